@@ -1,0 +1,26 @@
+/** A git that hangs must not hang the agent with it. */
+const TIMEOUT_MS = 10_000;
+
+/** Variables that would point git at another repository or index, or change what a pathspec means. */
+const STEERING = /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|\w+_PATHSPECS)$/;
+
+export interface GitResult {
+  ok: boolean;
+  stdout: string;
+  stderr: string;
+}
+
+/** Runs git without optional locks, so that it never fights an agent's own git over `index.lock`. */
+export function runGit(cwd: string, args: readonly string[]): GitResult {
+  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !STEERING.test(name)));
+  // A client may start its hooks with a bare PATH, or none.
+  env.PATH = [env.PATH, "/usr/bin:/usr/local/bin:/opt/homebrew/bin"].filter(Boolean).join(":");
+  const child = Bun.spawnSync(["git", "--no-optional-locks", "-C", cwd, ...args], { env, timeout: TIMEOUT_MS });
+  return { ok: child.success, stdout: child.stdout.toString(), stderr: child.stderr.toString().trim() };
+}
+
+/** Git's standard output, or undefined where failing is an answer: no such ref, alias or repository. */
+export function askGit(cwd: string, args: readonly string[]): string | undefined {
+  const { ok, stdout } = runGit(cwd, args);
+  return ok ? stdout : undefined;
+}

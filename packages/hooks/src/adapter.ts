@@ -1,0 +1,40 @@
+import type { Capabilities, Reply, Signal } from "@abreast/coord";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** One payload, understood. */
+export interface Delivery {
+  /** The client's own name for the hook. */
+  event: string;
+  signal: Signal;
+  /** Text that the hook looks at and never stores. `patch` is in the `apply_patch` format. */
+  bodies: { command?: string; patch?: string; prompt?: string; reply?: string };
+  /** Directories to look for the checkout from, best first. */
+  places: string[];
+}
+
+export interface Adapter {
+  /** The name that `agents init` takes. */
+  name: string;
+  title: string;
+  capabilities: Capabilities;
+  /** Whether the payload is this client's beyond doubt, whichever client's wiring ran the hook. */
+  recognises(payload: unknown): boolean;
+  /** Undefined for an event that Abreast has no use for. Throws, naming the field, on a payload it cannot use. */
+  read(payload: unknown, host: { env: Environment; cwd: string }): Delivery | undefined;
+  /** The hook's standard output. `event` is undefined when the payload could not be read. */
+  write(reply: Reply, event: string | undefined): string;
+  /** How long to stay alive after a reply that carries something. */
+  lingerMs: number;
+  /** The client's ids for the sessions that an agent's shell environment names, innermost first. */
+  callers(env: Environment): string[];
+  /** The context in use, if this line of the client's transcript tells it. */
+  contextUse(transcriptLine: string): { tokens: number; window?: number } | undefined;
+  wiring: Wiring;
+}
+
+/** Where and how `agents init` wires a client. */
+export interface Wiring {
+  /** The settings file, from the checkout's root. */
+  file: string;
+}
