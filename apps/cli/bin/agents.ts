@@ -2,4 +2,4 @@
 // The flags keep the working directory's .env and bunfig.toml, with its preloads, out of this process.
 import { main } from "../src/main.ts";
 
-process.exitCode = await main(process.argv.slice(2));
+await main(process.argv.slice(2));

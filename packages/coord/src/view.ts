@@ -101,6 +101,8 @@ export interface Claim {
   pending?: { call: string; from?: string };
   /** Sessions of other groups that also changed it, as they may a shared file. */
   coauthors?: string[];
+  /** Sessions that the holder has been told are waiting for it. */
+  awaitedBy?: string[];
 }
 
 export interface Wait {

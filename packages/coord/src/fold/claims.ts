@@ -1,0 +1,56 @@
+import type { EventOf } from "@abreast/events-v3";
+import { fileKey } from "../files.ts";
+import type { Claim, View } from "../view.ts";
+import { setBounded } from "./bounded.ts";
+
+const MOST_FREED = 64;
+
+type ClaimEvent = EventOf<"claim.taken" | "claim.joined" | "claim.updated" | "claim.released">;
+
+export function applyClaim(view: View, event: ClaimEvent, at: number): void {
+  const key = fileKey(event);
+  const claim = view.claims[key];
+  view.claimsChangedBy = event.id;
+  if (claim) claim.event = event.id;
+
+  switch (event.type) {
+    case "claim.taken":
+      // Deleting first keeps the claims in the order in which they were taken.
+      delete view.claims[key];
+      delete view.freed[key];
+      view.claims[key] = takenClaim(event, claim, at);
+      break;
+    case "claim.joined":
+      if (claim) claim.coauthors = [...(claim.coauthors ?? []), event.instance_id];
+      break;
+    case "claim.updated":
+      if (claim) update(claim, event);
+      break;
+    case "claim.released":
+      delete view.claims[key];
+      setBounded(view.freed, key, event.id, MOST_FREED);
+      break;
+  }
+
+  const wrote =
+    (event.type === "claim.updated" && (event.change === "edit" || event.change === "script")) ||
+    (event.type === "claim.taken" && event.basis === "inferred");
+  const session = view.sessions[event.instance_id];
+  if (wrote && session) session.edits += 1;
+}
+
+function takenClaim(event: EventOf<"claim.taken">, before: Claim | undefined, at: number): Claim {
+  const taken = { holder: event.instance_id, event: event.id, state: event.state };
+  if (event.basis === "inherited" || event.basis === "returned") {
+    return { ...taken, since: before?.since ?? at, basis: before?.basis ?? "edit", coauthors: before?.coauthors };
+  }
+  const pending = event.call ? { call: event.call, from: event.from } : undefined;
+  return { ...taken, since: at, basis: event.basis, pending, coauthors: before?.coauthors };
+}
+
+function update(claim: Claim, { state, change }: EventOf<"claim.updated">): void {
+  claim.state = state;
+  if (change === "outside") return;
+  delete claim.pending;
+  if (change === "edit" || (change === "script" && claim.basis === "asked")) claim.basis = "edit";
+}

@@ -1,0 +1,156 @@
+import type { Event, EventOf, Facts } from "@abreast/events-v3";
+import { couldWrite, lineage } from "../session.ts";
+import type { Session, View } from "../view.ts";
+import { pushBounded } from "./bounded.ts";
+
+/** Ended sessions with no claim stay for a while, so that a resumed one keeps its name and its news. */
+const MOST_ENDED = 24;
+const MOST_PAST_TURNS = 3;
+const MOST_PAST_CALLS = 6;
+
+export function startSession(view: View, event: EventOf<"session.started">, at: number): void {
+  const known = view.sessions[event.instance_id];
+  const session: Session = known ?? {
+    id: event.instance_id,
+    client: event.client,
+    facts: {},
+    unannounced: event.source === undefined,
+    firstSeenAt: at,
+    startedAt: at,
+    heartbeatAt: at,
+    activity: "idle",
+    lifecycle: "active",
+    edits: 0,
+    pastTurns: [],
+    ritual: freshRitual(),
+    calls: [],
+    pastCalls: [],
+    wroteAt: 0,
+    contextGeneration: 0,
+    compactionPhases: [],
+    shown: { remarks: [] },
+    bouncedSinceReminder: false,
+    inbox: [],
+  };
+  delete session.ended;
+  // A revived session is a new process, unless its facts say otherwise.
+  delete session.facts.process;
+  session.startedAt = at;
+  if (event.source === "subagent") session.activity = "working";
+  view.sessions[session.id] = session;
+}
+
+export function endSession(view: View, session: Session, reason: string, at: number): void {
+  session.ended = { at, reason };
+  session.activity = "idle";
+  view.waits = view.waits.filter((wait) => wait.session !== session.id);
+  const parent = session.parent ? view.sessions[session.parent] : undefined;
+  if (parent && parent !== session) parent.inbox.push(...session.inbox.splice(0));
+  forgetOldSessions(view);
+}
+
+function forgetOldSessions(view: View): void {
+  const ended = Object.values(view.sessions).filter((session) => session.ended);
+  if (ended.length <= MOST_ENDED) return;
+  const holders = new Set(Object.values(view.claims).map((claim) => claim.holder));
+  const worth = (session: Session): number => (session.parent ? 0 : (session.ended?.at ?? 0));
+  const spare = ended.filter((session) => !holders.has(session.id)).sort((a, b) => worth(a) - worth(b));
+  for (const session of spare.slice(0, -MOST_ENDED)) delete view.sessions[session.id];
+}
+
+/** Whether the event shows that one of the session's own hooks ran. */
+export function isHeartbeat(event: Event): boolean {
+  switch (event.type) {
+    case "tool.completed":
+    case "turn.completed":
+      return event.outcome !== "abandoned";
+    case "session.started":
+    case "session.heartbeat":
+    case "activity.changed":
+    case "context.compacted":
+    case "turn.started":
+    case "turn.bounced":
+    case "tool.requested":
+      return true;
+    default:
+      return false;
+  }
+}
+
+/** A parent is silent while it waits for a subagent, so the subagent's hooks beat for both. */
+export function beat(view: View, session: Session, at: number): void {
+  for (const id of lineage(view, session.id)) {
+    const member = view.sessions[id];
+    if (member) member.heartbeatAt = at;
+  }
+  view.heardFrom[session.client] = at;
+}
+
+export function learn(session: Session, facts: Facts): void {
+  Object.assign(session.facts, facts);
+  if (facts.parent) session.parent ??= facts.parent;
+}
+
+export function startTurn(session: Session, event: EventOf<"turn.started">, at: number): void {
+  session.turn = { event: event.id, id: event.turn_id, startedAt: at };
+  session.ritual = freshRitual();
+  session.unannounced = false;
+  resumeWork(session);
+}
+
+export function completeTurn(session: Session, event: EventOf<"turn.completed">): void {
+  if (event.turn_id) pushBounded(session.pastTurns, event.turn_id, MOST_PAST_TURNS);
+  delete session.turn;
+  session.ritual = freshRitual();
+  session.activity = "idle";
+}
+
+export function openCall(session: Session, event: EventOf<"tool.requested">, at: number): void {
+  session.calls.push({
+    event: event.id,
+    id: event.tool_call_id,
+    tool: event.tool,
+    action: event.action,
+    startedAt: at,
+    worktree: event.worktree ?? "",
+    paths: event.paths ?? [],
+    commandHash: event.command_hash,
+    invokesCli: event.invokes_cli,
+    alias: event.alias,
+  });
+  session.ritual.usedTools = true;
+  resumeWork(session);
+}
+
+export function closeCall(session: Session, event: EventOf<"tool.completed">, at: number): void {
+  const call = session.calls.find((open) => event.caused_by.includes(open.event));
+  if (!call) return;
+  session.calls = session.calls.filter((open) => open !== call);
+  pushBounded(session.pastCalls, call.alias ? (call.commandHash ?? "") : pastCallKey(call), MOST_PAST_CALLS);
+  if (couldWrite(call) && event.outcome !== "refused") session.wroteAt = at;
+  if (session.activity === "needs_input") session.activity = "working";
+}
+
+export function pastCallKey(call: { id?: string; tool: string }): string {
+  return Bun.hash.crc32(`${call.tool} ${call.id}`).toString(36);
+}
+
+export function compact(session: Session, event: EventOf<"context.compacted">): void {
+  if (event.generation !== session.contextGeneration) {
+    session.contextGeneration = event.generation;
+    session.compactionPhases = [];
+    delete session.shown.table;
+  }
+  session.compactionPhases.push(event.phase);
+  // Whatever the client last said of its context is no longer so.
+  delete session.facts.context_tokens;
+}
+
+function resumeWork(session: Session): void {
+  session.activity = "working";
+  session.compactionPhases = [];
+}
+
+function freshRitual(): Session["ritual"] {
+  return { usedTools: false, taskSet: false, statusShown: false, bounced: false };
+}

@@ -1,0 +1,71 @@
+import { PERSON } from "@abreast/events-v3";
+import type { Call, Session, View } from "./view.ts";
+
+export function instanceId(client: string, clientsOwnId: string): string {
+  return `${client}:${clientsOwnId}`;
+}
+
+/** How a session is shown everywhere. */
+export function labelOf(view: View, id: string): string {
+  return id === PERSON ? "the user" : `agent-${view.sessions[id]?.name ?? id}`;
+}
+
+/** The session and its ancestors, nearest first. It stops short of repeating itself, should the links form a cycle. */
+export function lineage(view: View, id: string): string[] {
+  const ids: string[] = [];
+  for (let at: string | undefined = id; at && !ids.includes(at); at = view.sessions[at]?.parent) ids.push(at);
+  return ids;
+}
+
+export function inSameGroup(view: View, a: string, b: string): boolean {
+  if (a === b) return true;
+  if (!view.sessions[a]?.parent && !view.sessions[b]?.parent) return false;
+  const ofB = lineage(view, b);
+  return lineage(view, a).some((id) => ofB.includes(id));
+}
+
+export function groupOf(view: View, id: string): Session[] {
+  return Object.values(view.sessions).filter((session) => inSameGroup(view, id, session.id));
+}
+
+/** What is wrong with the evidence for a session's parent, if anything. */
+export function parentConflict(view: View, session: Session): "different_parents" | "cycle" | undefined {
+  if (session.facts.parent !== session.parent) return "different_parents";
+  const last = lineage(view, session.id).at(-1) ?? session.id;
+  return view.sessions[last]?.parent ? "cycle" : undefined;
+}
+
+export function isLive(session: Session, now: number, freshnessMs: number): boolean {
+  return !session.ended && now - session.heartbeatAt <= freshnessMs;
+}
+
+export function sessionsNotEnded(view: View): Session[] {
+  return Object.values(view.sessions).filter((session) => !session.ended);
+}
+
+/** The sessions that a user means by a name, a label, an instance id or the client's own id. */
+export function sessionsCalled(view: View, text: string): Session[] {
+  const forms = [text, text.replace(/^agent-/, "")];
+  const matches = Object.values(view.sessions).filter((session) =>
+    forms.some(
+      (form) =>
+        session.id === form ||
+        session.id === instanceId(session.client, form) ||
+        session.name?.toLowerCase() === form.toLowerCase(),
+    ),
+  );
+  const current = matches.filter((session) => !session.ended);
+  return current.length > 0 ? current : matches;
+}
+
+/**
+ * The live intent overlay: what a session is doing right now, for display. It needs no file of its own,
+ * because the view takes in the ready WAL and so knows of a call as soon as its hook does.
+ */
+export function intentOf(session: Session): Call | undefined {
+  return session.calls.at(-1);
+}
+
+export function couldWrite(call: Call): boolean {
+  return call.action !== "read" && call.action !== "delegate";
+}
