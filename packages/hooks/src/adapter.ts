@@ -1,6 +1,13 @@
-import type { Capabilities, Reply, Signal } from "@abreast/coord";
+import type { Capabilities, Reply, Signal, SignalOf } from "@abreast/coord";
+import type { Wiring } from "./wiring.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** The hook's own process. */
+export interface Host {
+  env: Environment;
+  cwd: string;
+}
 
 /** One payload, understood. */
 export interface Delivery {
@@ -13,6 +20,17 @@ export interface Delivery {
   places: string[];
 }
 
+/** What every signal has, apart from what its hook can carry. */
+export type Origin = Omit<SignalOf<"heartbeat">, "kind" | "carries">;
+
+/** The part of a delivery that depends on the event. */
+export type Meaning = Pick<Delivery, "signal"> & Partial<Pick<Delivery, "bodies">>;
+
+export interface ContextUse {
+  tokens: number;
+  window?: number;
+}
+
 export interface Adapter {
   /** The name that `agents init` takes. */
   name: string;
@@ -20,8 +38,10 @@ export interface Adapter {
   capabilities: Capabilities;
   /** Whether the payload is this client's beyond doubt, whichever client's wiring ran the hook. */
   recognises(payload: unknown): boolean;
+  /** Whether the payload has this client's shape. It decides only when the hook was not told who runs it. */
+  resembles(payload: unknown): boolean;
   /** Undefined for an event that Abreast has no use for. Throws, naming the field, on a payload it cannot use. */
-  read(payload: unknown, host: { env: Environment; cwd: string }): Delivery | undefined;
+  read(payload: unknown, host: Host): Delivery | undefined;
   /** The hook's standard output. `event` is undefined when the payload could not be read. */
   write(reply: Reply, event: string | undefined): string;
   /** How long to stay alive after a reply that carries something. */
@@ -29,12 +49,6 @@ export interface Adapter {
   /** The client's ids for the sessions that an agent's shell environment names, innermost first. */
   callers(env: Environment): string[];
   /** The context in use, if this line of the client's transcript tells it. */
-  contextUse(transcriptLine: string): { tokens: number; window?: number } | undefined;
+  contextUse(transcriptLine: string): ContextUse | undefined;
   wiring: Wiring;
-}
-
-/** Where and how `agents init` wires a client. */
-export interface Wiring {
-  /** The settings file, from the checkout's root. */
-  file: string;
 }

@@ -1,0 +1,39 @@
+import { hookGroup } from "../claude-protocol/entry.ts";
+import { EVENTS } from "../claude-protocol/payload.ts";
+import { TIMEOUT_SECONDS, type Wiring } from "../wiring.ts";
+
+/** The user waits for this hook on the way out. */
+const SESSION_END_TIMEOUT_SECONDS = 5;
+
+export const wiring: Wiring = {
+  // Unlike settings.json, this one is also loaded from a subfolder, and its permissions hold in an untrusted workspace.
+  file: ".claude/settings.local.json",
+  committed: false,
+  required: {},
+  entries(command) {
+    const group = hookGroup(command, TIMEOUT_SECONDS);
+    return {
+      ...Object.fromEntries(EVENTS.map((event) => [event, group])),
+      // Cursor runs these hooks too, but only from a file in which some group has a matcher.
+      PreToolUse: { matcher: "*", ...group },
+      SessionEnd: hookGroup(command, SESSION_END_TIMEOUT_SECONDS),
+    };
+  },
+  permissions: {
+    path: ["permissions", "allow"],
+    rules: (prefixes, subcommands) =>
+      prefixes.flatMap((prefix) => subcommands.map((subcommand) => `Bash(${prefix} ${subcommand} *)`)),
+  },
+  signs: { inCheckout: [".claude", "CLAUDE.md"], inHome: [".claude"], programs: ["claude"] },
+  nextSteps: [],
+  guards: "file edits and shell commands; Stop asks for the ritual and the status box",
+  idleOutput: "",
+  probe: ({ session, cwd, path }) => ({
+    hook_event_name: "PreToolUse",
+    session_id: session,
+    cwd,
+    tool_name: "Write",
+    tool_use_id: `${session}-write`,
+    tool_input: { file_path: path, content: "" },
+  }),
+};

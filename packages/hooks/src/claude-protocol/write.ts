@@ -1,0 +1,34 @@
+import type { Reply } from "@abreast/coord";
+import type { EventName } from "./payload.ts";
+
+const TAKE_CONTEXT: readonly string[] = [
+  "SessionStart",
+  "UserPromptSubmit",
+  "PreToolUse",
+  "PostToolUse",
+  "PostToolUseFailure",
+  "PostToolBatch",
+  "SubagentStart",
+] satisfies EventName[];
+
+/**
+ * A key goes only to an event that takes it: Codex fails a hook for any other, and runs the tool. A call that may go
+ * on gets no decision, because "allow" would skip the user's permission prompt.
+ */
+export function writeReply(reply: Reply, event: string | undefined): string {
+  const specific = {
+    ...(reply.refusal &&
+      event === "PreToolUse" && { permissionDecision: "deny", permissionDecisionReason: reply.refusal }),
+    ...(reply.context && event && TAKE_CONTEXT.includes(event) && { additionalContext: reply.context }),
+  };
+  const output = {
+    ...(hasKeys(specific) && { hookSpecificOutput: { hookEventName: event, ...specific } }),
+    ...(reply.bounce && event === "Stop" && { decision: "block", reason: reply.bounce }),
+    ...(reply.alert && event !== "SessionEnd" && { systemMessage: reply.alert }),
+  };
+  return hasKeys(output) ? JSON.stringify(output) : "";
+}
+
+function hasKeys(object: object): boolean {
+  return Object.keys(object).length > 0;
+}

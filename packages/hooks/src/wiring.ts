@@ -1,0 +1,44 @@
+export type Json = string | number | boolean | null | Json[] | JsonObject;
+export type JsonObject = { [key: string]: Json };
+
+/** The session and the file that a probe pretends to. Both paths are absolute. */
+export interface Probe {
+  session: string;
+  cwd: string;
+  path: string;
+}
+
+/** Where and how `agents init` wires a client, and how `agents doctor` tries it. */
+export interface Wiring {
+  /** The settings file, from the checkout's root. */
+  file: string;
+  /** Whether teams commit the file. If so it may hold no path of one machine; if not it is kept out of git. */
+  committed: boolean;
+  /** Top-level keys without which the client ignores the file. */
+  required: JsonObject;
+  /**
+   * By event, the entry to append to the file's `hooks.<event>` list. `command` is a line for `sh -c`, and each entry
+   * holds it once, under a key named `command`. Cursor takes `//` and `/*` for comments even in a string.
+   */
+  entries(command: string): Record<string, JsonObject>;
+  /** Left out where the client has no per-project list of approved commands. */
+  permissions?: {
+    /** The keys that lead to the list of rules. */
+    path: string[];
+    /** `prefixes` are the ways to run the CLI, such as `agents`. */
+    rules(prefixes: readonly string[], subcommands: readonly string[]): string[];
+  };
+  /** What shows that the client is in use: paths from the checkout's root, paths from the home, programs on PATH. */
+  signs: { inCheckout: string[]; inHome: string[]; programs: string[] };
+  /** What the user must still do after `init`, a sentence each. */
+  nextSteps: string[];
+  /** One line on what Abreast guards in this client. */
+  guards: string;
+  /** What the wired command must print when it has nothing to say, as on a machine without Abreast. */
+  idleOutput: string;
+  /** The payload with which a session asks to write a file. */
+  probe(probe: Probe): JsonObject;
+}
+
+/** Far above what a hook needs, since one that times out lets the call through unguarded. */
+export const TIMEOUT_SECONDS = 20;
