@@ -1,3 +1,5 @@
+import type { Environment } from "./adapter.ts";
+
 export type Json = string | number | boolean | null | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
 
@@ -14,6 +16,8 @@ export interface Wiring {
   file: string;
   /** Whether teams commit the file. If so it may hold no path of one machine; if not it is kept out of git. */
   committed: boolean;
+  /** What a linked worktree needs: a file of its own, or only the folder, to be given the main checkout's file. */
+  worktreeNeeds: "file" | "folder";
   /** Top-level keys without which the client ignores the file. */
   required: JsonObject;
   /**
@@ -28,6 +32,14 @@ export interface Wiring {
     /** `prefixes` are the ways to run the CLI, such as `agents`. */
     rules(prefixes: readonly string[], subcommands: readonly string[]): string[];
   };
+  /** Settings that keep the hooks from running or acting. Left out where none is known. */
+  switches?: {
+    /** The files that may hold them, strongest first: absolute, or from the checkout's root. */
+    files(env: Environment): string[];
+    off: { path: string[]; value: Json }[];
+  };
+  /** Set where the client will not load a file that it reaches through a symbolic link. */
+  refusesLinks?: true;
   /** What shows that the client is in use: paths from the checkout's root, paths from the home, programs on PATH. */
   signs: { inCheckout: string[]; inHome: string[]; programs: string[] };
   /** What the user must still do after `init`, a sentence each. */

@@ -14,7 +14,7 @@ export function hookBinary(): string {
 
 /** For a file that a team commits: no path of this machine, and silent for a teammate without Abreast. */
 export function sharedCommand(adapter: Adapter): string {
-  return shellCommand(`"$HOME/${HOOK_FROM_HOME}"`, adapter.name, adapter.write({}, undefined));
+  return shellCommand(`"$HOME/${HOOK_FROM_HOME}"`, adapter.name, adapter.wiring.idleOutput);
 }
 
 /** For a file that stays on this machine: it works under any HOME, and says so when the binary has gone. */

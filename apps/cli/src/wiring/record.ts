@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Adapter } from "@abreast/hooks";
 import * as v from "valibot";
 import type { Checkout } from "../checkout/locate.ts";
+import { replaceFile } from "../private-file.ts";
 import { HOOK_MARK } from "./command.ts";
 
 /** What `init` did. Paths start from the main checkout's root, so that the checkout can be moved. */
@@ -12,24 +13,29 @@ function recordSchema() {
     cli: v.string(),
     hookBinary: v.optional(v.string()),
     clients: v.array(v.object({ name: v.string(), title: v.string(), files: v.array(v.string()) })),
-    gitHook: v.optional(v.string()),
+    /** By pre-commit hook: whether this checkout added our check, or found it there, as in a shared directory. */
+    gitHooks: v.record(v.string(), v.picklist(["added", "found"])),
     /** The files and directories that did not exist before. */
     created: v.array(v.string()),
-    /** By settings file: its text without our entries, and the hash of the text that we last left in it. */
-    originals: v.record(v.string(), v.object({ text: v.string(), wiredHash: v.string() })),
+    /** By settings file: its text without our entries (null for no file), and the hash of what we last left in it. */
+    originals: v.record(v.string(), v.object({ text: v.nullable(v.string()), wiredHash: v.string() })),
   });
 }
 
 export type WiringRecord = v.InferOutput<ReturnType<typeof recordSchema>>;
 
-export function recordPath(checkout: Checkout): string {
+function recordPath(checkout: Checkout): string {
   return join(checkout.stateDir, "wiring.json");
 }
 
 /** A damaged record reads as an empty one: `doctor` then asks for the `init` that writes it again. */
 export function readRecord(checkout: Checkout): WiringRecord {
   const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), recordSchema()), textOf(recordPath(checkout)));
-  return parsed.success ? parsed.output : { cli: "agents", clients: [], created: [], originals: {} };
+  return parsed.success ? parsed.output : { cli: "agents", clients: [], gitHooks: {}, created: [], originals: {} };
+}
+
+export function saveRecord(checkout: Checkout, record: WiringRecord): void {
+  replaceFile(recordPath(checkout), JSON.stringify(record, null, 2), { flush: true });
 }
 
 /** The command that runs the CLI in this checkout, for text that an agent is given. */
@@ -52,7 +58,7 @@ export function missingWiring(checkout: Checkout): string[] {
     .map(({ title }) => title);
 }
 
-function holdsCommand(file: string): boolean {
+export function holdsCommand(file: string): boolean {
   return textOf(file).includes(HOOK_MARK);
 }
 

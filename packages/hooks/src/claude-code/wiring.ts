@@ -9,6 +9,7 @@ export const wiring: Wiring = {
   // Unlike settings.json, this one is also loaded from a subfolder, and its permissions hold in an untrusted workspace.
   file: ".claude/settings.local.json",
   committed: false,
+  worktreeNeeds: "file",
   required: {},
   entries(command) {
     const group = hookGroup(command, TIMEOUT_SECONDS);
@@ -23,6 +24,20 @@ export const wiring: Wiring = {
     path: ["permissions", "allow"],
     rules: (prefixes, subcommands) =>
       prefixes.flatMap((prefix) => subcommands.map((subcommand) => `Bash(${prefix} ${subcommand} *)`)),
+  },
+  switches: {
+    files: (env) => [
+      "/etc/claude-code/managed-settings.json",
+      "/Library/Application Support/ClaudeCode/managed-settings.json",
+      ".claude/settings.local.json",
+      ".claude/settings.json",
+      `${env.CLAUDE_CONFIG_DIR ?? `${env.HOME}/.claude`}/settings.json`,
+    ],
+    off: [
+      { path: ["disableAllHooks"], value: true },
+      { path: ["allowManagedHooksOnly"], value: true },
+      { path: ["env", "ABREAST_OFF"], value: "1" },
+    ],
   },
   signs: { inCheckout: [".claude", "CLAUDE.md"], inHome: [".claude"], programs: ["claude"] },
   nextSteps: [],

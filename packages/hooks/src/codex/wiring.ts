@@ -21,6 +21,7 @@ const SHORT_TIMEOUT_SECONDS = 3;
 export const wiring: Wiring = {
   file: ".codex/hooks.json",
   committed: true,
+  worktreeNeeds: "folder",
   required: {},
   // Codex stops running a hook whose entry has changed, even in its timeout, until the user trusts it again.
   entries: (command) => ({

@@ -4,9 +4,11 @@ import { EVENTS } from "./payload.ts";
 export const wiring: Wiring = {
   file: ".cursor/hooks.json",
   committed: true,
+  worktreeNeeds: "file",
   required: { version: 1 },
   // No `loop_limit`: at the limit Cursor does not run the stop hook at all, which would hide the end of a retried turn.
   entries: (command) => Object.fromEntries(EVENTS.map((event) => [event, { command, timeout: TIMEOUT_SECONDS }])),
+  refusesLinks: true,
   signs: { inCheckout: [".cursor", ".cursorrules"], inHome: [".cursor"], programs: ["cursor", "cursor-agent"] },
   nextSteps: ["Trust this workspace in Cursor, and open it by a path with no symbolic link, or its hooks do not run."],
   guards: "file edits, deletions and shell commands; Stop asks for the ritual but not the status box",

@@ -1,0 +1,73 @@
+import { join } from "node:path";
+import { initialiseStore } from "@abreast/events-v3";
+import type { Adapter } from "@abreast/hooks";
+import { defineCommand } from "citty";
+import { CliError } from "../errors.ts";
+import { clearFailures } from "../failures.ts";
+import { log, print } from "../output.ts";
+import { installBinary, type Standing } from "../wiring/binary.ts";
+import { applyChanges, targetOf } from "../wiring/changes.ts";
+import { CLIENT_NAMES, clientsFound, clientsNamed } from "../wiring/clients.ts";
+import { hookBinary } from "../wiring/command.ts";
+import { gitHookPath } from "../wiring/git-hook.ts";
+import { withInstallLock } from "../wiring/install-lock.ts";
+import { findCli, HOW_TO_INSTALL, PLAIN_CLI } from "../wiring/invocation.ts";
+import { saveRecord } from "../wiring/record.ts";
+import { locateSite, rootsToWire, type Site, shown } from "../wiring/site.ts";
+import { type Plan, planWiring } from "../wiring/wire.ts";
+
+const HOOK_OUTCOMES: Record<Standing["is"], string> = {
+  missing: "installed",
+  broken: "repaired",
+  outdated: "updated",
+  current: "up to date",
+  newer: "newer than this CLI, and kept",
+};
+
+export default defineCommand({
+  meta: { name: "init", description: "Wire Abreast into the clients that work in this checkout" },
+  args: {
+    clients: { type: "positional", required: false, description: `Any of ${CLIENT_NAMES}. By default, those found` },
+    "git-hook": { type: "boolean", description: "Also check commits, in git's pre-commit hook" },
+  },
+  run({ args }) {
+    const named = clientsNamed(args._);
+    const site = locateSite();
+    const clients = named.length > 0 ? named : clientsFound(site);
+    if (clients.length === 0) {
+      throw new CliError("Found no client to wire.", `Name one, as in agents init CLIENT: ${CLIENT_NAMES}.`);
+    }
+    const cli = findCli(site.local);
+    const gitHook = args["git-hook"] === true;
+
+    const { plan, hook } = withInstallLock(() => {
+      const plan = planWiring(site, clients, { cli: cli ?? PLAIN_CLI, gitHook });
+      const hook = installBinary();
+      applyChanges(plan.changes, () => {
+        initialiseStore(site.checkout.stateDir);
+        saveRecord(site.checkout, plan.record);
+      });
+      return { plan, hook };
+    });
+    clearFailures(site.checkout);
+
+    print(`Hook: ${HOOK_OUTCOMES[hook.is]} (${hookBinary()})`);
+    for (const adapter of clients) print(outcome(site, plan, adapter.title, settingsFiles(site, adapter)));
+    if (gitHook) print(outcome(site, plan, "Git hook", [gitHookPath(site.local)]));
+    const steps = [
+      ...clients.flatMap(({ wiring }) => wiring.nextSteps),
+      `Check it all with ${plan.record.cli} doctor.`,
+    ];
+    print(["", "Next:", ...steps.map((step) => `  - ${step}`)].join("\n"));
+    if (!cli) log.warn(`An agent's shell will not find the agents command here.\n${HOW_TO_INSTALL}`);
+  },
+});
+
+function settingsFiles(site: Site, adapter: Adapter): string[] {
+  return rootsToWire(site, adapter).map((root) => join(root, adapter.wiring.file));
+}
+
+function outcome(site: Site, { changes }: Plan, title: string, files: string[]): string {
+  const changed = changes.some(({ path }) => files.map(targetOf).includes(path));
+  return `${title}: ${changed ? "wired" : "already wired"} (${files.map((file) => shown(site, file)).join(", ")})`;
+}
