@@ -1,0 +1,32 @@
+import { join } from "node:path";
+
+/** The port is in a network namespace of the client's own, so it cannot be taken. */
+const MODEL_PORT = 8080;
+export const MODEL_URL = `http://127.0.0.1:${MODEL_PORT}`;
+
+/** The pid namespace ends whatever a client leaves running. Without root, both need a user namespace around them. */
+const UNSHARE = [
+  "unshare",
+  ...(process.getuid?.() === 0 ? [] : ["--map-root-user"]),
+  ...["--net", "--pid", "--mount-proc", "--kill-child"],
+];
+
+/** Why this machine cannot cut a client off from the network, if it cannot. */
+export function isolationObstacle(): string | undefined {
+  if (process.platform !== "linux") return "only Linux has network namespaces";
+  if (!Bun.which("unshare")) return "unshare, from util-linux, is not installed";
+  const trial = Bun.spawnSync([...UNSHARE, "true"]);
+  return trial.success ? undefined : trial.stderr.toString().trim();
+}
+
+/** Where a client works. `env` is all that it inherits, and names a scratch HOME. */
+export interface Workplace {
+  cwd: string;
+  env: Record<string, string>;
+}
+
+/** Starts a client that can reach nothing but `MODEL_URL`, which leads to the Unix socket `modelSocket`. */
+export function spawnOffline(command: string[], { cwd, env }: Workplace, modelSocket: string) {
+  const relay = [process.execPath, join(import.meta.dir, "relay.ts"), String(MODEL_PORT), modelSocket];
+  return Bun.spawn([...UNSHARE, ...relay, ...command], { cwd, env, stdio: ["pipe", "pipe", "pipe"] });
+}
