@@ -1,6 +1,36 @@
-export * from "./files.ts";
-export * from "./fold/projection.ts";
-export * from "./session.ts";
-export * from "./settings.ts";
-export * from "./signal.ts";
+export { judge, type Touch } from "./claims/judge.ts";
+export { settle, settleAll, settleIfStirred } from "./claims/settle.ts";
+export { type Conflict, isAuthor, type Standing, standingOf } from "./claims/standing.ts";
+export { fileKey, type Holding, holdings, holdingsOf, pathsByHolder } from "./files.ts";
+export { oldestNeeded, projection } from "./fold/projection.ts";
+export { type Decision, decide, type Hook, isBoundary } from "./hook/decide.ts";
+export { type News, newsFor } from "./hook/news.ts";
+export type { Remark } from "./hook/remarks.ts";
+export type { Objection, Plan } from "./hook/request.ts";
+export { ABSENT, Moment, type World } from "./moment.ts";
+export { isValidName } from "./names.ts";
+export { type Peer, type PeerTable, peerTable, type Subtable } from "./peers.ts";
+export { endDeadSessions } from "./reconciler.ts";
+export { applyRequest, type Rejection, type Request, type Result, requestSchema } from "./requests.ts";
+export {
+  groupOf,
+  inSameGroup,
+  instanceId,
+  intentOf,
+  isLive,
+  labelOf,
+  parentConflict,
+  sessionsCalled,
+  sessionsNotEnded,
+} from "./session.ts";
+export { DEFAULT_SETTINGS, GUARD_MODES, RITUAL_MODES, type Settings } from "./settings.ts";
+export {
+  type Capabilities,
+  type Reply,
+  type ReportedCall,
+  type Signal,
+  type SignalOf,
+  signalSchema,
+} from "./signal.ts";
 export type * from "./view.ts";
+export { advanceWait, awaitedBy, type Waiter, type WaitProgress } from "./waits.ts";

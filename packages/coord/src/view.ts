@@ -58,7 +58,8 @@ export interface Session {
   contextGeneration: number;
   /** The phases reported so far of the compaction under way. */
   compactionPhases: string[];
-  shown: { introIn?: number; reminderIn?: number; table?: string; remarks: string[] };
+  /** What it has been told, and in which generation of its context. */
+  shown: { introIn?: number; reminderIn?: number; tableIn?: number; table?: string; remarks: string[] };
   bouncedSinceReminder: boolean;
   inbox: Notice[];
 }
@@ -91,9 +92,9 @@ export interface FileRef {
 
 export interface Claim {
   holder: string;
-  /** The last claim event on this file. */
+  /** The last claim event on this file, and its time. */
   event: string;
-  since: number;
+  at: number;
   /** `asked` holds even while the file is clean. An edit turns it, and `inferred`, into `edit`. */
   basis: "edit" | "asked" | "inferred";
   state: FileState;

@@ -11,7 +11,7 @@ export function applyClaim(view: View, event: ClaimEvent, at: number): void {
   const key = fileKey(event);
   const claim = view.claims[key];
   view.claimsChangedBy = event.id;
-  if (claim) claim.event = event.id;
+  if (claim) Object.assign(claim, { event: event.id, at });
 
   switch (event.type) {
     case "claim.taken":
@@ -40,12 +40,13 @@ export function applyClaim(view: View, event: ClaimEvent, at: number): void {
 }
 
 function takenClaim(event: EventOf<"claim.taken">, before: Claim | undefined, at: number): Claim {
-  const taken = { holder: event.instance_id, event: event.id, state: event.state };
+  const coauthors = before?.coauthors?.filter((id) => id !== event.instance_id);
+  const taken = { holder: event.instance_id, event: event.id, at, state: event.state, coauthors };
   if (event.basis === "inherited" || event.basis === "returned") {
-    return { ...taken, since: before?.since ?? at, basis: before?.basis ?? "edit", coauthors: before?.coauthors };
+    return { ...taken, basis: before?.basis ?? "edit" };
   }
   const pending = event.call ? { call: event.call, from: event.from } : undefined;
-  return { ...taken, since: at, basis: event.basis, pending, coauthors: before?.coauthors };
+  return { ...taken, basis: event.basis, pending };
 }
 
 function update(claim: Claim, { state, change }: EventOf<"claim.updated">): void {

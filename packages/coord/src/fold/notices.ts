@@ -55,7 +55,7 @@ export function markShown(session: Session, event: EventOf<"news.shown">): void 
   const { shown } = session;
   session.inbox = session.inbox.filter((notice) => !event.notices?.includes(notice.id));
   for (const remark of event.remarks ?? []) pushBounded(shown.remarks, remark, MOST_REMARKS);
-  if (event.table !== undefined) shown.table = event.table;
+  if (event.table !== undefined) Object.assign(shown, { table: event.table, tableIn: session.contextGeneration });
   if (event.intro) shown.introIn = session.contextGeneration;
   if (event.reminder) {
     shown.reminderIn = session.contextGeneration;

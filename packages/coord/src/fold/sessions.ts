@@ -139,7 +139,6 @@ export function compact(session: Session, event: EventOf<"context.compacted">): 
   if (event.generation !== session.contextGeneration) {
     session.contextGeneration = event.generation;
     session.compactionPhases = [];
-    delete session.shown.table;
   }
   session.compactionPhases.push(event.phase);
   // Whatever the client last said of its context is no longer so.

@@ -1,0 +1,104 @@
+import type { EventOf } from "@abreast/events-v3";
+import { fileFields, fileKey, type Holding, holdings, holdingsOf } from "../files.ts";
+import type { Moment } from "../moment.ts";
+import { couldWrite, inSameGroup, isLive } from "../session.ts";
+import type { Call, FileRef, Session } from "../view.ts";
+import { free, settle, settleChanged } from "./settle.ts";
+import { hasCallOn, isAuthor } from "./standing.ts";
+
+type Outcome = EventOf<"tool.completed">["outcome"];
+
+/** A script that changes more files than this is a build or a checkout, not someone's edits. */
+const MOST_INFERRED = 500;
+
+/** Notes the tree, so that what a script changes can be told from what it found. */
+export function beforeScript(moment: Moment, session: Session, call: Pick<Call, "id" | "worktree">): void {
+  const { view, world } = moment;
+  const uncommitted = world.survey(call.worktree, surveyKey(session, call));
+  settleChanged(moment, inWorktree(moment, call.worktree));
+  const unclaimed = uncommitted.filter((file) => !view.claims[fileKey(file)]);
+  for (const file of unclaimed.slice(0, MOST_INFERRED)) world.keep(file, "found");
+}
+
+/** Closes a call and accounts for what it did, or failed to do, to files. */
+export function closeCall(moment: Moment, session: Session, call: Call, outcome: Outcome): void {
+  const duration_ms = Math.max(0, moment.now - call.startedAt);
+  moment.emit(
+    session.id,
+    { type: "tool.completed", tool_call_id: call.id, tool: call.tool, outcome, duration_ms },
+    call.event,
+  );
+
+  const files = call.paths.map((path) => ({ worktree: call.worktree, path }));
+  const named = holdingsOf(moment.view, files);
+  const isOwn = ({ claim }: Holding): boolean => isAuthor(moment.view, claim, session.id);
+  const ofPeers = named.filter((holding) => !isOwn(holding));
+  for (const holding of named.filter(isOwn)) afterWrite(moment, session, call, holding, outcome);
+  settleChanged(moment, ofPeers, { session: session.id, call });
+  if (call.action === "script" && outcome !== "refused") afterScript(moment, session, call, outcome);
+}
+
+function afterWrite(moment: Moment, session: Session, call: Call, holding: Holding, outcome: Outcome): void {
+  const { view, world } = moment;
+  const { file, claim } = holding;
+  const fields = fileFields(file);
+  if (world.stamp(file) !== claim.state.stamp) {
+    const state = world.keep(file, "held", session.id);
+    moment.emitClaim(session.id, { type: "claim.updated", ...fields, state, change: "edit" });
+    return;
+  }
+  if (claim.pending?.call !== call.event) return;
+
+  const { from } = claim.pending;
+  if (outcome === "succeeded" || outcome === "finished" || hasCallOn(view, session.id, file)) {
+    moment.emitClaim(session.id, { type: "claim.updated", ...fields, state: claim.state, change: "none" });
+  } else if (from) {
+    moment.emitClaim(from, { type: "claim.taken", ...fields, basis: "returned", state: claim.state });
+  } else {
+    free(moment, holding, "unused");
+  }
+}
+
+function afterScript(moment: Moment, session: Session, call: Call, outcome: Outcome): void {
+  const { view, world } = moment;
+  const { files, stashes } = world.changesSince(call.worktree, surveyKey(session, call));
+  // Nobody saw when an abandoned call really ended, so what changed since may be anyone's.
+  const watched = outcome !== "abandoned";
+  settle(moment, inWorktree(moment, call.worktree), watched ? { session: session.id, call } : undefined);
+  if (!watched) return;
+
+  for (const commit of stashes) if (!view.stashes[commit]) moment.emit(session.id, { type: "stash.pushed", commit });
+  const unclaimed = files.filter((file) => !view.claims[fileKey(file)]);
+  if (unclaimed.length === 0 || unclaimed.length > MOST_INFERRED || wasOverlapped(moment, session, call)) return;
+  for (const file of unclaimed) infer(moment, session, file);
+}
+
+function infer(moment: Moment, session: Session, file: FileRef): void {
+  const state = moment.world.keep(file, "held", session.id);
+  moment.emitClaim(session.id, { type: "claim.taken", ...fileFields(file), basis: "inferred", state });
+  reactivate(moment, session);
+}
+
+/** An edit makes a session that had declared itself done active again. */
+export function reactivate(moment: Moment, session: Session): void {
+  if (session.lifecycle === "done") moment.emit(session.id, { type: "lifecycle.set", lifecycle: "active" });
+}
+
+function wasOverlapped({ view, now, settings }: Moment, session: Session, call: Call): boolean {
+  const isWriting = (peer: Session): boolean =>
+    isLive(peer, now, settings.freshnessMs) &&
+    peer.calls.some((open) => couldWrite(open) && open.worktree === call.worktree);
+  const hasWritten = (peer: Session): boolean =>
+    peer.wroteAt > call.startedAt && (peer.facts.worktree ?? "") === call.worktree;
+  return Object.values(view.sessions).some(
+    (peer) => (isWriting(peer) || hasWritten(peer)) && !inSameGroup(view, peer.id, session.id),
+  );
+}
+
+function inWorktree({ view }: Moment, worktree: string): Holding[] {
+  return holdings(view, (_, key) => key.startsWith(`${worktree}/`));
+}
+
+function surveyKey(session: Session, call: Pick<Call, "id">): string {
+  return `${session.id} ${call.id}`;
+}

@@ -1,0 +1,79 @@
+import { fileKey, holdingsOf } from "../files.ts";
+import type { Moment } from "../moment.ts";
+import { endIfGone } from "../reconciler.ts";
+import { inSameGroup } from "../session.ts";
+import { isShared } from "../settings.ts";
+import type { Claim, FileRef } from "../view.ts";
+import { settle } from "./settle.ts";
+import { authorsOf, type Conflict, conflictsOver, isAuthor, standingOf } from "./standing.ts";
+
+/** One thing that a call would do to one file. */
+export interface Touch {
+  file: FileRef;
+  kind: "write" | "delete" | "discard" | "stage" | "commit";
+  /** The call reaches the file without naming it. */
+  sweep: boolean;
+}
+
+export interface Verdict {
+  /** Empty when the call may go ahead. */
+  conflicts: Conflict[];
+  /** The worst that the call would do to a peer. */
+  harm?: Touch;
+  /** Files that pass from a stale or ended holder to the caller. */
+  takeovers: FileRef[];
+  /** Shared files that a peer holds and the caller may touch all the same. */
+  shared: Touch[];
+}
+
+type Ruling = "pass" | "share" | "take_over" | { refuse: string };
+
+const WORST_FIRST: Touch["kind"][] = ["discard", "delete", "write", "commit", "stage"];
+
+/** Judges a call by the claims on the files that it would touch. */
+export function judge(moment: Moment, actor: string, touches: readonly Touch[]): Verdict {
+  const { view } = moment;
+  const files = distinct(touches.map(({ file }) => file));
+  const ofPeers = () =>
+    holdingsOf(view, files).filter(({ claim }) => authorsOf(claim).some((id) => !inSameGroup(view, id, actor)));
+  for (const holder of new Set(ofPeers().map(({ claim }) => claim.holder))) endIfGone(moment, holder);
+  settle(moment, ofPeers());
+
+  const refused = new Map<string, { holder: string; file: FileRef }>();
+  const verdict: Verdict = { conflicts: [], takeovers: [], shared: [] };
+  for (const touch of touches.toSorted((a, b) => WORST_FIRST.indexOf(a.kind) - WORST_FIRST.indexOf(b.kind))) {
+    const claim = view.claims[fileKey(touch.file)];
+    const ruling = claim ? rule(moment, actor, touch, claim) : "pass";
+    if (ruling === "share") verdict.shared.push(touch);
+    else if (ruling === "take_over") verdict.takeovers.push(touch.file);
+    else if (ruling !== "pass") {
+      refused.set(fileKey(touch.file), { holder: ruling.refuse, file: touch.file });
+      verdict.harm ??= touch;
+    }
+  }
+  return {
+    ...verdict,
+    takeovers: distinct(verdict.takeovers),
+    conflicts: conflictsOver(moment, [...refused.values()]),
+  };
+}
+
+/** The design's claim table. */
+function rule(moment: Moment, actor: string, { file, kind, sweep }: Touch, claim: Claim): Ruling {
+  const { view, settings } = moment;
+  const destroys = kind === "delete" || kind === "discard";
+  if (!destroys && isAuthor(view, claim, actor)) return "pass";
+  if (!destroys && isShared(settings, file.path)) return "share";
+
+  const peers = authorsOf(claim).filter((author) => !inSameGroup(view, author, actor));
+  for (const peer of peers) {
+    const standing = standingOf(moment, peer, file);
+    const adoptsLeftovers = standing === "ended" && (kind === "stage" || kind === "commit");
+    if (standing === "live" || (sweep && !adoptsLeftovers)) return { refuse: peer };
+  }
+  return sweep || inSameGroup(view, claim.holder, actor) ? "pass" : "take_over";
+}
+
+export function distinct(files: readonly FileRef[]): FileRef[] {
+  return [...new Map(files.map((file) => [fileKey(file), file])).values()];
+}

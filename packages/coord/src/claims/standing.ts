@@ -1,0 +1,69 @@
+import type { Holding } from "../files.ts";
+import type { Moment } from "../moment.ts";
+import { groupOf, inSameGroup, isLive, labelOf, lineage } from "../session.ts";
+import type { Call, Claim, FileRef, View } from "../view.ts";
+
+export type Standing = "live" | "stale" | "ended";
+
+/** A peer that stands in the way, and the files over which it does. */
+export interface Conflict {
+  holder: string;
+  label: string;
+  task?: string;
+  standing: Standing;
+  /** Its whole group is between turns, and so can answer nothing. */
+  idle: boolean;
+  files: FileRef[];
+}
+
+export function standingOf({ view, now, settings }: Moment, author: string, file: FileRef): Standing {
+  const session = view.sessions[author];
+  if (!session || session.ended) return "ended";
+  if (hasCallOn(view, author, file)) return "live";
+  if (session.lifecycle === "done") return "ended";
+  const live = lineage(view, author).some(
+    (id) => view.sessions[id] && isLive(view.sessions[id], now, settings.freshnessMs),
+  );
+  return live ? "live" : "stale";
+}
+
+/** Everyone whose changes may be in the file. */
+export function authorsOf(claim: Claim): string[] {
+  return [claim.holder, ...(claim.coauthors ?? [])];
+}
+
+export function isAuthor(view: View, claim: Claim, session: string): boolean {
+  return authorsOf(claim).some((author) => inSameGroup(view, author, session));
+}
+
+export function names(call: Call, file: FileRef): boolean {
+  return call.worktree === file.worktree && call.paths.includes(file.path);
+}
+
+/** Whether anyone in the session's group has a call open that writes the file. */
+export function hasCallOn(view: View, session: string, file: FileRef): boolean {
+  return Object.values(view.sessions).some(
+    (member) => member.calls.some((call) => names(call, file)) && inSameGroup(view, session, member.id),
+  );
+}
+
+export function conflictsOver(moment: Moment, contested: readonly { holder: string; file: FileRef }[]): Conflict[] {
+  const { view } = moment;
+  return [...Map.groupBy(contested, ({ holder }) => holder)].map(([holder, held]) => {
+    const files = held.map(({ file }) => file);
+    const standings = files.map((file) => standingOf(moment, holder, file));
+    return {
+      holder,
+      label: labelOf(view, holder),
+      task: view.sessions[holder]?.task,
+      standing: standings.includes("live") ? "live" : (standings[0] ?? "ended"),
+      idle: groupOf(view, holder).every((member) => member.activity === "idle"),
+      files,
+    };
+  });
+}
+
+export function conflictsWith(moment: Moment, held: readonly Holding[]): Conflict[] {
+  const contested = held.map(({ file, claim }) => ({ holder: claim.holder, file }));
+  return conflictsOver(moment, contested);
+}

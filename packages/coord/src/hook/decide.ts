@@ -1,0 +1,134 @@
+import type { Facts } from "@abreast/events-v3";
+import { closeCall } from "../claims/calls.ts";
+import { settle, settleChanged, settleIfStirred } from "../claims/settle.ts";
+import { type Holding, holdings } from "../files.ts";
+import type { Moment } from "../moment.ts";
+import { giveName } from "../names.ts";
+import { endDeadSessions, endSession } from "../reconciler.ts";
+import { instanceId, lineage } from "../session.ts";
+import type { Capabilities, Signal, SignalOf } from "../signal.ts";
+import type { RitualStep, Session } from "../view.ts";
+import { arrive, keepAlive, succeedCleared } from "./arrival.ts";
+import { answeredCall } from "./pairing.ts";
+import { type Answer, openCall, type Plan, request } from "./request.ts";
+import { compact, startSubagent, startTurn, stopSubagent, stopTurn } from "./turns.ts";
+
+/** How many dead sessions one session start clears away. */
+const MOST_ENDED_AT_START = 100;
+
+/** All that a hook knows beyond its signal. */
+export interface Hook {
+  capabilities: Capabilities;
+  /** Where and in what process the session is. */
+  facts: Pick<Facts, "worktree" | "branch" | "process">;
+  plan: Plan;
+  /** The signal was left in intake. The agent has long gone on, and can no longer be refused or told. */
+  late: boolean;
+}
+
+export interface Decision extends Answer {
+  /** Undefined when the signal was about a session that had already ended. */
+  session?: Session;
+  missing: RitualStep[];
+}
+
+/** Whether the hook ends a stretch of work, and so drains. Those that fire per tool call do not. */
+export function isBoundary({ kind }: Signal): boolean {
+  return !["tool_request", "tool_result", "batch_end", "permission_request", "heartbeat"].includes(kind);
+}
+
+/** Turns one signal into events, and says how to answer it. */
+export function decide(moment: Moment, signal: Signal, hook: Hook): Decision {
+  const quiet = { remarks: [], missing: [] };
+  const known = moment.view.sessions[instanceId(signal.client, signal.session)];
+  if (signal.kind === "session_end" && known?.ended) return quiet;
+
+  const branchBefore = known?.facts.worktree === hook.facts.worktree ? known?.facts.branch : undefined;
+  const session = identify(moment, signal, hook);
+  noticeBranch(moment, session, branchBefore, signal, hook);
+  // Before a call opens, so that it is not taken for the author of what had already changed.
+  if (signal.kind !== "tool_result") settleChanged(moment, heldByLineage(moment, session));
+  const answer = act(moment, session, signal, hook);
+  if (signal.kind === "tool_result") settleChanged(moment, heldByLineage(moment, session));
+
+  if (isBoundary(signal) && !session.name && !session.parent && !session.ended) giveName(moment, session);
+  keepAlive(moment, session);
+  return { ...quiet, session, ...answer };
+}
+
+function act(moment: Moment, session: Session, signal: Signal, hook: Hook): Partial<Decision> | undefined {
+  switch (signal.kind) {
+    case "session_start":
+      if (signal.source === "clear") succeedCleared(moment, session);
+      // A resumed session's new process must be on record before the old one is found gone.
+      keepAlive(moment, session);
+      endDeadSessions(moment, MOST_ENDED_AT_START);
+      settleIfStirred(moment);
+      return;
+    case "session_end":
+      endSession(moment, session, signal.reason);
+      settle(moment, heldByLineage(moment, session));
+      return;
+    case "prompt":
+      startTurn(moment, session, signal);
+      settleIfStirred(moment);
+      return;
+    case "tool_request":
+      return request(moment, session, signal.call, hook.plan, hook);
+    case "tool_result":
+      return void complete(moment, session, signal, hook);
+    case "batch_end":
+      for (const call of session.calls)
+        if (signal.calls.includes(call.id)) closeCall(moment, session, call, "abandoned");
+      return;
+    case "permission_request":
+      return void moment.emit(session.id, { type: "activity.changed", activity: "needs_input" });
+    case "stop":
+      return { missing: stopTurn(moment, session, signal, hook) };
+    case "subagent_start":
+      return void startSubagent(moment, session, signal);
+    case "subagent_stop":
+      return void stopSubagent(moment, session, signal);
+    case "compaction":
+      return void compact(moment, session, signal);
+    case "heartbeat":
+      return;
+  }
+}
+
+function identify(moment: Moment, signal: Signal, { facts }: Hook): Session {
+  const { client, kind } = signal;
+  const parent = signal.parent ? arrive(moment, client, signal.parent, {}).id : undefined;
+  const reported = {
+    transcript: signal.transcript,
+    context_window: signal.contextWindow,
+    context_tokens: signal.contextTokens,
+  };
+  // A subagent's hooks tell where the subagent is, which need not be where its parent is.
+  const isAboutChild = kind === "subagent_start" || kind === "subagent_stop";
+  const learned = isAboutChild ? { parent } : { ...facts, ...reported, parent };
+  const source = kind === "session_start" ? signal.source : parent && "subagent";
+  return arrive(moment, client, signal.session, learned, source);
+}
+
+function complete(moment: Moment, session: Session, { call, outcome }: SignalOf<"tool_result">, hook: Hook): void {
+  const answered = answeredCall(session, call);
+  if (answered === "echo") return;
+  // Wired in mid-turn, or by a client that drops hooks: the result is the first that we hear of the call.
+  closeCall(moment, session, answered ?? openCall(moment, session, call, hook.plan.worktree, []), outcome);
+  const wrapper = session.calls.find(({ id }) => id === call.wrapper);
+  if (wrapper) closeCall(moment, session, wrapper, outcome);
+}
+
+function noticeBranch(moment: Moment, session: Session, from: string | undefined, signal: Signal, hook: Hook): void {
+  const to = hook.facts.branch;
+  const movedItself = session.calls.some(({ action }) => action === "script" || action === "shell");
+  if (!from || !to || from === to || movedItself || signal.kind.startsWith("subagent")) return;
+  moment.emit(session.id, { type: "head.moved", from, to });
+}
+
+/** A subagent watches over its parent's files too, since the parent's hooks are silent while it runs. */
+function heldByLineage({ view }: Moment, session: Session): Holding[] {
+  const ids = lineage(view, session.id);
+  return holdings(view, ({ holder }) => ids.includes(holder));
+}

@@ -1,0 +1,177 @@
+import { beforeScript, closeCall, reactivate } from "../claims/calls.ts";
+import { distinct, judge, type Touch, type Verdict } from "../claims/judge.ts";
+import { type Conflict, isAuthor } from "../claims/standing.ts";
+import { fileFields, fileKey, holdingsOf } from "../files.ts";
+import type { Moment } from "../moment.ts";
+import { inSameGroup, labelOf } from "../session.ts";
+import type { Capabilities, ReportedCall } from "../signal.ts";
+import type { Call, FileRef, Session } from "../view.ts";
+import { repeatedCall } from "./pairing.ts";
+import { type Remark, remarksOn } from "./remarks.ts";
+
+/** What a requested call would do, as far as it can be foreseen. */
+export interface Plan {
+  /** The worktree that it acts in. */
+  worktree: string;
+  touches: Touch[];
+  /** The stash commits that it would pop, apply or drop. */
+  stashes: string[];
+}
+
+export type Objection =
+  | { rule: "claim"; harm: Touch; conflicts: Conflict[] }
+  | { rule: "stash"; owner: string; label: string; task?: string };
+
+export interface Answer {
+  refusal?: Objection;
+  /** What would have been refused, had the guard been sure or been allowed to. */
+  warning?: Objection;
+  remarks: Remark[];
+}
+
+/** Records a requested call, judges it, and claims its files: all of them or none. */
+export function request(
+  moment: Moment,
+  session: Session,
+  reported: ReportedCall,
+  plan: Plan,
+  hook: { capabilities: Capabilities; late: boolean },
+): Answer {
+  const verdict = judge(moment, session.id, plan.touches);
+  const objection = objectionTo(moment, session, verdict, plan);
+  const unsure = !hook.capabilities.linksSubagents && mayBeChildOfAll(moment, session, verdict.conflicts);
+  const refused = objection !== undefined && moment.settings.guard === "refuse" && !unsure && !hook.late;
+
+  const repeated = repeatedCall(session, reported);
+  const written = refused ? [] : filesWritten(moment, plan);
+  const call = repeated ?? openCall(moment, session, reported, plan.worktree, written);
+  if (objection && (refused || (!repeated && moment.settings.guard !== "off"))) {
+    recordObjection(moment, session, call, objection, refused);
+  }
+  if (refused) {
+    closeCall(moment, session, call, "refused");
+    return { refusal: objection, remarks: [] };
+  }
+  if (repeated) return { remarks: [] };
+
+  const remarks = remarksOn(moment, session, verdict, written);
+  if (call.action === "script" && !hook.late) beforeScript(moment, session, call);
+  keepWhatIsAtRisk(moment, plan);
+  takeClaims(moment, session, call, plan, verdict, unsure);
+  if (written.length > 0) reactivate(moment, session);
+  return moment.settings.guard === "off" ? { remarks: [] } : { warning: objection, remarks };
+}
+
+export function openCall(
+  moment: Moment,
+  session: Session,
+  call: ReportedCall,
+  worktree: string,
+  files: FileRef[],
+): Call {
+  const paths = files.filter((file) => file.worktree === worktree).map(({ path }) => path);
+  const { id } = moment.emit(session.id, {
+    type: "tool.requested",
+    tool_call_id: call.id ?? `${call.commandHash ?? call.tool}-${moment.now.toString(36)}`,
+    tool: call.tool,
+    action: call.action,
+    worktree: worktree || undefined,
+    paths: paths.length > 0 ? paths : undefined,
+    command_hash: call.commandHash,
+    invokes_cli: call.invokesCli || undefined,
+    alias: call.alias || undefined,
+  });
+  const opened = session.calls.at(-1);
+  if (opened?.event !== id) throw new Error(`the call ${id} did not open`);
+  return opened;
+}
+
+function objectionTo({ view }: Moment, session: Session, verdict: Verdict, plan: Plan): Objection | undefined {
+  if (verdict.harm) return { rule: "claim", harm: verdict.harm, conflicts: verdict.conflicts };
+  const owner = plan.stashes
+    .map((commit) => view.stashes[commit])
+    .find((id) => id && !inSameGroup(view, id, session.id));
+  return owner ? { rule: "stash", owner, label: labelOf(view, owner), task: view.sessions[owner]?.task } : undefined;
+}
+
+/** Whether an unlinked session could be the subagent of every holder in its way. */
+function mayBeChildOfAll({ view }: Moment, session: Session, conflicts: Conflict[]): boolean {
+  const mayBeChild = (child: Session | undefined, parent: Session | undefined): boolean =>
+    child?.unannounced === true &&
+    !child.parent &&
+    parent?.client === child.client &&
+    parent.calls.some((call) => call.action === "delegate");
+  return (
+    conflicts.length > 0 &&
+    conflicts.every(
+      ({ holder }) => mayBeChild(session, view.sessions[holder]) || mayBeChild(view.sessions[holder], session),
+    )
+  );
+}
+
+function recordObjection(moment: Moment, session: Session, call: Call, objection: Objection, refused: boolean): void {
+  const over =
+    objection.rule === "stash"
+      ? { rule: "stash", holders: [objection.owner], paths: [] }
+      : {
+          rule: objection.harm.kind,
+          holders: objection.conflicts.map(({ holder }) => holder),
+          paths: objection.conflicts.flatMap(({ files }) => files.map(({ path }) => path)).slice(0, 20),
+        };
+  const verdict = refused ? "refused" : "warned";
+  moment.emit(session.id, { type: "guard.objected", tool_call_id: call.id, verdict, ...over }, call.event);
+}
+
+/** The files that the call changes and that are, or are about to be, claimed. */
+function filesWritten({ view, world }: Moment, plan: Plan): FileRef[] {
+  const isHeld = (file: FileRef): boolean => view.claims[fileKey(file)] !== undefined;
+  const changing = plan.touches.filter(({ kind }) => kind !== "stage" && kind !== "commit");
+  const files = distinct(
+    changing.filter(({ file, kind }) => isHeld(file) || kind !== "discard").map(({ file }) => file),
+  );
+  const statusOf = world.statuses(files.filter((file) => !isHeld(file)));
+  return files.filter((file) => isHeld(file) || statusOf(file) !== "ignored");
+}
+
+/** Uncommitted work is copied before the call can destroy it, whoever's it is. */
+function keepWhatIsAtRisk({ view, world }: Moment, plan: Plan): void {
+  const doomed = plan.touches.filter(({ kind }) => kind === "discard" || kind === "delete").map(({ file }) => file);
+  const statusOf = world.statuses(doomed);
+  for (const file of distinct(doomed)) {
+    if (statusOf(file) === "changed") world.keep(file, "discarded", view.claims[fileKey(file)]?.holder);
+  }
+}
+
+function takeClaims(moment: Moment, session: Session, call: Call, plan: Plan, verdict: Verdict, unsure: boolean): void {
+  const { view, world } = moment;
+  const take = (file: FileRef, from?: string): void => {
+    const state = world.state(file);
+    moment.emitClaim(session.id, {
+      type: "claim.taken",
+      ...fileFields(file),
+      basis: "edit",
+      from,
+      call: call.event,
+      state,
+    });
+  };
+  const unclaimed = distinct(
+    plan.touches
+      .filter(({ file, kind }) => (kind === "write" || kind === "delete") && !view.claims[fileKey(file)])
+      .map(({ file }) => file),
+  );
+  const statusOf = world.statuses(unclaimed);
+  for (const file of unclaimed) {
+    if (statusOf(file) === "changed") world.keep(file, "found");
+    if (statusOf(file) !== "ignored") take(file);
+  }
+  for (const { file, claim } of holdingsOf(view, verdict.takeovers)) take(file, claim.holder);
+
+  const joined = [
+    ...verdict.shared.filter(({ kind }) => kind === "write").map(({ file }) => file),
+    ...(unsure ? verdict.conflicts.flatMap(({ files }) => files) : []),
+  ];
+  for (const { file, claim } of holdingsOf(view, distinct(joined))) {
+    if (!isAuthor(view, claim, session.id)) moment.emitClaim(session.id, { type: "claim.joined", ...fileFields(file) });
+  }
+}

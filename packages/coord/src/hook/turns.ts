@@ -1,0 +1,99 @@
+import { closeCall } from "../claims/calls.ts";
+import type { Moment } from "../moment.ts";
+import { closeCalls, closeTurn, endSession } from "../reconciler.ts";
+import { missingSteps } from "../ritual.ts";
+import { instanceId, sessionsNotEnded } from "../session.ts";
+import type { Capabilities, SignalOf } from "../signal.ts";
+import type { RitualStep, Session } from "../view.ts";
+import { arrive } from "./arrival.ts";
+import { repeatedCall } from "./pairing.ts";
+import { openCall } from "./request.ts";
+
+/** Whether the prompt is our own bounce coming back, which continues the turn that it blocked. */
+export function continuesTurn(session: Session, prompt: SignalOf<"prompt">): boolean {
+  return prompt.followUp === true && session.ritual.bounced;
+}
+
+export function startTurn(moment: Moment, session: Session, prompt: SignalOf<"prompt">): void {
+  if (continuesTurn(session, prompt) || (prompt.turn !== undefined && prompt.turn === session.turn?.id)) return;
+  endForegroundSubagents(moment, session);
+  closeTurn(moment, session, "abandoned");
+  moment.emit(session.id, { type: "turn.started", turn_id: prompt.turn });
+}
+
+/** Ends the turn, or blocks its end and gives the steps of the ritual that are missing. */
+export function stopTurn(
+  moment: Moment,
+  session: Session,
+  stop: SignalOf<"stop">,
+  hook: { capabilities: Capabilities; late: boolean },
+): RitualStep[] {
+  const alreadyEnded = stop.turn !== undefined && session.pastTurns.includes(stop.turn);
+  // Clients do not wait for the hooks of an aborted turn, so one can arrive after the next prompt.
+  if (stop.outcome !== "completed" && alreadyEnded && session.turn) return [];
+
+  const missing =
+    hook.late || alreadyEnded ? [] : missingSteps(session, stop, moment.settings.ritual, hook.capabilities);
+  if (missing.length > 0) {
+    closeCalls(moment, session, "abandoned");
+    moment.emit(session.id, { type: "turn.bounced", missing }, session.turn?.event);
+    return missing;
+  }
+
+  const promptWasMissed = !session.turn && !alreadyEnded && !stop.retry && session.activity !== "idle";
+  if (stop.outcome !== "completed") endForegroundSubagents(moment, session);
+  closeTurn(moment, session, stop.outcome);
+  if (promptWasMissed) moment.emit(session.id, { type: "turn.completed", turn_id: stop.turn, outcome: stop.outcome });
+  if (session.activity !== "idle") moment.emit(session.id, { type: "activity.changed", activity: "idle" });
+  return [];
+}
+
+export function compact(moment: Moment, session: Session, { phase }: SignalOf<"compaction">): void {
+  const reported = session.compactionPhases;
+  const isNew = reported.length === 0 || reported.includes(phase);
+  const generation = session.contextGeneration + (isNew ? 1 : 0);
+  moment.emit(session.id, { type: "context.compacted", phase, generation });
+}
+
+export function startSubagent(
+  moment: Moment,
+  parent: Session,
+  { client, child, call }: SignalOf<"subagent_start">,
+): void {
+  const { worktree, branch } = parent.facts;
+  if (call && !repeatedCall(parent, call)) openCall(moment, parent, call, worktree ?? "", []);
+  if (child) arrive(moment, client, child, { parent: parent.id, worktree, branch }, "subagent");
+}
+
+export function stopSubagent(
+  moment: Moment,
+  parent: Session,
+  { client, child, call }: SignalOf<"subagent_stop">,
+): void {
+  const named = child ? moment.view.sessions[instanceId(client, child)] : undefined;
+  const open = call && repeatedCall(parent, call);
+  if (open) closeCall(moment, parent, open, "finished");
+
+  if (named && !named.ended) {
+    if (!named.parent) {
+      moment.learn(named.id, { parent: parent.id });
+      moment.emit(named.id, { type: "session.heartbeat" });
+    }
+    endSession(moment, named, "finished");
+  } else if (open && !child && !parent.calls.some(({ action }) => action === "delegate")) {
+    // The client never says which session the subagent was. A wrong guess is undone by that session's next hook.
+    for (const session of sessionsNotEnded(moment.view)) {
+      const fits = session.unannounced && session.client === client && session.startedAt >= open.startedAt;
+      if (fits && session !== parent && session.calls.length === 0) endSession(moment, session, "finished");
+    }
+  }
+}
+
+/** A subagent that its parent is waiting for dies with the turn, and no hook says so. */
+function endForegroundSubagents(moment: Moment, parent: Session): void {
+  const awaited = parent.calls.find(({ action }) => action === "delegate");
+  if (!awaited) return;
+  for (const child of sessionsNotEnded(moment.view)) {
+    if (child.parent === parent.id && child.startedAt >= awaited.startedAt) endSession(moment, child, "interrupted");
+  }
+}

@@ -1,0 +1,75 @@
+import type { Draft, Event, EventBody, Facts, FileState, Process } from "@abreast/events-v3";
+import { fileKey } from "./files.ts";
+import type { Settings } from "./settings.ts";
+import type { FileRef, View } from "./view.ts";
+
+export const ABSENT = "absent";
+
+/** What a decision may ask of the checkout and the machine. Asking twice is cheap, and does nothing twice. */
+export interface World {
+  /** Changes whenever the file does. `ABSENT` when there is none. */
+  stamp(file: FileRef): string;
+  state(file: FileRef): FileState;
+  /** Asks git about all the files at once. */
+  statuses(files: readonly FileRef[]): (file: FileRef) => "clean" | "changed" | "ignored";
+  /** Whether a commit made since the file was in this state took that very content, or other content. */
+  committed(file: FileRef, since: FileState): "same" | "other" | undefined;
+  /** Whether nothing has happened in git, or to a claim, since all claims were last settled. */
+  isSettled(view: View): boolean;
+
+  /** Keeps a rescue copy of the file as it is now. `owner` is the session whose work it is, if known. */
+  keep(file: FileRef, reason: "held" | "found" | "discarded", owner?: string): FileState;
+  /** Marks a rescue copy as the one to bring back. False if there is no such copy. */
+  markLost(file: FileRef, digest: string): boolean;
+
+  /** Notes the tree before a script runs, and gives its uncommitted files. */
+  survey(worktree: string, call: string): FileRef[];
+  /** What changed since that survey. */
+  changesSince(worktree: string, call: string): { files: FileRef[]; stashes: string[] };
+
+  /** False only when the process is known to be gone. */
+  mayBeRunning(process: Process): boolean;
+}
+
+/** One decision in the making: the view, the time, and the means to add to the ledger. */
+export class Moment {
+  private readonly learned = new Map<string, Facts>();
+
+  constructor(
+    private readonly draft: Draft<View>,
+    readonly world: World,
+    readonly settings: Settings,
+    readonly now: number,
+  ) {}
+
+  /** It already shows every event emitted so far. */
+  get view(): View {
+    return this.draft.state;
+  }
+
+  emit(instanceId: string, body: EventBody, cause?: string): Event {
+    const facts = this.learned.get(instanceId);
+    this.learned.delete(instanceId);
+    const envelope = {
+      time: new Date(this.now).toISOString(),
+      instance_id: instanceId,
+      caused_by: cause ? [cause] : [],
+    };
+    return this.draft.emit({ ...envelope, ...body, ...(facts && { facts }) });
+  }
+
+  /** Emits an event that follows the last one on its file. */
+  emitClaim(instanceId: string, body: Extract<EventBody, { type: `claim.${string}` }>): Event {
+    const key = fileKey(body);
+    return this.emit(instanceId, body, this.view.claims[key]?.event ?? this.view.freed[key]);
+  }
+
+  /** The facts ride on the session's next event, so that learning them costs no row. */
+  learn(instanceId: string, facts: Facts): void {
+    this.learned.set(instanceId, { ...this.learned.get(instanceId), ...facts });
+  }
+
+  hasUnrecordedFacts(instanceId: string): boolean {
+    return this.learned.has(instanceId);
+  }
+}
