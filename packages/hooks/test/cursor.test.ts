@@ -109,9 +109,9 @@ describe("directories", () => {
   const elsewhere = { env: {}, cwd: "/hook" };
 
   test.each<[string, object, string[], Host, string, string[]]>([
-    ["the only root", shell(""), ["/repo"], elsewhere, "/repo", ["/repo"]],
+    ["the only root", shell(""), ["/repo"], elsewhere, "/repo", ["/repo", "/hook"]],
     ["the command's own", shell("/repo/src"), ["/repo"], inRepo, "/repo/src", ["/repo/src", "/repo"]],
-    ["a relative one", shell("src"), ["/repo"], elsewhere, "/repo/src", ["/repo/src", "/repo"]],
+    ["a relative one", shell("src"), ["/repo"], elsewhere, "/repo/src", ["/repo/src", "/repo", "/hook"]],
     ["the root that the hook runs in", shell(""), roots, inRepo, "/repo", ["/repo", "/other"]],
     [
       "the root that CURSOR_PROJECT_DIR names",
@@ -130,7 +130,7 @@ describe("directories", () => {
       ["/c:/repo"],
       elsewhere,
       "/mnt/c/repo",
-      ["/mnt/c/repo/src", "/mnt/c/repo"],
+      ["/mnt/c/repo/src", "/mnt/c/repo", "/hook"],
     ],
   ])("%s", (_, fields, workspace_roots, host, cwd, places) => {
     const delivery = read("preToolUse", { ...fields, workspace_roots }, host);

@@ -22,7 +22,7 @@ export function whereabouts(payload: Payload, host: Host): Whereabouts {
   const cwd = absolute(home, input?.cwd ?? payload.cwd ?? ".");
   const named = input?.file_path ?? input?.notebook_path;
   const file = named && absolute(cwd, named);
-  return { cwd, file, places: distinct([file && dirname(file), cwd, home, ...roots]) };
+  return { cwd, file, places: distinct([file && dirname(file), cwd, home, ...roots, ...own]) };
 }
 
 /** On Windows Abreast runs under WSL, where `/c:/repo` and `c:\repo` are both `/mnt/c/repo`. */
