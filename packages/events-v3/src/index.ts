@@ -1,1 +1,8 @@
+export type { Diagnostic } from "./diagnostic.ts";
+export type { Disk } from "./disk.ts";
+export { StoreError } from "./errors.ts";
 export * from "./event.ts";
+export { initialiseStore } from "./format.ts";
+export type { Draft, Projection } from "./projection.ts";
+export { Store, type StoreOptions } from "./store.ts";
+export type { Verification } from "./verify.ts";

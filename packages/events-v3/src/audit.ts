@@ -1,0 +1,112 @@
+import * as v from "valibot";
+import type { Fault } from "./diagnostic.ts";
+import { bodySchema, envelopeSchema } from "./event.ts";
+import type { Files } from "./files.ts";
+import { IdSet } from "./id-set.ts";
+import { stretches } from "./reader.ts";
+import { decodeRow, type Piece, scan } from "./rows.ts";
+import { listLedger, plainSegment } from "./segments.ts";
+import { walPath } from "./wal.ts";
+import { encodeRecord, ensureDirectory, readRecord, replaceDurably } from "./writes.ts";
+
+/** Events and segments that a repair found to be gone for good. They are reported no more. */
+export interface Losses {
+  events: string[];
+  segments: number[];
+}
+
+export interface Audit {
+  events: number;
+  readyRows: number;
+  /** Those not yet written off. */
+  losses: Losses;
+}
+
+/** Checks every row of the ledger and every ready row, in one pass. */
+export function audit(files: Files, report: (fault: Fault) => void): Audit {
+  const { pruned } = listLedger(files);
+  const writtenOff = readLosses(files);
+  const checker = new RowChecker(report);
+  const result: Audit = { events: 0, readyRows: 0, losses: { events: [], segments: [] } };
+
+  let expected = (pruned?.number ?? 0) + 1;
+  for (const { segment, bytes, faults, survey } of stretches(files)) {
+    for (; expected < segment.number; expected++) {
+      if (writtenOff.segments.includes(expected)) continue;
+      result.losses.segments.push(expected);
+      report({ kind: "missing_segment", file: plainSegment(files, expected).path, offset: 0 });
+    }
+    expected = segment.number + 1;
+
+    for (const fault of faults) report(fault);
+    for (const piece of scan(bytes)) if (checker.check(segment.path, piece)) result.events++;
+    if (!survey) continue;
+    for (const fault of survey.faults) report(fault);
+    for (const row of survey.ready) checker.check(walPath(files, survey.walEnd.generation), row);
+    result.readyRows = survey.ready.length;
+  }
+
+  const excused = new Set(writtenOff.events);
+  for (const [cause, effects] of checker.awaited) {
+    if (excused.has(cause) || (pruned?.sealed && cause <= pruned.sealed.lastId)) continue;
+    result.losses.events.push(cause);
+    for (const effect of effects) report({ kind: "missing_cause", ...effect });
+  }
+  return result;
+}
+
+export function writeOff(files: Files, { events, segments }: Losses): void {
+  if (events.length + segments.length === 0) return;
+  const known = readLosses(files);
+  const losses = { events: [...known.events, ...events], segments: [...known.segments, ...segments] };
+  ensureDirectory(files.disk, files.setAside);
+  replaceDurably(files.disk, lossesPath(files), encodeRecord(losses));
+}
+
+function readLosses(files: Files): Losses {
+  return readRecord<Losses>(files.disk, lossesPath(files)) ?? { events: [], segments: [] };
+}
+
+function lossesPath(files: Files): string {
+  return `${files.setAside}/losses.json`;
+}
+
+class RowChecker {
+  /** By the id of each cause not met yet: the rows that name it. */
+  readonly awaited = new Map<string, Omit<Fault, "kind">[]>();
+  readonly #seen = new IdSet();
+  readonly #envelope = envelopeSchema();
+  readonly #bodies = new Map<string, v.GenericSchema>(
+    bodySchema().options.map((schema) => [schema.entries.type.literal, schema]),
+  );
+
+  constructor(private readonly report: (fault: Fault) => void) {}
+
+  /** Says whether the piece is an event. */
+  check(file: string, { whole, offset, bytes }: Piece): boolean {
+    const flag = (kind: Fault["kind"], detail?: string) => this.report({ kind, file, offset, detail });
+    if (!whole) {
+      flag("damaged_row");
+      return false;
+    }
+    const row = decodeRow<unknown>(bytes);
+    const envelope = v.safeParse(this.#envelope, row);
+    // A type that this release does not know is a later release's, and no fault.
+    const body = envelope.success && this.#bodies.get(envelope.output.type);
+    const issue = (body ? v.safeParse(body, row) : envelope).issues?.[0];
+    if (issue) flag("invalid_event", `${v.getDotPath(issue)}: ${issue.message}`);
+    if (!envelope.success) return false;
+
+    const { id, caused_by } = envelope.output;
+    for (const cause of caused_by) {
+      if (this.#seen.has(cause)) continue;
+      const effects = this.awaited.get(cause) ?? [];
+      effects.push({ file, offset, detail: `${id} needs ${cause}` });
+      this.awaited.set(cause, effects);
+    }
+    if (!this.#seen.add(id)) flag("duplicate_event", id);
+    for (const effect of this.awaited.get(id) ?? []) this.report({ kind: "cause_after_effect", ...effect });
+    this.awaited.delete(id);
+    return true;
+  }
+}

@@ -1,0 +1,45 @@
+import type { Event, NewEvent } from "./event.ts";
+import type { Fold, Folder } from "./folder.ts";
+import { laterId, nextId } from "./ids.ts";
+import type { Draft } from "./projection.ts";
+
+/** The events decided on top of one fold, until they are taken to be written. */
+export class Batch<S> implements Draft<S> {
+  readonly state: S;
+  #events: string[] = [];
+  #intake: string | undefined;
+
+  /** `intake` is the spooled entry that the events come from. Their ids follow its id, which bounds a search for it. */
+  constructor(
+    private readonly folder: Folder<S>,
+    readonly fold: Fold<S>,
+    intake?: string,
+  ) {
+    this.state = fold.state;
+    this.#intake = intake;
+    fold.lastId = laterId(fold.lastId, intake ?? "");
+  }
+
+  readonly emit = ({ type, time, instance_id, caused_by, ...fields }: NewEvent): Event => {
+    const json = JSON.stringify({ id: nextId(this.fold.lastId), type, time, instance_id, caused_by, ...fields });
+    this.#events.push(json);
+    // The projection gets what a replay would give it, and shares no object with the caller.
+    this.folder.apply(this.fold, JSON.parse(json));
+    return JSON.parse(json);
+  };
+
+  get isEmpty(): boolean {
+    return this.#events.length === 0;
+  }
+
+  /** As JSON. The last of the first events taken names the intake entry. */
+  take(): string[] {
+    const events = this.#events.splice(0);
+    const last = events.at(-1);
+    if (last && this.#intake) {
+      events[events.length - 1] = JSON.stringify({ ...JSON.parse(last), intake: this.#intake });
+      this.#intake = undefined;
+    }
+    return events;
+  }
+}

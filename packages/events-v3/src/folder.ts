@@ -1,0 +1,108 @@
+import type { Event } from "./event.ts";
+import type { Files } from "./files.ts";
+import { laterId } from "./ids.ts";
+import { advance, START } from "./position.ts";
+import type { Projection } from "./projection.ts";
+import { eventsIn, stretches } from "./reader.ts";
+import { decodeRow, scan } from "./rows.ts";
+import { currentGeneration, finishedBatches, readWalAfter, type WalPosition } from "./wal.ts";
+import { encodeRecord, readRecord, replace } from "./writes.ts";
+
+const SNAPSHOT_PREFIX = "snapshot-";
+
+/** The projection's state after every event up to `position`. */
+export interface Fold<S> {
+  state: S;
+  position: WalPosition;
+  lastId: string;
+  /** The WAL offset of the snapshot that it started from. A replay has none. */
+  snapshotAt?: number;
+}
+
+interface Snapshot<S> extends Omit<Fold<S>, "snapshotAt"> {
+  version: number;
+}
+
+/** Folds the store's events into a projection's state, and keeps the snapshots that make this quick. */
+export class Folder<S> {
+  constructor(
+    private readonly files: Files,
+    readonly projection: Projection<S>,
+    private readonly onCacheFailure?: (error: unknown) => void,
+  ) {}
+
+  load(): Fold<S> {
+    for (;;) {
+      const generation = currentGeneration(this.files);
+      const fold = this.#fromSnapshot(generation);
+      if (fold) return fold;
+      // A rotation takes the old snapshot away, which is no reason to read all of history.
+      if (currentGeneration(this.files) === generation) return this.replay();
+    }
+  }
+
+  replay(): Fold<S> {
+    const fold = { state: this.projection.initial(), position: { generation: "", ...START }, lastId: "" };
+    for (const stretch of stretches(this.files)) {
+      for (const event of eventsIn(stretch, true)) this.apply(fold, event);
+      if (stretch.survey) fold.position = stretch.survey.walEnd;
+    }
+    return fold;
+  }
+
+  apply(fold: Fold<S>, event: Event): void {
+    this.projection.apply(fold.state, event);
+    fold.lastId = laterId(fold.lastId, event.id);
+  }
+
+  /** The WAL must be flushed up to the fold's position, or the snapshot could outlive rows that it includes. */
+  save({ state, position, lastId }: Fold<S>): void {
+    const snapshot: Snapshot<S> = { version: this.projection.version, position, lastId, state };
+    this.files.disk.makeDirectory(this.files.cache);
+    replace(this.files.disk, this.#path(position.generation), encodeRecord(snapshot));
+  }
+
+  /** For a writer whose events are safe already: without the snapshot, reads are slower and no less right. */
+  trySave(fold: Fold<S>): void {
+    try {
+      this.save(fold);
+    } catch (error) {
+      this.onCacheFailure?.(error);
+    }
+  }
+
+  /** Removes every snapshot, or those of the generations before one. */
+  discard(before?: string): void {
+    const { disk, cache } = this.files;
+    for (const name of disk.list(cache)) {
+      const isDue = before === undefined || name < SNAPSHOT_PREFIX + before;
+      if (name.startsWith(SNAPSHOT_PREFIX) && isDue) disk.remove(`${cache}/${name}`);
+    }
+  }
+
+  #fromSnapshot(generation: string): Fold<S> | undefined {
+    const snapshot = readRecord<Snapshot<S>>(this.files.disk, this.#path(generation));
+    if (snapshot?.version !== this.projection.version || snapshot.position.generation !== generation) return undefined;
+    const { state, position, lastId } = snapshot;
+    const rest = readWalAfter(this.files, position);
+    if (!rest) return undefined;
+
+    const batches = finishedBatches(rest);
+    const fold = {
+      state,
+      position: { generation, ...advance(position, batches) },
+      lastId,
+      snapshotAt: position.offset,
+    };
+    for (const piece of scan(batches)) {
+      // Only a replay can tell whether the ledger has the damaged row, and what must be held back with it.
+      if (!piece.whole) return undefined;
+      this.apply(fold, decodeRow(piece.bytes));
+    }
+    return fold;
+  }
+
+  #path(generation: string): string {
+    return `${this.files.cache}/${SNAPSHOT_PREFIX}${generation}.json`;
+  }
+}

@@ -1,0 +1,114 @@
+import { Batch } from "./batch.ts";
+import { type Files, lockTimeout } from "./files.ts";
+import type { Fold, Folder } from "./folder.ts";
+import { nextId } from "./ids.ts";
+import { Entry } from "./intake.ts";
+import { START } from "./position.ts";
+import type { Draft } from "./projection.ts";
+import {
+  appendBatch,
+  currentGeneration,
+  mendTail,
+  readWalAfter,
+  startGeneration,
+  type WalPosition,
+  walPath,
+} from "./wal.ts";
+
+export interface PublishOptions<S, R> {
+  /** In epoch milliseconds. If the claim lock is still busy then, `intake` is flushed and `LOCK_TIMEOUT` thrown. */
+  deadline: number;
+  /** The JSON to spool if the lock is found busy. */
+  intake?: () => unknown;
+  /** Runs once, under the lock, after the append. What it emits is appended too, before the one flush. */
+  published?: (result: R, draft: Draft<S>) => void;
+}
+
+/** Appends to the ready WAL. Deciding and flushing are slow, so both happen outside the claim lock where they can. */
+export class Publisher<S> {
+  #flushed: WalPosition | undefined;
+
+  constructor(
+    private readonly files: Files,
+    private readonly folder: Folder<S>,
+    private readonly snapshotBytes: number,
+  ) {}
+
+  /** `adopted` is the id of the spooled entry being recorded, if there is one. */
+  publish<R>(decide: (draft: Draft<S>) => R, options: PublishOptions<S, R>, adopted?: string): R {
+    const { disk, claimLock } = this.files;
+    let batch = new Batch(this.folder, this.load(), adopted);
+    let result = decide(batch);
+    if (batch.isEmpty && !options.published) return result;
+
+    let lock = disk.lock(claimLock, 0);
+    const entry = !lock && options.intake ? Entry.create(disk, this.files.intake, options.intake()) : undefined;
+    try {
+      lock ??= disk.lock(claimLock, options.deadline);
+      if (!lock) {
+        entry?.keep();
+        throw lockTimeout(claimLock);
+      }
+
+      let wrote = false;
+      try {
+        if (entry || !this.#isAtEnd(batch.fold.position)) {
+          batch = new Batch(this.folder, this.catchUp(), entry?.id ?? adopted);
+          result = decide(batch);
+        }
+        wrote = this.#append(batch);
+        options.published?.(result, batch);
+        wrote = this.#append(batch) || wrote;
+      } finally {
+        lock.release();
+        // Also when `published` failed: its caller may still exit as if all were well.
+        if (wrote) this.flushThrough(batch.fold.position);
+      }
+
+      entry?.remove();
+      const { position, snapshotAt = Number.NEGATIVE_INFINITY } = batch.fold;
+      if (wrote && position.offset - snapshotAt > this.snapshotBytes) this.folder.trySave(batch.fold);
+      return result;
+    } finally {
+      entry?.release();
+    }
+  }
+
+  /** Loads the state, and saves it if that took a replay, so that nobody has to replay under the lock. */
+  load(): Fold<S> {
+    const fold = this.folder.load();
+    if (fold.snapshotAt === undefined && fold.position.generation) {
+      this.flushThrough(fold.position);
+      this.folder.trySave(fold);
+      fold.snapshotAt = fold.position.offset;
+    }
+    return fold;
+  }
+
+  /** Needs the claim lock. Gives the state at the very end of the WAL, which is then fit to append to. */
+  catchUp(): Fold<S> {
+    const fold = this.folder.load();
+    if (fold.position.generation) return mendTail(this.files, fold.position) ? this.folder.load() : fold;
+    const generation = nextId(fold.lastId);
+    startGeneration(this.files, generation);
+    return { ...fold, position: { generation, ...START } };
+  }
+
+  /** Makes the WAL durable up to `position`, whoever wrote it. */
+  flushThrough(position: WalPosition): void {
+    const known = this.#flushed?.generation === position.generation ? this.#flushed.offset : 0;
+    if (position.offset <= known) return;
+    this.files.disk.flush(walPath(this.files, position.generation));
+    this.#flushed = position;
+  }
+
+  #isAtEnd(position: WalPosition): boolean {
+    return currentGeneration(this.files) === position.generation && readWalAfter(this.files, position)?.length === 0;
+  }
+
+  #append(batch: Batch<S>): boolean {
+    if (batch.isEmpty) return false;
+    batch.fold.position = appendBatch(this.files, batch.fold.position, batch.take());
+    return true;
+  }
+}

@@ -1,0 +1,83 @@
+import { decompress } from "./compression.ts";
+import { type Diagnostic, diagnose, type Fault } from "./diagnostic.ts";
+import type { Event } from "./event.ts";
+import type { Files } from "./files.ts";
+import { decodeRow, scan } from "./rows.ts";
+import { listLedger, type Segment } from "./segments.ts";
+import { type Survey, survey } from "./survey.ts";
+import { currentGeneration } from "./wal.ts";
+
+export interface EventsOptions {
+  /** Go on into the rows that are not drained yet. */
+  pending?: boolean;
+  /** Only events after the one with this id. */
+  after?: string;
+  /** Only events of this time, in epoch milliseconds, or later. */
+  since?: number;
+  onDamage?(diagnostic: Diagnostic): void;
+}
+
+/** The content of one segment. The last, which is the active one, comes with the survey that it agrees with. */
+export interface Stretch {
+  segment: Segment;
+  bytes: Buffer;
+  faults: Fault[];
+  survey?: Survey;
+}
+
+/** Reads the ledger one segment at a time, without a lock: whatever moves meanwhile is looked for again. */
+export function* stretches(files: Files, { after = "", since = 0 }: EventsOptions = {}): Generator<Stretch> {
+  let ledger = listLedger(files);
+  for (let lastRead = 0; ; ) {
+    const segment = ledger.closed.find(({ number }) => number > lastRead);
+    if (segment) {
+      const { sealed } = segment;
+      if (!sealed || (sealed.lastId >= after && sealed.lastTime >= since)) {
+        const file = files.disk.read(segment.path);
+        if (!file) ledger = listLedger(files);
+        if (!file && !ledger.closed.some(({ path }) => path === segment.path)) continue;
+        yield unpack(segment, file ?? Buffer.alloc(0));
+      }
+      lastRead = segment.number;
+      continue;
+    }
+
+    const { active } = ledger;
+    const found = survey(files, ledger);
+    const bytes = (files.disk.read(active.path) ?? Buffer.alloc(0)).subarray(0, found.committed.offset);
+    ledger = listLedger(files);
+    if (ledger.active.number === active.number && currentGeneration(files) === found.walEnd.generation) {
+      return yield { segment: active, bytes, faults: [], survey: found };
+    }
+  }
+}
+
+export function* readEvents(files: Files, options: EventsOptions): Generator<Event> {
+  const { after, since, onDamage } = options;
+  for (const stretch of stretches(files, options)) {
+    for (const event of eventsIn(stretch, options.pending ?? false, onDamage)) {
+      if (after !== undefined && event.id <= after) continue;
+      if (since === undefined || Date.parse(event.time) >= since) yield event;
+    }
+  }
+}
+
+export function* eventsIn(stretch: Stretch, pending: boolean, onDamage?: EventsOptions["onDamage"]): Generator<Event> {
+  const file = stretch.segment.path;
+  for (const fault of stretch.faults) onDamage?.(diagnose(fault));
+  for (const { whole, bytes, offset } of scan(stretch.bytes)) {
+    if (whole) yield decodeRow(bytes);
+    else onDamage?.(diagnose({ kind: "damaged_row", file, offset }));
+  }
+  for (const fault of stretch.survey?.faults ?? []) if (pending || fault.file === file) onDamage?.(diagnose(fault));
+  if (pending) for (const { bytes } of stretch.survey?.ready ?? []) yield decodeRow(bytes);
+}
+
+function unpack(segment: Segment, file: Buffer): Stretch {
+  if (!segment.sealed) return { segment, bytes: file, faults: [] };
+  const { bytes, unreadable } = decompress(file);
+  const faults = unreadable.map(
+    ({ offset, bytes }): Fault => ({ kind: "damaged_segment", file: segment.path, offset, evidence: bytes }),
+  );
+  return { segment, bytes, faults };
+}

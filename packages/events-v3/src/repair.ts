@@ -1,0 +1,70 @@
+import { audit, writeOff } from "./audit.ts";
+import { compress } from "./compression.ts";
+import type { Fault } from "./diagnostic.ts";
+import type { Files } from "./files.ts";
+import { type Stretch, stretches } from "./reader.ts";
+import { decodeRow, joinRows, type Piece, scan } from "./rows.ts";
+import { listLedger, sealedThrough } from "./segments.ts";
+import { setAside } from "./set-aside.ts";
+import { sift } from "./sift.ts";
+import { walPath } from "./wal.ts";
+import { replaceDurably } from "./writes.ts";
+
+/** Takes out of a drained ledger all that does not belong, and writes off what is gone. Needs the append lease. */
+export function repairLedger(files: Files): void {
+  const faults: Fault[] = [];
+  // An event whose cause is gone is whole itself, and stays.
+  audit(files, (fault) => fault.kind !== "missing_cause" && faults.push(fault));
+  const byFile = Map.groupBy(faults, ({ file }) => file);
+  for (const stretch of stretches(files)) {
+    const own = byFile.get(stretch.segment.path);
+    if (own) rewrite(files, stretch, own);
+  }
+
+  const gone: Fault[] = [];
+  const { losses } = audit(files, (fault) => gone.push(fault));
+  setAside(files, gone);
+  writeOff(files, losses);
+}
+
+function rewrite(files: Files, stretch: Stretch, faults: Fault[]): void {
+  const { segment } = stretch;
+  const inRows = faults.filter(({ kind }) => kind !== "damaged_segment");
+  const faulty = new Set(inRows.map(({ offset }) => offset));
+  const pieces = [...scan(stretch.bytes)];
+  const bytesAt = new Map(pieces.map(({ offset, bytes }) => [offset, bytes]));
+  setAside(files, [...stretch.faults, ...inRows.map((fault) => ({ ...fault, evidence: bytesAt.get(fault.offset) }))]);
+
+  const kept = pieces.filter(({ offset }) => !faulty.has(offset));
+  const rows = joinRows(stretch.survey ? merge(kept, restorable(files, stretch, pieces)) : kept);
+  // The receipt would take the shorter segment for a truncated one.
+  if (stretch.survey) files.disk.remove(files.receipt);
+  replaceDurably(files.disk, segment.path, segment.sealed ? compress(rows) : rows);
+}
+
+/** The rows that the active segment has lost and the WAL still has. */
+function restorable(files: Files, { survey }: Stretch, pieces: Piece[]): Piece[] {
+  if (!survey) return [];
+  const file = walPath(files, survey.walEnd.generation);
+  const wal = files.disk.read(file)?.subarray(0, survey.walEnd.offset) ?? Buffer.alloc(0);
+  const lastId = sealedThrough(listLedger(files));
+  const present = new Set(pieces.filter(({ whole }) => whole).map(idOf));
+  return sift(wal, { file, offset: 0, lastId }).rows.filter((row) => {
+    const id = idOf(row);
+    return id > lastId && id <= survey.lastId && !present.has(id);
+  });
+}
+
+/** Puts each restored row back before the first kept row that has a later id. */
+function merge(kept: Piece[], restored: Piece[]): Piece[] {
+  const waiting = [...restored];
+  const merged = kept.flatMap((row) => {
+    const later = waiting.findIndex((other) => idOf(other) > idOf(row));
+    return [...waiting.splice(0, later < 0 ? waiting.length : later), row];
+  });
+  return [...merged, ...waiting];
+}
+
+function idOf(row: Piece): string {
+  return decodeRow(row.bytes).id;
+}

@@ -1,0 +1,127 @@
+import { Batch } from "./batch.ts";
+import type { Diagnostic } from "./diagnostic.ts";
+import type { Disk } from "./disk.ts";
+import { Drainer } from "./drainer.ts";
+import type { Event } from "./event.ts";
+import { type Files, filesIn, withLease } from "./files.ts";
+import { Folder } from "./folder.ts";
+import { requireKnownFormat } from "./format.ts";
+import type { Draft, Projection } from "./projection.ts";
+import { Publisher, type PublishOptions } from "./publisher.ts";
+import { type EventsOptions, readEvents } from "./reader.ts";
+import { repairLedger } from "./repair.ts";
+import { listLedger, pruneSegments } from "./segments.ts";
+import { closeFindings, openFindings } from "./set-aside.ts";
+import { Spool } from "./spool.ts";
+import { isDrained } from "./survey.ts";
+import { systemDisk } from "./system-disk.ts";
+import { type Verification, verify } from "./verify.ts";
+
+/** How long a command run by a person waits for the append lease. */
+const MAINTENANCE_WAIT_MS = 10_000;
+
+export interface StoreOptions {
+  disk?: Disk;
+  /** The snapshot is saved again when this much of the WAL follows it. */
+  snapshotBytes?: number;
+  /** A drain rotates a WAL of this size. */
+  walBytes?: number;
+  /** A rotation seals an active ledger of this size. */
+  segmentBytes?: number;
+  /** Hears of a snapshot that could not be saved. That fails no write, but makes reads slow. */
+  onCacheFailure?: (error: unknown) => void;
+}
+
+/** The events of one state directory, and a projection of them. Any number of processes may use it at once. */
+export class Store<S> {
+  readonly #files: Files;
+  readonly #folder: Folder<S>;
+  readonly #publisher: Publisher<S>;
+  readonly #drainer: Drainer<S>;
+
+  /** `dir` is an absolute path. Nothing is read or written yet. */
+  constructor(dir: string, projection: Projection<S>, options: StoreOptions = {}) {
+    const {
+      disk = systemDisk,
+      snapshotBytes = 12 * 1024,
+      walBytes = 1024 ** 2,
+      segmentBytes = 4 * 1024 ** 2,
+    } = options;
+    this.#files = filesIn(dir, disk);
+    this.#folder = new Folder(this.#files, projection, options.onCacheFailure);
+    this.#publisher = new Publisher(this.#files, this.#folder, snapshotBytes);
+    this.#drainer = new Drainer(this.#files, this.#folder, this.#publisher, { walBytes, segmentBytes });
+  }
+
+  /** The state after every event, drained or not. Never writes or locks. */
+  read(): S {
+    return this.#folder.load().state;
+  }
+
+  /** Like `publish`, but nothing is stored. */
+  rehearse<R>(decide: (draft: Draft<S>) => R): R {
+    return decide(new Batch(this.#folder, this.#folder.load()));
+  }
+
+  /**
+   * Stores what `decide` emits, all or none, and durably by the time it returns. `decide` runs without a lock, and
+   * once more under the claim lock if someone else published meanwhile. Only its last run counts.
+   */
+  publish<R>(decide: (draft: Draft<S>) => R, options: PublishOptions<S, R>): R {
+    requireKnownFormat(this.#files);
+    return this.#publisher.publish(decide, options);
+  }
+
+  /** Commits the ready rows to the ledger. Takes no lease if there are none. */
+  drain(deadline: number): { events: number } {
+    requireKnownFormat(this.#files);
+    if (isDrained(this.#files, listLedger(this.#files))) return { events: 0 };
+    return { events: withLease(this.#files, deadline, () => this.#drainer.drain(deadline)) };
+  }
+
+  spool(dir: string = this.#files.intake): Spool<S> {
+    return new Spool(this.#files, this.#publisher, dir);
+  }
+
+  /** Streams the ledger in order. Never writes or locks. */
+  events(options: EventsOptions = {}): Iterable<Event> {
+    return readEvents(this.#files, options);
+  }
+
+  /** Never writes or locks. */
+  verify(): Verification {
+    return verify(this.#files);
+  }
+
+  /** Drains, sets all damage aside with its evidence, and gives the findings that are now closed. */
+  repair(): Diagnostic[] {
+    return this.#maintain(() => {
+      this.#drainer.commit();
+      repairLedger(this.#files);
+      this.#drainer.commit();
+      const findings = openFindings(this.#files);
+      this.rebuild();
+      closeFindings(this.#files);
+      return findings;
+    });
+  }
+
+  /** Makes the snapshot anew from the ledger and the WAL. */
+  rebuild(): void {
+    requireKnownFormat(this.#files);
+    const fold = this.#folder.replay();
+    this.#publisher.flushThrough(fold.position);
+    this.#files.disk.remove(this.#files.cache);
+    if (fold.position.generation) this.#folder.save(fold);
+  }
+
+  /** Drops the oldest sealed segments whose events are all from before a time in epoch milliseconds. */
+  prune(before: number): { segments: number } {
+    return { segments: this.#maintain(() => pruneSegments(this.#files, before)) };
+  }
+
+  #maintain<R>(work: () => R): R {
+    requireKnownFormat(this.#files);
+    return withLease(this.#files, Date.now() + MAINTENANCE_WAIT_MS, work);
+  }
+}

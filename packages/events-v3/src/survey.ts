@@ -1,0 +1,115 @@
+import type { Fault } from "./diagnostic.ts";
+import type { Files } from "./files.ts";
+import { laterId } from "./ids.ts";
+import { advance, type Position, readAfter, START } from "./position.ts";
+import { type Receipt, readReceipt } from "./receipt.ts";
+import { decodeRow, endOf, NEWLINE, NUL, type Piece, scan } from "./rows.ts";
+import { type Ledger, sealedThrough } from "./segments.ts";
+import { sift } from "./sift.ts";
+import { currentGeneration, finishedBatches, readWalAfter, type WalPosition, walPath } from "./wal.ts";
+
+/** Where the ledger ends and what the WAL adds to it. A drain acts on this, and readers see the same through it. */
+export interface Survey {
+  /** The end of the active segment's committed prefix. */
+  committed: Position;
+  /** The id of the last event in the ledger. */
+  lastId: string;
+  /** The rows that a drain would append. */
+  ready: Piece[];
+  /** What a drain would set aside. */
+  faults: Fault[];
+  /** The end of the WAL's finished batches. */
+  walEnd: WalPosition;
+  /** The receipt did not hold, so all this was worked out from content. */
+  recovered: boolean;
+}
+
+/** The end of the committed prefix, and the finished batches from `walStart` on, none of which are in it. */
+interface Boundary extends Pick<Survey, "committed" | "lastId" | "faults"> {
+  walStart: WalPosition;
+  batches: Buffer;
+}
+
+/** Reads the receipt, then the ledger, then the WAL: the reverse of a drain, so that one at work does no harm. */
+export function survey(files: Files, ledger: Ledger): Survey {
+  const generation = currentGeneration(files);
+  const receipt = readReceipt(files);
+  const receipted = byReceipt(files, ledger, generation, receipt);
+  const { committed, lastId, faults, walStart, batches } = receipted ?? byContent(files, ledger, generation, receipt);
+  const sifted = sift(batches, { file: walPath(files, generation), offset: walStart.offset, lastId });
+  return {
+    committed,
+    lastId,
+    ready: sifted.rows,
+    faults: [...faults, ...sifted.faults],
+    walEnd: { generation, ...advance(walStart, batches) },
+    recovered: !receipted,
+  };
+}
+
+/** Whether a drain would find nothing to do. */
+export function isDrained(files: Files, ledger: Ledger): boolean {
+  return byReceipt(files, ledger, currentGeneration(files), readReceipt(files))?.batches.length === 0;
+}
+
+function byReceipt(files: Files, { active }: Ledger, generation: string, receipt: Receipt): Boundary | undefined {
+  const { segment, ...committed } = receipt.ledger;
+  if (segment !== active.number || readAfter(files.disk, active.path, committed)?.length !== 0) return undefined;
+  const walStart = receipt.wal.generation === generation ? receipt.wal : { generation, ...START };
+  const rest = generation ? readWalAfter(files, walStart) : Buffer.alloc(0);
+  return rest && { committed, lastId: receipt.last_id, faults: [], walStart, batches: finishedBatches(rest) };
+}
+
+function byContent(files: Files, ledger: Ledger, generation: string, receipt: Receipt): Boundary {
+  const { active } = ledger;
+  const segment = files.disk.read(active.path) ?? Buffer.alloc(0);
+  const wal = finishedBatches(files.disk.read(walPath(files, generation)) ?? Buffer.alloc(0));
+  const walRows = rowsById(wal);
+
+  const receipted = receipt.ledger.segment === active.number ? receipt.ledger.offset : 0;
+  const kept = segment.subarray(0, committedLength(segment, receipted, walRows));
+  const landed = [sealedThrough(ledger), ...rowsById(kept).keys()];
+  // Rows land in the WAL's order, so all before the last that landed have had their turn.
+  const lastLanded = walRows.get(landed.findLast((id) => walRows.has(id)) ?? "");
+  const drained = lastLanded ? wal.subarray(0, lineEnd(wal, lastLanded)) : Buffer.alloc(0);
+
+  const faults: Fault[] = [];
+  if (kept.length < receipted) {
+    faults.push({ kind: "truncated", file: active.path, offset: kept.length, evidence: segment.subarray(kept.length) });
+  }
+  if (receipt.wal.generation === generation && wal.length < receipt.wal.offset) {
+    faults.push({ kind: "truncated", file: walPath(files, generation), offset: wal.length });
+  }
+  return {
+    committed: advance(START, kept),
+    lastId: landed.reduce(laterId, ""),
+    faults,
+    walStart: { generation, ...advance(START, drained) },
+    batches: wal.subarray(drained.length),
+  };
+}
+
+/** Leaves out what an unfinished drain left: a torn tail, or a batch with zeros that the WAL can supply again. */
+function committedLength(segment: Buffer, receipted: number, walRows: Map<string, Piece>): number {
+  const lastLineStart = segment.lastIndexOf(NEWLINE) + 1;
+  let length = segment.length;
+  for (const piece of [...scan(segment)].reverse()) {
+    const isTorn = piece.offset >= lastLineStart && endOf(piece) === segment.length;
+    const isHole = piece.offset >= receipted && piece.bytes.includes(NUL);
+    if (!piece.whole && (isTorn || isHole)) length = piece.offset;
+    else if (!piece.whole || !walRows.has(decodeRow(piece.bytes).id)) break;
+  }
+  return length;
+}
+
+function rowsById(bytes: Buffer): Map<string, Piece> {
+  const rows = new Map<string, Piece>();
+  for (const piece of scan(bytes)) if (piece.whole) rows.set(decodeRow(piece.bytes).id, piece);
+  return rows;
+}
+
+/** Past the row's newline, unless damage has taken that. */
+function lineEnd(bytes: Buffer, row: Piece): number {
+  const ending = /^ ?\n/.exec(bytes.toString("latin1", endOf(row), endOf(row) + 2));
+  return endOf(row) + (ending?.[0].length ?? 0);
+}

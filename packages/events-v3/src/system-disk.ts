@@ -1,0 +1,92 @@
+import {
+  closeSync,
+  existsSync,
+  fdatasyncSync,
+  fstatSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readSync,
+  renameSync,
+  rmSync,
+  truncateSync,
+  writeSync,
+} from "node:fs";
+import type { Disk, Lock } from "./disk.ts";
+import { tryFlock } from "./flock.ts";
+
+const FILE_MODE = 0o600;
+const DIRECTORY_MODE = 0o700;
+const LONGEST_PAUSE_MS = 8;
+
+/** A directory where a file should be, or the reverse, is as good as nothing. */
+const ABSENT = ["ENOENT", "ENOTDIR", "EISDIR"];
+
+export const systemDisk: Disk = {
+  read: (path, offset = 0) => unlessAbsent(() => withFile(path, "r", (file) => readToEnd(file, offset))),
+  exists: existsSync,
+  list: (directory) => unlessAbsent(() => readdirSync(directory).sort()) ?? [],
+
+  append(path, data) {
+    withFile(path, "a", (file) => {
+      for (let written = 0; written < data.length; ) written += writeSync(file, data, written);
+    });
+  },
+  truncate: truncateSync,
+  rename: renameSync,
+  remove: (path) => rmSync(path, { recursive: true, force: true }),
+  makeDirectory: (path) => void mkdirSync(path, { recursive: true, mode: DIRECTORY_MODE }),
+
+  flush: (path) => unlessAbsent(() => withFile(path, "r+", fdatasyncSync)),
+  flushDirectory: (path) => withFile(path, "r", fsyncSync),
+
+  lock: (path, deadline) => acquire(path, "a", deadline),
+  lockExisting: (path) => unlessAbsent(() => acquire(path, "r", 0)),
+};
+
+/** Polls, because a blocking `flock` cannot be given a deadline. */
+function acquire(path: string, flags: string, deadline: number): Lock | undefined {
+  const file = openSync(path, flags, FILE_MODE);
+  let held = false;
+  try {
+    for (let pauseMs = 1; ; pauseMs = Math.min(pauseMs + 1, LONGEST_PAUSE_MS)) {
+      held = tryFlock(file, path);
+      if (held) return { release: () => closeSync(file) };
+      const leftMs = deadline - Date.now();
+      if (leftMs <= 0) return undefined;
+      Bun.sleepSync(Math.min(pauseMs, leftMs));
+    }
+  } finally {
+    if (!held) closeSync(file);
+  }
+}
+
+function readToEnd(file: number, offset: number): Buffer {
+  const bytes = Buffer.allocUnsafe(Math.max(0, fstatSync(file).size - offset));
+  let filled = 0;
+  while (filled < bytes.length) {
+    const count = readSync(file, bytes, filled, bytes.length - filled, offset + filled);
+    if (count === 0) break;
+    filled += count;
+  }
+  return bytes.subarray(0, filled);
+}
+
+function withFile<R>(path: string, flags: string, use: (file: number) => R): R {
+  const file = openSync(path, flags, FILE_MODE);
+  try {
+    return use(file);
+  } finally {
+    closeSync(file);
+  }
+}
+
+function unlessAbsent<R>(attempt: () => R): R | undefined {
+  try {
+    return attempt();
+  } catch (error) {
+    if (error instanceof Error && "code" in error && ABSENT.includes(String(error.code))) return undefined;
+    throw error;
+  }
+}
