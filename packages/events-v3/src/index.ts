@@ -5,4 +5,5 @@ export * from "./event.ts";
 export { initialiseStore } from "./format.ts";
 export type { Draft, Projection } from "./projection.ts";
 export { Store, type StoreOptions } from "./store.ts";
+export { systemDisk } from "./system-disk.ts";
 export type { Verification } from "./verify.ts";

@@ -1,6 +1,7 @@
-import { Database } from "bun:sqlite";
 import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { systemDisk } from "@abreast/events-v3";
+import { CliError } from "../errors.ts";
 import { hookBinary } from "./command.ts";
 
 const PATIENCE_MS = 120_000;
@@ -9,7 +10,11 @@ const PATIENCE_MS = 120_000;
 export function withInstallLock<T>(work: () => T): T {
   const folder = dirname(hookBinary());
   mkdirSync(folder, { recursive: true });
-  using lock = new Database(join(folder, "install.lock"));
-  lock.run(`PRAGMA busy_timeout = ${PATIENCE_MS}; BEGIN EXCLUSIVE`);
-  return work();
+  const lock = systemDisk.lock(join(folder, "install.lock"), Date.now() + PATIENCE_MS);
+  if (!lock) throw new CliError("Another agents init has not finished.", "Resume or end it, then try again.");
+  try {
+    return work();
+  } finally {
+    lock.release();
+  }
 }

@@ -65,7 +65,9 @@ export class JsonDocument {
     const after = without(this.#text, commaAfter).slice(endOf(item));
     // A line break stays when something else is on the item's line: a line comment above would swallow it.
     const endsLine = /^[ \t]*[\r\n]/.test(after);
-    this.#load((endsLine ? before.trimEnd() : before.replace(/(?<=\S)[ \t]+$/, "")) + after);
+    const head = endsLine ? before.trimEnd() : before.replace(/(?<=\S)[ \t]+$/, "");
+    const isEmptied = head.length === item.parent.offset + 1 && /^\s*[\]}]/.test(after);
+    this.#load(head + (isEmptied ? after.trimStart() : after));
   }
 
   #load(text: string): void {
@@ -95,10 +97,11 @@ export class JsonDocument {
     const text = this.#text;
     const last = container.children?.at(-1);
     const label = key === undefined ? "" : `${JSON.stringify(key)}: `;
-    const inside = text.slice(container.offset, endOf(container));
-    const isOneLine = !/[\r\n]/.test(inside);
-    if (last && isOneLine) {
-      this.#load(`${text.slice(0, endOf(last))}, ${label}${JSON.stringify(value)}${text.slice(endOf(last))}`);
+    const isOneLine = this.#isOneLine(container);
+    const outerContainer = container.parent?.parent;
+    if (isOneLine && (last || (outerContainer && this.#isOneLine(outerContainer)))) {
+      const at = last ? endOf(last) : container.offset + 1;
+      this.#load(`${text.slice(0, at)}${last ? ", " : ""}${label}${JSON.stringify(value)}${text.slice(at)}`);
       return;
     }
     const step = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
@@ -114,6 +117,10 @@ export class JsonDocument {
 
   get #eol(): string {
     return /\r\n|\r|\n/.exec(this.#text)?.[0] ?? "\n";
+  }
+
+  #isOneLine(node: Node): boolean {
+    return !/[\r\n]/.test(this.#text.slice(node.offset, endOf(node)));
   }
 
   #indentOf(node: Node): string {

@@ -62,6 +62,11 @@ export function holdsCommand(file: string): boolean {
   return textOf(file).includes(HOOK_MARK);
 }
 
+/** A file that we cannot read holds no wiring, since the client cannot read it either. */
 function textOf(file: string): string {
-  return existsSync(file) ? readFileSync(file, "utf8") : "";
+  try {
+    return readFileSync(file, "utf8");
+  } catch {
+    return "";
+  }
 }
