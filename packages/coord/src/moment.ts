@@ -10,12 +10,16 @@ export interface World {
   /** Changes whenever the file does. `ABSENT` when there is none. */
   stamp(file: FileRef): string;
   state(file: FileRef): FileState;
-  /** Asks git about all the files at once. */
-  statuses(files: readonly FileRef[]): (file: FileRef) => "clean" | "changed" | "ignored";
+  /** Asks git about all the files at once. Unless asked `withIgnored`, it may call an ignored file clean. */
+  statuses(
+    files: readonly FileRef[],
+    options?: { withIgnored: boolean },
+  ): (file: FileRef) => "clean" | "changed" | "ignored";
   /** Whether a commit made since the file was in this state took that very content, or other content. */
   committed(file: FileRef, since: FileState): "same" | "other" | undefined;
   /** Whether nothing has happened in git, or to a claim, since all claims were last settled. */
   isSettled(view: View): boolean;
+  noteSettled(view: View): void;
 
   /** Keeps a rescue copy of the file as it is now. `owner` is the session whose work it is, if known. */
   keep(file: FileRef, reason: "held" | "found" | "discarded", owner?: string): FileState;

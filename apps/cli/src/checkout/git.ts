@@ -11,11 +11,12 @@ export interface GitResult {
 }
 
 /** Runs git without optional locks, so that it never fights an agent's own git over `index.lock`. */
-export function runGit(cwd: string, args: readonly string[]): GitResult {
+export function runGit(cwd: string, args: readonly string[], input?: string): GitResult {
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !STEERING.test(name)));
   // A client may start its hooks with a bare PATH, or none.
   env.PATH = [env.PATH, "/usr/bin:/usr/local/bin:/opt/homebrew/bin"].filter(Boolean).join(":");
-  const child = Bun.spawnSync(["git", "--no-optional-locks", "-C", cwd, ...args], { env, timeout: TIMEOUT_MS });
+  const stdin = input === undefined ? "ignore" : Buffer.from(input);
+  const child = Bun.spawnSync(["git", "--no-optional-locks", "-C", cwd, ...args], { env, stdin, timeout: TIMEOUT_MS });
   return { ok: child.success, stdout: child.stdout.toString(), stderr: child.stderr.toString().trim() };
 }
 

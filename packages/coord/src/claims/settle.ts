@@ -44,12 +44,18 @@ export function settleAll(moment: Moment): void {
 /** Settles all claims, unless nothing that frees one can have happened since the last time. */
 export function settleIfStirred(moment: Moment): void {
   const { view, world } = moment;
-  if (!world.isSettled(view)) settleAll(moment);
-  else
+  if (Object.keys(view.claims).length === 0) return;
+  if (world.isSettled(view)) {
+    // These lapse with time alone.
+    const asked = holdings(view, (claim) => claim.basis === "asked");
     settle(
       moment,
-      holdings(view, (claim) => claim.basis === "asked").filter((holding) => !isPinned(moment, holding)),
+      asked.filter((holding) => !isPinned(moment, holding)),
     );
+  } else {
+    settleAll(moment);
+    world.noteSettled(view);
+  }
 }
 
 export function free(moment: Moment, { file, claim }: Holding, reason: EventOf<"claim.released">["reason"]): void {

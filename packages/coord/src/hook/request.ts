@@ -129,7 +129,10 @@ function filesWritten({ view, world }: Moment, plan: Plan): FileRef[] {
   const files = distinct(
     changing.filter(({ file, kind }) => isHeld(file) || kind !== "discard").map(({ file }) => file),
   );
-  const statusOf = world.statuses(files.filter((file) => !isHeld(file)));
+  const statusOf = world.statuses(
+    files.filter((file) => !isHeld(file)),
+    { withIgnored: true },
+  );
   return files.filter((file) => isHeld(file) || statusOf(file) !== "ignored");
 }
 

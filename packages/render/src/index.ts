@@ -1,0 +1,5 @@
+export { renderContext } from "./context.ts";
+export { renderRefusal, renderRejection, renderRemark, renderWait, renderWarning } from "./refusals.ts";
+export { BOUNCE_OPENING, BOX_TITLE, renderBounce } from "./ritual.ts";
+export { aligned, bytes, duration, oneLine, plural, quotedPath, quotedPaths } from "./text.ts";
+export type { Voice } from "./voice.ts";

@@ -1,0 +1,33 @@
+import type { RitualStep } from "@abreast/coord";
+import { oneLine } from "./text.ts";
+import type { Voice } from "./voice.ts";
+
+/** How a status box begins, and so how Stop finds one in a reply. */
+export const BOX_TITLE = "┌─ agent-";
+
+/** How a bounce begins, and so how it is known when a client hands it back as a prompt. */
+export const BOUNCE_OPENING = "Abreast: this turn used tools but";
+
+/** What never changes in a session. The peers and the ritual come with the first prompt. */
+export function renderIntro(label: string): string {
+  return `Abreast: you are ${oneLine(label)}. Files you edit are yours until committed; leave other agents' files alone.`;
+}
+
+export function renderReminder({ cli }: Voice): string {
+  return `In any turn that uses tools, run \`${cli} status --task "<focus>"\` and end your reply with the box it prints.`;
+}
+
+export function renderBounce(missing: readonly RitualStep[], wantsBox: boolean, { cli }: Voice): string {
+  const lacks: Record<RitualStep, string> = {
+    task: `a task (\`${cli} set-task\`)`,
+    status: `a status check (\`${cli} status\`)`,
+    box: "the status box at the end of the reply",
+  };
+  const list = missing.map((step) => lacks[step]).join(missing.length > 2 ? ", " : " and ");
+  const run = missing.includes("task") ? `${cli} status --task "<focus>"` : `${cli} status`;
+  const steps = [
+    missing.some((step) => step !== "box") && `Run \`${run}\`.`,
+    wantsBox ? "Keep your answer: give it again, and end it with the box." : "Keep your answer as it is.",
+  ];
+  return [`${BOUNCE_OPENING} lacks ${list}.`, ...steps.filter(Boolean)].join(" ");
+}
