@@ -3,6 +3,8 @@ import type { Environment } from "./adapter.ts";
 export type Json = string | number | boolean | null | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
 
+export type Liberty = "a comment" | "a trailing comma" | "a byte order mark";
+
 /** The session and the file that a probe pretends to. Both paths are absolute. */
 export interface Probe {
   session: string;
@@ -16,8 +18,10 @@ export interface Wiring {
   file: string;
   /** Whether teams commit the file. If so it may hold no path of one machine; if not it is kept out of git. */
   committed: boolean;
-  /** What a linked worktree needs: a file of its own, or only the folder, to be given the main checkout's file. */
-  worktreeNeeds: "file" | "folder";
+  /** What a linked worktree must have. Unless it is a file of its own, the client reads the main checkout's. */
+  worktreeNeeds: "file" | "folder" | "nothing";
+  /** Liberties with JSON for which the client is known to ignore the whole file. */
+  rejects: Liberty[];
   /** Top-level keys without which the client ignores the file. */
   required: JsonObject;
   /**

@@ -1,6 +1,4 @@
-import { join } from "node:path";
 import { initialiseStore } from "@abreast/events-v3";
-import type { Adapter } from "@abreast/hooks";
 import { defineCommand } from "citty";
 import { CliError } from "../errors.ts";
 import { clearFailures } from "../failures.ts";
@@ -12,8 +10,9 @@ import { hookBinary } from "../wiring/command.ts";
 import { gitHookPath } from "../wiring/git-hook.ts";
 import { withInstallLock } from "../wiring/install-lock.ts";
 import { findCli, HOW_TO_INSTALL, PLAIN_CLI } from "../wiring/invocation.ts";
+import { objectionsTo } from "../wiring/objections.ts";
 import { saveRecord } from "../wiring/record.ts";
-import { locateSite, rootsToWire, type Site, shown } from "../wiring/site.ts";
+import { filesToWire, locateSite, type Site, shown } from "../wiring/site.ts";
 import { type Plan, planWiring } from "../wiring/wire.ts";
 
 const HOOK_OUTCOMES: Record<Standing["is"], string> = {
@@ -52,20 +51,20 @@ export default defineCommand({
     clearFailures(site.checkout);
 
     print(`Hook: ${HOOK_OUTCOMES[hook.is]} (${hookBinary()})`);
-    for (const adapter of clients) print(outcome(site, plan, adapter.title, settingsFiles(site, adapter)));
+    for (const adapter of clients) print(outcome(site, plan, adapter.title, filesToWire(site, adapter)));
     if (gitHook) print(outcome(site, plan, "Git hook", [gitHookPath(site.local)]));
     const steps = [
       ...clients.flatMap(({ wiring }) => wiring.nextSteps),
       `Check it all with ${plan.record.cli} doctor.`,
     ];
     print(["", "Next:", ...steps.map((step) => `  - ${step}`)].join("\n"));
+    for (const adapter of clients) {
+      const objections = filesToWire(site, adapter).flatMap((file) => objectionsTo(site, adapter, file));
+      for (const { problem, remedy } of objections) log.warn(`${problem}\n${remedy}`);
+    }
     if (!cli) log.warn(`An agent's shell will not find the agents command here.\n${HOW_TO_INSTALL}`);
   },
 });
-
-function settingsFiles(site: Site, adapter: Adapter): string[] {
-  return rootsToWire(site, adapter).map((root) => join(root, adapter.wiring.file));
-}
 
 function outcome(site: Site, { changes }: Plan, title: string, files: string[]): string {
   const changed = changes.some(({ path }) => files.map(targetOf).includes(path));

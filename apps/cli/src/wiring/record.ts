@@ -43,9 +43,14 @@ export function cliCommand(checkout: Checkout): string {
   return readRecord(checkout).cli;
 }
 
-/** Whether the client's settings file in this worktree holds our command. */
+/** The root whose settings file the client reads when it works in this worktree. */
+export function settingsRoot(checkout: Checkout, adapter: Adapter): string {
+  return adapter.wiring.worktreeNeeds === "file" ? checkout.worktree.root : checkout.mainRoot;
+}
+
+/** Whether the settings file that the client reads here holds our command. */
 export function isWired(checkout: Checkout, adapter: Adapter): boolean {
-  return holdsCommand(join(checkout.worktree.root, adapter.wiring.file));
+  return holdsCommand(join(settingsRoot(checkout, adapter), adapter.wiring.file));
 }
 
 /** The titles of the clients that `init` wired, and whose wiring or hook binary has since gone. */

@@ -4,6 +4,7 @@ import type { Adapter } from "@abreast/hooks";
 import { askGit } from "../checkout/git.ts";
 import { type Checkout, findCheckout, nearestCheckout } from "../checkout/locate.ts";
 import { CliError } from "../errors.ts";
+import { settingsRoot } from "./record.ts";
 
 /** Where `init`, `deinit` and `doctor` were run. The two differ only in a submodule of an initialised checkout. */
 export interface Site {
@@ -24,8 +25,11 @@ export function locateSite(): Site {
 
 /** The roots that need the client's settings file: the main checkout's first, then this one's if it reads its own. */
 export function rootsToWire({ checkout, local }: Site, adapter: Adapter): string[] {
-  const own = adapter.wiring.worktreeNeeds === "file" ? local.worktree.root : local.mainRoot;
-  return [...new Set([checkout.mainRoot, own])];
+  return [...new Set([checkout.mainRoot, settingsRoot(local, adapter)])];
+}
+
+export function filesToWire(site: Site, adapter: Adapter): string[] {
+  return rootsToWire(site, adapter).map((root) => join(root, adapter.wiring.file));
 }
 
 /** The folder without which the client would not load the main checkout's file in this linked worktree. */

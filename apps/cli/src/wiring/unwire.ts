@@ -1,11 +1,10 @@
-import { join } from "node:path";
 import type { Adapter } from "@abreast/hooks";
 import { targetOf } from "./changes.ts";
 import { excludeFiles, removeExclusions } from "./exclude.ts";
 import { removeGitHook } from "./git-hook.ts";
 import { holdsCommand, readRecord } from "./record.ts";
 import { unwireSettings } from "./settings-file.ts";
-import { fromRecord, recorded, rootsToWire, type Site } from "./site.ts";
+import { filesToWire, fromRecord, recorded, type Site } from "./site.ts";
 import type { Plan } from "./wire.ts";
 
 /** Reads and checks everything, and writes nothing. The git hook goes with the last client. */
@@ -19,8 +18,7 @@ export function planUnwiring(site: Site, clients: readonly Adapter[]): Plan {
     const { file: name } = adapter.wiring;
     const wired = record.clients.find((client) => client.name === adapter.name)?.files ?? [];
     // A teammate's commit can have wired a file that the record does not know.
-    const here = rootsToWire(site, adapter).map((root) => join(root, name));
-    for (const file of new Set([...wired.map((path) => fromRecord(site, path)), ...here])) {
+    for (const file of new Set([...wired.map((path) => fromRecord(site, path)), ...filesToWire(site, adapter)])) {
       const original = record.originals[recorded(site, file)];
       if (original || holdsCommand(file)) changes.push(...unwireSettings(file, adapter, original));
       delete record.originals[recorded(site, file)];

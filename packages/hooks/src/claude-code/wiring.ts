@@ -9,7 +9,8 @@ export const wiring: Wiring = {
   // Unlike settings.json, this one is also loaded from a subfolder, and its permissions hold in an untrusted workspace.
   file: ".claude/settings.local.json",
   committed: false,
-  worktreeNeeds: "file",
+  worktreeNeeds: "nothing",
+  rejects: ["a comment", "a trailing comma"],
   required: {},
   entries(command) {
     const group = hookGroup(command, TIMEOUT_SECONDS);

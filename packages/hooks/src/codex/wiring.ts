@@ -22,6 +22,7 @@ export const wiring: Wiring = {
   file: ".codex/hooks.json",
   committed: true,
   worktreeNeeds: "folder",
+  rejects: ["a comment", "a trailing comma", "a byte order mark"],
   required: {},
   // Codex stops running a hook whose entry has changed, even in its timeout, until the user trusts it again.
   entries: (command) => ({

@@ -5,6 +5,7 @@ export const wiring: Wiring = {
   file: ".cursor/hooks.json",
   committed: true,
   worktreeNeeds: "file",
+  rejects: [],
   required: { version: 1 },
   // No `loop_limit`: at the limit Cursor does not run the stop hook at all, which would hide the end of a retried turn.
   entries: (command) => Object.fromEntries(EVENTS.map((event) => [event, { command, timeout: TIMEOUT_SECONDS }])),

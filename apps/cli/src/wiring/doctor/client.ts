@@ -1,10 +1,10 @@
-import { dirname, join, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { Adapter } from "@abreast/hooks";
-import { isLink } from "../changes.ts";
 import { wiredHooks } from "../entries.ts";
-import { holdsCommand, readRecord } from "../record.ts";
+import { objectionsTo } from "../objections.ts";
+import { holdsCommand, readRecord, settingsRoot } from "../record.ts";
 import { openSettings } from "../settings-file.ts";
-import { folderToMake, rootsToWire, type Site, shown } from "../site.ts";
+import { filesToWire, folderToMake, type Site, shown } from "../site.ts";
 import { type Problem, problemOf } from "./finding.ts";
 import { probe } from "./probe.ts";
 
@@ -16,25 +16,35 @@ export interface ClientHealth {
   problems: Problem[];
 }
 
+interface FileHealth {
+  commands: string[];
+  gaps: Problem[];
+  objections: Problem[];
+}
+
 export function examineClient(site: Site, adapter: Adapter): ClientHealth {
-  const files = rootsToWire(site, adapter).map((root) => join(root, adapter.wiring.file));
+  const files = filesToWire(site, adapter);
   const expected =
     readRecord(site.checkout).clients.some(({ name }) => name === adapter.name) || files.some(holdsCommand);
   if (!expected) return { expected, wired: false, working: false, problems: [] };
 
   const examined = files.map((file) => examineFile(site, adapter, file));
-  const gaps = examined.flatMap(({ problems }) => problems);
+  const gaps = examined.flatMap(({ gaps }) => gaps);
   const folder = folderToMake(site, adapter);
   if (folder) gaps.push({ problem: `This worktree has no ${shown(site, folder)} folder.`, remedy: rewire(adapter) });
 
   const commands = new Set(examined.flatMap(({ commands }) => commands));
-  const faults = [...[...commands].flatMap((command) => probed(adapter, command)), ...switchedOff(site, adapter)];
+  const faults = [
+    ...examined.flatMap(({ objections }) => objections),
+    ...[...commands].flatMap((command) => probed(adapter, command)),
+    ...switchedOff(site, adapter),
+  ];
   const working = commands.size > 0 && faults.length === 0;
   return { expected, wired: gaps.length === 0, working, problems: [...gaps, ...faults] };
 }
 
-function examineFile(site: Site, adapter: Adapter, file: string): { commands: string[]; problems: Problem[] } {
-  const { title, wiring } = adapter;
+function examineFile(site: Site, adapter: Adapter, file: string): FileHealth {
+  const { wiring } = adapter;
   const name = shown(site, file);
   try {
     const settings = openSettings(file);
@@ -47,18 +57,11 @@ function examineFile(site: Site, adapter: Adapter, file: string): { commands: st
         .filter((key) => settings.valueAt([key]) === undefined)
         .map((key) => `"${key}"`),
     ];
-    const problems: Problem[] = [];
-    if (lacking.length > 0) {
-      const problem = hooks.length === 0 ? `${name} holds no wiring.` : `${name} lacks ${lacking.join(", ")}.`;
-      problems.push({ problem, remedy: rewire(adapter) });
-    }
-    if (wiring.refusesLinks && [file, dirname(file)].some(isLink)) {
-      const problem = `${title} will not load ${name} through a symbolic link.`;
-      problems.push({ problem, remedy: "Put a copy in the link's place." });
-    }
-    return { commands: hooks.map(({ command }) => command), problems };
+    const problem = hooks.length === 0 ? `${name} holds no wiring.` : `${name} lacks ${lacking.join(", ")}.`;
+    const gaps = lacking.length > 0 ? [{ problem, remedy: rewire(adapter) }] : [];
+    return { commands: hooks.map(({ command }) => command), gaps, objections: objectionsTo(site, adapter, file) };
   } catch (error) {
-    return { commands: [], problems: [problemOf(error, rewire(adapter))] };
+    return { commands: [], gaps: [problemOf(error, rewire(adapter))], objections: [] };
   }
 }
 
@@ -71,11 +74,12 @@ function probed(adapter: Adapter, command: string): Problem[] {
   }
 }
 
-function switchedOff(site: Site, { wiring: { switches, file: wiredFile } }: Adapter): Problem[] {
+function switchedOff(site: Site, adapter: Adapter): Problem[] {
+  const { switches, file: wiredFile } = adapter.wiring;
   if (!switches) return [];
-  const { root } = site.local.worktree;
   const problems: Problem[] = [];
   const layers = switches.files(process.env).flatMap((file) => {
+    const root = file === wiredFile ? settingsRoot(site.local, adapter) : site.local.worktree.root;
     try {
       return openSettings(resolve(root, file));
     } catch (error) {
