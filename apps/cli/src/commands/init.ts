@@ -1,6 +1,7 @@
+import { existsSync, rmSync } from "node:fs";
 import { initialiseStore } from "@abreast/events-v3";
 import { defineCommand } from "citty";
-import { CliError } from "../errors.ts";
+import { CliError, messageOf, remedyFor } from "../errors.ts";
 import { clearFailures } from "../failures.ts";
 import { log, print } from "../output.ts";
 import { installBinary, type Standing } from "../wiring/binary.ts";
@@ -42,10 +43,7 @@ export default defineCommand({
     const { plan, hook } = withInstallLock(() => {
       const plan = planWiring(site, clients, { cli: cli ?? PLAIN_CLI, gitHook });
       const hook = installBinary();
-      applyChanges(plan.changes, () => {
-        initialiseStore(site.checkout.stateDir);
-        saveRecord(site.checkout, plan.record);
-      });
+      applyChanges(plan.changes, () => prepareState(site, plan));
       return { plan, hook };
     });
     clearFailures(site.checkout);
@@ -65,6 +63,18 @@ export default defineCommand({
     if (!cli) log.warn(`An agent's shell will not find the agents command here.\n${HOW_TO_INSTALL}`);
   },
 });
+
+function prepareState({ checkout }: Site, { record }: Plan): void {
+  const isNew = !existsSync(checkout.stateDir);
+  try {
+    initialiseStore(checkout.stateDir);
+    saveRecord(checkout, record);
+  } catch (error) {
+    // The directory alone would make the checkout look set up.
+    if (isNew && existsSync(checkout.stateDir)) rmSync(checkout.stateDir, { recursive: true });
+    throw new CliError(`Cannot set up ${checkout.stateDir}: ${messageOf(error)}`, remedyFor(error));
+  }
+}
 
 function outcome(site: Site, { changes }: Plan, title: string, files: string[]): string {
   const changed = changes.some(({ path }) => files.map(targetOf).includes(path));

@@ -1,9 +1,8 @@
-import { rmSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Settings } from "@abreast/coord";
 import type { Checkout } from "../../checkout/locate.ts";
 import { recentFailures } from "../../failures.ts";
-import { replaceFile } from "../../private-file.ts";
 import { loadSettings } from "../../settings.ts";
 import { openStore } from "../../workspace.ts";
 import type { Standing } from "../binary.ts";
@@ -47,8 +46,11 @@ export function checkState(site: Site): Check {
   const { stateDir } = site.checkout;
   return attempt("state", "Make the directory writable.", () => {
     const trial = join(stateDir, `doctor-${process.pid}`);
-    replaceFile(trial, "Can the state be written?", { flush: true });
-    rmSync(trial);
+    try {
+      writeFileSync(trial, "Can the state be written?", { flush: true });
+    } finally {
+      if (existsSync(trial)) rmSync(trial);
+    }
     return passed("state", `writable (${shown(site, stateDir)})`);
   });
 }
