@@ -25,6 +25,6 @@ export function requireCheckout(): Checkout {
     : new CliError("This is not a git checkout.", "Change to one, and run agents init there.");
 }
 
-export function openStore(checkout: Checkout): Store<View> {
-  return new Store(checkout.stateDir, projection);
+export function openStore(checkout: Checkout, onCacheFailure?: (error: unknown) => void): Store<View> {
+  return new Store(checkout.stateDir, projection, { onCacheFailure });
 }

@@ -116,7 +116,7 @@ export class CheckoutWorld implements World {
 
   survey(worktree: string, call: string): FileRef[] {
     return this.once(`survey ${call}`, () => {
-      const stamps = this.uncommitted(worktree);
+      const stamps = this.stamps(worktree);
       this.attempt(() => this.notes.write(call, { stamps, stashes: stashCommits(this.checkout) }));
       return stamps.map(([path]) => ({ worktree, path }));
     });
@@ -130,7 +130,7 @@ export class CheckoutWorld implements World {
       this.attempt(() => this.notes.remove(call));
       const stampBefore = new Map(before.stamps.map(([path, stamp]) => [path, stamp]));
       return {
-        files: this.uncommitted(worktree).flatMap(([path, stamp]) =>
+        files: this.stamps(worktree).flatMap(([path, stamp]) =>
           stampBefore.get(path) === stamp ? [] : [{ worktree, path }],
         ),
         stashes: stashCommits(this.checkout).filter((commit) => !before.stashes.includes(commit)),
@@ -138,10 +138,15 @@ export class CheckoutWorld implements World {
     });
   }
 
-  private uncommitted(worktree: string): [path: string, stamp: string][] {
+  uncommitted(worktree: string): FileRef[] {
     const root = this.worktree(worktree)?.root;
-    if (!root) return [];
-    return Array.from(this.git.uncommitted(root), (path) => [path.slice(root.length + 1), stampOf(statOf(path))]);
+    return root
+      ? Array.from(this.git.uncommitted(root), (path) => ({ worktree, path: path.slice(root.length + 1) }))
+      : [];
+  }
+
+  private stamps(worktree: string): [path: string, stamp: string][] {
+    return this.uncommitted(worktree).map((file) => [file.path, this.stamp(file)]);
   }
 
   private look(file: FileRef): { state: FileState; content?: Buffer; mode: number } {

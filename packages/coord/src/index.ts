@@ -1,24 +1,30 @@
-export { judge, type Touch } from "./claims/judge.ts";
+export type { Event, EventOf } from "@abreast/events-v3";
+export { judge } from "./claims/judge.ts";
 export { settle, settleAll, settleIfStirred } from "./claims/settle.ts";
 export { type Conflict, isAuthor, type Standing, standingOf } from "./claims/standing.ts";
 export { fileKey, type Holding, holdings, holdingsOf, pathsByHolder } from "./files.ts";
 export { oldestNeeded, projection } from "./fold/projection.ts";
+export { joinAs } from "./hook/arrival.ts";
 export { type Decision, decide, type Hook, isBoundary } from "./hook/decide.ts";
 export { type News, newsFor } from "./hook/news.ts";
 export type { Remark } from "./hook/remarks.ts";
-export type { Objection, Plan } from "./hook/request.ts";
+export type { Objection } from "./hook/request.ts";
 export { ABSENT, Moment, type World } from "./moment.ts";
 export { isValidName } from "./names.ts";
 export { type Peer, type PeerTable, peerTable, type Subtable } from "./peers.ts";
+export { type Plan, planSchema, type Touch } from "./plan.ts";
 export { endDeadSessions } from "./reconciler.ts";
 export { applyRequest, type Rejection, type Request, type Result, requestSchema } from "./requests.ts";
 export {
+  answersTo,
   groupOf,
+  type Identity,
   inSameGroup,
   instanceId,
   intentOf,
   isLive,
   labelOf,
+  lineage,
   parentConflict,
   sessionsCalled,
   sessionsNotEnded,

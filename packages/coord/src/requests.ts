@@ -6,13 +6,14 @@ import { type Conflict, conflictsWith, isAuthor, standingOf } from "./claims/sta
 import { fileFields, fileKey, type Holding, holdings, holdingsOf } from "./files.ts";
 import { MOST_NOTICES } from "./fold/notices.ts";
 import type { Moment } from "./moment.ts";
+import { fileSchema } from "./plan.ts";
 import { inSameGroup, labelOf } from "./session.ts";
 import type { FileRef } from "./view.ts";
 
 /** A function, so that a hook builds it only when a sandboxed command has left it a request. */
 export function requestSchema() {
   const text = v.string();
-  const files = v.array(v.object({ worktree: text, path: text }));
+  const files = v.array(fileSchema());
   return v.variant("command", [
     v.object({ command: v.literal("status"), task: v.optional(text) }),
     v.object({ command: v.literal("set-task"), task: text }),

@@ -1,12 +1,14 @@
 import { PERSON } from "@abreast/events-v3";
 import type { Call, Session, View } from "./view.ts";
 
+export type Identity = Pick<Session, "id" | "client" | "name">;
+
 export function instanceId(client: string, clientsOwnId: string): string {
   return `${client}:${clientsOwnId}`;
 }
 
 /** How a session is shown everywhere. */
-export function labelOf(view: View, id: string): string {
+export function labelOf(view: { sessions: Record<string, Identity> }, id: string): string {
   return id === PERSON ? "the user" : `agent-${view.sessions[id]?.name ?? id}`;
 }
 
@@ -43,17 +45,16 @@ export function sessionsNotEnded(view: View): Session[] {
   return Object.values(view.sessions).filter((session) => !session.ended);
 }
 
-/** The sessions that a user means by a name, a label, an instance id or the client's own id. */
-export function sessionsCalled(view: View, text: string): Session[] {
-  const forms = [text, text.replace(/^agent-/, "")];
-  const matches = Object.values(view.sessions).filter((session) =>
-    forms.some(
-      (form) =>
-        session.id === form ||
-        session.id === instanceId(session.client, form) ||
-        session.name?.toLowerCase() === form.toLowerCase(),
-    ),
+/** Whether the text is the session's name, its label, its instance id or the client's own id for it. */
+export function answersTo({ id, client, name }: Identity, text: string): boolean {
+  return [text, text.replace(/^agent-/, "")].some(
+    (form) => id === form || id === instanceId(client, form) || name?.toLowerCase() === form.toLowerCase(),
   );
+}
+
+/** The sessions that a user means by the text: those not ended, if there are any. */
+export function sessionsCalled(view: View, text: string): Session[] {
+  const matches = Object.values(view.sessions).filter((session) => answersTo(session, text));
   const current = matches.filter((session) => !session.ended);
   return current.length > 0 ? current : matches;
 }

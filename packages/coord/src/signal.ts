@@ -31,6 +31,8 @@ export function signalSchema() {
     action: v.picklist(ACTIONS),
     /** The files that the call names. */
     paths: v.array(text),
+    /** It removes them. */
+    deletes: v.optional(v.boolean()),
     commandHash: maybeText,
     invokesCli: v.optional(v.boolean()),
     /** This hook may be a second report of a call that the client's generic hooks report too. */

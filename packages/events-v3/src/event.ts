@@ -17,17 +17,19 @@ const FileState = v.object({ stamp: text, digest: v.optional(text), reflog: coun
 const Process = v.object({ pid: count, scope: text });
 
 /** What a hook newly learned about its session. */
-const Facts = v.partial(
-  v.object({
-    worktree: text,
-    branch: text,
-    parent: text,
-    process: Process,
-    transcript: text,
-    context_window: count,
-    context_tokens: count,
-  }),
-);
+export function factsSchema() {
+  return v.partial(
+    v.object({
+      worktree: text,
+      branch: text,
+      parent: text,
+      process: Process,
+      transcript: text,
+      context_window: count,
+      context_tokens: count,
+    }),
+  );
+}
 
 /** What a call can do to files. `shell` writes only where its text says; a `script` may write anywhere. */
 export const ACTIONS = ["read", "edit", "shell", "script", "delegate", "other"] as const;
@@ -132,7 +134,7 @@ export function envelopeSchema() {
     time: v.pipe(text, v.isoTimestamp()),
     instance_id: text,
     caused_by: v.array(text),
-    facts: v.optional(Facts),
+    facts: v.optional(factsSchema()),
     /** On the last event made from a spooled signal: that signal's id. */
     intake: v.optional(text),
   });
@@ -147,6 +149,6 @@ export type EventOf<Type extends Event["type"]> = Extract<Event, { type: Type }>
 /** An event before the store has given it an id. */
 export type NewEvent = EventBody & Omit<Envelope, "id" | "intake">;
 
-export type Facts = v.InferOutput<typeof Facts>;
+export type Facts = v.InferOutput<ReturnType<typeof factsSchema>>;
 export type FileState = v.InferOutput<typeof FileState>;
 export type Process = v.InferOutput<typeof Process>;

@@ -1,5 +1,14 @@
 export { renderContext } from "./context.ts";
-export { renderRefusal, renderRejection, renderRemark, renderWait, renderWarning } from "./refusals.ts";
+export { renderLogLine } from "./events.ts";
+export {
+  type Alternatives,
+  renderPastLimit,
+  renderRefusal,
+  renderRejection,
+  renderRemark,
+  renderWait,
+  renderWarning,
+} from "./refusals.ts";
 export { BOUNCE_OPENING, BOX_TITLE, renderBounce } from "./ritual.ts";
 export { aligned, bytes, duration, oneLine, plural, quotedPath, quotedPaths } from "./text.ts";
 export type { Voice } from "./voice.ts";

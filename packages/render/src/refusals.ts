@@ -44,6 +44,11 @@ export function renderWarning(objection: Objection): string {
   return [opening, ...holders(objection.conflicts)].join("\n");
 }
 
+export function renderPastLimit(limit: "length" | "depth"): string {
+  const excess = limit === "length" ? "longer than 1 MiB" : "nested more than 64 levels deep";
+  return `Abreast: this command is ${excess}, past the limit of what is checked against other agents' files.`;
+}
+
 export function renderRemark({ kind, conflict }: Pick<Remark, "kind" | "conflict">): string {
   const files = quotedPaths(pathsOf(conflict), 5);
   const holder = whoIs(conflict);

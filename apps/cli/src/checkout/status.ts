@@ -74,7 +74,7 @@ export class StatusReader {
 
   private askIgnored(root: string, paths: string[]): void {
     if (paths.length === 0) return;
-    const { stdout } = runGit(root, ["check-ignore", "-z", "--stdin"], paths.join("\0"));
+    const { stdout } = runGit(root, ["check-ignore", "-z", "--stdin"], { input: paths.join("\0") });
     for (const path of stdout.split("\0").filter(Boolean)) this.known.set(path, "ignored");
   }
 

@@ -1,19 +1,12 @@
 import { fileKey, holdingsOf } from "../files.ts";
 import type { Moment } from "../moment.ts";
+import type { Touch } from "../plan.ts";
 import { endIfGone } from "../reconciler.ts";
 import { inSameGroup } from "../session.ts";
 import { isShared } from "../settings.ts";
 import type { Claim, FileRef } from "../view.ts";
 import { settle } from "./settle.ts";
 import { authorsOf, type Conflict, conflictsOver, isAuthor, standingOf } from "./standing.ts";
-
-/** One thing that a call would do to one file. */
-export interface Touch {
-  file: FileRef;
-  kind: "write" | "delete" | "discard" | "stage" | "commit";
-  /** The call reaches the file without naming it. */
-  sweep: boolean;
-}
 
 export interface Verdict {
   /** Empty when the call may go ahead. */

@@ -81,7 +81,7 @@ export function isHeartbeat(event: Event): boolean {
 export function beat(view: View, session: Session, at: number): void {
   for (const id of lineage(view, session.id)) {
     const member = view.sessions[id];
-    if (member) member.heartbeatAt = at;
+    if (member) member.heartbeatAt = Math.max(member.heartbeatAt, at);
   }
   view.heardFrom[session.client] = at;
 }

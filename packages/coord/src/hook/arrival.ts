@@ -29,6 +29,11 @@ export function arrive(moment: Moment, client: string, ownId: string, facts: Fac
   return session;
 }
 
+/** A command can be the first that is heard of a session, as when it was wired in mid-turn. */
+export function joinAs(moment: Moment, client: string, id: string): Session {
+  return arrive(moment, client, id.slice(instanceId(client, "").length), {});
+}
+
 /** Records a hook that made no event of its own, if the last heartbeat is getting old. */
 export function keepAlive(moment: Moment, session: Session): void {
   if (session.ended) return;

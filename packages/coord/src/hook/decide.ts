@@ -4,13 +4,14 @@ import { settle, settleChanged, settleIfStirred } from "../claims/settle.ts";
 import { type Holding, holdings } from "../files.ts";
 import type { Moment } from "../moment.ts";
 import { giveName } from "../names.ts";
+import type { Plan } from "../plan.ts";
 import { endDeadSessions, endSession } from "../reconciler.ts";
 import { instanceId, lineage } from "../session.ts";
 import type { Capabilities, Signal, SignalOf } from "../signal.ts";
 import type { RitualStep, Session } from "../view.ts";
 import { arrive, keepAlive, succeedCleared } from "./arrival.ts";
 import { answeredCall } from "./pairing.ts";
-import { type Answer, openCall, type Plan, request } from "./request.ts";
+import { type Answer, openCall, request } from "./request.ts";
 import { compact, startSubagent, startTurn, stopSubagent, stopTurn } from "./turns.ts";
 
 /** How many dead sessions one session start clears away. */

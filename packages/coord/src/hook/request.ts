@@ -1,22 +1,14 @@
 import { beforeScript, closeCall, reactivate } from "../claims/calls.ts";
-import { distinct, judge, type Touch, type Verdict } from "../claims/judge.ts";
+import { distinct, judge, type Verdict } from "../claims/judge.ts";
 import { type Conflict, isAuthor } from "../claims/standing.ts";
 import { fileFields, fileKey, holdingsOf } from "../files.ts";
 import type { Moment } from "../moment.ts";
+import type { Plan, Touch } from "../plan.ts";
 import { inSameGroup, labelOf } from "../session.ts";
 import type { Capabilities, ReportedCall } from "../signal.ts";
 import type { Call, FileRef, Session } from "../view.ts";
 import { repeatedCall } from "./pairing.ts";
 import { type Remark, remarksOn } from "./remarks.ts";
-
-/** What a requested call would do, as far as it can be foreseen. */
-export interface Plan {
-  /** The worktree that it acts in. */
-  worktree: string;
-  touches: Touch[];
-  /** The stash commits that it would pop, apply or drop. */
-  stashes: string[];
-}
 
 export type Objection =
   | { rule: "claim"; harm: Touch; conflicts: Conflict[] }

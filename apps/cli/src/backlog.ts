@@ -1,0 +1,112 @@
+import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import {
+  applyRequest,
+  type Capabilities,
+  decide,
+  type Hook,
+  inSameGroup,
+  joinAs,
+  Moment,
+  planSchema,
+  type Request,
+  requestSchema,
+  type Signal,
+  signalSchema,
+  type View,
+} from "@abreast/coord";
+import { type Draft, factsSchema } from "@abreast/events-v3";
+import { adapters } from "@abreast/hooks";
+import { renderRejection } from "@abreast/render";
+import * as v from "valibot";
+import { statOf } from "./checkout/files.ts";
+import type { Checkout } from "./checkout/locate.ts";
+import { CliError } from "./errors.ts";
+import { voiceFor } from "./voice.ts";
+import type { Workspace } from "./workspace.ts";
+import type { CheckoutWorld } from "./world.ts";
+
+// What could not be recorded when it happened: signals of hooks that ran out of time, and requests from a sandbox.
+
+/** A hook's signal, as it waits in intake. */
+export interface LeftSignal extends Pick<Hook, "facts" | "plan"> {
+  signal: Signal;
+  at: number;
+}
+
+export interface LeftRequest {
+  client: string;
+  session: string;
+  request: Request;
+}
+
+export function recordSignals({ store, settings }: Workspace, world: CheckoutWorld, deadline: number): number {
+  return store.spool().record(
+    (payload) => {
+      const schema = v.object({ signal: signalSchema(), facts: factsSchema(), plan: planSchema(), at: v.number() });
+      const { signal, at, ...known } = v.parse(schema, payload);
+      const hook = { ...known, capabilities: capabilitiesOf(signal.client), late: true };
+      return (draft) => void decide(new Moment(draft, world, settings, at), signal, hook);
+    },
+    { deadline },
+  );
+}
+
+export function leaveRequest({ checkout, store }: Workspace, left: LeftRequest): void {
+  const dir = requestsDir(checkout);
+  mkdirSync(dir, { recursive: true, mode: 0o700 });
+  if (!isPrivate(dirname(dir))) throw new CliError(`${dirname(dir)} is not yours alone.`, "Delete it, and try again.");
+  store.spool(dir).leave(left);
+}
+
+/** Applies the requests of one session's group, or with no session everyone's. One that lost is reported to its sender. */
+export function recordRequests(workspace: Workspace, world: CheckoutWorld, deadline: number, session?: string): number {
+  const { checkout, store, settings } = workspace;
+  return eachRequest(workspace, deadline, (left) => {
+    if (session && !inSameGroup(store.read(), left.session, session)) return undefined;
+    return (draft) => {
+      const moment = new Moment(draft, world, settings, Date.now());
+      joinAs(moment, left.client, left.session);
+      const { rejection } = applyRequest(moment, left.session, left.request);
+      if (!rejection) return;
+      const reason = renderRejection(rejection, voiceFor(checkout, checkout.worktree.root)).replaceAll("\n", " ");
+      moment.emit(left.session, { type: "request.rejected", command: left.request.command, reason });
+    };
+  });
+}
+
+/** The requests that a session has left and no hook has applied yet. */
+export function pendingRequests(workspace: Workspace, session: string): Request[] {
+  const pending: Request[] = [];
+  eachRequest(workspace, Date.now(), (left) => void (left.session === session && pending.push(left.request)));
+  return pending;
+}
+
+function eachRequest(
+  { checkout, store }: Workspace,
+  deadline: number,
+  handle: (left: LeftRequest) => ((draft: Draft<View>) => void) | undefined,
+): number {
+  const dir = requestsDir(checkout);
+  if (!statOf(dir) || !isPrivate(dirname(dir))) return 0;
+  const parse = (payload: unknown): LeftRequest =>
+    v.parse(v.object({ client: v.string(), session: v.string(), request: requestSchema() }), payload);
+  return store.spool(dir).record((payload) => handle(parse(payload)), { deadline });
+}
+
+/** Under `/tmp` itself, because a sandbox and its hooks may each have their own TMPDIR. */
+function requestsDir({ stateDir }: Checkout): string {
+  return `/tmp/abreast-${process.getuid?.()}/${Bun.hash(stateDir).toString(16)}`;
+}
+
+/** Anyone can create a directory in `/tmp`, and could speak for our sessions through it. */
+function isPrivate(dir: string): boolean {
+  const stats = statOf(dir);
+  return stats?.isDirectory() === true && stats.uid === process.getuid?.() && (stats.mode & 0o077) === 0;
+}
+
+function capabilitiesOf(client: string): Capabilities {
+  const adapter = adapters.find(({ name }) => name === client);
+  if (!adapter) throw new Error(`no adapter for the client ${client}`);
+  return adapter.capabilities;
+}

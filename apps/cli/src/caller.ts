@@ -1,0 +1,34 @@
+import { instanceId, lineage, type Session, sessionsCalled, type View } from "@abreast/coord";
+import { adapters, type Environment } from "@abreast/hooks";
+import { oneLine } from "@abreast/render";
+import { CliError } from "./errors.ts";
+
+/** The session that runs a command. The view may not know it yet. */
+export interface Caller {
+  id: string;
+  client: string;
+}
+
+/** Undefined when the environment names no session, and so a person is running the command. */
+export function callerFrom(view: View, env: Environment): Caller | undefined {
+  const named = adapters.flatMap(({ name, callers }) =>
+    callers(env).map((id) => ({ id: instanceId(name, id), client: name })),
+  );
+  const isNamed = (id: string): boolean => named.some((caller) => caller.id === id);
+  // A subagent's shell can have its parent's environment, and a nested client's has both clients'.
+  const [flagged] = Object.values(view.sessions)
+    .flatMap((session) => session.calls.filter((call) => call.invokesCli).map(({ event }) => ({ session, event })))
+    .filter(({ session }) => lineage(view, session.id).some(isNamed))
+    .sort((a, b) => (a.event < b.event ? 1 : -1));
+  const [lastHeard] = named.flatMap(({ id }) => view.sessions[id] ?? []).sort((a, b) => b.heartbeatAt - a.heartbeatAt);
+  return flagged?.session ?? lastHeard ?? named[0];
+}
+
+/** The one session that a user means by a name or an id. */
+export function sessionCalled(view: View, text: string): Session {
+  const [session, ...namesakes] = sessionsCalled(view, text);
+  if (!session) throw new CliError(`No session is called "${oneLine(text)}".`, "See agents list.");
+  if (namesakes.length === 0) return session;
+  const ids = [session, ...namesakes].map(({ id }) => oneLine(id)).join(", ");
+  throw new CliError(`Several sessions are called "${oneLine(text)}".`, `Give an instance id: ${ids}.`);
+}

@@ -1,0 +1,99 @@
+import {
+  type Capabilities,
+  type Decision,
+  fileKey,
+  inSameGroup,
+  isAuthor,
+  labelOf,
+  type Moment,
+  newsFor,
+  type Objection,
+  type Reply,
+  type Session,
+  type Signal,
+} from "@abreast/coord";
+import type { EventBody } from "@abreast/events-v3";
+import type { Analysis } from "@abreast/guard";
+import {
+  type Alternatives,
+  renderBounce,
+  renderContext,
+  renderPastLimit,
+  renderRefusal,
+  renderRemark,
+  renderWarning,
+} from "@abreast/render";
+import { fileAt } from "../checkout/files.ts";
+import type { Checkout } from "../checkout/locate.ts";
+import { stashCommits } from "../checkout/refs.ts";
+import { voiceFor } from "../voice.ts";
+
+interface Occasion {
+  checkout: Checkout;
+  signal: Signal;
+  capabilities: Capabilities;
+  analysis?: Analysis;
+}
+
+export interface Answer {
+  reply: Reply;
+  /** To be recorded once the reply has been written, and not before. */
+  shown?: { session: string; body: EventBody };
+}
+
+/** Puts a decision, and the session's news, into words. */
+export function answer(moment: Moment, decision: Decision, occasion: Occasion): Answer {
+  const { session, refusal, warning, remarks, missing } = decision;
+  if (!session) return { reply: {} };
+  const { checkout, signal, capabilities, analysis } = occasion;
+  const voice = voiceFor(checkout, signal.cwd);
+
+  // Not every client passes on a context that comes with a refusal, so the news waits for the next hook.
+  if (refusal)
+    return { reply: { refusal: renderRefusal(refusal, alternativesTo(moment, session, refusal, occasion), voice) } };
+  if (missing.length > 0) return { reply: { bounce: renderBounce(missing, capabilities.enforces === "box", voice) } };
+  if (signal.carries === "nothing") return { reply: {} };
+
+  const news = newsFor(moment, session, signal);
+  const asides = [
+    ...(analysis?.pastLimit ? [renderPastLimit(analysis.pastLimit)] : []),
+    ...(warning ? [renderWarning(warning)] : []),
+    ...remarks.map(renderRemark),
+  ];
+  const { text, told } = renderContext(news, labelOf(moment.view, session.id), asides, voice);
+  const made = remarks.flatMap(({ keys }) => keys);
+  const shown = {
+    notices: told.length > 0 ? told : undefined,
+    remarks: made.length > 0 ? made : undefined,
+    table: news.table?.key,
+    reminder: news.reminder || undefined,
+    intro: news.intro || undefined,
+  };
+  const isNews = Object.values(shown).some((value) => value !== undefined);
+  return {
+    reply: { context: text || undefined },
+    shown: isNews ? { session: session.id, body: { type: "news.shown", ...shown } } : undefined,
+  };
+}
+
+function alternativesTo(
+  { view }: Moment,
+  session: Session,
+  refusal: Objection,
+  { checkout, analysis }: Occasion,
+): Alternatives {
+  if (refusal.rule === "stash") {
+    const isOwn = (commit: string): boolean => inSameGroup(view, view.stashes[commit] ?? "", session.id);
+    const index = stashCommits(checkout).findIndex(isOwn);
+    return { ownStash: index < 0 ? undefined : `stash@{${index}}` };
+  }
+  // An unclaimed file that git would sweep up holds a person's work. One that a glob matches is merely free.
+  const takesFreeFiles = refusal.harm.kind === "write" || refusal.harm.kind === "delete";
+  const contested = new Set(refusal.conflicts.flatMap(({ files }) => files.map(fileKey)));
+  const narrowed = analysis?.narrow((path) => {
+    const file = fileAt(checkout, path);
+    const claim = file && view.claims[fileKey(file)];
+    return claim ? isAuthor(view, claim, session.id) && !contested.has(fileKey(file)) : takesFreeFiles || !file;
+  });
+  return { narrowed };
+}

@@ -1,0 +1,77 @@
+import { type FileRef, fileKey, holdings, type Plan, type ReportedCall, type Touch, type View } from "@abreast/coord";
+import { type Analysis, analyse, type Effect } from "@abreast/guard";
+import { fileAt, writeTarget } from "../checkout/files.ts";
+import { askGit } from "../checkout/git.ts";
+import type { Checkout } from "../checkout/locate.ts";
+import type { CheckoutWorld } from "../world.ts";
+
+/** What a requested call would do. */
+export interface Foresight {
+  call: ReportedCall;
+  /** Whole directories are resolved against the claims, which can change between one decision and the next. */
+  plan(view: View): Plan;
+  analysis?: Analysis;
+}
+
+export function foreseeNothing(checkout: Checkout): Plan {
+  return { worktree: checkout.worktree.name, touches: [], stashes: [] };
+}
+
+export function foreseeEdit(checkout: Checkout, cwd: string, call: ReportedCall): Foresight {
+  const files = call.paths.flatMap((path) => fileAt(checkout, writeTarget(cwd, path)) ?? []);
+  const kind = call.deletes ? "delete" : "write";
+  const touches = files.filter(({ path }) => path !== "").map((file): Touch => ({ file, kind, sweep: false }));
+  return { call, plan: () => planOf(checkout, touches, []) };
+}
+
+export function foreseeCommand(
+  checkout: Checkout,
+  world: CheckoutWorld,
+  cwd: string,
+  call: ReportedCall,
+  command: string,
+): Foresight {
+  const answers = new Map<string, string | undefined>();
+  const git = (dir: string, args: readonly string[]): string | undefined => {
+    const key = JSON.stringify([dir, args]);
+    if (!answers.has(key)) answers.set(key, askGit(dir, args));
+    return answers.get(key);
+  };
+  const analysis = analyse(command, { cwd, env: process.env, git });
+  const stashes = analysis.stashUses.map(({ commit }) => commit);
+  return {
+    call: { ...call, action: actionOf(analysis), invokesCli: analysis.invokesCli },
+    plan: (view) =>
+      planOf(
+        checkout,
+        analysis.effects.flatMap((effect) => touchesOf(checkout, world, view, effect)),
+        stashes,
+      ),
+    analysis,
+  };
+}
+
+/** Only a script has the tree compared afterwards, which is also how moved files and new stashes are found. */
+function actionOf({ writes, effects }: Analysis): ReportedCall["action"] {
+  if (writes === "none") return "read";
+  return writes === "unknown" || effects.some(({ tree, kind }) => tree || kind === "discard") ? "script" : "shell";
+}
+
+function touchesOf(checkout: Checkout, world: CheckoutWorld, view: View, { kind, path, tree, sweep }: Effect): Touch[] {
+  const target = fileAt(checkout, path);
+  if (!tree) return target?.path ? [{ file: target, kind, sweep }] : [];
+
+  const isInside = (file: FileRef): boolean => world.pathOf(file)?.startsWith(path.replace(/\/?$/, "/")) ?? false;
+  const held = holdings(view).map(({ file }) => file);
+  // Free files matter only for their rescue copies.
+  const atRisk = target && kind === "delete" ? world.uncommitted(target.worktree) : [];
+  const free = atRisk.filter((file) => !view.claims[fileKey(file)]);
+  return [
+    ...held.filter(isInside).map((file): Touch => ({ file, kind, sweep: true })),
+    ...free.filter(isInside).map((file): Touch => ({ file, kind: "discard", sweep: true })),
+  ];
+}
+
+function planOf(checkout: Checkout, touches: Touch[], stashes: string[]): Plan {
+  return { worktree: touches[0]?.file.worktree ?? checkout.worktree.name, touches, stashes };
+}

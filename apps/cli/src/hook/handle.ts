@@ -1,0 +1,108 @@
+import {
+  DEFAULT_SETTINGS,
+  decide,
+  instanceId,
+  isBoundary,
+  Moment,
+  type Settings,
+  type Signal,
+  type View,
+} from "@abreast/coord";
+import type { Draft } from "@abreast/events-v3";
+import type { Delivery } from "@abreast/hooks";
+import { type LeftSignal, recordRequests, recordSignals } from "../backlog.ts";
+import type { Checkout } from "../checkout/locate.ts";
+import { branchOf } from "../checkout/refs.ts";
+import { codeOf } from "../errors.ts";
+import { tidy, tidyIsDue } from "../housekeeping.ts";
+import { processOf } from "../processes.ts";
+import { loadSettings } from "../settings.ts";
+import { openStore } from "../workspace.ts";
+import { CheckoutWorld } from "../world.ts";
+import { type Answer, answer } from "./answer.ts";
+import { type Foresight, foreseeCommand, foreseeEdit, foreseeNothing } from "./foresee.ts";
+import type { Outlet } from "./outlet.ts";
+
+/** How long a hook may wait for locks in all. The rest of the design's 2 s and 0.5 s is for leaving in order. */
+const WAIT_MS = 1700;
+const WAIT_AT_END_MS = 350;
+
+/** signal -> intake -> decide -> ready WAL -> reply -> drain, if at a boundary. */
+export function handle(checkout: Checkout, reported: Signal, bodies: Delivery["bodies"], outlet: Outlet): void {
+  const now = Date.now();
+  const deadline = now + (reported.kind === "session_end" ? WAIT_AT_END_MS : WAIT_MS);
+  const attempt = <T>(step: () => T): T | undefined => {
+    try {
+      return step();
+    } catch (error) {
+      return void outlet.fail(error);
+    }
+  };
+
+  // Settings that cannot be read are our failure, and our failures block nobody's stop.
+  const settings: Settings = attempt(() => loadSettings(checkout)) ?? { ...DEFAULT_SETTINGS, ritual: "remind" };
+  const store = openStore(checkout, (error) => outlet.fail(error));
+  const workspace = { checkout, settings, store };
+  const world = new CheckoutWorld(checkout);
+  const { capabilities } = outlet.adapter;
+
+  const foresight = attempt(() => foresee(checkout, world, reported, bodies));
+  const signal = foresight && reported.kind === "tool_request" ? { ...reported, call: foresight.call } : reported;
+  const facts = {
+    worktree: checkout.worktree.name,
+    branch: branchOf(checkout.worktree),
+    process: signal.pid && !signal.parent ? processOf(signal.pid) : undefined,
+  };
+  const left: LeftSignal = { signal, facts, plan: foreseeNothing(checkout), at: now };
+  const respond = (draft: Draft<View>): Answer & { moment: Moment } => {
+    const moment = new Moment(draft, world, settings, now);
+    left.plan = foresight?.plan(moment.view) ?? left.plan;
+    const decision = decide(moment, signal, { capabilities, facts, plan: left.plan, late: false });
+    return { moment, ...answer(moment, decision, { checkout, signal, capabilities, analysis: foresight?.analysis }) };
+  };
+
+  attempt(() => recordSignals(workspace, world, deadline));
+  attempt(() => recordRequests(workspace, world, deadline, instanceId(signal.client, signal.session)));
+  const published = attempt(() =>
+    store.publish(respond, {
+      deadline,
+      intake: () => left,
+      // Under the lock, so that two hooks of one session cannot both deliver the same news.
+      published({ moment, reply, shown }) {
+        for (const problem of world.problems) outlet.fail(problem);
+        outlet.reply(reply);
+        if (shown) moment.emit(shown.session, shown.body);
+      },
+    }),
+  );
+  // A peer's work is worth guarding even when nothing can be recorded.
+  if (!published) return outlet.reply({ refusal: attempt(() => store.rehearse(respond))?.reply.refusal });
+
+  if (drains(signal)) {
+    try {
+      store.drain(deadline);
+    } catch (error) {
+      // The rows are safe in the WAL, and the next boundary takes them.
+      if (codeOf(error) !== "LOCK_TIMEOUT") outlet.fail(error);
+    }
+  }
+  const hasTimeToTidy = signal.kind === "session_start" || signal.kind === "stop";
+  if (hasTimeToTidy && tidyIsDue(checkout)) tidy(checkout, published.moment.view);
+}
+
+function foresee(
+  checkout: Checkout,
+  world: CheckoutWorld,
+  signal: Signal,
+  { command }: Delivery["bodies"],
+): Foresight | undefined {
+  if (signal.kind !== "tool_request") return undefined;
+  const { call, cwd } = signal;
+  if (call.action === "edit") return foreseeEdit(checkout, cwd, call);
+  return command === undefined ? undefined : foreseeCommand(checkout, world, cwd, call, command);
+}
+
+function drains(signal: Signal): boolean {
+  const defer = process.env.HARNERY_EXPERIMENT_DEFER_V3_DRAIN;
+  return defer === "0" || (defer !== "1" && isBoundary(signal));
+}

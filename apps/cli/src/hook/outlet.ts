@@ -1,0 +1,52 @@
+import { writeSync } from "node:fs";
+import type { Reply } from "@abreast/coord";
+import { type Adapter, adapterFor } from "@abreast/hooks";
+import { oneLine } from "@abreast/render";
+import type { Checkout } from "../checkout/locate.ts";
+import { messageOf, remedyFor } from "../errors.ts";
+import { recordFailure } from "../failures.ts";
+
+/** A failure that repeats is shown again after this many, so that it neither floods the client nor is forgotten. */
+const ALERT_EVERY = 50;
+
+/** A hook's way out: one reply on standard output, and every failure where a person will find it. */
+export class Outlet {
+  adapter: Adapter;
+  event?: string;
+  checkout?: Checkout;
+  private readonly alerts: string[] = [];
+  private readonly reported = new Set<string>();
+  private state: "open" | "quiet" | "spoken" = "open";
+
+  constructor(wiredAs: string | undefined) {
+    this.adapter = adapterFor(undefined, wiredAs);
+  }
+
+  fail(error: unknown): void {
+    const message = oneLine([messageOf(error), remedyFor(error)].filter(Boolean).join(" ")).slice(0, 500);
+    if (this.reported.has(message)) return;
+    this.reported.add(message);
+    const alert = `Abreast's hook met a problem: ${message}`;
+    console.error(alert);
+    try {
+      if (this.checkout && recordFailure(this.checkout, message).count % ALERT_EVERY !== 1) return;
+    } catch (cause) {
+      console.error(`Abreast could not note that for agents doctor: ${messageOf(cause)}`);
+    }
+    this.alerts.push(alert);
+  }
+
+  /** Only the first reply is written. */
+  reply(reply: Reply): void {
+    if (this.state !== "open") return;
+    this.state = Object.values(reply).some(Boolean) ? "spoken" : "quiet";
+    const output = this.adapter.write({ ...reply, alert: this.alerts.join("\n") || undefined }, this.event);
+    const bytes = Buffer.from(output && `${output}\n`);
+    for (let written = 0; written < bytes.length; ) written += writeSync(1, bytes, written);
+  }
+
+  close(): void {
+    this.reply({});
+    if (this.state === "spoken" && this.adapter.lingerMs > 0) Bun.sleepSync(this.adapter.lingerMs);
+  }
+}

@@ -1,0 +1,49 @@
+import { judge, Moment, type Touch } from "@abreast/coord";
+import { PERSON } from "@abreast/events-v3";
+import { renderRefusal, renderWarning } from "@abreast/render";
+import { callerFrom } from "../caller.ts";
+import { fileAt } from "../checkout/files.ts";
+import { runGit } from "../checkout/git.ts";
+import { findCheckout, realPath } from "../checkout/locate.ts";
+import { messageOf } from "../errors.ts";
+import { loadSettings } from "../settings.ts";
+import { voiceFor } from "../voice.ts";
+import { openStore } from "../workspace.ts";
+import { CheckoutWorld } from "../world.ts";
+
+/** Git's pre-commit check, for the commits that an agent makes through a script. A person is only warned. */
+export function checkCommit(): void {
+  try {
+    process.exitCode = objects() ? 1 : 0;
+  } catch (error) {
+    console.error(`Abreast could not check this commit: ${messageOf(error)}`);
+  }
+}
+
+function objects(): boolean {
+  const root = realPath(process.cwd());
+  const checkout = findCheckout(root);
+  const settings = checkout && loadSettings(checkout);
+  if (!checkout || !settings || settings.guard === "off") return false;
+
+  // `commit -a` and `commit PATH` build the commit in an index of their own, which git names for its hooks.
+  const options = { index: process.env.GIT_INDEX_FILE };
+  const staged = runGit(root, ["diff", "--cached", "--name-only", "--no-renames", "-z"], options);
+  if (!staged.ok) throw new Error(staged.stderr);
+  const files = staged.stdout.split("\0").flatMap((path) => (path && fileAt(checkout, `${root}/${path}`)) || []);
+  const touches = files.map((file): Touch => ({ file, kind: "commit", sweep: true }));
+
+  return openStore(checkout).rehearse((draft) => {
+    const caller = callerFrom(draft.state, process.env)?.id;
+    const moment = new Moment(draft, new CheckoutWorld(checkout, true), settings, Date.now());
+    const { harm, conflicts } = judge(moment, caller ?? PERSON, touches);
+    if (!harm) return false;
+    const objection = { rule: "claim", harm, conflicts } as const;
+    const refuses = caller !== undefined && settings.guard === "refuse";
+    const narrowed = "git commit -- <your files>";
+    console.error(
+      refuses ? renderRefusal(objection, { narrowed }, voiceFor(checkout, root)) : renderWarning(objection),
+    );
+    return refuses;
+  });
+}

@@ -1,0 +1,64 @@
+import { dirname } from "node:path";
+import type { Signal } from "@abreast/coord";
+import { adapterFor, adapters } from "@abreast/hooks";
+import manifest from "../../../../package.json";
+import { fileAt, writeTarget } from "../checkout/files.ts";
+import { type Checkout, findCheckout } from "../checkout/locate.ts";
+import { isWired } from "../wiring/record.ts";
+import { handle } from "./handle.ts";
+import { Outlet } from "./outlet.ts";
+import { checkCommit } from "./pre-commit.ts";
+import { readPayload } from "./stdin.ts";
+import { strip } from "./strip.ts";
+
+const USAGE = `Usage: agent-hook [${adapters.map(({ name }) => name).join("|")}] < payload
+Clients run this from their hooks. To wire it, run agents init.`;
+
+/** The hook executable. `argument` names the client whose wiring runs it. Whatever goes wrong, the agent goes on. */
+export function runHook(argument: string | undefined): void {
+  if (argument === "--version") return console.log(`abreast ${process.env.ABREAST_BUILD ?? manifest.version}`);
+  if (argument === "--help") return console.log(USAGE);
+  const isOff = process.env.ABREAST_OFF === "1";
+  if (argument === "pre-commit") return isOff ? undefined : checkCommit();
+
+  const outlet = new Outlet(argument);
+  try {
+    const payload = readPayload();
+    outlet.adapter = adapterFor(payload, argument);
+    if (!isOff) receive(payload, argument, outlet);
+  } catch (error) {
+    // A payload that cannot be read names no checkout, so the hook's own directory has to.
+    outlet.checkout ??= findCheckout(process.cwd());
+    if (outlet.checkout && !isOff) outlet.fail(error);
+  }
+  try {
+    outlet.close();
+  } catch (error) {
+    outlet.fail(error);
+  }
+}
+
+function receive(payload: unknown, wiredAs: string | undefined, outlet: Outlet): void {
+  const { adapter } = outlet;
+  const delivery = adapter.read(payload, { env: process.env, cwd: process.cwd() });
+  if (!delivery) return;
+  outlet.event = delivery.event;
+  const signal = strip(delivery);
+  const checkout = checkoutFor(signal, delivery.places);
+  outlet.checkout = checkout;
+  // A client that also runs another client's wiring reports everything twice, and its own wiring speaks for it.
+  const isEcho = checkout && wiredAs !== undefined && wiredAs !== adapter.name && isWired(checkout, adapter);
+  if (checkout && !isEcho) handle(checkout, signal, delivery.bodies, outlet);
+}
+
+/** The session's own checkout, unless the call edits a file of another. */
+function checkoutFor(signal: Signal, places: string[]): Checkout | undefined {
+  const home = places
+    .values()
+    .map(findCheckout)
+    .find((checkout) => checkout !== undefined);
+  const edited = "call" in signal ? signal.call?.paths.map((path) => writeTarget(signal.cwd, path)) : undefined;
+  const [first] = edited ?? [];
+  if (!first || (home && edited?.some((path) => fileAt(home, path)))) return home;
+  return findCheckout(dirname(first)) ?? home;
+}

@@ -1,0 +1,30 @@
+import { readSync } from "node:fs";
+
+const MOST_BYTES = 64 * 1024 * 1024;
+
+/** How long to go on reading a payload that is too large, so that its writer does not meet a broken pipe. */
+const DRAIN_MS = 1000;
+
+/** The hook's payload. Its errors never quote it, since they are stored. */
+export function readPayload(): unknown {
+  // Only the pages that are filled cost anything.
+  const buffer = Buffer.allocUnsafeSlow(MOST_BYTES + 1);
+  let size = 0;
+  for (let read = 1; read > 0 && size < buffer.length; size += read) {
+    read = readSync(0, buffer, size, buffer.length - size, null);
+  }
+  if (size > MOST_BYTES) {
+    const until = Date.now() + DRAIN_MS;
+    while (Date.now() < until && readSync(0, buffer) > 0);
+    throw new Error("the payload is over the limit of 64 MiB, so the call was neither recorded nor guarded");
+  }
+
+  // Trimming also takes off byte order marks, of which Cursor on Windows can send several.
+  const text = buffer.toString("utf8", 0, size).trimStart();
+  if (text === "") throw new Error("the payload is empty");
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    throw new Error("the payload is not valid JSON", { cause });
+  }
+}

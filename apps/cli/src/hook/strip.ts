@@ -1,0 +1,22 @@
+import type { Signal } from "@abreast/coord";
+import { patchedFiles } from "@abreast/guard";
+import type { Delivery } from "@abreast/hooks";
+import { BOUNCE_OPENING, BOX_TITLE } from "@abreast/render";
+
+/** The signal, with all that may be kept of the payload's text: a hash, some paths, a yes or no. */
+export function strip({ signal, bodies }: Delivery): Signal {
+  switch (signal.kind) {
+    case "prompt":
+      return { ...signal, followUp: bodies.prompt?.includes(BOUNCE_OPENING) };
+    case "stop":
+      return { ...signal, box: bodies.reply?.includes(BOX_TITLE) };
+    case "tool_request":
+    case "tool_result": {
+      const commandHash = bodies.command === undefined ? undefined : Bun.hash(bodies.command).toString(36);
+      const paths = bodies.patch === undefined ? signal.call.paths : patchedFiles(bodies.patch);
+      return { ...signal, call: { ...signal.call, commandHash, paths } };
+    }
+    default:
+      return signal;
+  }
+}

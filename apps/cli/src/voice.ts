@@ -1,0 +1,20 @@
+import { join, relative } from "node:path";
+import { quote } from "@abreast/guard";
+import { oneLine, type Voice } from "@abreast/render";
+import { type Checkout, realPath } from "./checkout/locate.ts";
+import { cliCommand } from "./wiring/record.ts";
+
+/** How to spell commands for a reader whose shell is in `cwd`. */
+export function voiceFor(checkout: Checkout, cwd: string): Voice {
+  return {
+    // Most hooks say nothing, and need not read the record.
+    get cli() {
+      return cliCommand(checkout);
+    },
+    argument(path) {
+      if (oneLine(path) !== path || path.includes("`")) return undefined;
+      const fromHere = relative(realPath(cwd), join(checkout.worktree.root, path));
+      return quote(fromHere.startsWith("-") ? `./${fromHere}` : fromHere);
+    },
+  };
+}
