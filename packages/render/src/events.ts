@@ -1,0 +1,117 @@
+import type { Event, EventOf } from "@abreast/coord";
+import { oneLine, pad, quoted, quotedPath, quotedPaths } from "./text.ts";
+import { clock, elapsed } from "./time.ts";
+
+/** How a session is shown, given its instance id. */
+export type Labeller = (instanceId: string) => string;
+
+const LABEL_COLUMNS = 12;
+const TYPE_COLUMNS = 17;
+
+/** One line of `agents log`. */
+export function renderLogLine(event: Event, label: Labeller): string {
+  const who = pad(oneLine(label(event.instance_id)), LABEL_COLUMNS);
+  const type = pad(oneLine(event.type), TYPE_COLUMNS);
+  const { date, time } = clock(Date.parse(event.time));
+  return `${date} ${time}  ${who}  ${type}  ${describeEvent(event, label)}`.trimEnd();
+}
+
+/** What an event says beyond its type, its time and its session, on one safe line. */
+export function describeEvent(event: Event, label: Labeller): string {
+  return oneLine(details(event, label).filter(Boolean).join(" "));
+}
+
+function details(event: Event, label: Labeller): (string | false | undefined)[] {
+  switch (event.type) {
+    case "session.started":
+      return [
+        event.client,
+        event.source && `(${event.source})`,
+        event.facts?.parent && `for ${label(event.facts.parent)}`,
+      ];
+    case "session.named":
+      return [event.instance_id];
+    case "session.ended":
+      return [words(event.reason)];
+    case "activity.changed":
+      return [words(event.activity)];
+    case "context.compacted":
+      return [`${event.phase}, generation ${event.generation}`];
+    case "head.moved":
+      return [`from ${quoted(event.from)} to ${quoted(event.to)}`];
+    case "turn.bounced":
+      return [`missing ${event.missing.join(", ")}`];
+    case "turn.completed":
+      return [event.outcome];
+    case "tool.requested":
+      return [event.tool, files(event.paths ?? [], event.worktree)];
+    case "tool.completed":
+      return [event.tool, event.outcome, `after ${elapsed(event.duration_ms)}`];
+    case "guard.objected":
+      return [`${event.verdict}:`, objection(event, label)];
+    case "task.set":
+      return [quoted(event.task)];
+    case "lifecycle.set":
+      return [event.lifecycle, event.reason && quoted(event.reason)];
+    case "claim.taken":
+      return [file(event), event.from && `from ${label(event.from)}`, `(${event.basis})`];
+    case "claim.joined":
+    case "work.restored":
+      return [file(event)];
+    case "claim.updated":
+      return [file(event), `(${event.change})`];
+    case "claim.released":
+      return [file(event), event.holder !== event.instance_id && `from ${label(event.holder)}`, `(${event.reason})`];
+    case "work.disturbed":
+      return [file(event), `was ${event.how}`, event.by && `by ${label(event.by)}`, event.restorable && "(restorable)"];
+    case "stash.pushed":
+      return [event.commit.slice(0, 12)];
+    case "message.sent":
+      return [`to ${label(event.to)}:`, quoted(event.text)];
+    case "wait.started":
+      return [`for ${files(event.paths, event.worktree)}`];
+    case "wait.ended":
+      return [words(event.outcome), event.cycle && `in a cycle of ${event.cycle.map(label).join(", ")}`];
+    case "request.rejected":
+      return [`${event.command}:`, event.reason];
+    case "news.shown":
+      return [news(event)];
+    case "session.heartbeat":
+    case "turn.started":
+    case "status.shown":
+      return [];
+    default:
+      return [unknownFields(event)];
+  }
+}
+
+function objection({ rule, paths, holders }: EventOf<"guard.objected">, label: Labeller): string {
+  const owners = holders.map(label).join(", ");
+  return rule === "stash" ? `a stash of ${owners}` : `${rule} ${quotedPaths(paths)}, held by ${owners}`;
+}
+
+function news({ intro, table, reminder, notices, remarks }: EventOf<"news.shown">): string {
+  const parts = { introduction: intro, "peer table": table, reminder, notices, remarks };
+  return Object.entries(parts)
+    .flatMap(([name, shown]) => (shown ? [name] : []))
+    .join(", ");
+}
+
+/** For a type that a newer release wrote. */
+function unknownFields(event: Event): string {
+  const { id, type, time, instance_id, caused_by, ...fields } = event;
+  return Object.keys(fields).length > 0 ? JSON.stringify(fields) : "";
+}
+
+function file({ path, worktree }: { path: string; worktree?: string }): string {
+  return files([path], worktree);
+}
+
+function files(paths: string[], worktree?: string): string {
+  return quotedPaths(paths) + (worktree && paths.length > 0 ? ` in worktree ${quotedPath(worktree)}` : "");
+}
+
+/** One of our own snake_case values, for a person. */
+export function words(value: string): string {
+  return value.replaceAll("_", " ");
+}

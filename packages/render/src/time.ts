@@ -1,0 +1,20 @@
+import { duration } from "./text.ts";
+
+/** A moment on the local calendar and clock. */
+export function clock(at: number): { date: string; time: string } {
+  const moment = new Date(at);
+  return {
+    date: [moment.getFullYear(), moment.getMonth() + 1, moment.getDate()].map(twoDigits).join("-"),
+    time: [moment.getHours(), moment.getMinutes(), moment.getSeconds()].map(twoDigits).join(":"),
+  };
+}
+
+/** Like `duration`, but fine enough for a tool call. */
+export function elapsed(ms: number): string {
+  if (ms < 1000) return `${Math.round(ms)}ms`;
+  return ms < 10_000 ? `${(ms / 1000).toFixed(1)}s` : duration(ms);
+}
+
+function twoDigits(value: number): string {
+  return String(value).padStart(2, "0");
+}
