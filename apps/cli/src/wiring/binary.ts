@@ -47,7 +47,7 @@ function compile(workshop: string): string {
     // With an empty directory and environment, no bunfig.toml, .env or BUN_OPTIONS of the user's shapes the build.
     { cwd: workshop, env: { HOME: workshop, TMPDIR: workshop } },
   );
-  const remedy = `It needs 200 MB in ${dirname(workshop)}, on a disk that may hold programs.`;
+  const remedy = `Check that ${dirname(workshop)} has 200 MB free and may hold programs, or install Abreast again.`;
   if (!success) throw new CliError(`Cannot compile the hook: ${stderr.toString().trim()}`, remedy);
   if (versionOf(output) === undefined) throw new CliError("The hook was compiled, but does not run.", remedy);
   const descriptor = openSync(output, "r");
