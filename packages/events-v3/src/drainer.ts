@@ -100,8 +100,9 @@ export class Drainer<S> {
     } finally {
       lock.release();
     }
-    for (const generation of generations(files).slice(0, -1)) files.disk.remove(walPath(files, generation));
-    // A slow writer may still be saving a snapshot of the previous generation, which is left for the next rotation.
+    // The new generation's name is not flushed yet. The previous one stays, for a power cut to fall back on.
+    for (const generation of generations(files))
+      if (generation < previous) files.disk.remove(walPath(files, generation));
     this.folder.discard(previous);
     return last;
   }

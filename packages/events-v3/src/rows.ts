@@ -47,9 +47,9 @@ export function* scan(bytes: Buffer, base = 0): Generator<Piece> {
     const end = newline < 0 ? bytes.length : newline;
     // The WAL pads the rows of one batch with a space.
     const from = bytes[start] === SPACE ? start + 1 : start;
-    const line = bytes.subarray(from, bytes[end - 1] === SPACE ? end - 1 : end);
-    if (isWholeRow(line)) yield { whole: true, offset: base + from, bytes: line };
-    else yield* salvage(line, base + from);
+    const row = bytes.subarray(from, bytes[end - 1] === SPACE ? end - 1 : end);
+    if (isWholeRow(row)) yield { whole: true, offset: base + from, bytes: row };
+    else yield* salvage(bytes.subarray(start, end), base + start);
     start = end + 1;
   }
 }

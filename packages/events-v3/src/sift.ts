@@ -9,52 +9,76 @@ interface Origin {
   lastId: string;
 }
 
-/** The ids that junk may have held lie between those of the whole rows on either side. */
-interface Gap {
-  after: string;
-  before?: string;
-}
-
 /** Separates the rows that may land from damage and from whatever depends on it. */
-export function sift(batches: Buffer, origin: Origin): { rows: Piece[]; faults: Fault[] } {
-  const pieces = [...piecesOf(batches, origin.offset)];
-  if (pieces.every((piece) => piece.whole)) return { rows: pieces, faults: [] };
+export function sift(batches: Buffer, { file, offset, lastId }: Origin): { rows: Piece[]; faults: Fault[] } {
+  const units = batches.includes(NUL) ? byBatch(batches, offset) : Array.from(scan(batches, offset), (row) => [row]);
+  if (units.every(isWhole)) return { rows: units.flat(), faults: [] };
 
   const rows: Piece[] = [];
   const faults: Fault[] = [];
-  const gaps: Gap[] = [];
-  const heldBack = new Set<string>();
-  const isLost = (id: string) => heldBack.has(id) || gaps.some(({ after, before = id }) => after < id && id < before);
-
-  let { lastId } = origin;
-  for (const piece of pieces) {
-    const place = { file: origin.file, offset: piece.offset, evidence: piece.bytes };
-    const gap = gaps.at(-1);
-    if (!piece.whole) {
-      if (gap?.after !== lastId) gaps.push({ after: lastId });
-      faults.push({ kind: "damaged_row", ...place });
+  const lost = new LostIds(lastId);
+  const reject = (unit: Piece[], kind: Fault["kind"], detail?: string) => {
+    for (const { offset, bytes } of unit) faults.push({ kind, file, offset, evidence: bytes, detail });
+  };
+  for (const unit of units) {
+    if (!isWhole(unit)) {
+      lost.passJunk();
+      reject(unit, "damaged_row");
       continue;
     }
-    const event = decodeRow(piece.bytes);
-    if (gap) gap.before ??= event.id;
-    lastId = event.id;
-    const lost = event.caused_by.find(isLost);
-    if (lost) {
-      heldBack.add(event.id);
-      faults.push({ kind: "missing_cause", ...place, detail: `${event.id} needs ${lost}` });
+    const events = unit.map(({ bytes }) => decodeRow(bytes));
+    for (const { id } of events) lost.passRow(id);
+    const cause = events.flatMap(({ caused_by }) => caused_by).find((id) => lost.has(id));
+    if (cause === undefined) {
+      rows.push(...unit);
     } else {
-      rows.push(piece);
+      for (const { id } of events) lost.add(id);
+      reject(unit, "missing_cause", `held back for want of ${cause}`);
     }
   }
   return { rows, faults };
 }
 
-/** Zeros are what a power cut leaves of a write that was never flushed. No part of such a batch counts. */
-function* piecesOf(batches: Buffer, base: number): Generator<Piece> {
-  if (!batches.includes(NUL)) return yield* scan(batches, base);
-  for (const { start, end } of splitBatches(batches)) {
-    const batch = batches.subarray(start, end);
-    if (batch.includes(NUL)) yield { whole: false, offset: base + start, bytes: batch };
-    else yield* scan(batch, base + start);
+function isWhole(unit: Piece[]): boolean {
+  return unit.every(({ whole }) => whole);
+}
+
+/**
+ * Zeros are what a power cut leaves of a write that was never flushed. A publish must then land whole or not at all,
+ * since its signal may be recorded again from intake. Other damage is judged row by row, to save what can be saved.
+ */
+function byBatch(batches: Buffer, base: number): Piece[][] {
+  return [...splitBatches(batches)].flatMap(({ start, end }) => {
+    const bytes = batches.subarray(start, end);
+    if (bytes.includes(NUL)) return [[{ whole: false, offset: base + start, bytes }]];
+    const pieces = [...scan(bytes, base + start)];
+    return isWhole(pieces) ? [pieces] : pieces.map((piece) => [piece]);
+  });
+}
+
+/** Ids only grow along the WAL, so those that junk held lie between the ids of the whole rows on either side. */
+class LostIds {
+  readonly #gaps: { after: string; before: string }[] = [];
+  readonly #heldBack = new Set<string>();
+  #inGap = false;
+
+  constructor(private lastId: string) {}
+
+  passJunk(): void {
+    this.#inGap = true;
+  }
+
+  passRow(id: string): void {
+    if (this.#inGap) this.#gaps.push({ after: this.lastId, before: id });
+    this.#inGap = false;
+    this.lastId = id;
+  }
+
+  add(id: string): void {
+    this.#heldBack.add(id);
+  }
+
+  has(id: string): boolean {
+    return this.#heldBack.has(id) || this.#gaps.some(({ after, before }) => after < id && id < before);
   }
 }

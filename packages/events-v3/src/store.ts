@@ -11,7 +11,7 @@ import { Publisher, type PublishOptions } from "./publisher.ts";
 import { type EventsOptions, readEvents } from "./reader.ts";
 import { repairLedger } from "./repair.ts";
 import { listLedger, pruneSegments } from "./segments.ts";
-import { closeFindings, openFindings } from "./set-aside.ts";
+import { closeFindings } from "./set-aside.ts";
 import { Spool } from "./spool.ts";
 import { isDrained } from "./survey.ts";
 import { systemDisk } from "./system-disk.ts";
@@ -93,16 +93,14 @@ export class Store<S> {
     return verify(this.#files);
   }
 
-  /** Drains, sets all damage aside with its evidence, and gives the findings that are now closed. */
-  repair(): Diagnostic[] {
+  /** Drains, sets all damage aside, and gives the findings that are now closed and the directory of their evidence. */
+  repair(): { findings: Diagnostic[]; evidence: string } {
     return this.#maintain(() => {
       this.#drainer.commit();
       repairLedger(this.#files);
       this.#drainer.commit();
-      const findings = openFindings(this.#files);
       this.rebuild();
-      closeFindings(this.#files);
-      return findings;
+      return { findings: closeFindings(this.#files), evidence: this.#files.setAside };
     });
   }
 

@@ -55,6 +55,8 @@ export function isDrained(files: Files, ledger: Ledger): boolean {
 function byReceipt(files: Files, { active }: Ledger, generation: string, receipt: Receipt): Boundary | undefined {
   const { segment, ...committed } = receipt.ledger;
   if (segment !== active.number || readAfter(files.disk, active.path, committed)?.length !== 0) return undefined;
+  // A power cut has undone a rotation, and brought back rows that are in the ledger.
+  if (receipt.wal.generation > generation) return undefined;
   const walStart = receipt.wal.generation === generation ? receipt.wal : { generation, ...START };
   const rest = generation ? readWalAfter(files, walStart) : Buffer.alloc(0);
   return rest && { committed, lastId: receipt.last_id, faults: [], walStart, batches: finishedBatches(rest) };

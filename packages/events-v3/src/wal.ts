@@ -18,7 +18,7 @@ export function walPath(files: Files, generation: string): string {
   return `${files.ready}/${generation}${EXTENSION}`;
 }
 
-/** Oldest first. All but the last are in the ledger already, and only wait to be removed. */
+/** Oldest first. All but the last are wholly in the ledger. */
 export function generations(files: Files): string[] {
   return files.disk
     .list(files.ready)

@@ -1,0 +1,72 @@
+import { oldestNeeded } from "@abreast/coord";
+import type { Diagnostic } from "@abreast/events-v3";
+import { defineCommand } from "citty";
+import { usageError } from "../errors.ts";
+import { log, print, printJson } from "../output.ts";
+import { openStore, requireCheckout } from "../workspace.ts";
+
+const DAY_MS = 24 * 60 * 60 * 1000;
+
+// These commands do not load the settings: a bad settings file must not stand in the way of a repair.
+
+const verify = defineCommand({
+  meta: { name: "verify", description: "Check every row, and change nothing" },
+  args: { json: { type: "boolean", description: "Print JSON" } },
+  run({ args }) {
+    const verification = openStore(requireCheckout()).verify();
+    const { events, ready_rows, intake_signals, diagnostics } = verification;
+    if (diagnostics.length > 0) process.exitCode = 1;
+    if (args.json) return printJson(verification);
+
+    const waiting = `${counted(ready_rows, "ready row")}, ${counted(intake_signals, "signal")} in intake`;
+    print(`${counted(events, "event")} in the ledger, ${waiting}.`);
+    print(diagnostics.map(describe).join("\n") || "No damage found.");
+    if (diagnostics.some(({ kind }) => kind === "newer_format")) log.info("Upgrade Abreast to work in this checkout.");
+    else if (diagnostics.length > 0)
+      log.info("Run agents ledger repair to set the damage aside. It keeps the evidence.");
+  },
+});
+
+const rebuild = defineCommand({
+  meta: { name: "rebuild", description: "Remake the caches from the ledger" },
+  run() {
+    openStore(requireCheckout()).rebuild();
+    print("Rebuilt the caches from the ledger.");
+  },
+});
+
+const repair = defineCommand({
+  meta: { name: "repair", description: "Set damage aside, keeping every whole row and the evidence" },
+  run() {
+    const { findings, evidence } = openStore(requireCheckout()).repair();
+    if (findings.length === 0) return print("Nothing to repair.");
+    print([...findings.map(describe), `Repaired. The evidence is in ${evidence}.`].join("\n"));
+  },
+});
+
+const prune = defineCommand({
+  meta: { name: "prune", description: "Drop old sealed segments that no current session or claim needs" },
+  args: { "older-than": { type: "string", valueHint: "DAYS", default: "30", description: "Keep this many days" } },
+  run({ args }) {
+    const days = args["older-than"];
+    if (!/^\d+(\.\d+)?$/.test(days)) throw usageError(`--older-than takes a number of days, not "${days}".`);
+    const store = openStore(requireCheckout());
+    const { segments } = store.prune(Math.min(Date.now() - Number(days) * DAY_MS, oldestNeeded(store.read())));
+    print(
+      segments > 0 ? `Dropped ${counted(segments, "sealed segment")}.` : "No sealed segment is old enough to drop.",
+    );
+  },
+});
+
+export default defineCommand({
+  meta: { name: "ledger", description: "Check and maintain the event ledger" },
+  subCommands: { verify, rebuild, repair, prune },
+});
+
+function describe({ file, offset, message, count }: Diagnostic): string {
+  return `${file} at byte ${offset}: ${message}${count > 1 ? ` (and ${count - 1} more in this file)` : ""}`;
+}
+
+function counted(count: number, noun: string): string {
+  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+}
