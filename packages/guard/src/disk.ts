@@ -1,0 +1,156 @@
+import { type Dirent, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
+import { basename, dirname, join, normalize } from "node:path";
+import { MAX_TEXT_CHARS, MAX_WALK_ENTRIES } from "./limits.ts";
+import { isKnown, type Lazy, UNKNOWN } from "./unknown.ts";
+
+export type Kind = "file" | "directory" | "link" | "device" | "missing";
+
+export interface Node {
+  kind: Kind;
+  /** Where it really is, unless the command line made it. */
+  origin?: string;
+  /** What the command line put in a file, or made a link point to. */
+  contents?: Lazy;
+  children?: Map<string, Node>;
+}
+
+const MAX_PATH_CHARS = 4096;
+const MAX_LINK_HOPS = 40;
+/** These are never looked at: `/dev/stdout` would be our own, not the command's. */
+const DEVICE = /^\/(dev\/(?!shm(\/|$))|proc\/)/;
+
+/** The file system as the command line would find it: the real one, under what its earlier parts have changed. */
+export class Disk {
+  private readonly root: Node = { kind: "directory", origin: "/" };
+
+  constructor(private readonly spend: (work: number) => void) {}
+
+  /** The real path. As in the kernel, a trailing slash follows a last link even when `follow` is false. */
+  resolve(cwd: string, text: string, follow: boolean): string | undefined {
+    const full = text.startsWith("/") ? text : `${cwd}/${text}`;
+    if (text === "" || !isKnown(full) || full.length > MAX_PATH_CHARS) return undefined;
+    if (DEVICE.test(normalize(full))) return normalize(full);
+    const pending = full.split("/").reverse();
+    let path = "/";
+    let hops = 0;
+    for (let name = pending.pop(); name !== undefined; name = pending.pop()) {
+      const next = join(path, name);
+      if (this.kind(next) !== "link" || (pending.length === 0 && !follow)) {
+        path = next;
+        continue;
+      }
+      const { contents, origin = next } = this.node(next);
+      const target = contents?.() ?? unlessRefused(() => readlinkSync(origin));
+      if (target === undefined || !isKnown(target) || ++hops > MAX_LINK_HOPS) return undefined;
+      if (target.startsWith("/")) path = "/";
+      pending.push(...target.split("/").reverse());
+    }
+    return path;
+  }
+
+  kind(path: string): Kind {
+    return DEVICE.test(path) ? "device" : this.node(path).kind;
+  }
+
+  /** The sorted names in a directory. */
+  list(path: string): string[] {
+    const node = this.node(path);
+    if (node.kind !== "directory") return [];
+    const { origin } = node;
+    node.children ??= new Map();
+    const real = origin === undefined ? [] : unlessRefused(() => readdirSync(origin, { withFileTypes: true }));
+    for (const entry of real ?? []) {
+      if (node.children.has(entry.name)) continue;
+      node.children.set(entry.name, { kind: kindOf(entry), origin: `${origin}/${entry.name}` });
+    }
+    this.spend(node.children.size);
+    return [...node.children].flatMap(([name, { kind }]) => (kind === "missing" ? [] : name)).sort();
+  }
+
+  /** All but the directories under a directory, without following links. Undefined when there are too many. */
+  filesUnder(path: string, skip: (path: string) => boolean = () => false): string[] | undefined {
+    const files: string[] = [];
+    const directories = [path];
+    for (const directory of directories) {
+      for (const child of this.list(directory).map((name) => join(directory, name))) {
+        if (!skip(child)) (this.kind(child) === "directory" ? directories : files).push(child);
+      }
+      if (files.length + directories.length > MAX_WALK_ENTRIES) return undefined;
+    }
+    return files;
+  }
+
+  read(path: string): string {
+    if (DEVICE.test(path)) return path === "/dev/null" ? "" : UNKNOWN;
+    const { kind, contents, origin } = this.node(path);
+    if (contents) return contents();
+    if (kind !== "file" || origin === undefined) return UNKNOWN;
+    const size = this.stats(path)?.size;
+    if (size === undefined || size > MAX_TEXT_CHARS) return UNKNOWN;
+    this.spend(10 + size / 1024);
+    return unlessRefused(() => readFileSync(origin, "utf8")) ?? UNKNOWN;
+  }
+
+  /** Undefined for what the command line itself has written. */
+  stats(path: string): Stats | undefined {
+    const { origin } = this.node(path);
+    return origin === undefined ? undefined : unlessRefused(() => lstatSync(origin));
+  }
+
+  /** What is at a path now, to be put somewhere else. */
+  copy(path: string): Node {
+    const clone = ({ children, ...rest }: Node): Node => {
+      this.spend(1);
+      return { ...rest, children: new Map([...(children ?? [])].map(([name, child]) => [name, clone(child)])) };
+    };
+    return this.kind(path) === "device" ? { kind: "file" } : clone(this.node(path));
+  }
+
+  /** Puts a node at a path, making the directories above it. */
+  put(path: string, node: Node): void {
+    if (path === "/") return;
+    if (node.kind !== "missing" && this.kind(dirname(path)) === "missing")
+      this.put(dirname(path), { kind: "directory" });
+    const parent = this.node(dirname(path));
+    parent.children ??= new Map();
+    parent.children.set(basename(path), node);
+  }
+
+  private node(path: string): Node {
+    let node = this.root;
+    const names = path.split("/");
+    this.spend(names.length / 16);
+    for (const name of names) {
+      if (name === "") continue;
+      if (node.kind !== "directory") return { kind: "missing" };
+      node.children ??= new Map();
+      const child = node.children.get(name) ?? lookUp(node.origin, name);
+      node.children.set(name, child);
+      node = child;
+    }
+    return node;
+  }
+}
+
+function lookUp(directory: string | undefined, name: string): Node {
+  if (directory === undefined) return { kind: "missing" };
+  const origin = join(directory, name);
+  const stats = unlessRefused(() => lstatSync(origin, { throwIfNoEntry: false }));
+  return stats ? { kind: kindOf(stats), origin } : { kind: "missing" };
+}
+
+function kindOf(entry: Stats | Dirent): Kind {
+  if (entry.isDirectory()) return "directory";
+  if (entry.isSymbolicLink()) return "link";
+  return entry.isFile() ? "file" : "device";
+}
+
+/** A path that the system refuses to us (too long, forbidden, gone) is one that the command cannot use either. */
+function unlessRefused<T>(look: () => T): T | undefined {
+  try {
+    return look();
+  } catch (error) {
+    if (error instanceof Error && "code" in error) return undefined;
+    throw error;
+  }
+}

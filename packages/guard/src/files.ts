@@ -1,0 +1,88 @@
+import { resolve } from "node:path";
+import type { Place } from "./call.ts";
+import type { Kind, Node } from "./disk.ts";
+import { UNKNOWN } from "./unknown.ts";
+
+/** A file that a command is about to change or copy. */
+export interface Target {
+  path: string;
+  kind: Kind;
+  sweep: boolean;
+}
+
+/** Undefined, and the command's writes unknown, when there is no telling which file the word means. */
+export function target(place: Place, word: string, follow: boolean): Target | undefined {
+  const { world, scope, literals } = place;
+  world.mayWrite();
+  const path = world.disk.resolve(scope.cwd, word, follow);
+  if (path === undefined) {
+    if (word !== "") world.mayWriteAnywhere();
+    return undefined;
+  }
+  const sweep = world.listed.has(resolve(scope.cwd, word)) && !literals?.has(word);
+  return { path, kind: world.disk.kind(path), sweep };
+}
+
+export function targets(place: Place, words: readonly string[], follow: boolean): Target[] {
+  return words.flatMap((word) => target(place, word, follow) ?? []);
+}
+
+/** It is there, or something that we could not follow may have put it there. */
+export function mayExist({ world }: Place, { kind }: Target): boolean {
+  return kind !== "missing" || !world.settled;
+}
+
+export function put({ world }: Place, { path, kind, sweep }: Target, node: Node = { kind: "file" }): void {
+  if (kind === "device" || kind === "directory") return;
+  const tree = node.kind === "directory";
+  world.record({ kind: "write", path, tree, sweep: sweep || tree });
+  world.disk.put(path, node);
+}
+
+export function remove({ world }: Place, { path, kind, sweep }: Target): void {
+  if (kind === "device" || kind === "missing") return;
+  const tree = kind === "directory";
+  world.record({ kind: "delete", path, tree, sweep: sweep || tree });
+  world.disk.put(path, { kind: "missing" });
+}
+
+/** Opens a file for writing, through any link. */
+export function write(place: Place, word: string, node?: Node): void {
+  // Checked before anything else, so that `2>/dev/null` leaves a command read-only.
+  if (/^\/dev\/(null|zero|tty|std(out|err)|fd\/\d+)$/.test(word)) return;
+  const file = target(place, word, true);
+  if (file) put(place, file, node);
+}
+
+export function read({ world, scope, stdin }: Place, word: string): string {
+  if (word === "-" || word === "/dev/stdin") return stdin.drain();
+  const stream = world.streams.get(word);
+  if (stream) return stream();
+  const path = world.blind ? undefined : world.disk.resolve(scope.cwd, word, true);
+  return path === undefined ? UNKNOWN : world.disk.read(path);
+}
+
+/** The files one after another, or standard input when there are none. */
+export function readAll(place: Place, words: readonly string[]): string {
+  return (words.length > 0 ? words : ["-"]).map((word) => read(place, word)).join("");
+}
+
+export function kindAt({ world, scope }: Place, word: string, follow: boolean): Kind | undefined {
+  const path = world.disk.resolve(scope.cwd, word, follow);
+  return path === undefined ? undefined : world.disk.kind(path);
+}
+
+/** Notes that the command came by these paths without naming them. */
+export function listed({ world, scope }: Place, words: string[]): string[] {
+  for (const word of words) world.listed.add(resolve(scope.cwd, word));
+  return words;
+}
+
+export function isWithin(path: string, directory: string): boolean {
+  return path === directory || path.startsWith(directory === "/" ? "/" : `${directory}/`);
+}
+
+/** Joins as programs print paths: `./src` keeps its dot, which `path.join` would drop. */
+export function beneath(directory: string, name: string): string {
+  return directory === "" || directory.endsWith("/") ? directory + name : `${directory}/${name}`;
+}

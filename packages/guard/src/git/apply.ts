@@ -1,0 +1,47 @@
+import { join, relative } from "node:path";
+import { type Outcome, opaque, UNSEEN } from "../call.ts";
+import { isWithin, readAll } from "../files.ts";
+import { Options } from "../options.ts";
+import { patternToRegExp } from "../pattern.ts";
+import { readDiff, stripComponents } from "../unified-diff.ts";
+import { isKnown } from "../unknown.ts";
+import { clean, type Invocation } from "./invocation.ts";
+
+const SPEC = `check|stat|numstat|summary|reports apply R|reverse cached 3|3way|index reject p= C= directory= include=
+  exclude= whitespace=`;
+
+export function apply(git: Invocation): Outcome {
+  const { repository } = git;
+  const options = new Options(git.args, SPEC);
+  if (options.has("reports") && !options.has("apply")) return UNSEEN;
+  const patch = readAll(git, options.operands);
+  if (!isKnown(patch) || options.has("reject")) opaque(git);
+  const matches = (option: string, path: string): boolean =>
+    options.values(option).some((pattern) => patternToRegExp(pattern).test(relative(repository.root, path)));
+  for (const { from, to, renamed, byGit } of readDiff(patch)) {
+    const [before, after] = (options.has("reverse") ? [to, from] : [from, to]).map((side) => {
+      const name = side && stripComponents(side, Number(options.value("p") ?? (byGit || side.includes("/") ? 1 : 0)));
+      return name && isKnown(name)
+        ? join(byGit ? repository.root : repository.cwd, options.value("directory") ?? "", name)
+        : undefined;
+    });
+    const subject = after ?? before;
+    // Git skips what is outside the directory that it runs in.
+    if (subject === undefined || !isWithin(subject, repository.cwd) || matches("exclude", subject)) continue;
+    if (options.has("include") && !matches("include", subject)) continue;
+    if (before !== undefined && (renamed || after === undefined)) change(git, options, "delete", before);
+    if (after !== undefined) change(git, options, "write", after);
+  }
+  return UNSEEN;
+}
+
+function change({ repository, world }: Invocation, options: Options, kind: "write" | "delete", path: string): void {
+  if (!options.has("cached")) {
+    repository.record(kind, path, true);
+    world.disk.put(path, { kind: kind === "write" ? "file" : "missing" });
+  }
+  if (options.has("cached", "index")) {
+    repository.record("stage", path, true);
+    repository.update({ ...clean(path), staged: true, unstaged: options.has("cached"), named: true });
+  }
+}

@@ -1,0 +1,154 @@
+import { type Outcome, opaque, type Table, UNSEEN } from "../call.ts";
+import { kindAt } from "../files.ts";
+import { Options } from "../options.ts";
+import { isKnown } from "../unknown.ts";
+import {
+  clean,
+  discard,
+  type Invocation,
+  isTracked,
+  missesAny,
+  namer,
+  offerPaths,
+  PATHSPEC_OPTION_NAMES,
+  PATHSPEC_OPTIONS,
+  pathsOf,
+  pathspecsOf,
+  type Subcommand,
+  unstage,
+} from "./invocation.ts";
+import { differing, isHead, isRevision, offerDiscard, resetHard } from "./revisions.ts";
+
+export const CHECKOUTS: Table<Subcommand> = {
+  checkout,
+  switch: switchBranch,
+  restore,
+  "checkout-index": checkoutIndex,
+};
+
+function checkout(git: Invocation): Outcome {
+  const spec = `f|force m|merge b|B|orphan|create= p|patch t|track=? conflict= overlay d|detach ${PATHSPEC_OPTIONS}`;
+  const options = new Options(git.args, spec);
+  if (options.has("patch")) return opaque(git);
+  const { operands, separator } = options;
+  const [first] = operands;
+  const hasRevision =
+    first !== undefined && (separator === undefined ? namesRevision(git, first, options) : separator > 0);
+  const revision = hasRevision ? first : undefined;
+  const pathspecs = pathspecsOf(git, options, operands.slice(hasRevision ? 1 : 0));
+  if (pathspecs.length === 0) return moveHead(git, options, revision);
+  if (options.has("create", "detach")) return UNSEEN;
+  const overlay = options.setting("overlay") ?? true;
+  const paths = restoreFiles(git, pathspecs, { source: revision, index: hasRevision, tree: true, overlay });
+  offerPaths(git, ["checkout", ...options.without(...PATHSPEC_OPTION_NAMES), ...(revision ? [revision] : [])], paths);
+  return UNSEEN;
+}
+
+function namesRevision(git: Invocation, word: string, options: Options): boolean {
+  if (!isKnown(word) || word === "-" || options.has("create", "detach", "track")) return true;
+  if (word === "." || word.startsWith(":")) return false;
+  if (isRevision(git, word)) return true;
+  if (kindAt(git, word, false) !== "missing" || /[*?[]/.test(word)) return false;
+  // It is a file that has been deleted, or else a branch that git will guess from a remote's or that the line makes.
+  return git.repository.changes([word]).length === 0;
+}
+
+function switchBranch(git: Invocation): Outcome {
+  const options = new Options(
+    git.args,
+    "f|discard-changes|force m|merge c|C|force-create|orphan|create= t|track=? conflict= d|detach",
+  );
+  const [revision] = options.operands;
+  // Unlike `checkout`, it leaves the files alone when it stays on the same commit.
+  return revision === undefined && !git.args.includes("--orphan") ? UNSEEN : moveHead(git, options, revision);
+}
+
+/** Unless it is forced or told to merge, git refuses a move that would harm uncommitted work. */
+function moveHead(git: Invocation, options: Options, revision = "HEAD"): Outcome {
+  if (options.has("force")) {
+    const paths = resetHard(git, revision);
+    if (isHead(revision) && !options.has("create", "detach")) offerDiscard(git, paths);
+  } else if (options.has("merge") && !isHead(revision)) {
+    const moved = differing(git, ["HEAD", revision], []);
+    for (const { path } of git.repository.changes().filter(isTracked)) {
+      if (moved.has(path)) git.repository.record("write", path, false);
+    }
+  }
+  return isHead(revision) ? UNSEEN : opaque(git);
+}
+
+function restore(git: Invocation): Outcome {
+  const options = new Options(git.args, `s|source= S|staged W|worktree p|patch overlay conflict= ${PATHSPEC_OPTIONS}`);
+  if (options.has("patch")) return opaque(git);
+  const pathspecs = pathspecsOf(git, options);
+  if (pathspecs.length === 0) return UNSEEN;
+  const index = options.has("staged");
+  const source = options.value("source") ?? (index ? "HEAD" : undefined);
+  const paths = restoreFiles(git, pathspecs, {
+    source,
+    index,
+    tree: options.has("worktree") || !index,
+    overlay: options.has("overlay"),
+  });
+  offerPaths(git, ["restore", ...options.without(...PATHSPEC_OPTION_NAMES)], paths);
+  return UNSEEN;
+}
+
+interface Restoration {
+  /** The revision that the files come from. Undefined for the index. */
+  source: string | undefined;
+  index: boolean;
+  tree: boolean;
+  /** A file that the source lacks is left as it is, and not removed. */
+  overlay: boolean;
+}
+
+/** Gives the files that it affects. */
+function restoreFiles(git: Invocation, pathspecs: string[], { source, index, tree, overlay }: Restoration): string[] {
+  const { repository } = git;
+  const named = namer(git, pathspecs);
+  const all = repository.changes(pathspecs);
+  const fromElsewhere = source !== undefined && !isHead(source) && isKnown(source);
+  if (!fromElsewhere && missesAny(git, pathspecs, all, "tracked")) return [];
+  if (source === undefined) {
+    const changes = all.filter(({ unstaged }) => unstaged);
+    discard(git, changes, named);
+    for (const change of changes) repository.update({ ...change, unstaged: false, deleted: false });
+    return pathsOf(changes);
+  }
+  const differences = fromElsewhere ? differing(git, tree ? [source] : ["--cached", source], pathspecs) : undefined;
+  const lacks = (path: string, added = false): boolean => (differences ? differences.get(path) === "A" : added);
+  if (overlay && all.some(({ path, added }) => named(path) && lacks(path, added))) return [];
+  const changes = all.filter((change) => {
+    const reached = tree ? isTracked(change) : change.staged || change.added;
+    return (reached || differences?.has(change.path)) && !(overlay && lacks(change.path, change.added));
+  });
+  (tree ? discard : unstage)(git, changes, named);
+  if (!index) for (const change of changes) repository.update({ ...change, unstaged: change.staged });
+  const handled = new Set(pathsOf(changes));
+  const others = [...(differences?.keys() ?? [])].filter((path) => !handled.has(path) && !(overlay && lacks(path)));
+  for (const path of others) {
+    if (tree) repository.record(lacks(path) ? "delete" : "write", path, named(path));
+    if (index) repository.record("stage", path, named(path));
+    repository.update({ ...clean(path), staged: index, unstaged: index !== tree, named: named(path) });
+  }
+  return [...handled, ...others];
+}
+
+function checkoutIndex(git: Invocation): Outcome {
+  const options = new Options(git.args, "a|all f|force u|index q|quiet");
+  if (!options.understood) return opaque(git);
+  const pathspecs = options.has("all") ? ["."] : options.operands;
+  if (pathspecs.length === 0) return UNSEEN;
+  const named = namer(git, options.operands);
+  const changes = git.repository
+    .changes(pathspecs)
+    .filter(
+      ({ path, unstaged, deleted }) =>
+        unstaged && (deleted || options.has("force")) && (options.has("all") || named(path)),
+    );
+  discard(git, changes, named);
+  for (const change of changes) git.repository.update({ ...change, unstaged: false, deleted: false });
+  offerPaths(git, ["checkout-index", ...options.without("all")], pathsOf(changes));
+  return UNSEEN;
+}

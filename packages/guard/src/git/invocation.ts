@@ -1,0 +1,103 @@
+import { resolve } from "node:path";
+import { type Call, lines, type Outcome } from "../call.ts";
+import { kindAt, read } from "../files.ts";
+import type { Options } from "../options.ts";
+import { isKnown, UNKNOWN } from "../unknown.ts";
+import type { Change } from "./pending.ts";
+import type { Repository } from "./repository.ts";
+
+/** A git subcommand about to run. The call's `args`, and the rewrite that it offers, start after the subcommand's name. */
+export interface Invocation extends Call {
+  subcommand: string;
+  repository: Repository;
+}
+
+export type Subcommand = (git: Invocation) => Outcome;
+
+export const PATHSPEC_OPTIONS = "pathspec-from-file= pathspec-file-nul";
+export const PATHSPEC_OPTION_NAMES = ["pathspec-from-file", "pathspec-file-nul"];
+
+export function pathspecsOf(git: Invocation, options: Options, operands = options.operands): string[] {
+  const file = options.value("pathspec-from-file");
+  if (file === undefined) return operands;
+  const text = read(git, file);
+  return isKnown(text) ? lines(text, options.has("pathspec-file-nul") ? "\0" : "\n") : [UNKNOWN];
+}
+
+/** Tells whether a pathspec names exactly that file, and did not itself come from a glob or a listing. */
+export function namer(
+  { repository, world, literals }: Invocation,
+  pathspecs: readonly string[],
+): (path: string) => boolean {
+  const named = new Set<string>();
+  for (const pathspec of pathspecs) {
+    const [, magic = "", name = ""] = /^(:\/|:\((?:top|literal|,)+\))?(.*)$/s.exec(pathspec) ?? [];
+    const path = resolve(/\/|top/.test(magic) ? repository.root : repository.cwd, name);
+    if (literals?.has(pathspec) || !world.listed.has(path)) named.add(path);
+  }
+  return (path) => named.has(path);
+}
+
+/**
+ * Git does nothing at all when one pathspec matches nothing. That is certain for a plain name that is neither on the
+ * disk nor among the changes, or that is an untracked file where git wants a tracked one.
+ */
+export function missesAny(
+  git: Invocation,
+  pathspecs: readonly string[],
+  changes: Change[],
+  wanted: "tracked" | "any",
+): boolean {
+  if (!git.world.settled) return false;
+  const byPath = new Map(changes.map((change) => [change.path, change]));
+  return pathspecs.some((pathspec) => {
+    if (/^:|[*?[\\]/.test(pathspec)) return false;
+    const path = resolve(git.repository.cwd, pathspec);
+    const change = byPath.get(path);
+    if (change) return wanted === "tracked" && change.untracked && !change.staged;
+    return kindAt(git, path, false) === "missing" && !changes.some((other) => other.path.startsWith(`${path}/`));
+  });
+}
+
+/** Offers these words, followed by those of the files that are allowed. */
+export function offerPaths(git: Invocation, words: string[], paths: readonly string[]): void {
+  git.offer((allowed) => {
+    const pathspecs = [...new Set(paths)].filter(allowed).map((path) => git.repository.pathspecOf(path));
+    return pathspecs.length > 0 ? [...words, "--", ...pathspecs] : undefined;
+  });
+}
+
+export function pathsOf(changes: readonly Change[]): string[] {
+  return changes.map(({ path }) => path);
+}
+
+export function isTracked({ staged, unstaged }: Change): boolean {
+  return staged || unstaged;
+}
+
+export function clean(path: string): Change {
+  return { path, staged: false, unstaged: false, untracked: false };
+}
+
+/** Drops all that is uncommitted in these files. */
+export function discard(
+  { repository }: Invocation,
+  changes: readonly Change[],
+  named = (_path: string) => false,
+): void {
+  for (const { path } of changes) {
+    repository.record("discard", path, named(path));
+    repository.update(clean(path));
+  }
+}
+
+export function unstage(
+  { repository }: Invocation,
+  changes: readonly Change[],
+  named = (_path: string) => false,
+): void {
+  for (const { path, added = false, deleted } of changes) {
+    repository.record("stage", path, named(path));
+    repository.update({ path, staged: false, unstaged: !added, untracked: added && !deleted, deleted });
+  }
+}

@@ -1,0 +1,27 @@
+/** How one file stands, in the terms of `git status`. */
+export interface Change {
+  path: string;
+  /** The index differs from HEAD. */
+  staged: boolean;
+  /** The file differs from the index. */
+  unstaged: boolean;
+  untracked: boolean;
+  /** It is in the index and not in HEAD. */
+  added?: boolean;
+  /** It is gone from the working tree. */
+  deleted?: boolean;
+  conflicted?: boolean;
+  /** An earlier part of the line staged it by its name. */
+  named?: boolean;
+}
+
+/** What earlier parts of the command line have done to a repository, which git itself cannot tell us. */
+export interface Pending {
+  /** The files that git has handled, and how many effects had been recorded by then. */
+  changes: Map<string, { change: Change; effects: number }>;
+  config: Map<string, string>;
+  /** Stash entries made by the line, which are above those that git knows. */
+  stashesPushed: number;
+  /** The positions, among the entries that git knows, that the line has dropped. */
+  stashesDropped: Set<number>;
+}

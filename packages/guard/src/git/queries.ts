@@ -1,0 +1,69 @@
+import { join } from "node:path";
+import { type Call, isAmong, lines, lookUp, type Outcome, opaque, type Table, UNSEEN } from "../call.ts";
+import { write } from "../files.ts";
+import { Options } from "../options.ts";
+import type { Repository } from "./repository.ts";
+
+const READ_ONLY = `
+  annotate blame cat-file check-attr check-ignore check-mailmap check-ref-format cherry count-objects describe diff
+  diff-files diff-index diff-tree for-each-ref grep help log ls-files ls-remote ls-tree merge-base name-rev range-diff
+  rev-list rev-parse shortlog show show-branch show-ref status var verify-commit verify-tag version whatchanged`;
+
+const lists = (options: Options): boolean => options.operands.length === 0 || options.has("list");
+const startsWith = (actions: string) => (options: Options) => isAmong(options.operands[0] ?? "-", actions);
+
+/** Subcommands that only read in some of their forms, with the options needed to tell which. */
+const SOMETIMES: Table<[spec: string, reads: (options: Options) => boolean]> = {
+  branch: [
+    "l|a|r|v|all|remotes|contains|no-contains|merged|no-merged|points-at|list sort= format= u|set-upstream-to|unset-upstream|edit-description|sets=?",
+    (options) => lists(options) && !options.has("sets"),
+  ],
+  tag: ["l|n|contains|no-contains|merged|no-merged|points-at|list sort= format=", lists],
+  config: [
+    "l|get|get-all|get-regexp|list f|file= type= default= e|edit|unset|unset-all|remove-section|sets",
+    (options) =>
+      options.has("list") || startsWith("get list")(options) || (options.operands.length === 1 && !options.has("sets")),
+  ],
+  remote: ["", startsWith("- show get-url")],
+  reflog: ["", (options) => !startsWith("expire delete drop")(options)],
+  "stash worktree notes sparse-checkout": ["+", startsWith("list show")],
+  submodule: ["", startsWith("- status summary")],
+  "symbolic-ref": ["d|delete", (options) => options.operands.length === 1 && !options.has("delete")],
+  "clean add stage rm mv": ["n|dry-run e|exclude=", (options) => options.has("dry-run")],
+};
+
+/** The listings that we ask git for ourselves, with the only options that we pass on. None of them runs a program. */
+const LISTINGS: Table<string> = {
+  "ls-files": "z c|cached m|modified o|others d|deleted exclude-standard full-name x|exclude= deduplicate",
+  diff: "z name-only name-status cached|staged diff-filter= relative=? no-renames R p binary",
+  status: "z s|short porcelain=? u|untracked-files=? no-renames",
+  grep: "z l|name-only|files-with-matches i|ignore-case w E F I e= untracked",
+  "rev-parse": "show-toplevel show-prefix show-cdup git-dir abbrev-ref short verify q|quiet",
+};
+
+/** The outcome of a subcommand that only reads. Undefined for any other. */
+export function query(subcommand: string, call: Call, open: () => Repository | undefined): Outcome | undefined {
+  const { args, world } = call;
+  if (!isAmong(subcommand, READ_ONLY)) {
+    const [spec, reads] = lookUp(SOMETIMES, subcommand) ?? [];
+    return spec !== undefined && reads?.(new Options(args, spec)) ? UNSEEN : undefined;
+  }
+  if (subcommand === "grep" && args.some((arg) => /^(-O|--op)/.test(arg))) return opaque(call);
+  for (const [at, arg] of args.entries()) {
+    if (/^--output(=|$)/.test(arg)) write(call, arg.slice("--output=".length) || (args[at + 1] ?? ""));
+  }
+  return { out: world.observe(() => listing(subcommand, call, open())) };
+}
+
+function listing(subcommand: string, { args, world }: Call, repository: Repository | undefined): string | undefined {
+  const spec = lookUp(LISTINGS, subcommand);
+  if (!repository || spec === undefined || !new Options(args, spec).understood) return undefined;
+  if (subcommand === "rev-parse" && args.join() === "--show-toplevel") return `${repository.root}\n`;
+  const inert = { diff: ["--no-ext-diff", "--no-textconv", "--no-color"], grep: ["--no-color"] }[subcommand] ?? [];
+  const text = repository.ask([subcommand, ...inert, ...args]);
+  for (const line of lines(text?.replaceAll("\0", "\n") ?? "")) {
+    const name = subcommand === "status" ? line.slice(3) : line;
+    world.listed.add(join(repository.cwd, name)).add(join(repository.root, name));
+  }
+  return text;
+}

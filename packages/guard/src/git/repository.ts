@@ -1,0 +1,179 @@
+import { dirname, join, relative, resolve } from "node:path";
+import type { Effect } from "../analysis.ts";
+import { type Call, lines } from "../call.ts";
+import { isWithin } from "../files.ts";
+import { realDisk } from "../narrow.ts";
+import { patternToRegExp } from "../pattern.ts";
+import { isKnown } from "../unknown.ts";
+import type { World } from "../world.ts";
+import type { Change, Pending } from "./pending.ts";
+
+/** What the options before the subcommand, and the environment, say about where and how git runs. */
+export interface Setting {
+  cwd: string;
+  gitDirectory?: string;
+  workTree?: string;
+  /** Options such as `--literal-pathspecs`. */
+  pathspecModes: string[];
+  /** The `-c` settings. They are consulted here and never passed on, since some make git run a program. */
+  config: Map<string, string>;
+}
+
+/** A working tree, as git reports it and as the line so far would have left it. */
+export class Repository {
+  readonly pending: Pending;
+
+  private constructor(
+    private readonly world: World,
+    private readonly setting: Setting,
+    readonly root: string,
+  ) {
+    this.pending = world.repositories.get(root) ?? {
+      changes: new Map(),
+      config: new Map(),
+      stashesPushed: 0,
+      stashesDropped: new Set(),
+    };
+    world.repositories.set(root, this.pending);
+  }
+
+  /** Undefined outside a repository, and in one that the line has yet to make. */
+  static open({ world }: Call, setting: Setting): Repository | undefined {
+    const { disk } = world;
+    const cwd = disk.resolve(setting.cwd, ".", true);
+    if (cwd === undefined || disk.kind(cwd) !== "directory") return undefined;
+    const { gitDirectory, workTree = gitDirectory && "." } = setting;
+    let root = workTree ? disk.resolve(cwd, workTree, true) : cwd;
+    while (root !== undefined && !workTree && disk.kind(join(root, ".git")) === "missing") {
+      root = root === "/" ? undefined : dirname(root);
+    }
+    if (root === undefined || (!workTree && realDisk().kind(join(root, ".git")) === "missing")) return undefined;
+    return new Repository(
+      world,
+      { ...setting, cwd, gitDirectory: gitDirectory && resolve(cwd, gitDirectory), workTree },
+      root,
+    );
+  }
+
+  get cwd(): string {
+    return this.setting.cwd;
+  }
+
+  ask(args: readonly string[], cwd = this.cwd): string | undefined {
+    const { gitDirectory, workTree, pathspecModes } = this.setting;
+    const location = [
+      ...(gitDirectory ? [`--git-dir=${gitDirectory}`] : []),
+      ...(workTree ? [`--work-tree=${this.root}`] : []),
+    ];
+    return this.world.git(cwd, [...location, ...pathspecModes, ...args]);
+  }
+
+  /** The records of a listing limited to pathspecs. When git will not say, the command's writes are unknown. */
+  list(args: readonly string[], pathspecs: readonly string[]): string[] {
+    const known = pathspecs.filter(isKnown);
+    const usable =
+      known.length === pathspecs.length || known.some((pathspec) => !/^:\/?[!^]|^:\([^)]*exclude/.test(pathspec));
+    const answer = usable ? this.ask([...args, "--", ...known], known.length > 0 ? this.cwd : this.root) : undefined;
+    if (answer === undefined || known.length < pathspecs.length) this.world.mayWriteAnywhere();
+    return lines(answer ?? "", "\0");
+  }
+
+  paths(args: readonly string[], pathspecs: readonly string[]): string[] {
+    return this.list(args, pathspecs).map((name) => join(this.root, name));
+  }
+
+  /** The files that are not clean, among those that the pathspecs match, or among all. */
+  changes(pathspecs: readonly string[] = []): Change[] {
+    const changes = new Map<string, Change>();
+    const status = [
+      "status",
+      "--porcelain",
+      "-z",
+      "--untracked-files=all",
+      "--no-renames",
+      "--ignore-submodules=dirty",
+    ];
+    for (const record of this.list(status, pathspecs)) {
+      const path = resolve(this.root, record.slice(3));
+      const [index, tree] = record;
+      // After `git rm --cached` a file has two records.
+      if (index === "?")
+        changes.set(path, { staged: false, unstaged: false, ...changes.get(path), path, untracked: true });
+      else
+        changes.set(path, {
+          path,
+          staged: index !== " ",
+          unstaged: tree !== " ",
+          untracked: false,
+          added: index === "A" || tree === "A",
+          deleted: index === "D" || tree === "D",
+          conflicted: /^(U.|.U|AA|DD)/.test(record),
+        });
+    }
+    const reported = new Set(changes.keys());
+    const reaches = (path: string): boolean => reported.has(path) || this.plainlyMatches(path, pathspecs);
+    for (const [path, { change }] of this.pending.changes) if (reaches(path)) changes.set(path, change);
+    this.world.spend(this.world.effects.length);
+    for (const [at, { kind, path, tree }] of this.world.effects.entries()) {
+      if ((kind !== "write" && kind !== "delete") || tree || at < (this.pending.changes.get(path)?.effects ?? 0))
+        continue;
+      if (isWithin(path, this.root) && reaches(path)) changes.set(path, this.afterEdit(path, kind, changes.get(path)));
+    }
+    return [...changes.values()].filter(({ staged, unstaged, untracked }) => staged || unstaged || untracked);
+  }
+
+  /** Notes how a file stands once this git command is done with it. */
+  update(change: Change): void {
+    this.pending.changes.set(change.path, { change, effects: this.world.effects.length });
+  }
+
+  record(kind: Effect["kind"], path: string, named: boolean): void {
+    this.world.record({ kind, path, tree: false, sweep: !named });
+  }
+
+  /** The pathspec that means this file and no other. */
+  pathspecOf(path: string): string {
+    const name = relative(this.cwd, path);
+    return /^:|[*?[\\]/.test(name) && !this.setting.pathspecModes.includes("--literal-pathspecs")
+      ? `:(literal)${name}`
+      : name;
+  }
+
+  config(key: string): string | undefined {
+    const name = key.toLowerCase();
+    const own = this.setting.config.get(name) ?? this.pending.config.get(name);
+    if (own !== undefined) return own;
+    const records = lines(this.ask(["config", "--list", "-z"], this.root) ?? "", "\0");
+    const record = records.findLast((record) => record.split("\n", 1)[0]?.toLowerCase() === name);
+    return record && (record.includes("\n") ? record.slice(name.length + 1) : "true");
+  }
+
+  /** Whether git has a state file such as `MERGE_HEAD`, which marks an operation under way. */
+  isIn(...states: string[]): boolean {
+    const { disk } = this.world;
+    const dotGit = this.setting.gitDirectory ?? join(this.root, ".git");
+    const [, linked] = disk.kind(dotGit) === "file" ? (/^gitdir: (.*)/.exec(disk.read(dotGit)) ?? []) : [];
+    const directory = disk.resolve(this.root, linked ?? dotGit, true) ?? dotGit;
+    return states.some((state) => disk.kind(join(directory, state)) !== "missing");
+  }
+
+  private afterEdit(path: string, kind: "write" | "delete", before: Change | undefined): Change {
+    const clean = { path, staged: false, unstaged: false, untracked: false };
+    const untracked = before?.untracked ?? realDisk().kind(path) === "missing";
+    if (!untracked) return { ...clean, ...before, unstaged: true, deleted: kind === "delete" };
+    const ignored = !before && this.ask(["check-ignore", "--", path], this.root) !== undefined;
+    return { ...clean, ...before, untracked: kind === "write" && !ignored };
+  }
+
+  /** Git cannot match a file that the line has yet to change. Such a file counts only where no magic is involved. */
+  private plainlyMatches(path: string, pathspecs: readonly string[]): boolean {
+    const plain = pathspecs.map((pathspec) =>
+      pathspec.replace(/^:\(literal\)/, "").replace(/^:\/(?![!^])/, `${this.root}/`),
+    );
+    if (plain.some((pathspec) => pathspec.startsWith(":"))) return false;
+    const patterns = plain.map((pathspec) => resolve(this.cwd, pathspec));
+    return (
+      plain.length === 0 || patterns.some((pattern) => isWithin(path, pattern) || patternToRegExp(pattern).test(path))
+    );
+  }
+}

@@ -1,0 +1,140 @@
+import { join } from "node:path";
+import { type Outcome, opaque, type Table, UNSEEN } from "../call.ts";
+import { isWithin, kindAt, target } from "../files.ts";
+import { Options } from "../options.ts";
+import { move, transfers } from "../programs/copy.ts";
+import {
+  clean,
+  type Invocation,
+  missesAny,
+  namer,
+  offerPaths,
+  PATHSPEC_OPTION_NAMES,
+  PATHSPEC_OPTIONS,
+  pathsOf,
+  pathspecsOf,
+  type Subcommand,
+} from "./invocation.ts";
+import type { Change } from "./pending.ts";
+
+export const STAGING: Table<Subcommand> = { "add stage": add, rm, mv, "update-index": updateIndex };
+
+const TRACKED = ["ls-files", "-z", "--full-name"];
+
+function add(git: Invocation): Outcome {
+  const spec = `A|all u|update N|intent-to-add f|force p|patch|i|interactive|e|edit|asks refresh renormalize ignore-removal chmod= ${PATHSPEC_OPTIONS}`;
+  const options = new Options(git.args, spec);
+  const pathspecs = pathspecsOf(git, options);
+  if (options.has("asks")) return opaque(git);
+  if (options.has("refresh") || (pathspecs.length === 0 && !options.has("all", "update"))) return UNSEEN;
+  const all = git.repository.changes(pathspecs);
+  if (missesAny(git, pathspecs, all, "any")) return UNSEEN;
+  const keepsRemoved = options.has("ignore-removal") || options.setting("all") === false;
+  const changes = all.filter(({ untracked, unstaged, deleted }) => {
+    if (untracked) return !options.has("update", "renormalize");
+    return unstaged && !(deleted && keepsRemoved) && (deleted || !options.has("intent-to-add"));
+  });
+  stage(git, changes, namer(git, pathspecs), options.has("intent-to-add"));
+  offerPaths(git, [git.subcommand, ...options.without("all", "update", ...PATHSPEC_OPTION_NAMES)], pathsOf(changes));
+  return UNSEEN;
+}
+
+function stage(
+  { repository }: Invocation,
+  changes: Change[],
+  named: (path: string) => boolean,
+  intentOnly = false,
+): void {
+  for (const { path, untracked, added = untracked, deleted = false } of changes) {
+    repository.record("stage", path, named(path));
+    const vanishes = added && deleted;
+    repository.update({
+      ...clean(path),
+      staged: !intentOnly && !vanishes,
+      unstaged: intentOnly,
+      added,
+      deleted,
+      named: named(path),
+    });
+  }
+}
+
+function rm(git: Invocation): Outcome {
+  const { repository } = git;
+  const options = new Options(git.args, `f|force r cached ignore-unmatch ${PATHSPEC_OPTIONS}`);
+  const pathspecs = pathspecsOf(git, options);
+  if (pathspecs.length === 0) return UNSEEN;
+  if (!options.has("r") && pathspecs.some((pathspec) => kindAt(git, pathspec, false) === "directory")) return UNSEEN;
+  const changes = repository.changes(pathspecs);
+  if (!options.has("ignore-unmatch") && missesAny(git, pathspecs, changes, "tracked")) return UNSEEN;
+  const cached = options.has("cached");
+  // Unless forced, git removes nothing if one file has work that would be lost.
+  const precious = ({ staged, unstaged, deleted }: Change): boolean =>
+    !deleted && (cached ? staged && unstaged : staged || unstaged);
+  if (!options.has("force") && changes.some(precious)) return UNSEEN;
+  const named = namer(git, pathspecs);
+  const added = new Set(pathsOf(changes.filter((change) => change.added)));
+  const paths = [...new Set([...repository.paths(TRACKED, pathspecs), ...added])];
+  for (const path of paths) {
+    if (!cached) {
+      repository.record("delete", path, named(path));
+      git.world.disk.put(path, { kind: "missing" });
+    }
+    repository.record("stage", path, named(path));
+    repository.update({
+      ...clean(path),
+      staged: !added.has(path),
+      untracked: cached,
+      deleted: true,
+      named: named(path),
+    });
+  }
+  offerPaths(git, ["rm", ...options.without(...PATHSPEC_OPTION_NAMES)], paths);
+  return UNSEEN;
+}
+
+function mv(git: Invocation): Outcome {
+  const { repository } = git;
+  const options = new Options(git.args, "f|force k");
+  const all = transfers(git, options, false);
+  const pathspecs = all.map(({ word }) => word);
+  if (all.length === 0) return UNSEEN;
+  const staged = [...repository.pending.changes.values()].filter(({ change }) => change.added && change.staged);
+  const tracked = [...repository.paths(TRACKED, pathspecs), ...staged.map(({ change }) => change.path)];
+  const moves = all.map(({ source, destination }) => {
+    const to = target(git, destination, false);
+    const files = tracked.filter((path) => isWithin(path, source.path));
+    return { source, to, files, possible: files.length > 0 && (!to || to.kind === "missing" || options.has("force")) };
+  });
+  if (!options.has("k") && moves.some(({ possible }) => !possible)) return UNSEEN;
+  for (const { source, to, files } of moves.filter(({ possible }) => possible)) {
+    const before = git.world.effects.length;
+    move(git, source, to);
+    if (git.world.effects.length === before) continue;
+    const named = (): boolean => source.kind !== "directory" && !source.sweep;
+    const arrivals = to ? files.map((path) => join(to.path, path.slice(source.path.length))) : [];
+    stage(
+      git,
+      files.map((path) => ({ ...clean(path), deleted: true })),
+      named,
+    );
+    stage(
+      git,
+      arrivals.map((path) => ({ ...clean(path), added: true })),
+      named,
+    );
+  }
+  return UNSEEN;
+}
+
+function updateIndex(git: Invocation): Outcome {
+  const options = new Options(git.args, "add remove force-remove q refresh chmod=");
+  if (!options.understood) return opaque(git);
+  if (options.operands.length === 0) return UNSEEN;
+  const named = namer(git, options.operands);
+  const changes = git.repository.changes(options.operands).filter(({ path }) => named(path));
+  const reached = ({ untracked, unstaged }: Change): boolean =>
+    untracked ? options.has("add") : unstaged || options.has("force-remove");
+  stage(git, changes.filter(reached), named);
+  return UNSEEN;
+}

@@ -1,0 +1,93 @@
+import { lines, type Outcome, opaque, UNSEEN } from "../call.ts";
+import { Options } from "../options.ts";
+import {
+  discard,
+  type Invocation,
+  isTracked,
+  missesAny,
+  namer,
+  offerPaths,
+  PATHSPEC_OPTION_NAMES,
+  PATHSPEC_OPTIONS,
+  pathsOf,
+  pathspecsOf,
+} from "./invocation.ts";
+
+const PUSH = `u|include-untracked a|all k|keep-index S|staged p|patch m|message= q|quiet ${PATHSPEC_OPTIONS}`;
+
+export function stash(git: Invocation): Outcome {
+  const [first = "-", ...rest] = git.args;
+  const [action, args] = first.startsWith("-") ? ["push", git.args] : [first, rest];
+  const { operands } = new Options(args, "");
+  switch (action) {
+    case "push":
+    case "save":
+      return push(git, new Options(args, PUSH), action === "save");
+    case "pop":
+    case "apply":
+    case "branch":
+      use(git, operands[action === "branch" ? 1 : 0] ?? "0", action !== "apply");
+      return opaque(git);
+    case "drop":
+      use(git, operands[0] ?? "0", true);
+      return UNSEEN;
+    case "clear":
+      for (const { commit } of entries(git)) git.world.stashUses.push({ commit });
+      return UNSEEN;
+    case "create":
+    case "store":
+      return UNSEEN;
+    default:
+      return opaque(git);
+  }
+}
+
+/** `save` takes a message where `push` takes pathspecs. */
+function push(git: Invocation, options: Options, saves: boolean): Outcome {
+  const { repository } = git;
+  if (options.has("patch")) return opaque(git);
+  const pathspecs = saves ? [] : pathspecsOf(git, options);
+  const all = repository.changes(pathspecs);
+  const withUntracked = options.has("include-untracked", "all");
+  if (!withUntracked && missesAny(git, pathspecs, all, "tracked")) return UNSEEN;
+  const stashed = all.filter((change) => (options.has("staged") ? change.staged : isTracked(change) || withUntracked));
+  const kept = options.has("keep-index") ? stashed.filter(({ staged }) => staged) : [];
+  discard(
+    git,
+    stashed.filter((change) => change.unstaged || !kept.includes(change)),
+    namer(git, pathspecs),
+  );
+  for (const change of kept) repository.update({ ...change, unstaged: false });
+  if (stashed.length > 0 || !git.world.settled) repository.pending.stashesPushed++;
+  const message = saves && options.operands.length > 0 ? ["-m", options.operands.join(" ")] : [];
+  offerPaths(git, ["stash", "push", ...options.without(...PATHSPEC_OPTION_NAMES), ...message], pathsOf(stashed));
+  return options.has("all") ? opaque(git) : UNSEEN;
+}
+
+function use(git: Invocation, reference: string, drops: boolean): void {
+  const { repository, world } = git;
+  const { pending } = repository;
+  const numbered = /^(?:(\d{1,6})|(?:refs\/)?stash(?:@\{(\d+)\})?)$/.exec(reference);
+  if (!numbered) {
+    const commit = repository.ask(["rev-parse", "--verify", "--quiet", "--end-of-options", reference]);
+    if (commit !== undefined) world.stashUses.push({ commit: commit.trim() });
+    return;
+  }
+  const position = Number(numbered[1] ?? numbered[2] ?? 0) - pending.stashesPushed;
+  if (position < 0) {
+    if (drops) pending.stashesPushed--;
+    return;
+  }
+  const entry = entries(git)[position];
+  if (!entry) return;
+  world.stashUses.push({ commit: entry.commit });
+  if (drops) pending.stashesDropped.add(entry.position);
+}
+
+/** The entries that git knows and the line has not dropped, newest first. */
+function entries({ repository }: Invocation): { commit: string; position: number }[] {
+  const commits = lines(repository.ask(["rev-list", "--walk-reflogs", "refs/stash", "--"], repository.root) ?? "");
+  return commits
+    .map((commit, position) => ({ commit, position }))
+    .filter(({ position }) => !repository.pending.stashesDropped.has(position));
+}

@@ -1,0 +1,87 @@
+import type { Command } from "unbash";
+import type { Effect } from "./analysis.ts";
+import { Disk } from "./disk.ts";
+import { quote } from "./quote.ts";
+import { isKnown } from "./unknown.ts";
+
+export type Allowed = (path: string) => boolean;
+
+/** The words of a command, limited to the allowed files. Undefined when nothing would be left. */
+export type Rewrite = (allowed: Allowed) => string[] | undefined;
+
+/** One run of one simple command. */
+export interface Part {
+  effects: Effect[];
+  /** How the command spelled each word that stayed one word, so that a rewrite keeps `"$(cat msg)"` as it is. */
+  spellings: { value: string; text: string }[];
+  rewrite?: Rewrite;
+  /** The rewrite names its files, so the pipeline that listed them is no longer needed. */
+  replacesInput?: boolean;
+  /** Where the pipeline that feeds it starts. */
+  pipelinePos?: number;
+}
+
+/** A script, with the runs of its simple commands. */
+export interface Source {
+  text: string;
+  parts: Map<Command, Part[]>;
+}
+
+/** Advice longer than this would not be read. */
+const MAX_REWRITTEN_WORDS = 200;
+
+interface Edit {
+  pos: number;
+  end: number;
+  text: string;
+}
+
+/** The script with each offending command rewritten. Undefined when one cannot be, or when none offends. */
+export function rewrite({ text, parts }: Source, allowed: Allowed): string | undefined {
+  const edits: Edit[] = [];
+  for (const [command, runs] of parts) {
+    const part = runs.find((run) => run.rewrite && !reachesOnly(run.effects, allowed));
+    if (!part) continue;
+    // In a loop one text stands for many runs, and a rewrite would suit only one of them.
+    const words = runs.length === 1 ? part.rewrite?.(allowed) : undefined;
+    const spelled = words && words.length <= MAX_REWRITTEN_WORDS ? spell(words, part) : undefined;
+    if (spelled === undefined || !command.name || !isKnown(spelled)) return undefined;
+    const { pos, end } = command.name;
+    edits.push({ pos: (part.replacesInput ? part.pipelinePos : undefined) ?? pos, end, text: spelled });
+    // Words are removed one by one, since redirections may stand between them.
+    for (const word of command.args) {
+      edits.push({ pos: word.pos - (text[word.pos - 1] === " " ? 1 : 0), end: word.end, text: "" });
+    }
+  }
+  return edits.length > 0 ? apply(text, edits) : undefined;
+}
+
+export function reachesOnly(effects: readonly Effect[], allowed: Allowed): boolean {
+  return effects.every(({ path, tree }) => (tree ? realDisk().filesUnder(path)?.every(allowed) : allowed(path)));
+}
+
+/** The disk before the command has changed anything. Each walk of it is bounded, so its work is not counted. */
+export function realDisk(): Disk {
+  return new Disk(() => {});
+}
+
+function spell(words: string[], part: Part): string {
+  const unused = [...part.spellings];
+  const spelled = words.map((word) => {
+    const at = unused.findIndex(({ value }) => value === word);
+    return at < 0 ? quote(word) : unused.splice(at, 1)[0]?.text;
+  });
+  return spelled.join(" ");
+}
+
+function apply(text: string, edits: Edit[]): string {
+  let result = "";
+  let at = 0;
+  for (const edit of edits.sort((a, b) => a.pos - b.pos)) {
+    // An edit inside a word that is itself replaced has nothing to apply to.
+    if (edit.pos < at) continue;
+    result += text.slice(at, edit.pos) + edit.text;
+    at = edit.end;
+  }
+  return result + text.slice(at);
+}

@@ -1,0 +1,137 @@
+import { basename, dirname, join } from "node:path";
+import { type Call, type Outcome, type Place, SILENT, type Table } from "../call.ts";
+import { beneath, isWithin, kindAt, mayExist, put, remove, type Target, target } from "../files.ts";
+import { Options } from "../options.ts";
+import { offerOperands } from "./operands.ts";
+
+const SHARED = "t|target-directory= T|no-target-directory S|suffix= f|force n|no-clobber u update=? i|interactive";
+
+export const COPIERS: Table = { cp, mv, ln, install };
+
+interface Transfer {
+  /** The source as it was written, and the path that it goes to. */
+  word: string;
+  source: Target;
+  destination: string;
+}
+
+/** Pairs each source with where it goes: into the last operand if that is a directory, or else onto it. */
+export function transfers(place: Place, options: Options, follow: boolean): Transfer[] {
+  const words = [...options.operands];
+  const last = options.value("target-directory") ?? words.pop() ?? "";
+  place.world.mayWrite();
+  const kind = kindAt(place, last, !options.has("no-dereference-target"));
+  // A destination that we cannot see is taken to be the directory that it would have to be.
+  const mustBeDirectory = words.length > 1 || options.has("target-directory");
+  const unseen = kind === undefined || (kind === "missing" && (!place.world.settled || options.has("D")));
+  const into = !options.has("no-target-directory") && (kind === "directory" || (mustBeDirectory && unseen));
+  if (mustBeDirectory && !into) return [];
+  return words.flatMap((word) => {
+    const source = target(place, word, follow);
+    const name = options.has("parents") ? word : basename(word);
+    const destination = into ? beneath(last, name) : last;
+    if (!into && last.endsWith("/") && !unseen && source?.kind !== "directory") return [];
+    // An unknown source still overwrites a known file.
+    return { word, source: source ?? { path: "/dev/stdin", kind: "device", sweep: false }, destination };
+  });
+}
+
+function cp(call: Call): Outcome {
+  const spec = `${SHARED} r|R|recursive a|archive parents remove-destination P|d|no-dereference L|dereference`;
+  const options = new Options(call.args, spec);
+  const recursive = options.has("recursive", "archive");
+  const follow = options.has("dereference") || !(recursive || options.has("no-dereference"));
+  for (const { source, destination } of transfers(call, options, follow)) {
+    if (source.kind === "directory" && !recursive) continue;
+    const replacesLink = source.kind === "link" || options.has("remove-destination");
+    const to = target(call, destination, !replacesLink);
+    if (to) copy(call, source, to, (from, onto) => overwrites(call, options, from, onto));
+  }
+  return SILENT;
+}
+
+/** Copies a file, or merges a directory into another, file by file. */
+export function copy(place: Place, source: Target, to: Target, accepts: (from: Target, to: Target) => boolean): void {
+  const { disk } = place.world;
+  if (!mayExist(place, source) || isWithin(to.path, source.path) || !accepts(source, to)) return;
+  if (source.kind !== "directory" || to.kind === "missing") {
+    const node = source.kind === "missing" ? undefined : disk.copy(source.path);
+    put(place, { ...to, sweep: to.sweep || (source.sweep && basename(source.path) === basename(to.path)) }, node);
+  } else if (to.kind === "directory") {
+    const child = (directory: Target, name: string): Target => {
+      const path = join(directory.path, name);
+      return { path, kind: disk.kind(path), sweep: true };
+    };
+    for (const name of disk.list(source.path)) copy(place, child(source, name), child(to, name), accepts);
+  }
+}
+
+function overwrites({ world }: Place, options: Options, source: Target, to: Target): boolean {
+  if (to.kind === "missing" || to.kind === "directory") return true;
+  if (options.has("no-clobber") || options.value("update")?.startsWith("none")) return false;
+  if (!options.has("u", "update") || options.value("update") === "all") return true;
+  const [from, onto] = [source, to].map(({ path }) => world.disk.stats(path)?.mtimeMs ?? Infinity);
+  return (from ?? 0) > (onto ?? 0);
+}
+
+function mv(call: Call): Outcome {
+  const options = new Options(call.args, SHARED);
+  const all = transfers(call, options, false);
+  for (const { source, destination } of all) {
+    const to = target(call, destination, false);
+    if (!to || overwrites(call, options, source, to)) move(call, source, to);
+  }
+  if (all.length > 1 && all.every(({ source }) => source.kind !== "directory")) {
+    const after = options.has("target-directory") ? [] : options.operands.slice(-1);
+    offerOperands(
+      call,
+      options.without(),
+      all.map(({ word }) => word),
+      { follow: false },
+      after,
+    );
+  }
+  return SILENT;
+}
+
+/** Renames, unless the system would refuse. The source goes even when we cannot tell where to. */
+export function move(place: Place, source: Target, to: Target | undefined): void {
+  const { disk } = place.world;
+  if (!mayExist(place, source)) return;
+  if (to) {
+    const isDirectory = source.kind === "directory";
+    const blocked =
+      to.kind === "directory" ? !isDirectory || disk.list(to.path).length > 0 : isDirectory && to.kind !== "missing";
+    const nowhere = place.world.settled && disk.kind(dirname(to.path)) === "missing";
+    if (blocked || nowhere || isWithin(to.path, source.path)) return;
+    const node = source.kind === "missing" ? undefined : disk.copy(source.path);
+    put(place, to.kind === "directory" ? { ...to, kind: "missing" } : to, node);
+  }
+  remove(place, source);
+}
+
+function ln(call: Call): Outcome {
+  const spec =
+    "t|target-directory= T|no-target-directory S|suffix= f|force s|symbolic b backup=? r|relative n|no-dereference|no-dereference-target";
+  const given = new Options(call.args, spec);
+  const options =
+    given.operands.length === 1 && !given.has("target-directory") ? new Options([...call.args, "."], spec) : given;
+  for (const { word, source, destination } of transfers(call, options, false)) {
+    const link = target(call, destination, false);
+    if (!link || (link.kind !== "missing" && !options.has("force", "b", "backup"))) continue;
+    const pointsTo = options.has("relative") ? source.path : word;
+    if (options.has("symbolic")) put(call, link, { kind: "link", contents: () => pointsTo });
+    else if (mayExist(call, source) && source.path !== link.path) put(call, link);
+  }
+  return SILENT;
+}
+
+function install(call: Call): Outcome {
+  const options = new Options(call.args, `${SHARED} d|directory m|mode= o|owner= g|group= D`);
+  if (options.has("directory")) return call.run(["mkdir", "--", ...options.operands]);
+  for (const { source, destination } of transfers(call, options, true)) {
+    const to = target(call, destination, false);
+    if (to && source.kind !== "directory") copy(call, source, to, () => true);
+  }
+  return SILENT;
+}

@@ -1,0 +1,123 @@
+import { type Call, type Outcome, opaque, SILENT, type Table, UNSEEN } from "../call.ts";
+import { mayExist, put, targets, write } from "../files.ts";
+import { Options } from "../options.ts";
+import { posixRegExp } from "../pattern.ts";
+import { isKnown } from "../unknown.ts";
+import { filter } from "./filters.ts";
+import { offerOperands } from "./operands.ts";
+
+export const EDITORS: Table = {
+  "sed gsed": sed,
+  "awk gawk mawk nawk": awk,
+  perl: (call) => interpreter(call, "+ e|E= i=? I= M=? m=? F=? C=? x=? d=?"),
+  ruby: (call) => interpreter(call, "+ e= i=? I= r= F=? C= E= x=?"),
+  "ed ex vi vim nvim": lineEditor,
+  "dos2unix unix2dos": (call) => {
+    const options = new Options(call.args, "n|newfile i=? info=?");
+    if (options.has("newfile", "i", "info")) return opaque(call);
+    return editInPlace(call, options.without(), options.operands);
+  },
+  sd: (call) => {
+    const options = new Options(call.args, "p|preview f|flags= n|max-replacements=");
+    const [pattern = "", replacement = "", ...files] = options.operands;
+    return options.has("preview")
+      ? UNSEEN
+      : editInPlace(call, [...options.without(), "--", pattern, replacement], files, true);
+  },
+  yq: (call) => {
+    const options = new Options(
+      call.args,
+      "i|inplace|in-place o|output-format= p|input-format= I|indent= s|split-exp=",
+    );
+    if (options.has("split-exp")) return opaque(call);
+    const files = options.operands.slice(/^(e|eval|ea|eval-all)$/.test(options.operands[0] ?? "") ? 2 : 1);
+    if (options.has("in-place")) for (const word of files.slice(0, 1)) write(call, word);
+    return UNSEEN;
+  },
+};
+
+/** Most editors write a new file and rename it, so that a link is replaced and its target left alone. */
+function editInPlace(call: Call, before: string[], words: string[], follow = false, backupSuffix = ""): Outcome {
+  for (const file of targets(call, words, follow)) {
+    if (!mayExist(call, file) || file.kind === "directory") continue;
+    put(call, file);
+    if (backupSuffix !== "") write(call, file.path + backupSuffix);
+  }
+  offerOperands(call, before, words, { follow, only: new Set() });
+  return SILENT;
+}
+
+function sed(call: Call): Outcome {
+  const spec = "e|expression= f|file= i|I|in-place=? n|quiet|silent E|r|regexp-extended l|line-length= follow-symlinks";
+  const options = new Options(call.args, spec);
+  const files = [...options.operands];
+  // BSD's `-i` takes its suffix as a word of its own, usually an empty one.
+  const head = options.has("in-place") && files[0] === "" ? files.splice(0, 1) : [];
+  const inline = options.has("expression", "file") ? [] : files.splice(0, 1);
+  const script = [...inline, ...options.values("expression")].join("\n");
+  const commands = script.replace(SED_TEXT, " ");
+  for (const [, file = ""] of commands.matchAll(/[wW]\s*(.+)/g)) write(call, file);
+  if (options.has("file") || /^[^wWrR]*e/m.test(commands)) opaque(call);
+  if (options.has("in-place")) {
+    const before = head.length > 0 ? ["-i", "", ...options.without("in-place")] : options.without();
+    return editInPlace(call, [...before, ...inline], files, options.has("follow-symlinks"), options.value("in-place"));
+  }
+  const [, , pattern, replacement = "", flags = ""] = /^s([/|#,])(.*?)\1([^\\&$/|#,]*)\1(g?)$/.exec(script) ?? [];
+  return filter(call, files, (all) => {
+    const plain = pattern && options.understood && !options.has("silent");
+    const matcher = plain ? posixRegExp(pattern, options.has("regexp-extended"), flags) : undefined;
+    return matcher && all.map((line) => line.replace(matcher, replacement));
+  });
+}
+
+/** All in a sed script that is not a command letter or a file name: substitutions, addresses, added text and labels. */
+const SED_TEXT =
+  /(?<![wWrR]\s.*)(?:[sy]([^\\\n])(?:\\.|(?!\1)[^\\])*\1(?:\\.|(?!\1)[^\\])*\1[gpiIm\d]*|\/(?:\\.|[^\\/])*\/I?|[aic#](?:\\\n|.)*|[:btT][^;\n]*)/g;
+
+function awk(call: Call): Outcome {
+  const options = new Options(call.args, "+ F|field-separator= v|assign= f|file= e|source= i|include=");
+  const operands = [...options.operands];
+  const inline = options.has("file", "source") ? [] : operands.splice(0, 1);
+  const script = [...inline, ...options.values("source")].join("\n");
+  const files = operands.filter((word) => !/^\w+=/.test(word));
+  const code = script.replace(/"(?:\\.|[^\\"])*"/g, '""');
+  if (options.has("file") || /system|\|&?\s*getline|print[^;}\n]*[>|]/.test(code)) opaque(call);
+  for (const [, file = ""] of script.matchAll(/print[^;}\n]*>\s*"([^"\\]+)"\s*[;}\n]/g)) write(call, file);
+  if (options.values("include").some((name) => name.startsWith("inplace"))) {
+    return editInPlace(
+      call,
+      [...options.without(), ...inline, ...operands.filter((word) => !files.includes(word))],
+      files,
+    );
+  }
+  const [, field] = /^\s*\{\s*print\s+\$(\d+|NF)\s*;?\s*\}\s*$/.exec(script) ?? [];
+  const pick = (line: string): string =>
+    field === "0"
+      ? line
+      : (line
+          .trim()
+          .split(/\s+/)
+          .at(field === "NF" ? -1 : Number(field) - 1) ?? "");
+  return filter(call, files, (all) => (field && options.without().length === 0 ? all.map(pick) : undefined));
+}
+
+/** Its code may do anything, but with `-i` it is plain which files it is meant to rewrite. */
+function interpreter(call: Call, spec: string): Outcome {
+  const options = new Options(call.args, spec);
+  const files = [...options.operands];
+  const script = options.has("e", "E") ? [] : files.splice(0, 1);
+  if (options.has("i")) editInPlace(call, [...options.without(), ...script], files, false, options.value("i"));
+  return opaque(call);
+}
+
+function lineEditor(call: Call): Outcome {
+  const options = new Options(call.args, "c|cmd= p|prompt= u= S= i=");
+  const inline = [...options.values("cmd"), ...options.operands.filter((word) => word.startsWith("+"))];
+  const [file] = options.operands.filter((word) => !word.startsWith("+"));
+  const script = inline.length > 0 ? inline.join("\n") : call.stdin.drain();
+  const saves = isKnown(script)
+    ? script.matchAll(/(?:^|\|)[ :+]*(?:wq?a?|x|write|update)!?(?: +(\S+))? *(?=$|\|)/gm)
+    : [];
+  for (const [, name = file] of saves) if (name !== undefined) write(call, name);
+  return opaque(call);
+}

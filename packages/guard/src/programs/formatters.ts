@@ -1,0 +1,151 @@
+import { extname, relative } from "node:path";
+import { type Call, isAmong, type Outcome, opaque, type Table, UNSEEN } from "../call.ts";
+import { kindAt, listed, mayExist, put, read, targets } from "../files.ts";
+import { projectFiles } from "../git/project-files.ts";
+import { Options } from "../options.ts";
+import { matchesRule } from "../pattern.ts";
+import { expandBraces } from "../shell/braces.ts";
+import { matchPaths } from "../shell/glob.ts";
+import { isKnown } from "../unknown.ts";
+import { offerOperands } from "./operands.ts";
+
+interface Formatter {
+  /** The extensions that it picks out of a directory. */
+  kinds: string;
+  /** Its options. Those known as `write` turn writing on, `check` turns it off, and `exclude` leaves paths out. */
+  options: string;
+  /** It writes unless it is told to check. */
+  eager?: boolean;
+  /** The subcommands that format. */
+  subcommands?: string;
+  /** With no operand it takes the working directory, and not standard input. */
+  defaultsToDirectory?: boolean;
+  /** It leaves a file of another kind alone even when that is named. */
+  strict?: boolean;
+  ignoreFile?: string;
+}
+
+const SCRIPT = "js jsx mjs cjs ts tsx mts cts";
+const PYTHON = "py pyi";
+
+export const FORMATTERS: Table<Formatter> = {
+  prettier: {
+    kinds: `${SCRIPT} json jsonc json5 css scss less html vue md mdx yaml yml graphql`,
+    options:
+      "w|write config= ignore-path= parser= plugin= log-level= tab-width= print-width= trailing-comma= stdin-filepath=",
+    strict: true,
+    ignoreFile: ".prettierignore",
+  },
+  biome: {
+    kinds: `${SCRIPT} json jsonc css graphql vue svelte astro`,
+    options:
+      "fix|apply|apply-unsafe|write config-path= max-diagnostics= reporter= only= skip= staged|changed|selective",
+    subcommands: "check format lint",
+    defaultsToDirectory: true,
+    strict: true,
+  },
+  "eslint oxlint standard xo": {
+    kinds: SCRIPT,
+    options: "fix|write c|config= ext= rule= f|format= max-warnings= parser= plugin= ignore-pattern|exclude=",
+    defaultsToDirectory: true,
+    strict: true,
+    ignoreFile: ".eslintignore",
+  },
+  stylelint: { kinds: "css scss less", options: "fix|write c|config=", ignoreFile: ".stylelintignore" },
+  "markdownlint markdownlint-cli2": { kinds: "md", options: "f|fix|write c|config= i|ignore|exclude=" },
+  dprint: {
+    kinds: `${SCRIPT} json md toml`,
+    options: "c|config=",
+    eager: true,
+    subcommands: "fmt",
+    defaultsToDirectory: true,
+  },
+  deno: {
+    kinds: `${SCRIPT} json jsonc md`,
+    options: "check c|config=",
+    eager: true,
+    subcommands: "fmt",
+    defaultsToDirectory: true,
+  },
+  ruff: {
+    kinds: `${PYTHON} ipynb`,
+    options:
+      "fix|fix-only|write diff|check config= select= ignore= extend-select= line-length= extend-exclude|exclude=",
+    subcommands: "check format",
+    defaultsToDirectory: true,
+  },
+  "black isort": {
+    kinds: PYTHON,
+    options:
+      "c|code|check-only|diff|check l|line-length= t|target-version= config= profile= skip|extend-exclude|exclude=",
+    eager: true,
+  },
+  "autopep8 yapf autoflake": { kinds: PYTHON, options: "i|in-place|write style= max-line-length= exclude=" },
+  "gofmt goimports gofumpt": { kinds: "go", options: "w|write r= local=" },
+  go: { kinds: "go", options: "n|check", eager: true, subcommands: "fmt", defaultsToDirectory: true },
+  rustfmt: { kinds: "rs", options: "check edition= config= config-path= emit|selective=", eager: true },
+  cargo: {
+    kinds: "rs",
+    options: "check p|package|manifest-path|selective=",
+    eager: true,
+    subcommands: "fmt",
+    defaultsToDirectory: true,
+  },
+  "clang-format": { kinds: "", options: "i|write n|dry-run|check style=" },
+  shfmt: { kinds: "sh bash", options: "w|write i|indent=" },
+  rubocop: {
+    kinds: "rb rake",
+    options: "a|A|x|autocorrect|autocorrect-all|write c|config= only=",
+    defaultsToDirectory: true,
+  },
+  stylua: { kinds: "lua", options: "c|check", eager: true },
+};
+
+export function format(call: Call, formatter: Formatter): Outcome {
+  // Go's and LLVM's long options have one dash, and cargo passes on what follows `--`.
+  const args = call.args.filter((arg) => arg !== "--").map((arg) => arg.replace(/^-(?=(style|local|dry-run)\b)/, "--"));
+  const options = new Options(args, formatter.options);
+  const words = [...options.operands];
+  const subcommand = formatter.subcommands === undefined ? [] : words.splice(0, 1);
+  if (formatter.subcommands !== undefined && !isAmong(subcommand[0] ?? "", formatter.subcommands)) return opaque(call);
+  const eager = formatter.eager || (call.program.endsWith("ruff") && subcommand[0] === "format");
+  // Even when it only checks, a formatter runs the project's plugins and keeps a cache.
+  opaque(call);
+  if (options.has("check", "selective") || !(eager || options.has("write"))) return UNSEEN;
+  if (words.length === 0 && formatter.defaultsToDirectory) words.push(".");
+  const operands = words.flatMap((word) => expandOwnGlob(call, word.replace(/\/\.\.\.$/, "")));
+  const skipped = skipper(call, formatter, options);
+  const handles = (path: string): boolean => isAmong(extname(path).slice(1) || "-", formatter.kinds);
+  const reached = new Set<string>();
+  for (const operand of targets(call, operands, true)) {
+    const isDirectory = operand.kind === "directory";
+    const paths = isDirectory ? projectFiles(call.world, operand.path) : mayExist(call, operand) && [operand.path];
+    for (const path of paths || []) {
+      if (skipped(path) || ((isDirectory || formatter.strict) && !handles(path))) continue;
+      reached.add(path);
+      put(call, { path, kind: "file", sweep: isDirectory || operand.sweep });
+    }
+  }
+  const named = operands.filter((word) => kindAt(call, word, true) !== "missing");
+  if (!call.program.endsWith("cargo"))
+    offerOperands(call, [...subcommand, ...options.without()], named, { follow: true, only: reached });
+  return UNSEEN;
+}
+
+/** Formatters expand a quoted glob themselves. */
+function expandOwnGlob(call: Call, word: string): string[] {
+  if (!/[*?{]/.test(word) || !isKnown(word) || kindAt(call, word, true) !== "missing") return [word];
+  const paths = expandBraces(word).flatMap((pattern) => matchPaths(pattern, call, true) ?? []);
+  return listed(
+    call,
+    paths.filter((path) => !path.includes("node_modules/")),
+  );
+}
+
+function skipper(call: Call, { ignoreFile }: Formatter, options: Options): (path: string) => boolean {
+  const ignored = ignoreFile === undefined ? [] : read(call, ignoreFile).split(/\r?\n/);
+  const negated = options.operands.flatMap((word) => (word.startsWith("!") ? word.slice(1) : []));
+  const rules = [...ignored.filter((rule) => /^[^#!\s]/.test(rule)), ...options.values("exclude"), ...negated];
+  const cwd = call.world.disk.resolve(call.scope.cwd, ".", true) ?? "/";
+  return (path) => matchesRule(relative(cwd, path), rules);
+}

@@ -1,0 +1,45 @@
+import { type Call, type Outcome, opaque, SILENT, type Table, UNSEEN } from "../call.ts";
+import { readCodexPatch } from "../codex-patch.ts";
+import { read, remove, target, write } from "../files.ts";
+import { Options } from "../options.ts";
+import { readDiff, stripComponents } from "../unified-diff.ts";
+import { isKnown } from "../unknown.ts";
+
+export const PATCHERS: Table = { patch, "apply_patch applypatch": applyPatch };
+
+function applyPatch(call: Call): Outcome {
+  const text = call.args[0] ?? call.stdin.drain();
+  if (!isKnown(text)) opaque(call);
+  for (const { path, removed } of readCodexPatch(text)) {
+    const file = removed ? target(call, path, false) : undefined;
+    if (file) remove(call, file);
+    else if (!removed) write(call, path);
+  }
+  return SILENT;
+}
+
+function patch(call: Call): Outcome {
+  const spec = "p|strip= i|input= o|output= d|directory= r|reject-file= F|fuzz= B= z= D= V= C|check|dry-run";
+  const options = new Options(call.args, spec);
+  if (options.has("dry-run")) return UNSEEN;
+  call.world.mayWrite();
+  const place = { ...call, scope: call.scope.fork() };
+  call.run(["cd", "--", options.value("directory") ?? "."], { scope: place.scope });
+  const [named, input = options.value("input") ?? "-"] = options.operands;
+  const output = options.value("output") ?? named;
+  if (output === undefined) {
+    const strip = options.value("strip");
+    for (const sides of readDiff(read(place, input))) {
+      const names = [sides.to, sides.from].flatMap((name) =>
+        name === undefined ? [] : (stripComponents(name, strip === undefined ? undefined : Number(strip)) ?? []),
+      );
+      const present = names.filter((name) => target(place, name, true)?.kind === "file");
+      const creates = sides.from === undefined || sides.to === undefined || sides.renamed;
+      for (const name of creates ? names : present.slice(0, 1)) write(place, name);
+    }
+  } else if (output !== "-") {
+    write(place, output);
+  }
+  // A hunk that does not fit leaves `.rej` and `.orig` files.
+  return opaque(call);
+}

@@ -1,0 +1,114 @@
+import { basename, dirname, join } from "node:path";
+import { type Call, type Outcome, SUCCESS, type Table, terminated } from "../call.ts";
+import { kindAt, listed, readAll } from "../files.ts";
+import { MAX_TEXT_CHARS, MAX_WORDS } from "../limits.ts";
+import { Options } from "../options.ts";
+import { quote } from "../quote.ts";
+import { isKnown, lazy, UNKNOWN } from "../unknown.ts";
+
+/** Read-only programs whose output can name files or be code. */
+export const PRINTERS: Table = {
+  echo,
+  printf,
+  ls: (call) => ({ out: call.world.observe(() => ls(call)) }),
+  cat: (call) => ({
+    out: lazy(() => {
+      const options = new Options(call.args, "u");
+      return options.understood ? readAll(call, options.operands) : UNKNOWN;
+    }),
+  }),
+  pwd: ({ args, world, scope: { cwd } }) => ({
+    ok: true,
+    out: world.observe(() => `${args.includes("-P") ? (world.disk.resolve(cwd, ".", true) ?? UNKNOWN) : cwd}\n`),
+  }),
+  dirname: (call) => eachOperand(call, "", dirname),
+  basename: (call) => {
+    const { understood, operands } = new Options(call.args, "");
+    const [path = "", suffix] = operands;
+    return { out: () => (understood && isKnown(path) ? `${basename(path, suffix)}\n` : UNKNOWN) };
+  },
+  realpath: (call) => eachOperand(call, "e m", (word) => call.world.disk.resolve(call.scope.cwd, word, true)),
+  readlink: (call) =>
+    eachOperand(call, "f", (word) =>
+      call.args[0] === "-f" ? call.world.disk.resolve(call.scope.cwd, word, true) : undefined,
+    ),
+  seq: ({ args }) => {
+    const [first = 1, last = 0] = (args.length === 1 ? ["1", ...args] : args).map(Number);
+    const length = last - first + 1;
+    const known = args.length <= 2 && Number.isInteger(first) && length <= MAX_WORDS;
+    return { out: () => (known ? terminated(Array.from({ length }, (_, at) => String(first + at))) : UNKNOWN) };
+  },
+};
+
+const ESCAPES: Readonly<Record<string, string>> = { n: "\n", t: "\t", r: "\r", "\\": "\\" };
+
+export function decodeEscapes(text: string): string {
+  return text.replace(
+    /\\(?:(0?[0-7]{1,3})|x([\da-f]{1,2})|(.))/gi,
+    (whole, octal?: string, hex?: string, letter = "") => {
+      if (octal !== undefined) return String.fromCharCode(Number.parseInt(octal, 8));
+      return hex === undefined ? (ESCAPES[letter] ?? whole) : String.fromCharCode(Number.parseInt(hex, 16));
+    },
+  );
+}
+
+function echo({ args }: Call): Outcome {
+  const start = args.findIndex((arg) => !/^-[neE]+$/.test(arg));
+  const flags = (start < 0 ? args : args.slice(0, start)).join("");
+  const text = start < 0 ? "" : args.slice(start).join(" ");
+  return {
+    ok: true,
+    out: () => (flags.includes("e") ? decodeEscapes(text) : text) + (flags.includes("n") ? "" : "\n"),
+  };
+}
+
+function printf({ args, scope }: Call): Outcome {
+  const options = new Options(args, "+ v=");
+  const out = lazy(() => {
+    const [format = "", ...values] = options.operands;
+    let text = "";
+    let used = 0;
+    do {
+      text += format.replace(/%[^a-z%]{0,9}[a-z%]|[^%]+/gi, (piece) => {
+        if (!piece.startsWith("%")) return decodeEscapes(piece);
+        if (piece === "%%") return "%";
+        const value = values[used++] ?? "";
+        if (piece === "%s" || piece === "%d") return value;
+        return piece === "%b" ? decodeEscapes(value) : piece === "%q" ? quote(value) : UNKNOWN;
+      });
+      if (text.length > MAX_TEXT_CHARS) return UNKNOWN;
+    } while (used > 0 && used < values.length);
+    return text;
+  });
+  const variable = options.value("v");
+  if (variable === undefined) return { ok: true, out };
+  scope.variables.set(variable, [out()]);
+  return SUCCESS;
+}
+
+function eachOperand(call: Call, spec: string, change: (word: string) => string | undefined): Outcome {
+  const { understood, operands } = new Options(call.args, spec);
+  const known = understood && operands.every(isKnown);
+  return {
+    out: call.world.observe(() => (known ? terminated(operands.map((word) => change(word) ?? UNKNOWN)) : undefined)),
+  };
+}
+
+function ls(call: Call): string | undefined {
+  const options = new Options(call.args, "1 A|almost-all d|directory color=?");
+  const words = options.operands.length > 0 ? options.operands.toSorted() : ["."];
+  if (!options.understood || !words.every(isKnown)) return undefined;
+  const present = words.filter((word) => kindAt(call, word, false) !== "missing");
+  const opened = options.has("directory") ? [] : present.filter((word) => kindAt(call, word, true) === "directory");
+  const [word] = opened;
+  if (word === undefined) return terminated(present);
+  const directory = call.world.disk.resolve(call.scope.cwd, word, true);
+  // With more operands it prints headings too.
+  if (words.length > 1 || directory === undefined) return undefined;
+  const names = call.world.disk.list(directory).filter((name) => options.has("almost-all") || !name.startsWith("."));
+  listed(
+    call,
+    names.map((name) => join(word, name)),
+  );
+  return terminated(names);
+}

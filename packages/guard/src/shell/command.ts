@@ -1,0 +1,130 @@
+import type { Assignment, Command } from "unbash";
+import { type Call, type Launch, type Outcome, opaque, SILENT, SUCCESS } from "../call.ts";
+import { WORK_PER_COMMAND } from "../limits.ts";
+import { type Part, rewrite, type Source } from "../narrow.ts";
+import { runProgram } from "../programs/dispatch.ts";
+import { UNKNOWN } from "../unknown.ts";
+import { bounded, type Context, deeper } from "./context.ts";
+import { withRedirects } from "./redirects.ts";
+import { run, runText } from "./run.ts";
+import { expandText, expandWord } from "./words.ts";
+
+export function runCommand(command: Command, context: Context): Outcome {
+  const assignments = command.prefix.filter((node) => node.type === "Assignment");
+  const part: Part = { effects: [], spellings: [] };
+  const words = expandArguments(command, part, context);
+  if (words.length === 0) {
+    for (const assignment of assignments) assign(assignment, context);
+    const substitutes = assignments.some(({ text }) => /\$\(|`/.test(text));
+    return withRedirects(command.redirects, context, ({ stdin }) => {
+      // `$(< file)` is the file's text.
+      if (command.redirects[0]?.operator === "<") return { out: () => stdin.drain() };
+      return substitutes ? SILENT : SUCCESS;
+    });
+  }
+  const { source, world } = context;
+  const runs = source.parts.get(command) ?? [];
+  runs.push(part);
+  source.parts.set(command, runs);
+  const literals = new Set(part.spellings.flatMap(({ value, text }) => (/[$`]/.test(text) ? [] : value)));
+  return withRedirects(command.redirects, context, (redirected) =>
+    withAssignments(assignments, context, () => {
+      const before = world.effects.length;
+      const offer: Call["offer"] = (rewrite, replacesInput) => Object.assign(part, { rewrite, replacesInput });
+      const outcome = runFunction(words, redirected) ?? launch(words, { ...redirected, literals }, offer);
+      part.effects = world.effects.slice(before);
+      return outcome;
+    }),
+  );
+}
+
+function expandArguments({ name, args }: Command, part: Part, context: Context): string[] {
+  const { scope } = context;
+  return (name ? [name, ...args] : []).flatMap((node) => {
+    if (node.type === "Assignment") {
+      if (name?.value !== "export" && name?.value !== "readonly") shadow(node.name, context);
+      assign(node, context);
+      if (name?.value === "export") scope.exported.add(node.name);
+      return `${node.name}=${scope.text(node.name) ?? ""}`;
+    }
+    const words = expandWord(node, context);
+    const [value] = words;
+    const isGlob = node.parts?.some(({ type }) => type === "Glob" || type === "ExtendedGlob");
+    if (value !== undefined && words.length === 1 && !isGlob) part.spellings.push({ value, text: node.text });
+    return words;
+  });
+}
+
+function shadow(name: string, { scope }: Context): void {
+  if (!scope.shadowed?.has(name)) scope.shadowed?.set(name, scope.variables.get(name));
+}
+
+function assign({ name, value, append, index }: Assignment, context: Context): void {
+  const { scope } = context;
+  const previous = append ? (scope.get(name) ?? []) : [];
+  const elements =
+    value.type === "ArrayValue"
+      ? [...previous, ...value.elements.flatMap((word) => expandWord(word, context))]
+      : [bounded(context, [previous[0] ?? "", expandText(value, context)])];
+  context.world.spend(elements.length);
+  scope.variables.set(name, index ? [UNKNOWN] : elements);
+}
+
+/** Assignments before a command hold for that command alone. */
+function withAssignments(assignments: Assignment[], context: Context, body: () => Outcome): Outcome {
+  const { scope } = context;
+  const saved = assignments.map(({ name }) => [name, scope.variables.get(name), scope.exported.has(name)] as const);
+  for (const assignment of assignments) {
+    assign(assignment, context);
+    scope.exported.add(assignment.name);
+  }
+  const outcome = body();
+  for (const [name, value, exported] of saved) {
+    scope.restore(name, value);
+    if (!exported) scope.exported.delete(name);
+  }
+  return outcome;
+}
+
+function runFunction([name = "", ...args]: string[], context: Context): Outcome | undefined {
+  const { scope, callers = [] } = context;
+  const definition = scope.functions.get(name);
+  if (!definition) return undefined;
+  if (callers.includes(name) || context.world.weary) return opaque(context);
+  const { parameters, shadowed } = scope;
+  scope.parameters = [parameters[0] ?? UNKNOWN, ...args];
+  scope.shadowed = new Map();
+  const outcome = run(definition.body, { ...context, source: definition.source, callers: [...callers, name] });
+  for (const [variable, value] of scope.shadowed) scope.restore(variable, value);
+  Object.assign(scope, { parameters, shadowed });
+  if (scope.leaving === "return") scope.leaving = undefined;
+  // A `return` on a branch that may have been taken decides the result just as well as the last command.
+  return { out: outcome.out };
+}
+
+function launch([program = "", ...args]: string[], context: Context, offer: Call["offer"]): Outcome {
+  const { world, scope, stdin, literals } = context;
+  const inner = (launched: Launch): Context => {
+    world.spend(WORK_PER_COMMAND + scope.size);
+    return { ...deeper(context), scope: launched.scope ?? scope, stdin: launched.stdin ?? stdin };
+  };
+  world.spend(args.length);
+  return runProgram({
+    world,
+    scope,
+    stdin,
+    literals,
+    program,
+    args,
+    offer,
+    run: (words, launched = {}) => launch(words, inner(launched), launched.offer ?? (() => {})),
+    interpret: (code, launched = {}) => {
+      const source: Source = { text: bounded(context, [code]), parts: new Map() };
+      launched.offer?.((allowed) => {
+        const narrowed = rewrite(source, allowed);
+        return narrowed === undefined ? undefined : [narrowed];
+      });
+      return runText({ ...inner(launched), source });
+    },
+  });
+}

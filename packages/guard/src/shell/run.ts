@@ -1,0 +1,126 @@
+import type { AndOr, CompoundList, ParsedScript, Pipeline, PipelineNode, Statement } from "unbash";
+import { parse } from "unbash";
+import { type Outcome, opaque, SILENT, SUCCESS } from "../call.ts";
+import { Halt, WORK_PER_COMMAND } from "../limits.ts";
+import { runCommand } from "./command.ts";
+import { runCase, runIf, runTest } from "./conditionals.ts";
+import { branch, type Context, deeper, forked, inSequence } from "./context.ts";
+import { Input } from "./input.ts";
+import { runFor, runRepeatedly, runWhile } from "./loops.ts";
+import { withRedirects } from "./redirects.ts";
+import { followArithmetic } from "./words.ts";
+
+/** The parser's own limit, which it is slow to reach. */
+const MAX_OPEN_SUBSTITUTIONS = 256;
+
+export function runText(context: Context): Outcome {
+  const { text } = context.source;
+  let open = 0;
+  for (const [token] of text.matchAll(/[$<>]\(|\$\{|[)}]/g)) {
+    open = Math.max(0, open + (token.length === 2 ? 1 : -1));
+    if (open > MAX_OPEN_SUBSTITUTIONS) throw new Halt("depth");
+  }
+  return runScript(parse(text), context);
+}
+
+export function runScript({ commands, errors = [] }: ParsedScript, context: Context): Outcome {
+  if (errors.some(({ message }) => message.includes("nesting depth"))) throw new Halt("depth");
+  const [error] = errors;
+  if (!error) return runList(commands, context);
+  // A shell runs each line as it reads it, so the lines before the one that it cannot read still take effect.
+  const broken = commands.find(({ end }) => end >= error.pos);
+  const lineStart = context.source.text.lastIndexOf("\n", Math.min(broken?.pos ?? error.pos, error.pos));
+  runList(
+    commands.filter(({ end }) => end <= lineStart),
+    context,
+  );
+  return opaque(context);
+}
+
+function runList(statements: readonly Statement[], context: Context): Outcome {
+  const outcomes = [SUCCESS];
+  for (const { command, background } of statements) {
+    if (context.scope.leaving) break;
+    outcomes.push(background ? { ...run(command, forked(context)), ok: true } : run(command, context));
+  }
+  return inSequence(context, outcomes);
+}
+
+export function run(node: PipelineNode | AndOr | CompoundList, context: Context): Outcome {
+  context.world.spend(WORK_PER_COMMAND);
+  switch (node.type) {
+    case "Command":
+      return runCommand(node, context);
+    case "CompoundList":
+      return runList(node.commands, deeper(context));
+    case "AndOr":
+      return runAndOr(node, context);
+    case "Pipeline":
+      return runPipeline(node, context);
+    case "Redirected":
+      return withRedirects(node.redirects, context, (redirected) => run(node.command, redirected));
+    case "BraceGroup":
+      return run(node.body, context);
+    case "Subshell":
+    case "Coproc":
+      return run(node.body, forked(context));
+    case "If":
+      return runIf([node, ...node.elif], node.else, context);
+    case "Case":
+      return runCase(node, context);
+    case "TestCommand":
+      return { ...SILENT, ok: runTest(node.expression, context) };
+    case "For":
+    case "Select":
+      return runFor(node, context);
+    case "While":
+      return runWhile(node, context);
+    case "ArithmeticFor":
+      for (const expression of [node.initialize, node.test, node.update]) followArithmetic(expression, context);
+      return runRepeatedly(context, (inner) => run(node.body, inner));
+    case "ArithmeticCommand":
+      followArithmetic(node.expression, context);
+      return SILENT;
+    case "Function":
+      context.scope.functions.set(node.name.value, { body: node.body, source: context.source });
+      return SUCCESS;
+  }
+}
+
+function runAndOr({ commands, operators }: AndOr, context: Context): Outcome {
+  const outcomes: Outcome[] = [];
+  let ok: boolean | undefined = true;
+  for (const [at, command] of commands.entries()) {
+    const runsOn = operators[at - 1] !== "||";
+    if (ok === !runsOn || context.scope.leaving) continue;
+    if (ok === runsOn) {
+      const outcome = run(command, context);
+      outcomes.push(outcome);
+      ok = outcome.ok;
+    } else if (runsOn) {
+      // A chain is written to succeed, so `make && cd out` is taken to end in `out`.
+      outcomes.push(run(command, context));
+      context.scope.leaving = undefined;
+    } else {
+      outcomes.push(branch(context, [(fork) => run(command, fork), () => SILENT]));
+    }
+  }
+  return { ...inSequence(context, outcomes), ok };
+}
+
+function runPipeline({ commands, prefixes }: Pipeline, context: Context): Outcome {
+  const effectsBefore = context.world.effects.length;
+  let outcome = SUCCESS;
+  let { stdin } = context;
+  for (const command of commands) {
+    const onlyListed = context.world.effects.length === effectsBefore;
+    outcome = run(command, { ...(commands.length > 1 ? forked(context) : context), stdin });
+    stdin = new Input(outcome.out);
+    const part = command.type === "Command" ? context.source.parts.get(command)?.at(-1) : undefined;
+    if (part && onlyListed) part.pipelinePos = commands[0]?.pos;
+  }
+  // With `pipefail` the last command does not decide alone.
+  const ok = commands.length > 1 && outcome.ok && context.scope.options.has("pipefail") ? undefined : outcome.ok;
+  const negated = prefixes.filter(({ type }) => type === "Negation").length % 2 === 1;
+  return { out: outcome.out, ok: ok === undefined ? undefined : ok !== negated };
+}

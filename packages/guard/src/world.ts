@@ -1,0 +1,77 @@
+import type { Analysis, Effect, Host, StashUse } from "./analysis.ts";
+import { Disk } from "./disk.ts";
+import type { Pending } from "./git/pending.ts";
+import { Halt, MAX_GIT_CHILDREN, MAX_WORK } from "./limits.ts";
+import { isKnown, type Lazy, lazy, UNKNOWN } from "./unknown.ts";
+
+/** Well under what the kernel lets a child be given. */
+const MAX_GIT_ARGUMENT_CHARS = 100_000;
+
+/** What one pass over a command line has found, and everything outside the shell that it can look at. */
+export class World {
+  writes: Analysis["writes"] = "none";
+  invokesCli = false;
+  readonly effects: Effect[] = [];
+  readonly stashUses: StashUse[] = [];
+  readonly disk = new Disk((work) => this.spend(work));
+  /** Paths that a glob or a listing turned up. The command reaches them without naming them. */
+  readonly listed = new Set<string>();
+  /** What each process substitution would deliver, by its path. */
+  readonly streams = new Map<string, Lazy>();
+  /** What earlier parts of the line did to each repository, by its root. */
+  readonly repositories = new Map<string, Pending>();
+  private readonly answers = new Map<string, string | undefined>();
+  private work = 0;
+
+  /** A `blind` pass looks at neither the disk nor git, and halts at the first part that may write. */
+  constructor(
+    readonly host: Host,
+    readonly blind: boolean,
+  ) {}
+
+  /** The disk that we see is the one that the command will find. Otherwise a missing file proves nothing. */
+  get settled(): boolean {
+    return !this.blind && this.writes !== "unknown";
+  }
+
+  /** Loops stop being unrolled, so that work is left for the commands after them. */
+  get weary(): boolean {
+    return this.work > MAX_WORK / 2;
+  }
+
+  mayWrite(): void {
+    if (this.blind) throw new Halt("writes");
+    if (this.writes === "none") this.writes = "visible";
+  }
+
+  mayWriteAnywhere(): void {
+    this.mayWrite();
+    this.writes = "unknown";
+  }
+
+  record(effect: Effect): void {
+    this.mayWrite();
+    this.effects.push(effect);
+    this.spend(1);
+  }
+
+  spend(work: number): void {
+    this.work += work;
+    if (this.work > MAX_WORK) throw new Halt("work");
+  }
+
+  /** Output that has to be read from the disk or from git. */
+  observe(look: () => string | undefined): Lazy {
+    return lazy(() => (this.blind ? UNKNOWN : (look() ?? UNKNOWN)));
+  }
+
+  git(cwd: string, args: readonly string[]): string | undefined {
+    const question = [cwd, ...args].join("\0");
+    if (this.answers.has(question)) return this.answers.get(question);
+    if (!isKnown(question) || question.length > MAX_GIT_ARGUMENT_CHARS) return undefined;
+    if (this.answers.size >= MAX_GIT_CHILDREN || args.some((arg) => arg.includes("\0"))) return undefined;
+    const answer = this.host.git(cwd, args);
+    this.answers.set(question, answer);
+    return answer;
+  }
+}
