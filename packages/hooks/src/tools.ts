@@ -4,7 +4,7 @@ import type { Delivery } from "./adapter.ts";
 import { jsonText, maybe, text } from "./fields.ts";
 
 /** A client's tools by what they do. One that is not listed, as MCP tools never are, may do anything. */
-export type Tools = Partial<Record<"shell" | "edit" | "patch" | "delegate" | "read", readonly string[]>>;
+export type Tools = Partial<Record<"shell" | "edit" | "delete" | "patch" | "delegate" | "read", readonly string[]>>;
 
 export function toolInputSchema() {
   const input = v.object({
@@ -26,14 +26,13 @@ interface ToolUse {
 /** A shell or edit call whose input cannot be read is `other`: what it changes can only be noticed afterwards. */
 export function describeCall(tools: Tools, use: ToolUse): { call: ReportedCall; bodies: Delivery["bodies"] } {
   const { id, tool = "unknown", command, file } = use;
-  const described = (action: ReportedCall["action"], bodies: Delivery["bodies"] = {}, paths: string[] = []) => ({
-    call: { id, tool, action, paths },
-    bodies,
-  });
+  const call = { id, tool, paths: [] };
+  const is = (kind: keyof Tools) => tools[kind]?.includes(tool);
 
-  if (command && tools.shell?.includes(tool)) return described("shell", { command });
-  if (command && tools.patch?.includes(tool)) return described("edit", { patch: command });
-  if (file && tools.edit?.includes(tool)) return described("edit", {}, [file]);
-  if (tools.delegate?.includes(tool)) return described("delegate");
-  return described(tools.read?.includes(tool) ? "read" : "other");
+  if (command && is("shell")) return { call: { ...call, action: "shell" }, bodies: { command } };
+  if (command && is("patch")) return { call: { ...call, action: "edit" }, bodies: { patch: command } };
+  if (file && is("edit")) return { call: { ...call, action: "edit", paths: [file] }, bodies: {} };
+  if (file && is("delete")) return { call: { ...call, action: "edit", paths: [file], deletes: true }, bodies: {} };
+  if (is("delegate")) return { call: { ...call, action: "delegate" }, bodies: {} };
+  return { call: { ...call, action: is("read") ? "read" : "other" }, bodies: {} };
 }

@@ -13,7 +13,7 @@ describe("signals", () => {
   const news = { carries: "news" };
   const nothing = { carries: "nothing" };
   const deletion = { tool_name: "Delete", tool_use_id: "c\n1", tool_input: { file_path: "/repo/a.ts" } };
-  const call = { id: "c\n1", tool: "Delete", action: "edit", paths: ["/repo/a.ts"] };
+  const call = { id: "c\n1", tool: "Delete", action: "edit", paths: ["/repo/a.ts"], deletes: true };
   const result = { ...news, kind: "tool_result", call };
   const alias = { tool: "Shell", action: "shell", paths: [], alias: true };
   const task = { id: "c2", tool: "Task", action: "delegate", paths: [] };
@@ -36,7 +36,7 @@ describe("signals", () => {
     [
       "preToolUse",
       { ...deletion, tool_input: "{not json" },
-      { ...news, kind: "tool_request", call: { ...call, action: "other", paths: [] } },
+      { ...news, kind: "tool_request", call: { id: "c\n1", tool: "Delete", action: "other", paths: [] } },
     ],
     ["postToolUse", deletion, { ...result, outcome: "succeeded" }],
     ["postToolUseFailure", { ...deletion, failure_type: "timeout" }, { ...result, outcome: "failed" }],

@@ -10,7 +10,8 @@ export const CLIENT = "cursor";
 
 const tools: Tools = {
   shell: ["Shell"],
-  edit: ["Write", "Edit", "MultiEdit", "NotebookEdit", "Delete"],
+  edit: ["Write", "Edit", "MultiEdit", "NotebookEdit"],
+  delete: ["Delete"],
   delegate: ["Task"],
   read: ["Read", "Grep", "Glob", "List", "ReadLints", "Fetch", "WebFetch", "WebSearch"],
 };
