@@ -1,0 +1,60 @@
+import * as v from "valibot";
+import type { Client } from "./checkout.ts";
+import type { Result } from "./machine.ts";
+
+/** What a hook's reply says, in any client's protocol. */
+export interface Said {
+  context: string;
+  refusal?: string;
+  bounce?: string;
+}
+
+const text = v.pipe(v.string(), v.nonEmpty());
+
+/** Throws unless the hook met no problem and its reply holds only what the client accepts for that event. */
+export function parseReply(client: Client, event: string, { code, stdout, stderr }: Result): Said {
+  if (code !== 0 || stderr !== "") throw new Error(`${event} exited with ${code}: ${stderr}`);
+  return client === "cursor" ? fromCursor(event, stdout) : fromClaudeProtocol(event, stdout || "{}");
+}
+
+function only<Schema extends v.GenericSchema>(event: string, events: RegExp, schema: Schema) {
+  return v.optional(events.test(event) ? schema : v.never());
+}
+
+function fromClaudeProtocol(event: string, stdout: string): Said {
+  const specific = v.strictObject({
+    hookEventName: v.literal(event),
+    additionalContext: v.optional(text),
+    permissionDecision: only(event, /^PreToolUse$/, v.literal("deny")),
+    permissionDecisionReason: only(event, /^PreToolUse$/, text),
+  });
+  const schema = v.strictObject({
+    hookSpecificOutput: only(event, /^(SessionStart|UserPromptSubmit|PreToolUse|PostTool.*|SubagentStart)$/, specific),
+    decision: only(event, /^Stop$/, v.literal("block")),
+    reason: only(event, /^Stop$/, text),
+  });
+  const { hookSpecificOutput: output, decision, reason } = v.parse(schema, JSON.parse(stdout));
+  return {
+    context: output?.additionalContext ?? "",
+    refusal: output?.permissionDecision && output.permissionDecisionReason,
+    bounce: decision && reason,
+  };
+}
+
+function fromCursor(event: string, stdout: string): Said {
+  const gates = /^(preToolUse|beforeShellExecution)$/;
+  const schema = v.strictObject({
+    permission: only(event, gates, v.literal("deny")),
+    user_message: only(event, gates, text),
+    agent_message: only(event, gates, text),
+    additional_context: only(event, /^(sessionStart|beforeSubmitPrompt|preToolUse|postToolUse(Failure)?)$/, text),
+    followup_message: only(event, /^stop$/, text),
+  });
+  const reply = v.parse(schema, JSON.parse(stdout));
+  if (reply.user_message !== reply.agent_message) throw new Error(`The reason is not in both messages: ${stdout}`);
+  return {
+    context: reply.additional_context ?? "",
+    refusal: reply.permission && reply.user_message,
+    bounce: reply.followup_message,
+  };
+}
