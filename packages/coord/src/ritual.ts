@@ -10,7 +10,8 @@ export function missingSteps(
   { enforces }: Capabilities,
 ): RitualStep[] {
   const { usedTools, taskSet, statusShown, bounced } = session.ritual;
-  const exempt = session.parent !== undefined || !usedTools || stop.planMode || stop.outcome !== "completed";
+  const planMode = stop.planMode || session.turn?.planMode;
+  const exempt = session.parent !== undefined || !usedTools || planMode || stop.outcome !== "completed";
   if (mode !== "enforce" || enforces === "nothing" || exempt || bounced || stop.retry) return [];
   const done = { task: taskSet, status: statusShown, box: enforces !== "box" || stop.box !== false };
   return (["task", "status", "box"] as const).filter((step) => !done[step]);

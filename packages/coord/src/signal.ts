@@ -50,7 +50,8 @@ export function signalSchema() {
   return v.variant("kind", [
     signal("session_start", { source: v.picklist(["startup", "resume", "clear", "fork"]) }),
     signal("session_end", { reason: text }),
-    signal("prompt", { followUp: v.optional(v.boolean()) }),
+    /** `planMode` is for a client that names the mode here, and not at the stop. */
+    signal("prompt", { followUp: v.optional(v.boolean()), planMode: v.optional(v.boolean()) }),
     signal("tool_request", { call }),
     signal("tool_result", { call, outcome: v.picklist(TOOL_OUTCOMES) }),
     signal("batch_end", { calls: v.array(text) }),

@@ -68,6 +68,7 @@ export interface Turn {
   event: string;
   id?: string;
   startedAt: number;
+  planMode?: true;
 }
 
 /** A tool call that has been requested and not yet closed. */

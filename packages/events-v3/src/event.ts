@@ -53,7 +53,7 @@ export function bodySchema() {
     body("context.compacted", { phase: text, generation: count }),
     body("head.moved", { from: text, to: text }),
 
-    body("turn.started", { turn_id: v.optional(text) }),
+    body("turn.started", { turn_id: v.optional(text), plan_mode: flag }),
     body("turn.bounced", { missing: v.array(v.picklist(["task", "status", "box"])) }),
     body("turn.completed", {
       turn_id: v.optional(text),

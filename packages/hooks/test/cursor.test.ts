@@ -25,7 +25,8 @@ describe("signals", () => {
       { generation_id: "s1" },
       { kind: "session_start", carries: "intro", source: "startup", turn: undefined },
     ],
-    ["beforeSubmitPrompt", { prompt: "Go." }, { ...news, kind: "prompt" }],
+    ["beforeSubmitPrompt", { prompt: "Go." }, { ...news, kind: "prompt", planMode: false }],
+    ["beforeSubmitPrompt", { composer_mode: "ask" }, { ...news, kind: "prompt", planMode: true }],
     ["preToolUse", deletion, { ...news, kind: "tool_request", call }],
     ["preToolUse", { ...deletion, parent_agent_id: "s0" }, { ...news, kind: "tool_request", call, parent: "s0" }],
     [

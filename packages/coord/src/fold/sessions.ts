@@ -92,7 +92,7 @@ export function learn(session: Session, facts: Facts): void {
 }
 
 export function startTurn(session: Session, event: EventOf<"turn.started">, at: number): void {
-  session.turn = { event: event.id, id: event.turn_id, startedAt: at };
+  session.turn = { event: event.id, id: event.turn_id, startedAt: at, planMode: event.plan_mode };
   session.ritual = freshRitual();
   session.unannounced = false;
   resumeWork(session);

@@ -18,7 +18,7 @@ export function startTurn(moment: Moment, session: Session, prompt: SignalOf<"pr
   if (continuesTurn(session, prompt) || (prompt.turn !== undefined && prompt.turn === session.turn?.id)) return;
   endForegroundSubagents(moment, session);
   closeTurn(moment, session, "abandoned");
-  moment.emit(session.id, { type: "turn.started", turn_id: prompt.turn });
+  moment.emit(session.id, { type: "turn.started", turn_id: prompt.turn, plan_mode: prompt.planMode || undefined });
 }
 
 /** Ends the turn, or blocks its end and gives the steps of the ritual that are missing. */

@@ -48,7 +48,7 @@ function interpret(event: EventName, payload: Payload, origin: Origin, file: str
       // This context is sent again with every request, long after it has stopped being true.
       return { signal: { ...origin, kind: "session_start", carries: "intro", source: "startup" } };
     case "beforeSubmitPrompt":
-      return { signal: { ...open, kind: "prompt" }, bodies: { prompt: payload.prompt } };
+      return { signal: { ...open, kind: "prompt", planMode: isPlanning(payload) }, bodies: { prompt: payload.prompt } };
     case "preToolUse": {
       const { call, bodies } = toolCall(payload, file);
       return { signal: { ...open, kind: "tool_request", call }, bodies };
@@ -103,11 +103,15 @@ function delegation(payload: Payload): Pick<SignalOf<"subagent_start">, "child" 
 }
 
 function stopOf(payload: Payload): Pick<SignalOf<"stop">, "outcome" | "retry" | "planMode"> {
-  const { status, loop_count = 0, composer_mode } = payload;
+  const { status, loop_count = 0 } = payload;
   const unfinished = status === "error" ? "failed" : "interrupted";
   return {
     outcome: status === "completed" ? "completed" : unfinished,
     retry: loop_count > 0,
-    planMode: composer_mode === "plan" || composer_mode === "ask",
+    planMode: isPlanning(payload),
   };
+}
+
+function isPlanning({ composer_mode }: Payload): boolean {
+  return composer_mode === "plan" || composer_mode === "ask";
 }
