@@ -7,6 +7,8 @@ import { listLedger, type Segment } from "./segments.ts";
 import { type Survey, survey } from "./survey.ts";
 import { currentGeneration } from "./wal.ts";
 
+const LARGE_FILE_BYTES = 64 * 1024;
+
 export interface EventsOptions {
   /** Go on into the rows that are not drained yet. */
   pending?: boolean;
@@ -37,6 +39,8 @@ export function* stretches(files: Files, { after = "", since = 0 }: EventsOption
         if (!file) ledger = listLedger(files);
         if (!file && !ledger.closed.some(({ path }) => path === segment.path)) continue;
         yield unpack(segment, file ?? Buffer.alloc(0));
+        // Left to itself, the collector lets tens of spent segments pile up.
+        if (file && file.length > LARGE_FILE_BYTES) Bun.gc(true);
       }
       lastRead = segment.number;
       continue;
