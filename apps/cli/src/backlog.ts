@@ -22,9 +22,10 @@ import * as v from "valibot";
 import { statOf } from "./checkout/files.ts";
 import type { Checkout } from "./checkout/locate.ts";
 import { CliError } from "./errors.ts";
+import { Copies } from "./rescue/copies.ts";
 import { voiceFor } from "./voice.ts";
 import type { Workspace } from "./workspace.ts";
-import type { CheckoutWorld } from "./world.ts";
+import { type CheckoutWorld, copiesOf } from "./world.ts";
 
 // What could not be recorded when it happened: signals of hooks that ran out of time, and requests from a sandbox.
 
@@ -53,10 +54,12 @@ export function recordSignals({ store, settings }: Workspace, world: CheckoutWor
 }
 
 export function leaveRequest({ checkout, store }: Workspace, left: LeftRequest): void {
-  const dir = requestsDir(checkout);
-  mkdirSync(dir, { recursive: true, mode: 0o700 });
-  if (!isPrivate(dirname(dir))) throw new CliError(`${dirname(dir)} is not yours alone.`, "Delete it, and try again.");
-  store.spool(dir).leave(left);
+  store.spool(privately(requestsDir(checkout))).leave(left);
+}
+
+/** Where a restore in a sandbox saves what it replaces, until a hook moves that to the rescue copies. */
+export function sandboxCopies(checkout: Checkout): Copies {
+  return new Copies(privately(`${requestsDir(checkout)}-rescue`));
 }
 
 /** Applies the requests of one session's group, or with no session everyone's. One that lost is reported to its sender. */
@@ -65,6 +68,7 @@ export function recordRequests(workspace: Workspace, world: CheckoutWorld, deadl
   return eachRequest(workspace, deadline, (left) => {
     if (session && !inSameGroup(store.read(), left.session, session)) return undefined;
     return (draft) => {
+      if (left.request.command === "restore") copiesOf(checkout).absorb(sandboxCopies(checkout));
       const moment = new Moment(draft, world, settings, Date.now());
       joinAs(moment, left.client, left.session);
       const { rejection } = applyRequest(moment, left.session, left.request);
@@ -97,6 +101,12 @@ function eachRequest(
 /** Under `/tmp` itself, because a sandbox and its hooks may each have their own TMPDIR. */
 function requestsDir({ stateDir }: Checkout): string {
   return `/tmp/abreast-${process.getuid?.()}/${Bun.hash(stateDir).toString(16)}`;
+}
+
+function privately(dir: string): string {
+  mkdirSync(dirname(dir), { recursive: true, mode: 0o700 });
+  if (!isPrivate(dirname(dir))) throw new CliError(`${dirname(dir)} is not yours alone.`, "Delete it, and try again.");
+  return dir;
 }
 
 /** Anyone can create a directory in `/tmp`, and could speak for our sessions through it. */

@@ -14,6 +14,7 @@ import { Copies, MOST_BYTES_A_FILE } from "./rescue/copies.ts";
 
 /** A commit in a submodule, or a revert in an editor, leaves no mark in our git directory. This bounds the delay. */
 const SETTLED_FOR_MS = 60_000;
+const DAY_MS = 24 * 60 * 60 * 1000;
 
 type Changes = ReturnType<World["changesSince"]>;
 
@@ -107,6 +108,19 @@ export class CheckoutWorld implements World {
       this.once(`keep ${reason} ${digest} ${fileKey(file)}`, save);
     }
     return state;
+  }
+
+  keepFound(files: readonly FileRef[]): void {
+    if (files.length === 0) return;
+    // The note starts afresh each day, which renews the copies before they can expire.
+    const key = `found ${files[0]?.worktree} ${Math.floor(Date.now() / DAY_MS)}`;
+    const kept = new Set(this.notes.read(key, v.array(v.string())));
+    const versionOf = (file: FileRef): string => `${this.stamp(file)} ${file.path}`;
+    const fresh = files.filter((file) => !kept.has(versionOf(file)));
+    if (fresh.length === 0) return;
+    const versions = files.map(versionOf);
+    for (const file of fresh) this.keep(file, "found");
+    this.attempt(() => this.notes.write(key, versions));
   }
 
   markLost(file: FileRef, digest: string): boolean {

@@ -1,8 +1,9 @@
 export type { Event, EventOf } from "@abreast/events-v3";
-export { judge } from "./claims/judge.ts";
+export { distinct, judge } from "./claims/judge.ts";
 export { settle, settleAll, settleIfStirred } from "./claims/settle.ts";
 export { type Conflict, isAuthor, type Standing, standingOf } from "./claims/standing.ts";
 export { fileKey, type Holding, holdings, holdingsOf, pathsByHolder } from "./files.ts";
+export { isWrite } from "./fold/claims.ts";
 export { oldestNeeded, projection } from "./fold/projection.ts";
 export { joinAs } from "./hook/arrival.ts";
 export { type Decision, decide, type Hook, isBoundary } from "./hook/decide.ts";
@@ -15,6 +16,7 @@ export { type Peer, type PeerTable, peerTable, type Subtable } from "./peers.ts"
 export { type Plan, planSchema, type Touch } from "./plan.ts";
 export { endDeadSessions } from "./reconciler.ts";
 export { applyRequest, type Rejection, type Request, type Result, requestSchema } from "./requests.ts";
+export { assess, type Resources, type Sample } from "./resources.ts";
 export {
   answersTo,
   groupOf,
@@ -38,5 +40,16 @@ export {
   type SignalOf,
   signalSchema,
 } from "./signal.ts";
+export {
+  type Overview,
+  overviewOf,
+  type Status,
+  type Summary,
+  statusOf,
+  summariesOf,
+  summaryOf,
+  type Whereabouts,
+  whereaboutsOf,
+} from "./summaries.ts";
 export type * from "./view.ts";
 export { advanceWait, awaitedBy, type Waiter, type WaitProgress } from "./waits.ts";

@@ -23,6 +23,8 @@ export interface World {
 
   /** Keeps a rescue copy of the file as it is now. `owner` is the session whose work it is, if known. */
   keep(file: FileRef, reason: "held" | "found" | "discarded", owner?: string): FileState;
+  /** Keeps those of the files that have changed since it last kept them, as `found`. */
+  keepFound(files: readonly FileRef[]): void;
   /** Marks a rescue copy as the one to bring back. False if there is no such copy. */
   markLost(file: FileRef, digest: string): boolean;
 

@@ -22,7 +22,10 @@ export function requestSchema() {
     v.object({ command: v.literal("claim"), files }),
     v.object({ command: v.literal("release"), files, from: v.optional(text) }),
     v.object({ command: v.literal("send"), to: text, text }),
-    v.object({ command: v.literal("restore"), files, digests: v.array(text) }),
+    v.object({
+      command: v.literal("restore"),
+      copies: v.array(v.object({ file: fileSchema(), digest: text, owner: v.optional(text) })),
+    }),
   ]);
 }
 
@@ -61,7 +64,7 @@ export function applyRequest(moment: Moment, actor: string, request: Request): R
     case "send":
       return send(moment, actor, request.to, request.text);
     case "restore":
-      return restored(moment, actor, request.files, request.digests);
+      return restored(moment, actor, request);
   }
   return accepted([]);
 }
@@ -133,15 +136,17 @@ function send(moment: Moment, actor: string, to: string, text: string): Result {
 }
 
 /** Records files that have been written back from rescue copies, so that the change is not taken for damage. */
-function restored(moment: Moment, actor: string, files: FileRef[], digests: string[]): Result {
+function restored(moment: Moment, actor: string, { copies }: Extract<Request, { command: "restore" }>): Result {
   const { view, world } = moment;
-  files.forEach((file, index) => {
-    moment.emit(actor, { type: "work.restored", ...fileFields(file), digest: digests[index] ?? "" });
+  for (const { file, digest, owner } of copies) {
+    const fields = fileFields(file);
+    moment.emit(actor, { type: "work.restored", ...fields, digest });
     const held = view.claims[fileKey(file)];
-    if (!held) return;
-    const state = world.state(file);
-    moment.emitClaim(held.holder, { type: "claim.updated", ...fileFields(file), state, change: "none" });
-  });
+    if (held)
+      moment.emitClaim(held.holder, { type: "claim.updated", ...fields, state: world.state(file), change: "none" });
+    else if (actor === PERSON && owner && view.sessions[owner]) claim(moment, owner, [file]);
+  }
+  const files = copies.map(({ file }) => file);
   return actor === PERSON ? accepted(files) : claim(moment, actor, files);
 }
 

@@ -1,5 +1,7 @@
+export { renderBox, renderOverview } from "./box.ts";
 export { renderContext } from "./context.ts";
 export { renderLogLine } from "./events.ts";
+export { renderCopies, renderList, renderWho } from "./listings.ts";
 export {
   type Alternatives,
   renderPastLimit,
@@ -10,5 +12,5 @@ export {
   renderWarning,
 } from "./refusals.ts";
 export { BOUNCE_OPENING, BOX_TITLE, renderBounce } from "./ritual.ts";
-export { aligned, bytes, duration, oneLine, plural, quotedPath, quotedPaths } from "./text.ts";
+export { aligned, bytes, duration, oneLine, plural, quoted, quotedFiles, quotedPath, quotedPaths } from "./text.ts";
 export type { Voice } from "./voice.ts";

@@ -82,3 +82,8 @@ function take(parts: string[], columns: number): string[] {
   });
   return firstOver < 0 ? parts : parts.slice(0, firstOver);
 }
+
+export function quotedFiles(files: readonly { path: string }[], most = 8): string {
+  const paths = files.map(({ path }) => path);
+  return quotedPaths(paths, most);
+}

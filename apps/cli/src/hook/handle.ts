@@ -76,7 +76,10 @@ export function handle(checkout: Checkout, reported: Signal, bodies: Delivery["b
     }),
   );
   // A peer's work is worth guarding even when nothing can be recorded.
-  if (!published) return outlet.reply({ refusal: attempt(() => store.rehearse(respond))?.reply.refusal });
+  if (!published) {
+    outlet.reply({ refusal: attempt(() => store.rehearse(respond))?.reply.refusal });
+    return;
+  }
 
   if (drains(signal)) {
     try {

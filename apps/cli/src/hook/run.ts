@@ -16,11 +16,14 @@ Clients run this from their hooks. To wire it, run agents init.`;
 
 /** The hook executable. `argument` names the client whose wiring runs it. Whatever goes wrong, the agent goes on. */
 export function runHook(argument: string | undefined): void {
-  if (argument === "--version") return console.log(`abreast ${process.env.ABREAST_BUILD ?? manifest.version}`);
-  if (argument === "--help") return console.log(USAGE);
   const isOff = process.env.ABREAST_OFF === "1";
-  if (argument === "pre-commit") return isOff ? undefined : checkCommit();
+  if (argument === "--version") console.log(`abreast ${process.env.ABREAST_BUILD ?? manifest.version}`);
+  else if (argument === "--help") console.log(USAGE);
+  else if (argument !== "pre-commit") serve(argument, isOff);
+  else if (!isOff) checkCommit();
+}
 
+function serve(argument: string | undefined, isOff: boolean): void {
   const outlet = new Outlet(argument);
   try {
     const payload = readPayload();

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, rmSync, utimesSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type FileRef, fileKey } from "@abreast/coord";
 import * as v from "valibot";
@@ -46,10 +46,8 @@ export class Copies {
     // A copy that is about to be the only one must outlast a power cut. The others can be taken again.
     const flush = label.reason === "discarded" || label.reason === "replaced";
     if (isNew || flush) replaceFile(location, content, { flush });
-    if (!isNew && label.reason === "found") {
-      const now = new Date();
-      if (existsSync(`${location}.json`)) return void utimesSync(`${location}.json`, now, now);
-    }
+    // Finding a known version again does not make it nobody's.
+    if (label.reason === "found" && (read(location)?.reason ?? "found") !== "found") return;
     replaceFile(`${location}.json`, JSON.stringify(label), { flush });
     if (isNew && readdirSync(dirname(location)).length > 3 * MOST_COPIES_A_FILE) this.thin(label.file);
   }
@@ -60,6 +58,15 @@ export class Copies {
     const label: Label = { file, reason, owner: copy.owner, mode: copy.mode };
     replaceFile(`${copy.location}.json`, JSON.stringify(label));
     return true;
+  }
+
+  /** Moves all of another's copies here. */
+  absorb(other: Copies): void {
+    for (const copy of other.all()) {
+      const { file, reason, owner, mode, location, digest } = copy;
+      this.save({ file, reason, owner, mode }, readFileSync(location), digest);
+      remove(copy);
+    }
   }
 
   has(file: FileRef, digest: string): boolean {

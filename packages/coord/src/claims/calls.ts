@@ -17,7 +17,7 @@ export function beforeScript(moment: Moment, session: Session, call: Pick<Call, 
   const uncommitted = world.survey(call.worktree, surveyKey(session, call));
   settleChanged(moment, inWorktree(moment, call.worktree));
   const unclaimed = uncommitted.filter((file) => !view.claims[fileKey(file)]);
-  for (const file of unclaimed.slice(0, MOST_INFERRED)) world.keep(file, "found");
+  world.keepFound(unclaimed.slice(0, MOST_INFERRED));
 }
 
 /** Closes a call and accounts for what it did, or failed to do, to files. */

@@ -1,4 +1,4 @@
-import type { EventOf } from "@abreast/events-v3";
+import type { Event, EventOf } from "@abreast/events-v3";
 import { fileKey } from "../files.ts";
 import type { Claim, View } from "../view.ts";
 import { setBounded } from "./bounded.ts";
@@ -32,11 +32,14 @@ export function applyClaim(view: View, event: ClaimEvent, at: number): void {
       break;
   }
 
-  const wrote =
-    (event.type === "claim.updated" && (event.change === "edit" || event.change === "script")) ||
-    (event.type === "claim.taken" && event.basis === "inferred");
   const session = view.sessions[event.instance_id];
-  if (wrote && session) session.edits += 1;
+  if (isWrite(event) && session) session.edits += 1;
+}
+
+/** Whether the event records that its session changed a file. */
+export function isWrite(event: Event): event is EventOf<"claim.taken" | "claim.updated"> {
+  if (event.type === "claim.updated") return event.change === "edit" || event.change === "script";
+  return event.type === "claim.taken" && event.basis === "inferred";
 }
 
 function takenClaim(event: EventOf<"claim.taken">, before: Claim | undefined, at: number): Claim {

@@ -1,0 +1,64 @@
+import { distinct, type FileRef } from "@abreast/coord";
+import { quotedPath } from "@abreast/render";
+import { type Caller, callerFrom, sessionCalled } from "./caller.ts";
+import { fileAt, statOf, writeTarget } from "./checkout/files.ts";
+import type { Checkout } from "./checkout/locate.ts";
+import { CliError, usageError } from "./errors.ts";
+import type { Workspace } from "./workspace.ts";
+import { CheckoutWorld } from "./world.ts";
+
+// What several commands take, and how it is checked.
+
+export const MOST_IN_TASK = 200;
+
+export const sessionFlag = {
+  session: { type: "string", valueHint: "name", description: "Act as this session, whatever the environment says" },
+} as const;
+
+/** The session that runs the command, or undefined for a person. */
+export function callerOf({ store }: Workspace, flag: string | undefined): Caller | undefined {
+  const view = store.read();
+  return flag === undefined ? callerFrom(view, process.env) : sessionCalled(view, flag);
+}
+
+export function requireCaller(workspace: Workspace, flag: string | undefined): Caller {
+  const caller = callerOf(workspace, flag);
+  if (caller) return caller;
+  throw usageError(
+    "This command speaks for a session, and none is running it.",
+    "Name one with --session; see agents list.",
+  );
+}
+
+export function checkedText(text: string, what: string, most: number): string {
+  const trimmed = text.trim();
+  const length = [...trimmed].length;
+  if (length === 0) throw usageError(`The ${what} is empty.`);
+  if (length > most) throw usageError(`The ${what} has ${length} characters, and the limit is ${most}.`, "Shorten it.");
+  return trimmed;
+}
+
+export function atMost(count: number, operands: string[]): void {
+  if (operands.length > count)
+    throw usageError(`Unexpected argument ${quotedPath(operands[count] ?? "")}.`, "See --help.");
+}
+
+export function fileArgument(checkout: Checkout, argument: string): FileRef {
+  const path = writeTarget(process.cwd(), argument);
+  if (statOf(path)?.isDirectory()) throw new CliError(`${quotedPath(argument)} is a directory.`, "Name its files.");
+  const file = fileAt(checkout, path);
+  if (!file) throw new CliError(`${quotedPath(argument)} is outside the checkout, where nothing is claimed.`);
+  return file;
+}
+
+export function fileArguments(checkout: Checkout, operands: string[]): FileRef[] {
+  return distinct(operands.map((argument) => fileArgument(checkout, argument)));
+}
+
+export function claimableFiles(checkout: Checkout, operands: string[]): FileRef[] {
+  const files = fileArguments(checkout, operands);
+  const statusOf = new CheckoutWorld(checkout, true).statuses(files, { withIgnored: true });
+  const ignored = files.find((file) => statusOf(file) === "ignored");
+  if (ignored) throw new CliError(`Git ignores ${quotedPath(ignored.path)}, and ignored files are not claimed.`);
+  return files;
+}

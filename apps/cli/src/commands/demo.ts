@@ -1,0 +1,16 @@
+import { defineCommand } from "citty";
+import { Stage } from "../demo/stage.ts";
+import { tour } from "../demo/tour.ts";
+import { print, usesColour } from "../output.ts";
+
+export default defineCommand({
+  meta: { name: "demo", description: "Watch three sessions share a scratch repository. Needs no client and no key" },
+  run() {
+    const stage = new Stage(print, usesColour());
+    try {
+      tour(stage);
+    } finally {
+      stage.remove();
+    }
+  },
+});

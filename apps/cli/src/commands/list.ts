@@ -1,0 +1,35 @@
+import { projection, type Summary, summariesOf, summaryOf, type View } from "@abreast/coord";
+import { renderList } from "@abreast/render";
+import { defineCommand } from "citty";
+import { currentView } from "../current.ts";
+import { print, printJson } from "../output.ts";
+import { openWorkspace, type Workspace } from "../workspace.ts";
+
+export default defineCommand({
+  meta: { name: "list", description: "List the sessions that have not ended, stale ones too" },
+  args: {
+    all: { type: "boolean", description: "Add the ended ones. This reads the whole ledger" },
+    json: { type: "boolean", description: "Print JSON" },
+  },
+  run({ args }) {
+    const workspace = openWorkspace();
+    const now = Date.now();
+    const known = summariesOf(currentView(workspace), now, workspace.settings.freshnessMs);
+    const sessions = args.all ? withForgotten(workspace, known) : known.filter(({ ended_at }) => !ended_at);
+    if (args.json) printJson(sessions);
+    else print(renderList(sessions, now, process.stdout.columns));
+  },
+});
+
+/** The view forgets ended sessions, so each is caught in a replay as it ends. */
+function withForgotten({ store }: Workspace, known: Summary[]): Summary[] {
+  const view: View = projection.initial();
+  const summaries = new Map<string, Summary>();
+  for (const event of store.events({ pending: true })) {
+    const session = view.sessions[event.instance_id];
+    projection.apply(view, event);
+    if (event.type === "session.ended" && session) summaries.set(session.id, summaryOf(session, [], false));
+  }
+  for (const summary of known) summaries.set(summary.instance_id, summary);
+  return [...summaries.values()].sort((a, b) => a.started_at.localeCompare(b.started_at));
+}

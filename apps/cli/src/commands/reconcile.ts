@@ -1,0 +1,35 @@
+import { endDeadSessions, settleAll } from "@abreast/coord";
+import { plural } from "@abreast/render";
+import { defineCommand } from "citty";
+import { recordRequests, recordSignals } from "../backlog.ts";
+import { tidy } from "../housekeeping.ts";
+import { print } from "../output.ts";
+import { publish } from "../submit.ts";
+import { openWorkspace } from "../workspace.ts";
+import { CheckoutWorld } from "../world.ts";
+
+const WAIT_MS = 10_000;
+
+export default defineCommand({
+  meta: { name: "reconcile", description: "Record what hooks left behind, end dead sessions, and drain" },
+  run() {
+    const workspace = openWorkspace();
+    const { checkout, store } = workspace;
+    const world = new CheckoutWorld(checkout);
+    const recordSome = (): number =>
+      recordSignals(workspace, world, Date.now() + WAIT_MS) + recordRequests(workspace, world, Date.now() + WAIT_MS);
+    let recorded = 0;
+    for (let some = recordSome(); some > 0; some = recordSome()) recorded += some;
+
+    const { ended, view } = publish(workspace, (moment) => {
+      const ended = endDeadSessions(moment, Number.POSITIVE_INFINITY);
+      settleAll(moment);
+      return { ended, view: moment.view };
+    });
+    const { events } = store.drain(Date.now() + WAIT_MS);
+    tidy(checkout, view);
+    print(
+      `Recorded ${plural(recorded, "signal")}, ended ${plural(ended, "session")}, drained ${plural(events, "event")}.`,
+    );
+  },
+});

@@ -1,0 +1,63 @@
+import { assess, joinAs, type Moment, overviewOf, settleAll, statusOf } from "@abreast/coord";
+import { oneLine, renderBox, renderOverview } from "@abreast/render";
+import { defineCommand } from "citty";
+import { callerOf, checkedText, MOST_IN_TASK, requireCaller, sessionFlag } from "../arguments.ts";
+import type { Caller } from "../caller.ts";
+import { currentView, imagine } from "../current.ts";
+import { messageOf } from "../errors.ts";
+import { recentFailures } from "../failures.ts";
+import { log, print, printJson, usesColour } from "../output.ts";
+import { contextOf } from "../status/context.ts";
+import { sampleResources } from "../status/resources.ts";
+import { submitAnd } from "../submit.ts";
+import { missingWiring } from "../wiring/record.ts";
+import { openWorkspace, type Workspace } from "../workspace.ts";
+
+export default defineCommand({
+  meta: { name: "status", description: "Show this session's box or, run by a person, the whole checkout" },
+  args: {
+    task: { type: "string", valueHint: "text", description: "Set the task first" },
+    full: { type: "boolean", description: "Show every row, not only those worth acting on" },
+    json: { type: "boolean", description: "Print JSON, which always has everything" },
+    ...sessionFlag,
+  },
+  async run({ args }) {
+    const task = args.task === undefined ? undefined : checkedText(args.task, "task", MOST_IN_TASK);
+    const workspace = openWorkspace();
+    const { checkout, settings } = workspace;
+    const caller = task === undefined ? callerOf(workspace, args.session) : requireCaller(workspace, args.session);
+    const machine = {
+      resources: assess(sampleResources(checkout.worktree.root)),
+      missing_wiring: missingWiring(checkout),
+    };
+    const style = { full: args.full === true, colour: usesColour() };
+
+    if (caller) {
+      const { view, session } = recordShown(workspace, caller, task);
+      const context = await contextOf(session).catch((error: unknown) => {
+        log.warn(`The transcript cannot be read: ${messageOf(error)}`);
+        return {};
+      });
+      const status = { ...statusOf(view, session, Date.now(), settings.freshnessMs, context), ...machine };
+      if (args.json) printJson(status);
+      else print(renderBox(status, style));
+    } else {
+      const overview = { ...overviewOf(currentView(workspace), Date.now(), settings.freshnessMs), ...machine };
+      if (args.json) printJson(overview);
+      else print(renderOverview(overview, style));
+    }
+
+    const failure = recentFailures(checkout).at(-1);
+    if (failure) log.warn(`A hook failed at ${failure.time}: ${oneLine(failure.message)}\nSee agents doctor.`);
+  },
+});
+
+function recordShown(workspace: Workspace, caller: Caller, task: string | undefined) {
+  const read = (moment: Moment) => {
+    settleAll(moment);
+    return { view: moment.view, session: joinAs(moment, caller.client, caller.id) };
+  };
+  // An agent that only looks into a checkout where it does not work must not leave a session there.
+  if (task === undefined && !workspace.store.read().sessions[caller.id]) return imagine(workspace, read);
+  return submitAnd(workspace, caller, { command: "status", task }, read).value;
+}

@@ -1,0 +1,70 @@
+import { advanceWait, joinAs, type Moment, type Waiter, type WaitProgress } from "@abreast/coord";
+import { quotedFiles, renderRemark, renderWait } from "@abreast/render";
+import { defineCommand } from "citty";
+import { claimableFiles, requireCaller, sessionFlag } from "../arguments.ts";
+import { imagine } from "../current.ts";
+import { CliError, usageError } from "../errors.ts";
+import { log, print } from "../output.ts";
+import { processOf } from "../processes.ts";
+import { cannotWrite, commit, outcome, submit } from "../submit.ts";
+import { voiceFor } from "../voice.ts";
+import { openWorkspace } from "../workspace.ts";
+
+/** Under the two minutes after which clients kill a shell command. */
+const DEFAULT_SECONDS = 100;
+const MOST_SECONDS = 24 * 60 * 60;
+const POLL_MS = 250;
+
+export default defineCommand({
+  meta: { name: "wait", description: "Queue for files, and claim them when they are free" },
+  args: {
+    paths: { type: "positional", description: "One or more files" },
+    timeout: { type: "string", valueHint: "seconds", default: `${DEFAULT_SECONDS}`, description: "When to give up" },
+    ...sessionFlag,
+  },
+  async run({ args }) {
+    const seconds = /^\d+(\.\d+)?$/.test(args.timeout) ? Number(args.timeout) : Number.NaN;
+    if (!(seconds <= MOST_SECONDS)) throw usageError(`--timeout takes a number of seconds, up to ${MOST_SECONDS}.`);
+    const workspace = openWorkspace();
+    const caller = requireCaller(workspace, args.session);
+    const files = claimableFiles(workspace.checkout, args._);
+    const voice = voiceFor(workspace.checkout, process.cwd());
+    const waiter: Waiter = {
+      session: caller.id,
+      files,
+      until: Date.now() + seconds * 1000,
+      process: processOf(process.pid),
+    };
+
+    const look = (moment: Moment): WaitProgress => {
+      joinAs(moment, caller.client, caller.id);
+      return advanceWait(moment, waiter);
+    };
+    // From a sandbox the queue can be watched but not joined, and the claim is a request like any other.
+    let onlyWatching = false;
+    const advance = (): WaitProgress => {
+      try {
+        return onlyWatching ? imagine(workspace, look) : commit(workspace, look);
+      } catch (error) {
+        if (onlyWatching || !cannotWrite(error)) throw error;
+        onlyWatching = true;
+        return advance();
+      }
+    };
+
+    let progress = advance();
+    if (progress.state === "waiting") log.info(renderWait(progress, voice));
+    for (; progress.state === "waiting"; progress = advance()) await Bun.sleep(POLL_MS);
+    if (progress.state !== "claimed") throw new CliError(renderWait(progress, voice));
+
+    const requested = onlyWatching && submit(workspace, caller, { command: "claim", files }).requested;
+    for (const conflict of progress.takenFrom) log.info(renderRemark({ kind: "took_over", conflict }));
+    print(
+      outcome(
+        { requested },
+        `Claimed ${quotedFiles(files)}. Re-read before editing.`,
+        `a claim on ${quotedFiles(files)}`,
+      ),
+    );
+  },
+});

@@ -1,0 +1,71 @@
+import { join } from "node:path";
+import * as v from "valibot";
+import type { Stage } from "./stage.ts";
+
+/** Plays a Claude Code session: it sends the hook what that client would, and obeys the replies. */
+export class Actor {
+  private calls = 0;
+  private readonly label: string;
+
+  constructor(
+    private readonly stage: Stage,
+    private readonly hook: string,
+    private readonly id: string,
+  ) {
+    const intro = this.ask("SessionStart", { source: "startup" }).context ?? "";
+    this.label = /agent-\w+/.exec(intro)?.[0] ?? id;
+    stage.action(this.label, "starts");
+    stage.aside("told", intro);
+  }
+
+  get name(): string {
+    return this.label.replace("agent-", "");
+  }
+
+  prompt(prompt: string): void {
+    this.stage.action(this.label, `is asked: "${prompt}"`);
+    this.stage.aside("told", this.ask("UserPromptSubmit", { prompt }).context ?? "(nothing: there is no news)");
+  }
+
+  edit(path: string, content: string): void {
+    this.stage.action(this.label, `edits ${path}`);
+    this.call("Write", { file_path: join(this.stage.repo, path), content }, () => this.stage.write(path, content));
+  }
+
+  /** Gives what the command printed. */
+  shell(command: string): string {
+    this.stage.action(this.label, `runs: ${command}`);
+    let output = "";
+    this.call("Bash", { command }, () => {
+      output = this.stage.run(command, { env: { CLAUDE_CODE_SESSION_ID: this.id } });
+      if (output) this.stage.aside("output", output);
+    });
+    return output;
+  }
+
+  stop(reply: string, how: string): void {
+    this.stage.action(this.label, `ends its turn ${how}`);
+    const { bounce } = this.ask("Stop", { last_assistant_message: reply });
+    if (bounce) this.stage.aside("bounced", bounce);
+  }
+
+  private call(tool: string, input: object, work: () => void): void {
+    const call = { tool_name: tool, tool_input: input, tool_use_id: `call-${++this.calls}` };
+    const { refusal, context } = this.ask("PreToolUse", call);
+    if (refusal) {
+      this.stage.aside("refused", refusal);
+      return;
+    }
+    work();
+    for (const text of [context, this.ask("PostToolUse", call).context]) if (text) this.stage.aside("told", text);
+  }
+
+  private ask(event: string, fields: object): { context?: string; refusal?: string; bounce?: string } {
+    const input = JSON.stringify({ session_id: this.id, cwd: this.stage.repo, hook_event_name: event, ...fields });
+    const text = v.optional(v.string());
+    const specific = v.optional(v.object({ additionalContext: text, permissionDecisionReason: text }), {});
+    const schema = v.pipe(v.string(), v.parseJson(), v.object({ reason: text, hookSpecificOutput: specific }));
+    const { reason, hookSpecificOutput: output } = v.parse(schema, this.stage.run(this.hook, { input }) || "{}");
+    return { context: output.additionalContext, refusal: output.permissionDecisionReason, bounce: reason };
+  }
+}

@@ -1,0 +1,73 @@
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import * as v from "valibot";
+import { CliError } from "../errors.ts";
+
+const CLI = join(import.meta.dir, "../../bin/agents.ts");
+
+/** A scratch repository with a home of its own, so that the demo touches nothing of the user's. */
+export class Stage {
+  private readonly root = realpathSync(mkdtempSync(join(tmpdir(), "abreast-demo-")));
+  readonly repo = join(this.root, "shop");
+  private readonly bin = join(this.root, "bin");
+
+  constructor(
+    private readonly print: (text: string) => void,
+    private readonly colour: boolean,
+  ) {}
+
+  /** Commits the files, wires the repository for Claude Code, and gives the wired command. */
+  set(files: Record<string, string>): string {
+    mkdirSync(this.bin);
+    symlinkSync(CLI, join(this.bin, "agents"));
+    symlinkSync(process.execPath, join(this.bin, "bun"));
+    writeFileSync(join(this.root, ".gitconfig"), "[user]\nname = Demo\nemail = demo@example.com\n");
+    for (const [path, content] of Object.entries(files)) this.write(path, content);
+    this.run("git init -q && git add -A && git commit -qm Start && agents init claude-code");
+    const entry = v.object({ hooks: v.tuple([v.object({ command: v.string() })]) });
+    const settings = v.pipe(v.string(), v.parseJson(), v.object({ hooks: v.object({ PreToolUse: v.tuple([entry]) }) }));
+    const wired = v.parse(settings, readFileSync(join(this.repo, ".claude/settings.local.json"), "utf8"));
+    return wired.hooks.PreToolUse[0].hooks[0].command;
+  }
+
+  write(path: string, content: string): void {
+    mkdirSync(dirname(join(this.repo, path)), { recursive: true });
+    writeFileSync(join(this.repo, path), content);
+  }
+
+  run(command: string, { input = "", env = {} }: { input?: string; env?: Record<string, string> } = {}): string {
+    const { success, stdout, stderr } = Bun.spawnSync(["/bin/sh", "-c", command], {
+      cwd: this.repo,
+      env: { HOME: this.root, PATH: `${this.bin}:${process.env.PATH}`, GIT_CONFIG_NOSYSTEM: "1", ...env },
+      stdin: Buffer.from(input),
+    });
+    if (!success) throw new CliError(`The demo could not run \`${command}\`: ${stderr.toString().trim()}`);
+    return stdout.toString().trimEnd();
+  }
+
+  scene(title: string): void {
+    this.print(`\n${this.paint("1", title)}`);
+  }
+
+  action(who: string, what: string): void {
+    this.print(`  ${this.paint("36", who)} ${what}`);
+  }
+
+  /** Shows what a session was told, or what a command printed. */
+  aside(kind: "told" | "refused" | "bounced" | "output", text: string): void {
+    const colour = { told: "32", refused: "31", bounced: "33", output: "0" }[kind];
+    const tag = kind === "output" ? "" : kind;
+    const lines = Bun.wrapAnsi(text, (process.stdout.columns ?? 120) - 13, { trim: false }).split("\n");
+    for (const [at, line] of lines.entries())
+      this.print(`    ${this.paint(colour, (at === 0 ? tag : "").padEnd(7))}  ${line.trim()}`);
+  }
+
+  remove(): void {
+    rmSync(this.root, { recursive: true, force: true });
+  }
+
+  private paint(code: string, text: string): string {
+    return this.colour ? `\x1b[${code}m${text}\x1b[0m` : text;
+  }
+}

@@ -1,0 +1,158 @@
+import type { Event } from "@abreast/events-v3";
+import { settle } from "./claims/settle.ts";
+import { authorsOf, type Standing, standingOf } from "./claims/standing.ts";
+import { fileKey, type Holding, holdings, pathsByHolder } from "./files.ts";
+import type { Moment } from "./moment.ts";
+import { intentOf, isLive, labelOf, parentConflict } from "./session.ts";
+import type { Activity, FileRef, Lifecycle, Session, View } from "./view.ts";
+
+// These are the JSON that the CLI prints, so a field that has been released stays as it is. Null means unknown or none.
+
+export interface Summary {
+  instance_id: string;
+  name: string | null;
+  /** How it is shown: `agent-` and its name, or its instance id. */
+  label: string;
+  client: string;
+  live: boolean;
+  activity: Activity;
+  /** The tool that it is using now. */
+  tool: string | null;
+  lifecycle: Lifecycle;
+  reason: string | null;
+  task: string | null;
+  /** Newest claim first. */
+  files: string[];
+  worktree: string | null;
+  parent: string | null;
+  started_at: string;
+  heartbeat_at: string;
+  ended_at: string | null;
+}
+
+export interface Status extends Summary {
+  peers: Summary[];
+  time: string;
+  turn_ms: number | null;
+  parent_conflict: { kind: "different_parents" | "cycle"; parents: string[] } | null;
+  context: { tokens: number | null; window: number | null; percent: number | null };
+  edits: number;
+}
+
+export interface Overview {
+  /** Every session that has not ended. */
+  peers: Summary[];
+  /** Ended sessions whose work is still uncommitted. */
+  left_behind: Summary[];
+  time: string;
+}
+
+export interface Whereabouts {
+  path: string;
+  /** The holder first, then those that share the file with it or hold it in another worktree. */
+  holders: {
+    instance_id: string;
+    label: string;
+    task: string | null;
+    standing: Standing;
+    worktree: string | null;
+    here: boolean;
+  }[];
+  waiting: string[];
+  last_touched: { instance_id: string; label: string; time: string } | null;
+}
+
+export function summaryOf(session: Session, files: string[], live: boolean): Summary {
+  return {
+    instance_id: session.id,
+    name: session.name ?? null,
+    label: `agent-${session.name ?? session.id}`,
+    client: session.client,
+    live,
+    activity: session.activity,
+    tool: intentOf(session)?.tool ?? null,
+    lifecycle: session.lifecycle,
+    reason: session.reason ?? null,
+    task: session.task ?? null,
+    files,
+    worktree: session.facts.worktree || null,
+    parent: session.parent ?? null,
+    started_at: iso(session.startedAt),
+    heartbeat_at: iso(session.heartbeatAt),
+    ended_at: session.ended ? iso(session.ended.at) : null,
+  };
+}
+
+/** Every session in the view, ended or not. */
+export function summariesOf(view: View, now: number, freshnessMs: number): Summary[] {
+  const paths = pathsByHolder(view);
+  return Object.values(view.sessions).map((session) =>
+    summaryOf(session, paths.get(session.id) ?? [], isLive(session, now, freshnessMs)),
+  );
+}
+
+export function statusOf(
+  view: View,
+  session: Session,
+  now: number,
+  freshnessMs: number,
+  { tokens, window }: { tokens?: number; window?: number },
+): Status {
+  const all = summariesOf(view, now, freshnessMs);
+  const own = all.find(({ instance_id }) => instance_id === session.id) ?? summaryOf(session, [], true);
+  const conflict = parentConflict(view, session);
+  const parents = [...new Set([session.parent, session.facts.parent])].flatMap((id) => (id ? labelOf(view, id) : []));
+  const percent = tokens !== undefined && window ? Math.floor((100 * tokens) / window) : null;
+  return {
+    ...own,
+    peers: all.filter((peer) => peer !== own && !peer.ended_at),
+    time: iso(now),
+    turn_ms: session.turn ? now - session.turn.startedAt : null,
+    parent_conflict: conflict ? { kind: conflict, parents } : null,
+    context: { tokens: tokens ?? null, window: window ?? null, percent },
+    edits: session.edits,
+  };
+}
+
+export function overviewOf(view: View, now: number, freshnessMs: number): Overview {
+  const all = summariesOf(view, now, freshnessMs);
+  return {
+    peers: all.filter(({ ended_at }) => !ended_at),
+    left_behind: all.filter(({ ended_at, files }) => ended_at && files.length > 0),
+    time: iso(now),
+  };
+}
+
+export function whereaboutsOf(moment: Moment, file: FileRef, lastWrite: Event | undefined): Whereabouts {
+  const { view } = moment;
+  const isHere = ({ file: held }: Holding): boolean => held.worktree === file.worktree;
+  const claims = (): Holding[] => holdings(view).filter(({ file: held }) => held.path === file.path);
+  settle(moment, claims());
+  const holders = claims()
+    .sort((a, b) => Number(isHere(b)) - Number(isHere(a)))
+    .flatMap((holding) =>
+      authorsOf(holding.claim).map((id) => ({
+        instance_id: id,
+        label: labelOf(view, id),
+        task: view.sessions[id]?.task ?? null,
+        standing: standingOf(moment, id, holding.file),
+        worktree: holding.file.worktree || null,
+        here: isHere(holding),
+      })),
+    );
+  const waits = view.waits.filter(
+    ({ files, until }) => until > moment.now && files.map(fileKey).includes(fileKey(file)),
+  );
+  const toucher = lastWrite?.instance_id;
+  return {
+    path: file.path,
+    holders,
+    waiting: waits.map(({ session }) => labelOf(view, session)),
+    last_touched:
+      lastWrite && toucher ? { instance_id: toucher, label: labelOf(view, toucher), time: lastWrite.time } : null,
+  };
+}
+
+function iso(ms: number): string {
+  return new Date(ms).toISOString();
+}

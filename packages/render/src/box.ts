@@ -1,0 +1,139 @@
+import type { Overview, Resources, Sample, Status, Summary } from "@abreast/coord";
+import { fitting, frame, type Row } from "./frame.ts";
+import { bytes, clip, clipStart, duration, oneLine, plural, quoted } from "./text.ts";
+
+const CONTEXT_SHOWN_FROM_PERCENT = 80;
+const MOST_SESSIONS = 20;
+
+interface Machine {
+  resources: Resources;
+  missing_wiring: string[];
+}
+
+interface Style {
+  full: boolean;
+  colour: boolean;
+}
+
+/** A session's box. Without `full` it has only the rows that are worth a place in every reply. */
+export function renderBox(status: Status & Machine, { full, colour }: Style): string {
+  const { context, parent_conflict: conflict } = status;
+  const age = Date.parse(status.time) - Date.parse(status.started_at);
+  const turn = status.turn_ms === null ? "unknown" : duration(status.turn_ms);
+  const rows: (Row | false)[] = [
+    ["task", () => (status.task ? oneLine(status.task) : "not set")],
+    ["lifecycle", () => status.lifecycle + (status.reason ? `: ${oneLine(status.reason)}` : "")],
+    full && ["activity", () => status.activity],
+    ["files", (columns) => files(status.files, columns)],
+    full && ["changes", () => `${plural(status.edits, "edit")}, ${plural(status.files.length, "file")} held`],
+    ["peers", (columns) => peers(status.peers, columns)],
+    (full || conflict !== null) && ["parent", () => parent(status)],
+    (full || (context.percent ?? 0) >= CONTEXT_SHOWN_FROM_PERCENT) && ["context", () => contextUse(context)],
+    ...machineRows(status, full),
+    full && ["session", () => `${duration(age)} old, ${status.client}`],
+    ["time", () => `${clock(status.time)}, turn ${turn}`],
+  ];
+  return frame(
+    oneLine(status.label),
+    rows.filter((row) => row !== false),
+    { colour, light: !full },
+  );
+}
+
+/** The whole checkout, for a person. Sessions that need input come first. */
+export function renderOverview(overview: Overview & Machine, { full, colour }: Style): string {
+  const urgency = (session: Summary): number => (session.live ? Number(session.activity === "needs_input") + 1 : 0);
+  const sessions = [...overview.peers.toSorted((a, b) => urgency(b) - urgency(a)), ...overview.left_behind];
+  const shown = full ? sessions : sessions.slice(0, MOST_SESSIONS);
+  const rows: (Row | false)[] = [
+    ["peers", () => counts(overview.peers) || "none"],
+    ...shown.flatMap(sessionRows),
+    sessions.length > shown.length && ["more", () => `${sessions.length - shown.length} not shown; see --full`],
+    ...machineRows(overview, full),
+    ["time", () => clock(overview.time)],
+  ];
+  return frame(
+    "agent-overview",
+    rows.filter((row) => row !== false),
+    { colour, light: false },
+  );
+}
+
+function sessionRows(session: Summary): (Row | false)[] {
+  const { label, client, lifecycle, task } = session;
+  const state = [client, stateOf(session), lifecycle !== "active" && lifecycle].filter(Boolean).join(", ");
+  const isLong = Bun.stringWidth(label) > 20;
+  return [
+    isLong && ["unnamed", () => oneLine(label)],
+    [isLong ? "" : oneLine(label), () => state],
+    task !== null && ["  task", (columns) => quoted(task, columns - 2)],
+    session.files.length > 0 && ["  files", (columns) => files(session.files, columns)],
+  ];
+}
+
+export function stateOf({ live, ended_at, activity }: Summary): string {
+  return ended_at ? "ended" : live ? activity.replace("_", " ") : "stale";
+}
+
+function machineRows({ resources, missing_wiring: missing }: Machine, full: boolean): (Row | false)[] {
+  return [
+    (full || resources.concerns.length > 0) && ["resources", () => resourceUse(resources)],
+    missing.length > 0 && ["wiring", () => `missing for ${missing.join(", ")}: run agents init`],
+  ];
+}
+
+function files(paths: string[], columns: number): string {
+  const roomForCount = paths.length > 1 ? ` +${paths.length} more`.length : 0;
+  const show = (path: string): string => clipStart(oneLine(path), columns - roomForCount);
+  return fitting(paths, columns, show, (left) => `+${left.length} more`) || "none";
+}
+
+function peers(all: Summary[], columns: number): string {
+  const rank = ({ live, name }: Summary): number => (live ? 0 : 2) + (name ? 0 : 1);
+  const show = ({ label, live }: Summary): string => oneLine(label) + (live ? "" : " (stale)");
+  const sorted = all.toSorted((a, b) => rank(a) - rank(b));
+  return fitting(sorted, columns, show, (left) => `${left.length < all.length ? "+" : ""}${counts(left)}`) || "none";
+}
+
+function counts(sessions: Summary[]): string {
+  const live = sessions.filter((session) => session.live).length;
+  const stale = sessions.length - live;
+  return [live > 0 && `${live} live`, stale > 0 && `${stale} stale`].filter(Boolean).join(", ");
+}
+
+function parent({ parent, parent_conflict: conflict, peers }: Status): string {
+  if (conflict) {
+    const named = conflict.parents.map((label) => clip(oneLine(label), 24)).join(" or ");
+    return conflict.kind === "cycle" ? `conflict: a cycle through ${named}` : `conflict: ${named}`;
+  }
+  return parent ? oneLine(peers.find((peer) => peer.instance_id === parent)?.label ?? parent) : "none";
+}
+
+function contextUse({ tokens, window, percent }: Status["context"]): string {
+  if (tokens === null) return "unknown";
+  const thousands = (count: number): string => (count < 1000 ? `${count}` : `${Math.round(count / 1000)}k`);
+  return window
+    ? `${percent}% (${thousands(tokens)} of ${thousands(window)})`
+    : `${thousands(tokens)} tokens, window unknown`;
+}
+
+const FIGURES: Record<keyof Sample, (value: number) => string> = {
+  memory_available_percent: (value) => `memory ${Math.floor(value)}% free`,
+  memory_stall_percent: (value) => `memory stall ${Math.floor(value)}%`,
+  io_stall_percent: (value) => `I/O stall ${Math.floor(value)}%`,
+  cpu_stall_percent: (value) => `CPU stall ${Math.floor(value)}%`,
+  disk_free_bytes: (value) => `disk ${bytes(value)} free`,
+  disk_used_percent: (value) => `disk ${Math.floor(value)}% used`,
+};
+
+function resourceUse(resources: Resources): string {
+  const { level, concerns } = resources;
+  const shown = concerns.length > 0 ? concerns : (["memory_available_percent", "disk_free_bytes"] as const);
+  const figures = shown.flatMap((figure) => (resources[figure] === null ? [] : FIGURES[figure](resources[figure])));
+  return figures.length > 0 ? `${level}: ${figures.join(", ")}` : level;
+}
+
+function clock(time: string): string {
+  const date = new Date(time);
+  return [date.getHours(), date.getMinutes()].map((part) => `${part}`.padStart(2, "0")).join(":");
+}
