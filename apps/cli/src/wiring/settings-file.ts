@@ -17,7 +17,7 @@ export function openSettings(file: string): JsonDocument {
 }
 
 /** Whether git may carry the client's file to other machines. Some teams commit even a file meant to be personal. */
-export function isShared(root: string, { wiring }: Adapter): boolean {
+function isShared(root: string, { wiring }: Adapter): boolean {
   return wiring.committed || runGit(root, ["ls-files", "--error-unmatch", "--", wiring.file]).ok;
 }
 
