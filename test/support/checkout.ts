@@ -1,5 +1,4 @@
-import { existsSync, linkSync, mkdirSync, rmSync } from "node:fs";
-import { dirname } from "node:path";
+import { keepHook, shareHook } from "./compiled-hook.ts";
 import { Folder, type Machine, type Result } from "./machine.ts";
 
 const SETTINGS_FILES = {
@@ -18,6 +17,8 @@ export interface Heard extends Result {
   bounce?: string;
   alert?: string;
 }
+
+const STALE_SECONDS = 3;
 
 export const FILES = {
   ".gitignore": "dist/\n*.log\n",
@@ -40,25 +41,9 @@ export async function checkoutOn(
   if (settings) folder.write({ "abreast.config.json": JSON.stringify(settings) });
   shareHook(machine);
   await folder.init(...clients);
-  compiledHook ??= keepHook(machine);
+  keepHook(machine);
   await folder.commitAll();
   return new Checkout(machine, folder.path);
-}
-
-// Compiling takes a second, so the machines of one test run share the first one's binary.
-let compiledHook: string | undefined;
-
-function keepHook(machine: Machine): string {
-  const kept = `${machine.root}.hook`;
-  linkSync(machine.hook, kept);
-  process.on("exit", () => rmSync(kept, { force: true }));
-  return kept;
-}
-
-function shareHook(machine: Machine): void {
-  if (!compiledHook || existsSync(machine.hook)) return;
-  mkdirSync(dirname(machine.hook), { recursive: true });
-  linkSync(compiledHook, machine.hook);
 }
 
 export class Checkout extends Folder {
@@ -84,6 +69,13 @@ export class Checkout extends Folder {
     const sessions = Array.from({ length: count }, () => this.newcomer());
     for (const session of sessions) await session.begin();
     return sessions;
+  }
+
+  /** Makes every session so far stale, and leaves those that act from now on live for the rest of a test. */
+  async letGoStale(): Promise<void> {
+    await Bun.sleep(STALE_SECONDS * 1000);
+    await Bun.write(this.at(".git/info/exclude"), `${this.read(".git/info/exclude")}abreast.config.json\n`);
+    this.write({ "abreast.config.json": JSON.stringify({ coord: { freshness_seconds: STALE_SECONDS } }) });
   }
 
   async json(...args: string[]) {

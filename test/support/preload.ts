@@ -1,4 +1,4 @@
-import { setDefaultTimeout } from "bun:test";
+import { afterAll } from "bun:test";
+import { dropHook } from "./compiled-hook.ts";
 
-// Tests start real processes. The limit catches a hang; speed is measured in bench/.
-setDefaultTimeout(120_000);
+afterAll(dropHook);

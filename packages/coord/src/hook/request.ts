@@ -36,6 +36,10 @@ export function request(
 
   const repeated = repeatedCall(session, reported);
   const written = refused ? [] : filesWritten(moment, plan);
+  const id = callId(moment, reported);
+  // Before the call opens, so that it is not taken for the author of what had already changed.
+  if (reported.action === "script" && !refused && !repeated && !hook.late)
+    beforeScript(moment, session, { id, worktree: plan.worktree });
   const call = repeated ?? openCall(moment, session, reported, plan.worktree, written);
   if (objection && (refused || (!repeated && moment.settings.guard !== "off"))) {
     recordObjection(moment, session, call, objection, refused);
@@ -47,7 +51,6 @@ export function request(
   if (repeated) return { remarks: [] };
 
   const remarks = remarksOn(moment, session, verdict, written);
-  if (call.action === "script" && !hook.late) beforeScript(moment, session, call);
   keepWhatIsAtRisk(moment, plan);
   takeClaims(moment, session, call, plan, verdict, unsure);
   if (written.length > 0) reactivate(moment, session);
@@ -64,7 +67,7 @@ export function openCall(
   const paths = files.filter((file) => file.worktree === worktree).map(({ path }) => path);
   const { id } = moment.emit(session.id, {
     type: "tool.requested",
-    tool_call_id: call.id ?? `${call.commandHash ?? call.tool}-${moment.now.toString(36)}`,
+    tool_call_id: callId(moment, call),
     tool: call.tool,
     action: call.action,
     worktree: worktree || undefined,
@@ -76,6 +79,10 @@ export function openCall(
   const opened = session.calls.at(-1);
   if (opened?.event !== id) throw new Error(`the call ${id} did not open`);
   return opened;
+}
+
+function callId({ now }: Moment, { id, commandHash, tool }: ReportedCall): string {
+  return id ?? `${commandHash ?? tool}-${now.toString(36)}`;
 }
 
 function objectionTo({ view }: Moment, session: Session, verdict: Verdict, plan: Plan): Objection | undefined {

@@ -5,7 +5,7 @@ import { missingSteps } from "../ritual.ts";
 import { instanceId, sessionsNotEnded } from "../session.ts";
 import type { Capabilities, SignalOf } from "../signal.ts";
 import type { RitualStep, Session } from "../view.ts";
-import { arrive } from "./arrival.ts";
+import { arrive, keepAlive } from "./arrival.ts";
 import { repeatedCall } from "./pairing.ts";
 import { openCall } from "./request.ts";
 
@@ -62,7 +62,7 @@ export function startSubagent(
 ): void {
   const { worktree, branch } = parent.facts;
   if (call && !repeatedCall(parent, call)) openCall(moment, parent, call, worktree ?? "", []);
-  if (child) arrive(moment, client, child, { parent: parent.id, worktree, branch }, "subagent");
+  if (child) keepAlive(moment, arrive(moment, client, child, { parent: parent.id, worktree, branch }, "subagent"));
 }
 
 export function stopSubagent(

@@ -1,0 +1,271 @@
+import { describe, expect, test } from "bun:test";
+import { renameSync, symlinkSync } from "node:fs";
+import { checkoutOn } from "./support/checkout.ts";
+import { Machine } from "./support/machine.ts";
+
+const machine = new Machine().withAgents();
+
+async function pair(settings?: object) {
+  const checkout = await checkoutOn(machine, { settings });
+  const [ada, bo] = await checkout.sessions(2);
+  return { checkout, ada, bo };
+}
+
+describe("taking a claim", () => {
+  test("a claim holds before its write lands", async () => {
+    const { ada, bo } = await pair();
+    await ada.agents("set-task", "Rename the parser");
+    await ada.requestWrite("src/a.ts");
+    const { refusal } = await bo.requestWrite("src/a.ts");
+    expect(refusal).toContain(`${ada.label} (task "Rename the parser") holds "src/a.ts"`);
+    expect(refusal).toContain("agents wait src/a.ts");
+  });
+
+  test("a call that passes is never answered with allow", async () => {
+    const { ada } = await pair();
+    expect((await ada.requestWrite("src/a.ts")).stdout).toBe("");
+  });
+
+  test("each of many races has exactly one winner", async () => {
+    const checkout = await checkoutOn(machine);
+    const racers = await checkout.sessions(5);
+    for (let round = 0; round < 20; round++) {
+      const calls = await Promise.all(racers.map((racer) => racer.requestWrite(`src/race-${round}.ts`)));
+      expect(calls.filter(({ refusal }) => !refusal)).toHaveLength(1);
+    }
+    expect(await checkout.json("ledger", "verify")).toMatchObject({ diagnostics: [], intake_signals: 0 });
+  });
+
+  test("every spelling of a path is the same file", async () => {
+    const { checkout, ada, bo } = await pair();
+    await ada.write("src/a.ts");
+    await ada.requestWrite("src/unborn.ts");
+    symlinkSync("src/a.ts", checkout.at("link.ts"));
+    symlinkSync("src/unborn.ts", checkout.at("dangling.ts"));
+    symlinkSync("../src", checkout.at("docs/code"));
+    symlinkSync(checkout.path, `${checkout.path}-alias`);
+    const spellings = ["./src/a.ts", "docs/../src//a.ts", "link.ts", "dangling.ts", "docs/code/a.ts"];
+    for (const path of [
+      ...spellings,
+      "docs/code/../src/a.ts",
+      "nowhere/../src/a.ts",
+      `${checkout.path}-alias/src/a.ts`,
+    ]) {
+      expect([path, (await bo.requestWrite(path)).refusal]).toEqual([path, expect.stringContaining(ada.label)]);
+    }
+    expect((await bo.request("NotebookEdit", { notebook_path: "src/a.ts" })).refusal).toBeDefined();
+  });
+
+  test("a large write is judged like a small one", async () => {
+    const { ada, bo } = await pair();
+    await ada.write("src/a.ts");
+    expect((await bo.requestWrite("src/a.ts", "x".repeat(20_000_000))).refusal).toContain(ada.label);
+  });
+
+  test("ignored files, git's own, and files outside the checkout are not claimed", async () => {
+    const { checkout, ada, bo } = await pair();
+    checkout.write({ "dist/old.js": "" });
+    for (const path of ["dist/old.js", "dist/new.js", "run.log", ".git/info/notes", `${machine.root}/outside.txt`]) {
+      await ada.requestWrite(path);
+      expect((await bo.requestWrite(path)).refusal).toBeUndefined();
+    }
+    expect(await checkout.holders()).toEqual({});
+  });
+
+  test("files in a nested repository are claimed in the outer checkout, and freed by their own commit", async () => {
+    const { checkout, ada } = await pair();
+    checkout.write({ "vendor/lib/x.ts": "x\n" });
+    const nested = checkout.cd("vendor/lib");
+    await nested.git("init", "--quiet");
+    await nested.commitAll();
+    const inside = await checkout.newcomer({ cwd: nested.path }).begin();
+    await inside.write("x.ts");
+    expect((await ada.requestWrite("vendor/lib/x.ts")).refusal).toContain(inside.label);
+    await nested.commitAll();
+    expect((await ada.requestWrite("vendor/lib/x.ts")).refusal).toBeUndefined();
+  });
+
+  test("claims survive moving the checkout", async () => {
+    const { checkout, ada } = await pair();
+    await ada.write("src/a.ts");
+    renameSync(checkout.path, `${checkout.path} moved`);
+    expect(
+      (await checkout.cd(`../${checkout.path.split("/").at(-1)} moved`).agents("who", "src/a.ts")).stdout,
+    ).toContain(`held by ${ada.label}`);
+  });
+});
+
+describe("how long a claim lasts", () => {
+  test("a commit frees it, whoever commits", async () => {
+    const { checkout, ada, bo } = await pair();
+    await ada.write("src/a.ts");
+    await checkout.commitAll();
+    expect(await checkout.holders()).toEqual({});
+    expect(await bo.write("src/a.ts")).toMatchObject({ refusal: undefined, context: "" });
+    expect((await ada.read()).context).toBe("");
+  });
+
+  test("a failed call gives back what it took, and nothing more", async () => {
+    const { checkout, ada } = await pair();
+    await ada.write("src/a.ts");
+    checkout.write({ "src/free.ts": "a person's edit\n" });
+    await (await ada.requestWrite("src/a.ts")).fail();
+    await (await ada.requestWrite("src/free.ts")).fail();
+    await (await ada.requestWrite("src/b.ts")).endBatch();
+    expect(await checkout.holders()).toEqual({ "src/a.ts": ada.name });
+  });
+
+  test("it outlives its session, and a resumed session has it still", async () => {
+    const { checkout, ada, bo } = await pair();
+    await ada.write("src/a.ts");
+    await ada.end();
+    expect(await checkout.json("list")).toHaveLength(1);
+    await ada.start("resume");
+    expect((await bo.requestWrite("src/a.ts")).refusal).toContain(ada.label);
+  });
+
+  test.each([
+    ["by its pid", { CLAUDE_PID: `${process.pid}` }],
+    ["with no pid", {}],
+  ])("the session that /clear starts inherits it, %s", async (_, env) => {
+    const checkout = await checkoutOn(machine);
+    const before = await checkout.newcomer({ env }).begin();
+    await before.write("src/a.ts");
+    await before.end("clear");
+    const after = checkout.newcomer({ env });
+    await after.start("clear");
+    expect(await checkout.holders()).toEqual({ "src/a.ts": after.name });
+  });
+
+  test("one asked for holds a clean file until it is released, or edited and committed", async () => {
+    const { checkout, ada, bo } = await pair();
+    expect(await ada.agents("claim", "src/a.ts", "src/b.ts", "src/unborn.ts")).toMatchObject({ code: 0 });
+    expect((await bo.requestWrite("src/unborn.ts")).refusal).toContain(ada.label);
+    await ada.write("src/a.ts");
+    await checkout.commitAll();
+    await ada.agents("release", "src/unborn.ts");
+    expect(await checkout.holders()).toEqual({ "src/b.ts": ada.name });
+  });
+
+  test("claim takes all its files or none", async () => {
+    const { checkout, ada, bo } = await pair();
+    await ada.write("src/a.ts");
+    expect(await bo.agents("claim", "src/free.ts", "src/a.ts")).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining(ada.label),
+    });
+    expect(await checkout.holders()).toEqual({ "src/a.ts": ada.name });
+  });
+
+  test("each claim event is caused by the one before it on that file", async () => {
+    const { checkout, ada, bo } = await pair();
+    await ada.write("src/a.ts");
+    await ada.agents("release");
+    await bo.write("src/a.ts");
+    const chain = (await checkout.events()).filter(({ type }) => type.startsWith("claim."));
+    expect(chain.map(({ type }) => type.slice(6))).toEqual(["taken", "updated", "released", "taken", "updated"]);
+    expect(chain.slice(1).map(({ caused_by }) => caused_by)).toEqual(chain.slice(0, -1).map(({ id }) => [id]));
+  });
+});
+
+describe("the holder's standing", () => {
+  test("a group never refuses itself, and a subagent's work passes to its parent", async () => {
+    const { checkout, ada, bo } = await pair();
+    await ada.write("src/a.ts");
+    const [one, two] = [await ada.subagent(), await ada.subagent()];
+    for (const [member, path] of [
+      [one, "src/a.ts"],
+      [one, "src/b.ts"],
+      [two, "src/b.ts"],
+      [ada, "src/b.ts"],
+    ] as const) {
+      expect(await member.write(path)).toMatchObject({ refusal: undefined, context: "" });
+    }
+    await one.send("SubagentStop");
+    expect(await checkout.holders()).toEqual({ "src/a.ts": ada.name, "src/b.ts": ada.name });
+    expect((await bo.requestWrite("src/b.ts")).refusal).toContain(ada.label);
+  });
+
+  test("a stale holder's file is taken over by name, and both are told; a sweep and an open call are refused", async () => {
+    const { checkout, ada, bo } = await pair();
+    await ada.write("src/a.ts");
+    await ada.requestWrite("src/b.ts");
+    await ada.agents("claim", "src/free.ts");
+    await checkout.letGoStale();
+    expect((await bo.requestShell("git add -A")).refusal).toContain("stale");
+    expect((await bo.requestWrite("src/b.ts")).refusal).toContain(ada.label);
+    expect((await bo.write("src/free.ts")).context).toBe("");
+    expect((await bo.write("src/a.ts")).context).toContain(`you took over "src/a.ts" from ${ada.label} (stale)`);
+    expect((await ada.read()).context).toContain(`${bo.label} took over "src/a.ts"`);
+  });
+
+  test("a takeover that fails hands the file back", async () => {
+    const { checkout, ada, bo } = await pair();
+    await ada.write("src/a.ts");
+    await checkout.letGoStale();
+    await (await bo.requestWrite("src/a.ts")).fail();
+    expect(await checkout.holders()).toEqual({ "src/a.ts": ada.name });
+    expect((await ada.read()).context).toBe("");
+  });
+
+  test("an ended holder's work may be taken over, staged and committed, but not swept away", async () => {
+    const { ada, bo } = await pair();
+    await ada.write("src/a.ts");
+    await ada.write("src/b.ts");
+    await ada.end();
+    expect((await bo.requestShell("git reset --hard")).refusal).toContain(`${ada.label} (ended)`);
+    expect((await bo.write("src/a.ts")).context).toContain("you took over");
+    expect((await bo.shell("git add -A && git commit -m all")).result).toMatchObject({ code: 0 });
+  });
+
+  test("done counts as ended, until the next edit", async () => {
+    const { checkout, ada, bo } = await pair();
+    await ada.write("src/a.ts");
+    await ada.write("src/b.ts");
+    await ada.agents("lifecycle", "done");
+    expect((await bo.write("src/a.ts")).context).toContain("you took over");
+    await ada.write("src/free.ts");
+    expect((await checkout.json("list"))[0]).toMatchObject({ name: ada.name, lifecycle: "active" });
+    expect((await bo.requestWrite("src/b.ts")).refusal).toContain(ada.label);
+  });
+
+  test("the same file in another worktree gives one warning", async () => {
+    const { checkout, ada } = await pair();
+    await checkout.git("worktree", "add", "--quiet", ".claude/worktrees/side");
+    const side = await checkout.newcomer({ cwd: checkout.at(".claude/worktrees/side") }).begin();
+    await ada.write("src/a.ts");
+    expect((await side.write("src/a.ts")).context).toContain("Expect a merge conflict");
+    expect(await side.write("src/a.ts", "again\n")).toMatchObject({ refusal: undefined, context: "" });
+    expect((await side.requestShell("git reset --hard")).refusal).toBeUndefined();
+    expect((await side.requestWrite(checkout.at("src/a.ts"))).refusal).toContain(ada.label);
+  });
+
+  test("anyone may edit and commit a shared file, and nobody may discard a peer's change to it", async () => {
+    const { ada, bo } = await pair();
+    await ada.write("package.json", '{"a":1}\n');
+    expect((await bo.write("package.json", '{"a":1,"b":2}\n')).context).toContain(`shared, and ${ada.label}`);
+    expect((await ada.read()).context).toBe("");
+    expect((await bo.requestShell("git checkout -- package.json")).refusal).toContain(ada.label);
+    expect((await ada.requestShell("git checkout -- package.json")).refusal).toContain(bo.label);
+    expect((await bo.shell("git commit -m deps -- package.json")).result).toMatchObject({ code: 0 });
+  });
+
+  test("guard.shared replaces the default list", async () => {
+    const { ada, bo } = await pair({ guard: { shared: ["docs/**"] } });
+    await ada.write("package.json");
+    await ada.write("docs/guide.md");
+    expect((await bo.requestWrite("package.json")).refusal).toBeDefined();
+    expect((await bo.requestWrite("docs/guide.md")).refusal).toBeUndefined();
+  });
+
+  test("release --from is for a person, and for a session only on a stale holder", async () => {
+    const { checkout, ada, bo } = await pair();
+    for (const path of ["src/a.ts", "src/b.ts"]) await ada.write(path);
+    expect(await bo.agents("release", "src/a.ts")).toMatchObject({ code: 1 });
+    expect(await bo.agents("release", "--from", ada.name)).toMatchObject({ code: 1 });
+    expect(await checkout.agents("release", "src/a.ts", "--from", ada.label)).toMatchObject({ code: 0 });
+    expect((await ada.read()).context).toContain('the user released your claim on "src/a.ts"');
+    await checkout.letGoStale();
+    expect(await bo.agents("release", "--from", ada.name)).toMatchObject({ code: 0, stdout: 'Released "src/b.ts".\n' });
+  });
+});

@@ -1,0 +1,168 @@
+import { beforeAll, describe, expect, test } from "bun:test";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { checkoutOn } from "./support/checkout.ts";
+import { Machine } from "./support/machine.ts";
+
+const machine = new Machine().withAgents();
+
+/** The scene of shell-guard.jsonl. */
+async function scene(settings?: object) {
+  const checkout = await checkoutOn(machine, { settings });
+  await checkout.git("branch", "other");
+  const [a, b] = await checkout.sessions(2);
+  for (const path of ["src/b.ts", "docs/b notes.md", "src/new-b.ts"]) await b.write(path, "edit by b\n");
+  for (const path of ["src/a.ts", "src/new-a.ts"]) await a.write(path, "edit by a\n");
+  return { checkout, a, b };
+}
+
+const advice = (refusal) => /this is safe: `(.*)`/.exec(refusal)?.[1];
+
+describe("shell-guard.jsonl", () => {
+  const lines = readFileSync(join(import.meta.dir, "fixtures/shell-guard.jsonl"), "utf8")
+    .trim()
+    .split("\n");
+  let shared: Awaited<ReturnType<typeof scene>>;
+  beforeAll(async () => {
+    shared = await scene();
+  });
+
+  test.each(lines.map((line) => JSON.parse(line)))("$expect: $command", async ({ expect: verdict, command }) => {
+    const call = await shared.a.requestShell(command);
+    await call.fail();
+    expect(call.refusal).toEqual(verdict === "refuse" ? expect.stringContaining(shared.b.label) : undefined);
+  });
+});
+
+test.each([
+  "git add -A && git commit -m mine",
+  "git commit -am mine",
+  "git stash -u",
+  "git reset --hard",
+  "rm src/*.ts",
+])("the advice for %p runs, and leaves the peer's work alone", async (command) => {
+  const { checkout, a, b } = await scene();
+  const { refusal } = await a.shell(command);
+  expect((await a.shell(advice(refusal))).result).toMatchObject({ code: 0 });
+  const ofB = await checkout.git("status", "--porcelain", "--", "src/b.ts", "src/new-b.ts", "docs");
+  expect(ofB).toBe(' M "docs/b notes.md"\n M src/b.ts\n?? src/new-b.ts\n');
+  expect(await checkout.git("status", "--porcelain", "src/a.ts")).not.toContain("M");
+  expect([(await a.read()).context, (await b.read()).context]).toEqual(["", ""]);
+});
+
+test("with no peer's work in the checkout, nothing is refused", async () => {
+  const { checkout, a } = await scene();
+  await checkout.commitAll();
+  await a.write("src/a.ts", "more\n");
+  for (const command of ["git add -A", "git stash", "git stash pop", "git reset --hard", "rm -rf src"]) {
+    expect(await a.shell(command)).toMatchObject({ refusal: undefined, context: "", result: { code: 0 } });
+  }
+});
+
+test("a commit may not sweep in what a peer has staged", async () => {
+  const { checkout, a, b } = await scene();
+  await b.shell("git add src/b.ts");
+  await a.shell("git add src/a.ts");
+  const { refusal } = await a.shell("git commit -m mine");
+  expect(advice(refusal)).toBe("git commit -m mine -- src/a.ts");
+  await a.shell(advice(refusal));
+  expect(await checkout.git("diff", "--cached", "--name-only")).toBe("src/b.ts\n");
+});
+
+test("popping a peer's stash is refused, from another worktree too, naming one's own entry", async () => {
+  const { checkout, b } = await scene();
+  await checkout.git("worktree", "add", "--quiet", "-b", "side", `${checkout.path}-side`);
+  const side = await checkout.newcomer({ cwd: `${checkout.path}-side` }).begin();
+  await side.write("src/free.ts");
+  await side.shell("git stash");
+  await b.shell("git stash push -- src/b.ts");
+  expect((await side.shell("git stash pop")).refusal).toMatch(
+    new RegExp(`${b.label}.*Your own entry is stash@\\{1\\}`),
+  );
+  expect((await side.shell("git stash pop 'stash@{1}'")).result).toMatchObject({ code: 0 });
+  expect((await b.shell("git stash pop")).result).toMatchObject({ code: 0 });
+  expect(await checkout.holders()).toMatchObject({ "src/b.ts": b.name, "src/free.ts": side.name });
+});
+
+test("peers are told once when HEAD moves to another branch, and the mover is not", async () => {
+  const { a, b } = await scene();
+  expect((await a.shell("git switch other")).context).toBe("");
+  expect((await b.read()).context).toContain('HEAD moved from "main" to "other"');
+  expect([(await a.read()).context, (await b.read()).context]).toEqual(["", ""]);
+});
+
+test("a visible shell write claims beforehand, and a refused one keeps no claim", async () => {
+  const { checkout, a, b } = await scene();
+  expect((await a.requestShell("echo x > docs/guide.md; echo x > src/b.ts")).refusal).toBeDefined();
+  await a.requestShell("sed -i s/free/taken/ src/free.ts");
+  expect((await b.requestWrite("src/free.ts")).refusal).toContain(a.label);
+  expect((await checkout.holders())["docs/guide.md"]).toBeUndefined();
+});
+
+describe("a script's writes", () => {
+  const script = (path) => `bun -e 'await Bun.write("${path}", "scripted " + Math.random())'`;
+
+  test("are claimed afterwards, and what it merely found is not", async () => {
+    const { checkout, a } = await scene();
+    checkout.write({ "README.md": "a person's edit\n" });
+    await a.shell(script("src/free.ts"));
+    const holders = await checkout.holders();
+    expect([holders["src/free.ts"], holders["README.md"]]).toEqual([a.name, undefined]);
+  });
+
+  test("are not claimed when a peer's call overlapped", async () => {
+    const { checkout, a, b } = await scene();
+    const call = await a.requestShell("./generate");
+    await b.shell("./also-opaque");
+    checkout.write({ "src/free.ts": "whose?\n" });
+    await call.succeed();
+    expect((await checkout.holders())["src/free.ts"]).toBeUndefined();
+  });
+
+  test("are disowned when the file next changes outside any call", async () => {
+    const { checkout, a, b } = await scene();
+    await a.shell(script("src/free.ts"));
+    checkout.write({ "src/free.ts": "a person's edit\n" });
+    expect((await b.requestWrite("src/free.ts")).refusal).toBeUndefined();
+  });
+});
+
+test.each([
+  ["warn", expect.stringContaining("Abreast warning")],
+  ["off", ""],
+])("guard.mode %s lets a harmful command pass, and the holder can still restore", async (mode, context) => {
+  const { checkout, a, b } = await scene({ guard: { mode } });
+  const call = await a.requestShell("git reset --hard");
+  expect(call).toMatchObject({ refusal: undefined, context });
+  await checkout.git("reset", "--hard");
+  await call.succeed();
+  expect((await b.read()).context).toContain(`during a command of ${a.label}`);
+  await b.agents("restore", "src/b.ts");
+  expect(checkout.read("src/b.ts")).toBe("edit by b\n");
+});
+
+test("a command past a limit passes, with a notice", async () => {
+  const { a } = await scene();
+  const commands = [`git stash #${"x".repeat(1024 * 1024)}`, `${"echo $(".repeat(70)}git stash${")".repeat(70)}`];
+  for (const command of commands) {
+    expect(await a.requestShell(command)).toMatchObject({
+      refusal: undefined,
+      context: expect.stringContaining("limit"),
+    });
+  }
+});
+
+test("the git hook refuses an agent's scripted commit of a peer's file, and only warns a person", async () => {
+  const { checkout, a, b } = await scene();
+  await checkout.init("claude-code", "--git-hook");
+  checkout.write({ "ship.log": 'git commit -m ship "$@"\n' });
+  expect((await a.shell("sh ./ship.log -a")).result).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(b.label),
+  });
+  expect((await a.shell("sh ./ship.log src/a.ts")).result).toMatchObject({ code: 0, stderr: "" });
+  expect(await checkout.run(["git", "commit", "-am", "all"])).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("warning"),
+  });
+});

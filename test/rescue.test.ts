@@ -1,0 +1,137 @@
+import { expect, test } from "bun:test";
+import { chmodSync, rmSync, statSync, utimesSync } from "node:fs";
+import { checkoutOn } from "./support/checkout.ts";
+import { Machine } from "./support/machine.ts";
+
+const machine = new Machine().withAgents();
+
+async function atWork() {
+  const checkout = await checkoutOn(machine);
+  const [ada, bo] = await checkout.sessions(2);
+  await ada.write("src/a.ts", "hours of work\n");
+  await ada.write("src/new.ts", "new work\n");
+  return { checkout, ada, bo };
+}
+
+const storedFiles = (checkout) => [...new Bun.Glob("rescue/*/*").scanSync({ cwd: checkout.state, absolute: true })];
+
+test("a stash that no hook saw is reported once at the holder's next hook, and restore undoes it", async () => {
+  const { checkout, ada, bo } = await atWork();
+  await checkout.git("stash", "-u");
+  await bo.prompt();
+  const { context } = await ada.read();
+  expect(context).toMatch(/"src\/a.ts" was reverted to HEAD.*`agents restore src\/a.ts`/);
+  expect(context).toMatch(/"src\/new.ts" was removed.*`agents restore src\/new.ts`/);
+  expect((await ada.read()).context).toBe("");
+  expect((await ada.agents("restore")).stdout).toMatch(new RegExp(`src/a.ts .* lost, work of ${ada.label}`));
+
+  expect(await ada.shell("agents restore src/a.ts src/new.ts")).toMatchObject({ context: "", result: { code: 0 } });
+  expect([checkout.read("src/a.ts"), checkout.read("src/new.ts")]).toEqual(["hours of work\n", "new work\n"]);
+  expect(await checkout.holders()).toEqual({ "src/a.ts": ada.name, "src/new.ts": ada.name });
+  expect((await ada.agents("restore", "src/a.ts")).stdout).toContain("already");
+});
+
+test("a reset to an older commit is damage too", async () => {
+  const { checkout, ada } = await atWork();
+  await checkout.commitAll();
+  await ada.write("src/a.ts", "later work\n");
+  await checkout.git("reset", "--hard", "HEAD~");
+  expect((await ada.read()).context).toContain("agents restore src/a.ts");
+});
+
+test("when a peer's script overwrites a held file, both are told and both versions are kept", async () => {
+  const { checkout, ada, bo } = await atWork();
+  const { context } = await bo.shell(`bun -e 'await Bun.write("src/a.ts", "clobbered")'`);
+  expect(context).toContain(`"src/a.ts", held by ${ada.label}, was overwritten`);
+  expect((await ada.read()).context).toContain(`overwritten during a command of ${bo.label}`);
+  expect(await bo.agents("restore", "src/a.ts")).toMatchObject({ code: 1 });
+  await ada.agents("restore", "src/a.ts");
+  expect(checkout.read("src/a.ts")).toBe("hours of work\n");
+
+  const [, id] = /src\/a.ts +(\w+) .*replaced/.exec((await ada.agents("restore")).stdout);
+  await ada.agents("restore", "src/a.ts", "--copy", id);
+  expect(checkout.read("src/a.ts")).toBe("clobbered");
+});
+
+test("any other outside change asks once for a re-read, and advises no undoing", async () => {
+  const { checkout, ada, bo } = await atWork();
+  checkout.write({ "src/a.ts": "hours of work, formatted\n" });
+  expect((await bo.shell("./unrelated")).context).toBe("");
+  const { context } = await ada.read();
+  expect(context).toContain("Re-read");
+  expect(context).not.toContain("restore");
+  expect((await ada.read()).context).toBe("");
+  const kept = await Promise.all(storedFiles(checkout).map((file) => Bun.file(file).text()));
+  expect(kept).toEqual(expect.arrayContaining(["hours of work\n", "hours of work, formatted\n"]));
+});
+
+test("a commit is not damage, whatever follows it, and neither is a touch", async () => {
+  const { checkout, ada } = await atWork();
+  utimesSync(checkout.at("src/a.ts"), new Date(), new Date());
+  expect((await ada.read()).context).toBe("");
+  await checkout.git("switch", "-c", "side");
+  await checkout.commitAll();
+  await checkout.git("switch", "main");
+  expect((await ada.read()).context).toBe("");
+  expect(await checkout.holders()).toEqual({});
+});
+
+test("a session's own formatter and deletions are not damage", async () => {
+  const { checkout, ada } = await atWork();
+  expect((await ada.shell(`bun -e 'await Bun.write("src/a.ts", "formatted")'`)).context).toBe("");
+  expect((await ada.shell("rm src/new.ts")).context).toBe("");
+  await checkout.git("checkout", "src/a.ts");
+  await ada.agents("restore", "src/a.ts");
+  expect(checkout.read("src/a.ts")).toBe("formatted");
+});
+
+test("lost work is still what restore brings back after further edits", async () => {
+  const { checkout, ada } = await atWork();
+  await checkout.git("reset", "--hard");
+  for (let edit = 0; edit < 20; edit++) await ada.write("src/a.ts", `edit ${edit}\n`);
+  await ada.agents("restore", "src/a.ts");
+  expect(checkout.read("src/a.ts")).toBe("hours of work\n");
+});
+
+test.each([
+  ["an edit", (agent) => agent.write("README.md")],
+  ["a reset", (agent) => agent.shell("git reset --hard")],
+  ["a deletion", (agent) => agent.shell("rm README.md")],
+  ["a script", (agent) => agent.shell(`bun -e 'await Bun.write("README.md", "")'`)],
+])("a person's uncommitted work survives %s", async (_, destroy) => {
+  const checkout = await checkoutOn(machine);
+  const [ada] = await checkout.sessions(1);
+  checkout.write({ "README.md": "a person's draft\n" });
+  await destroy(ada);
+  expect(await checkout.agents("restore", "README.md")).toMatchObject({ code: 0 });
+  expect(checkout.read("README.md")).toBe("a person's draft\n");
+});
+
+test("a person can restore a binary, executable file into a folder that is gone", async () => {
+  const { checkout, ada } = await atWork();
+  const bytes = Uint8Array.from({ length: 256 }, (_, byte) => byte);
+  const call = await ada.requestWrite("tools/run");
+  checkout.write({ "tools/run": bytes });
+  chmodSync(checkout.at("tools/run"), 0o755);
+  await call.succeed();
+  rmSync(checkout.at("tools"), { recursive: true });
+  await checkout.must(["agents", "restore", "tools/run"]);
+  expect(await Bun.file(checkout.at("tools/run")).bytes()).toEqual(bytes);
+  expect(statSync(checkout.at("tools/run")).mode & 0o777).toBe(0o755);
+  expect((await checkout.holders())["tools/run"]).toBe(ada.name);
+});
+
+test("ignored and oversized files get no copy, and old copies expire unless their file is still held", async () => {
+  const { checkout, ada } = await atWork();
+  await ada.write("secret.log", "token");
+  await ada.write("huge.bin", "x".repeat(11 * 1024 * 1024));
+  expect(storedFiles(checkout).filter((file) => !file.endsWith(".json"))).toHaveLength(2);
+  rmSync(checkout.at("huge.bin"));
+  expect((await ada.read()).context).toContain("There is no copy");
+
+  await checkout.git("commit", "-m", "a", "src/a.ts");
+  for (const file of storedFiles(checkout)) utimesSync(file, new Date(0), new Date(0));
+  await checkout.must(["agents", "reconcile"]);
+  const [copy, ...others] = storedFiles(checkout).filter((file) => !file.endsWith(".json"));
+  expect([await Bun.file(copy).text(), others]).toEqual(["new work\n", []]);
+});

@@ -1,0 +1,107 @@
+import { expect, test } from "bun:test";
+import { join } from "node:path";
+import { sampleResources } from "../apps/cli/src/status/resources.ts";
+import { checkoutOn } from "./support/checkout.ts";
+import { Machine } from "./support/machine.ts";
+
+const machine = new Machine().withAgents();
+
+/** The resources row depends on how busy this machine is. */
+const labelsOf = (box) =>
+  [...box.matchAll(/^│ (\w+)/gm)].map(([, label]) => label).filter((label) => label !== "resources");
+
+test("the default box has five rows, --full has them all, and --json is the same either way", async () => {
+  const checkout = await checkoutOn(machine);
+  const [ada, bo] = await checkout.sessions(2);
+  await ada.write("src/a.ts");
+  await ada.write("src/a.ts", "again\n");
+  const { stdout: box } = await ada.agents("status", "--task", "Fix the parser");
+  expect(box).toStartWith(`┌─ ${ada.label} `);
+  expect(labelsOf(box)).toEqual(["task", "lifecycle", "files", "peers", "time"]);
+  expect(box).not.toContain("\x1b");
+
+  const { stdout: full } = await ada.agents("status", "--full");
+  expect(labelsOf(full).join(" ")).toBe("task lifecycle activity files changes peers parent context session time");
+  expect(full).toMatch(/changes +2 edits, 1 file held.*context +unknown.*│ resources /s);
+
+  const [plain, withFull] = [await ada.agents("status", "--json"), await ada.agents("status", "--json", "--full")];
+  const stable = ({ stdout }) => ({ ...JSON.parse(stdout), time: 0, turn_ms: 0, resources: 0 });
+  expect(stable(plain)).toEqual(stable(withFull));
+  expect(stable(plain)).toMatchObject({ task: "Fix the parser", files: ["src/a.ts"], peers: [{ name: bo.name }] });
+});
+
+test("context comes from the transcript's last usage, however far back, and shows from 80%", async () => {
+  const checkout = await checkoutOn(machine);
+  const ada = checkout.newcomer();
+  const transcript_path = join(machine.root, "transcript.jsonl");
+  await ada.send("PreToolUse", {
+    tool_name: "Read",
+    transcript_path,
+    context_window: { context_window_size: 200_000 },
+  });
+  const boxAt = async (tokens, ...after) => {
+    const usage = {
+      input_tokens: 50,
+      cache_creation_input_tokens: 150,
+      cache_read_input_tokens: tokens - 220,
+      output_tokens: 20,
+    };
+    const lines = [
+      { type: "assistant", message: { model: "m", usage } },
+      { type: "user", text: "x".repeat(900_000) },
+      ...after,
+    ];
+    await Bun.write(transcript_path, lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
+    return (await ada.agents("status")).stdout;
+  };
+  expect(await boxAt(159_999)).not.toContain("context");
+  expect(await boxAt(160_000)).toMatch(/│ context +80% \(160k of 200k\)/);
+  const compacted = { type: "system", subtype: "compact_boundary", compactMetadata: { postTokens: 900 } };
+  expect(await boxAt(190_000, compacted)).not.toContain("context");
+});
+
+test("parent shows when two sessions each call a subagent theirs, or the links form a cycle", async () => {
+  const checkout = await checkoutOn(machine);
+  const [ada, bo] = await checkout.sessions(2);
+  const boxOf = async (id) => (await checkout.agents("status", "--session", id)).stdout;
+  await ada.subagent("child");
+  expect(labelsOf(await boxOf("child"))).not.toContain("parent");
+  await bo.subagent("child");
+  expect(await boxOf("child")).toContain(`conflict: ${ada.label} or ${bo.label}`);
+  await ada.subagent(bo.id);
+  await bo.subagent(ada.id);
+  expect(await boxOf(ada.id)).toContain("conflict: a cycle");
+});
+
+test("a person sees the whole checkout, and leaves no trace", async () => {
+  const checkout = await checkoutOn(machine);
+  const [ada, bo] = await checkout.sessions(2);
+  await ada.agents("set-task", "Fix the parser");
+  await bo.write("src/b.ts");
+  await bo.end();
+  const before = await checkout.events();
+  const { stdout } = await checkout.cd("src").agents("status");
+  expect(stdout).toStartWith("┌─ agent-");
+  expect(stdout).toMatch(new RegExp(`${ada.label} .*"Fix the parser".*${bo.label} +claude-code, ended.*src/b.ts`, "s"));
+  expect(await checkout.events()).toEqual(before);
+});
+
+test("a container's memory limit and pressure count before the machine's", () => {
+  const system = machine.folder({
+    "proc/meminfo": "MemTotal: 1000 kB\nMemAvailable: 900 kB\n",
+    "proc/self/cgroup": "0::/pod/job\n",
+    "proc/pressure/io": "some avg10=9.00 avg60=1.00\nfull avg10=7.50 avg60=1.00\n",
+    "proc/pressure/cpu": "some avg10=1.00 avg60=2.00\n",
+    "sys/fs/cgroup/pod/job/memory.max": "max\n",
+    "sys/fs/cgroup/pod/job/cpu.pressure": "some avg10=1.00 avg60=45.00\n",
+    "sys/fs/cgroup/pod/memory.max": "1000\n",
+    "sys/fs/cgroup/pod/memory.current": "990\n",
+    "sys/fs/cgroup/pod/memory.stat": "anon 900\ninactive_file 30\n",
+  });
+  expect(sampleResources(system.path, system.path)).toMatchObject({
+    memory_available_percent: 4,
+    memory_stall_percent: null,
+    io_stall_percent: 7.5,
+    cpu_stall_percent: 45,
+  });
+});
