@@ -26,6 +26,11 @@ test.each<[string, Environment, string[]]>([
   expect(adapterFor({}, client).callers(env)).toEqual(callers);
 });
 
+test("only Cursor makes a hook linger after its reply", () => {
+  const lingering = Object.fromEntries(adapters.map(({ name, lingerMs }) => [name, lingerMs]));
+  expect(lingering).toEqual({ "claude-code": 0, cursor: 100, codex: 0 });
+});
+
 describe("wiring", () => {
   const host = { env: {}, cwd: "/repo" };
   const entries = (client: string) => adapterFor({}, client).wiring.entries("run hook");
