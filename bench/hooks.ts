@@ -1,0 +1,177 @@
+// Each kind of hook against the floor: bun run bench [kinds] [growth] [long-turn] [load] [large] [--rounds N]
+import { parseArgs } from "node:util";
+import { aligned } from "@abreast/render";
+import { Player } from "./support/player.ts";
+import { hardware, type Job, type Outcome, progress, Rig } from "./support/rig.ts";
+import { Scene } from "./support/scenes.ts";
+import { median, quantile } from "./support/statistics.ts";
+
+/** The most that each kind may cost, in floors. A kind with two hooks is held to their mean. */
+const TARGETS: Record<string, number | undefined> = {
+  read: 1.5,
+  "read-only shell": 1.6,
+  edit: 2,
+  "writing shell": undefined,
+  "opaque shell": 2.5,
+  "quiet prompt": 2.5,
+  "prompt after claims changed": undefined,
+  "passing stop": 2.5,
+  "agents status": 4,
+};
+const MOST_GROWTH = 1.2;
+
+const PARTS = { kinds, growth, "long-turn": longTurn, load, large };
+const { values, positionals } = parseArgs({
+  options: { rounds: { type: "string", default: "60" } },
+  allowPositionals: true,
+});
+const rounds = Number(values.rounds);
+if (!(rounds >= 2) || positionals.some((part) => !(part in PARTS))) {
+  console.error(`Usage: bun run bench [${Object.keys(PARTS).join("] [")}] [--rounds N]`);
+  process.exit(2);
+}
+
+const rig = new Rig();
+const floorCommand = rig.floor();
+const floorOf = (job: Job): Job => ({ ...job, command: floorCommand });
+
+const ms = (outcomes: Outcome[] = []): number => median(outcomes.map((outcome) => outcome.ms));
+const times = (ratio: number, most?: number): string => `${ratio.toFixed(2)}x${most && ratio > most ? " MISSED" : ""}`;
+
+function show(title: string, rows: string[][]): void {
+  progress("");
+  console.log([title, ...aligned(rows), ""].join("\n"));
+}
+
+/** Plays the scenes turn by turn, with the floor before every timed process. Gives the floor's samples. */
+function interleave(scenes: Scene[]): Outcome[] {
+  const floor: Outcome[] = [];
+  for (let round = 0; round < rounds; round++) {
+    if (process.stderr.isTTY || round % 20 === 0) progress(`Round ${round + 1} of ${rounds}`);
+    for (const scene of scenes) {
+      if (round % 40 === 0) scene.wake();
+      scene.turn(() => floor.push(rig.run(floorOf(scene.me.read()[0]))));
+    }
+  }
+  return floor;
+}
+
+/** The median of each hook of a kind. */
+function hooksOf({ samples }: Scene, kind: string): number[] {
+  return [kind, `${kind}, request`, `${kind}, result`]
+    .filter((key) => samples.has(key))
+    .map((key) => ms(samples.get(key)));
+}
+
+function costOf(scene: Scene, kind: string): number {
+  const hooks = hooksOf(scene, kind);
+  return hooks.reduce((sum, cost) => sum + cost, 0) / hooks.length;
+}
+
+function kindRows(scene: Scene, floorMs: number, targets: typeof TARGETS): string[][] {
+  return Object.keys(TARGETS).map((kind) => [
+    kind,
+    `${costOf(scene, kind).toFixed(1)} ms`,
+    times(costOf(scene, kind) / floorMs, targets[kind]),
+    hooksOf(scene, kind).length > 1
+      ? hooksOf(scene, kind)
+          .map((cost) => times(cost / floorMs))
+          .join(" + ")
+      : "",
+    targets[kind] ? `target ${targets[kind]}x` : "",
+  ]);
+}
+
+function kinds(): void {
+  const scene = new Scene(rig, { files: 200 });
+  const floor = interleave([scene]);
+  const peak = (outcomes: Outcome[] = []): number => median(outcomes.map(({ peakBytes }) => peakBytes));
+  const memory = ["read, request", "edit, request", "edit, result", "opaque shell, request"].map((kind) => [
+    `peak memory: ${kind}`,
+    "",
+    times(peak(scene.samples.get(kind)) / peak(floor), 1.5),
+    "",
+    "target 1.5x",
+  ]);
+  show(`With five live peers. The floor is ${ms(floor).toFixed(1)} ms.`, [
+    ...kindRows(scene, ms(floor), TARGETS),
+    ...memory,
+  ]);
+}
+
+function growth(): void {
+  progress("Building a history of 1,000,000 events, and a crowd of 50 sessions");
+  const scenes = [{}, { history: 1_000_000 }, { peers: 50, filesEach: 20 }].map((shape) => new Scene(rig, shape));
+  const [plain, ...grown] = scenes as [Scene, ...Scene[]];
+  interleave(scenes);
+  show(`Growth, as multiples of the same hook with five peers and no history. The target is ${MOST_GROWTH}x.`, [
+    ["", "five peers", "1,000,000 events", "50 sessions, 1,000 files"],
+    ...Object.keys(TARGETS).map((kind) => [
+      kind,
+      `${costOf(plain, kind).toFixed(1)} ms`,
+      ...grown.map((scene) => times(costOf(scene, kind) / costOf(plain, kind), TARGETS[kind] && MOST_GROWTH)),
+    ]),
+  ]);
+}
+
+function longTurn(): void {
+  progress("Playing a turn of 2,000 calls");
+  const [fresh, long] = [new Scene(rig, { files: 200 }), new Scene(rig, { files: 200 })];
+  for (let call = 0; call < 2000; call++) for (const job of long.me.read()) rig.run(job);
+  const [early, late]: [Outcome[], Outcome[]] = [[], []];
+  for (let round = 0; round < rounds; round++) {
+    early.push(...fresh.me.read().map((job) => rig.run(job)));
+    late.push(...long.me.read().map((job) => rig.run(job)));
+  }
+  show("A read hook after 2,000 calls in one turn.", [
+    ["early", `${ms(early).toFixed(1)} ms`],
+    ["late", `${ms(late).toFixed(1)} ms`, times(ms(late) / ms(early), MOST_GROWTH)],
+  ]);
+}
+
+async function load(): Promise<void> {
+  progress("16 sessions firing at once");
+  const { peers } = new Scene(rig, { files: 200, peers: 16 });
+  const samples = { hook: [] as number[], floor: [] as number[] };
+  const fire = async (player: Player, side: keyof typeof samples): Promise<void> => {
+    for (let call = 0; call < 5; call++) {
+      for (const job of player.read()) samples[side].push(await rig.race(side === "floor" ? floorOf(job) : job));
+    }
+  };
+  for (let burst = 0; burst < rounds / 6; burst++) {
+    for (const side of ["floor", "hook"] as const) await Promise.all(peers.map((peer) => fire(peer, side)));
+  }
+  const row = (share: number): string[] => {
+    const [hook, floor] = [quantile(samples.hook, share), quantile(samples.floor, share)];
+    return [`p${share * 100}`, `${hook.toFixed(0)} ms`, `${floor.toFixed(0)} ms`, times(hook / floor)];
+  };
+  show("16 sessions firing read hooks at once.", [["", "hook", "floor"], row(0.5), row(0.99)]);
+}
+
+function large(): void {
+  progress("Building a repository of 50,000 files");
+  const scene = new Scene(rig, { files: 50_000 });
+  const floor = interleave([scene]);
+  show(`In a repository of 50,000 files. The floor is ${ms(floor).toFixed(1)} ms.`, kindRows(scene, ms(floor), {}));
+
+  const player = new Player(rig, rig.repository(20)).settleIn("Read a large file", []);
+  const [hook, bare]: [Outcome[], Outcome[]] = [[], []];
+  for (let round = 0; round < rounds / 3; round++) {
+    const [request, result] = player.call(
+      "Read",
+      { file_path: "large.txt" },
+      { content: "a line\n".repeat(1_250_000) },
+    );
+    rig.run(request);
+    hook.push(rig.run(result));
+    bare.push(rig.run(floorOf(result)));
+  }
+  show("A payload of 10 MB.", [
+    ["hook", `${ms(hook).toFixed(1)} ms`],
+    ["floor", `${ms(bare).toFixed(1)} ms`],
+  ]);
+}
+
+console.log(`${hardware()}\n`);
+for (const [name, part] of Object.entries(PARTS))
+  if (positionals.length === 0 || positionals.includes(name)) await part();

@@ -1,0 +1,115 @@
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpus, release, tmpdir, totalmem } from "node:os";
+import { dirname, join } from "node:path";
+
+const ROOT = join(import.meta.dir, "../..");
+
+export type Env = Record<string, string>;
+
+/** One whole process, run as a client runs a hook: through `sh -c`, with a payload on its standard input. */
+export interface Job {
+  command: string;
+  cwd: string;
+  input?: Buffer;
+  env?: Env;
+}
+
+export interface Outcome {
+  stdout: string;
+  ms: number;
+  peakBytes: number;
+}
+
+/** A scratch home with `agents` on its PATH. It is removed when the process exits. */
+export class Rig {
+  readonly root = realpathSync(mkdtempSync(join(tmpdir(), "abreast-bench-")));
+  private readonly env = {
+    HOME: this.root,
+    PATH: `${this.root}/bin:/usr/local/bin:/usr/bin:/bin`,
+    GIT_CONFIG_NOSYSTEM: "1",
+  };
+
+  constructor() {
+    process.on("exit", () => rmSync(this.root, { recursive: true, force: true }));
+    process.on("SIGINT", () => process.exit(130));
+    write(join(this.root, ".gitconfig"), "[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n");
+    mkdirSync(join(this.root, "bin"));
+    symlinkSync(process.execPath, join(this.root, "bin/bun"));
+    symlinkSync(join(ROOT, "apps/cli/bin/agents.ts"), join(this.root, "bin/agents"));
+  }
+
+  /** Compiles the floor as `init` compiles the hook, and gives its command. */
+  floor(): string {
+    const flags = "--compile --minify --bytecode --no-compile-autoload-dotenv --no-compile-autoload-bunfig";
+    this.run({
+      command: `bun build "$SOURCE" ${flags} --outfile floor`,
+      cwd: this.root,
+      env: { SOURCE: `${import.meta.dir}/floor.ts` },
+    });
+    return 'exec "$HOME/floor" "$HOME/floor.log"';
+  }
+
+  /** A repository of committed files, wired for Claude Code. `hook` is the command that `init` wired. */
+  repository(files: number): { path: string; hook: string } {
+    const path = mkdtempSync(join(this.root, "repo-"));
+    for (let number = 0; number < files; number++) write(join(path, sourceFile(number)), source(number));
+    this.run({ command: "git init -q && git add -A && git commit -qm Start && agents init claude-code", cwd: path });
+    const settings = JSON.parse(readFileSync(join(path, ".claude/settings.local.json"), "utf8"));
+    return { path, hook: settings.hooks.PreToolUse[0].hooks[0].command };
+  }
+
+  seed(path: string, events: number): void {
+    this.run({ command: `bun "$SCRIPT" . ${events}`, cwd: path, env: { SCRIPT: join(ROOT, "bench/seed.ts") } });
+  }
+
+  run(job: Job): Outcome {
+    const started = performance.now();
+    const child = Bun.spawnSync(["/bin/sh", "-c", job.command], this.options(job));
+    const ms = performance.now() - started;
+    check(job, child.exitCode, child.stderr.toString());
+    return { stdout: child.stdout.toString(), ms, peakBytes: child.resourceUsage.maxRSS };
+  }
+
+  /** Gives the time that the job took, while others run beside it. */
+  async race(job: Job): Promise<number> {
+    const started = performance.now();
+    const child = Bun.spawn(["/bin/sh", "-c", job.command], { ...this.options(job), stderr: "pipe" });
+    const code = await child.exited;
+    const ms = performance.now() - started;
+    check(job, code, await child.stderr.text());
+    return ms;
+  }
+
+  private options({ cwd, env, input }: Job) {
+    return { cwd, env: { ...this.env, ...env }, stdin: input ?? ("ignore" as const) };
+  }
+}
+
+/** A hook that fails is fast, so a failure must never be timed. */
+function check({ command }: Job, code: number, stderr: string): void {
+  if (code !== 0 || stderr.includes("Abreast")) throw new Error(`${command} exited with ${code}: ${stderr}`);
+}
+
+export function sourceFile(number: number): string {
+  return `src/part-${Math.floor(number / 100)}/module-${number}.ts`;
+}
+
+/** About 4 KB, the size of an ordinary source file. */
+export function source(version: number | string): string {
+  return `// Version ${version}\n${"export const answer = compute(question, context);\n".repeat(80)}`;
+}
+
+export function write(path: string, content: string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, content);
+}
+
+export function hardware(): string {
+  const memory = `${Math.round(totalmem() / 1024 ** 3)} GiB`;
+  return `${cpus().length} x ${cpus()[0]?.model}, ${memory}, ${process.platform} ${release()}, Bun ${Bun.version}`;
+}
+
+/** Rewrites one line on a terminal, and prints a line each time elsewhere. */
+export function progress(text: string): void {
+  process.stderr.write(process.stderr.isTTY ? `\x1b[2K${text}\r` : `${text}\n`);
+}
