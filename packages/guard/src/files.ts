@@ -86,3 +86,8 @@ export function isWithin(path: string, directory: string): boolean {
 export function beneath(directory: string, name: string): string {
   return directory === "" || directory.endsWith("/") ? directory + name : `${directory}/${name}`;
 }
+
+/** Installed packages are nobody's work, and too many to walk through while an agent waits. */
+export function isDependencies(path: string): boolean {
+  return /\/(node_modules|\.venv)$/.test(path);
+}

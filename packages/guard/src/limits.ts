@@ -9,7 +9,7 @@ export const MAX_WALK_ENTRIES = 100_000;
 export const MAX_GIT_CHILDREN = 64;
 /** The work that one analysis may do, in units of about one directory entry. */
 export const MAX_WORK = 2_000_000;
-export const WORK_PER_COMMAND = 20;
+export const WORK_PER_COMMAND = 50;
 export const CHARS_PER_WORK = 32;
 
 /** Unwinds an analysis that must not go on. */

@@ -15,6 +15,8 @@ export interface Part {
   /** How the command spelled each word that stayed one word, so that a rewrite keeps `"$(cat msg)"` as it is. */
   spellings: { value: string; text: string }[];
   rewrite?: Rewrite;
+  /** The shell code that it ran. */
+  script?: Source;
   /** The rewrite names its files, so the pipeline that listed them is no longer needed. */
   replacesInput?: boolean;
   /** Where the pipeline that feeds it starts. */
@@ -40,20 +42,31 @@ interface Edit {
 export function rewrite({ text, parts }: Source, allowed: Allowed): string | undefined {
   const edits: Edit[] = [];
   for (const [command, runs] of parts) {
-    const part = runs.find((run) => run.rewrite && !reachesOnly(run.effects, allowed));
+    const part = runs.find((run) => (run.rewrite || run.script) && !reachesOnly(run.effects, allowed));
     if (!part) continue;
     // In a loop one text stands for many runs, and a rewrite would suit only one of them.
-    const words = runs.length === 1 ? part.rewrite?.(allowed) : undefined;
-    const spelled = words && words.length <= MAX_REWRITTEN_WORDS ? spell(words, part) : undefined;
-    if (spelled === undefined || !command.name || !isKnown(spelled)) return undefined;
-    const { pos, end } = command.name;
-    edits.push({ pos: (part.replacesInput ? part.pipelinePos : undefined) ?? pos, end, text: spelled });
-    // Words are removed one by one, since redirections may stand between them.
-    for (const word of command.args) {
-      edits.push({ pos: word.pos - (text[word.pos - 1] === " " ? 1 : 0), end: word.end, text: "" });
-    }
+    if (runs.length > 1) return undefined;
+    const own = part.rewrite ? editWords(text, command, part, allowed) : editHereDocument(command, part, allowed);
+    if (!own) return undefined;
+    edits.push(...own);
   }
   return edits.length > 0 ? apply(text, edits) : undefined;
+}
+
+function editWords(text: string, { name, args }: Command, part: Part, allowed: Allowed): Edit[] | undefined {
+  const words = part.rewrite?.(allowed);
+  const spelled = words && words.length <= MAX_REWRITTEN_WORDS ? spell(words, part) : undefined;
+  if (spelled === undefined || !name || !isKnown(spelled)) return undefined;
+  const pos = (part.replacesInput ? part.pipelinePos : undefined) ?? name.pos;
+  // Words are removed one by one, since redirections may stand between them.
+  const removals = args.map(({ pos, end }) => ({ pos: text[pos - 1] === " " ? pos - 1 : pos, end, text: "" }));
+  return [{ pos, end: name.end, text: spelled }, ...removals];
+}
+
+function editHereDocument({ redirects }: Command, { script }: Part, allowed: Allowed): Edit[] | undefined {
+  const body = redirects.find((redirect) => redirect.type === "HereDoc")?.body;
+  const text = script && script.text === body?.text ? rewrite(script, allowed) : undefined;
+  return body && text !== undefined ? [{ pos: body.pos, end: body.end, text }] : undefined;
 }
 
 export function reachesOnly(effects: readonly Effect[], allowed: Allowed): boolean {

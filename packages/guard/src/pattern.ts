@@ -1,75 +1,87 @@
-const CLASSES: Readonly<Record<string, string>> = {
-  alnum: "a-zA-Z0-9",
-  alpha: "a-zA-Z",
-  blank: " \\t",
-  digit: "0-9",
-  lower: "a-z",
-  space: "\\s",
-  upper: "A-Z",
-  xdigit: "0-9a-fA-F",
-};
+import { posixRegExp } from "./regexp.ts";
 
 const MAX_PATTERN_CHARS = 4096;
-const TOKEN = /\\.|[?*+@!]\([^()]*\)|\*+|\[[!^]?\]?(?:\[:\w+:\]|[^\]])*\]|./gs;
-const NOTHING = /(?!)/;
+/** An extended glob tries every piece of the text, so it is kept to text of the size of a file's name. */
+const MAX_GROUP_TEXT_CHARS = 255;
+const TOKEN = /\\.|[?*+@!]\([^()]*\)|\[[!^]?\]?(?:\[:\w+:\]|[^\]])*\]|./gs;
 
-/** A shell pattern as a regular expression for a whole string. `*` matches slashes too, as in `case` and `find -path`. */
-export function patternToRegExp(pattern: string, ignoreCase = false): RegExp {
-  if (pattern.length > MAX_PATTERN_CHARS) return NOTHING;
-  return compile(`^${translate(pattern, "$")}`, ignoreCase ? "is" : "s") ?? NOTHING;
+/** From the positions that a match has reached, in ascending order, to those that it reaches with one more token. */
+type Step = (text: string, reached: number[]) => number[];
+
+/**
+ * A shell pattern, in which `*` matches slashes too, as in `case` and `find -path`. All the ways to match advance
+ * together, because as a regular expression `*a*a*a*a*b` would backtrack without end.
+ */
+export class Pattern {
+  private readonly steps: Step[];
+
+  constructor(
+    pattern: string,
+    private readonly ignoreCase = false,
+  ) {
+    const tokens = pattern.length > MAX_PATTERN_CHARS ? undefined : (this.fold(pattern).match(TOKEN) ?? []);
+    this.steps = tokens?.map(stepOf) ?? [() => []];
+  }
+
+  test(text: string): boolean {
+    return this.ends(text).at(-1) === text.length;
+  }
+
+  /** Where a match that begins at `start` can end, in ascending order. */
+  ends(text: string, start = 0): number[] {
+    const folded = this.fold(text);
+    return this.steps.reduce((reached, step) => (reached.length > 0 ? step(folded, reached) : reached), [start]);
+  }
+
+  private fold(text: string): string {
+    return this.ignoreCase ? text.toLowerCase() : text;
+  }
 }
 
-function translate(pattern: string, tail: string): string {
-  return (pattern.match(TOKEN) ?? []).reduceRight((rest, token) => {
-    if (/^[?*+@!]\(/.test(token)) {
-      const choices = token.slice(2, -1).split("|");
-      const group = `(?:${choices.map((choice) => translate(choice, "")).join("|")})`;
-      if (token[0] !== "!") return `${group}${token[0] === "@" ? "" : token[0]}${rest}`;
-      // Each negation doubles the expression.
-      return rest.length > MAX_PATTERN_CHARS ? NOTHING.source : `(?!${group}${rest}).*${rest}`;
+function stepOf(token: string): Step {
+  if (token === "*") return (text, [first = 0]) => positions(first, text);
+  if (/^[?*+@!]\(/.test(token)) return groupStep(token.charAt(0), token.slice(2, -1));
+  const isSet = token.length > 2 && token.startsWith("[");
+  const set = isSet ? posixRegExp(token.replace(/^\[!/, "[^").replace(/^(\[\^?)\]/, "$1\\]"), true, "") : undefined;
+  const accepts = (character: string): boolean =>
+    isSet ? set?.test(character) === true : token === "?" || character === token.at(-1);
+  return (text, reached) => reached.filter((at) => at < text.length && accepts(text.charAt(at))).map((at) => at + 1);
+}
+
+function groupStep(operator: string, body: string): Step {
+  const choices = body.split("|").map((choice) => new Pattern(choice));
+  return (text, reached) => {
+    if (text.length > MAX_GROUP_TEXT_CHARS) return [];
+    const starts = new Set(reached);
+    const ends = new Set(operator === "?" || operator === "*" ? reached : []);
+    for (const start of starts) {
+      const matched = choices.flatMap((choice) => choice.ends(text, start));
+      for (const end of operator === "!" ? positions(start, text).filter((at) => !matched.includes(at)) : matched) {
+        ends.add(end);
+        if (operator === "*" || operator === "+") starts.add(end);
+      }
     }
-    if (token[0] === "*") return `.*${rest}`;
-    if (token === "?") return `.${rest}`;
-    if (token.length > 2 && token[0] === "[")
-      return withClasses(token.replace(/^\[!/, "[^").replace(/^(\[\^?)\]/, "$1\\]")) + rest;
-    return RegExp.escape(token.replace(/^\\(?=.)/s, "")) + rest;
-  }, tail);
-}
-
-/** A POSIX regular expression, basic or extended, in JavaScript's dialect. */
-export function posixRegExp(source: string, extended: boolean, flags: string): RegExp | undefined {
-  const swapEscape = (token: string): string => {
-    if (/^\\[<>]$/.test(token)) return "\\b";
-    if (extended || !/^\\?[(){}|+?]$/.test(token)) return token;
-    return token.length === 1 ? `\\${token}` : token.slice(1);
+    return [...ends].sort((a, b) => a - b);
   };
-  return compile(withClasses(source).replace(/\\.|[(){}|+?]/g, swapEscape), flags);
 }
 
-/** Whether a path, relative to where the rules apply, or a directory above it, matches a rule in the style of `.gitignore`. */
-export function matchesRule(path: string, rules: readonly string[]): boolean {
-  const names = path.split("/");
-  return rules.some((rule) => {
+function positions(first: number, text: string): number[] {
+  const all: number[] = [];
+  for (let at = first; at <= text.length; at++) all.push(at);
+  return all;
+}
+
+/** Tells whether a relative path, or a directory above it, matches one of these rules in the style of `.gitignore`. */
+export function ruleMatcher(rules: readonly string[]): (path: string) => boolean {
+  const compiled = rules.map((rule) => {
     const bare = rule.replace(/^(\*\*\/|\.?\/)/, "").replace(/\/(\*\*)?$/, "");
     const anchored = /^\.?\//.test(rule) || (bare.includes("/") && !rule.startsWith("**/"));
-    const pattern = patternToRegExp(bare.replaceAll("/**/", "/*"));
-    return names.some((name, at) => pattern.test(anchored ? names.slice(0, at + 1).join("/") : name));
+    return { anchored, pattern: new Pattern(bare.replaceAll("/**/", "/*")) };
   });
-}
-
-function withClasses(source: string): string {
-  return source.replace(
-    /\[:(\w+):\]/g,
-    (whole, name: string) => (Object.hasOwn(CLASSES, name) && CLASSES[name]) || whole,
-  );
-}
-
-/** Undefined for what is no regular expression, such as the range `[z-a]`. */
-function compile(source: string, flags: string): RegExp | undefined {
-  try {
-    return new RegExp(source, flags);
-  } catch (error) {
-    if (error instanceof SyntaxError) return undefined;
-    throw error;
-  }
+  return (path) => {
+    const names = path.split("/");
+    return compiled.some(({ anchored, pattern }) =>
+      names.some((name, at) => pattern.test(anchored ? names.slice(0, at + 1).join("/") : name)),
+    );
+  };
 }

@@ -22,6 +22,7 @@ export class World {
   readonly repositories = new Map<string, Pending>();
   private readonly answers = new Map<string, string | undefined>();
   private work = 0;
+  private disturbed = false;
 
   /** A `blind` pass looks at neither the disk nor git, and halts at the first part that may write. */
   constructor(
@@ -31,7 +32,7 @@ export class World {
 
   /** The disk that we see is the one that the command will find. Otherwise a missing file proves nothing. */
   get settled(): boolean {
-    return !this.blind && this.writes !== "unknown";
+    return !this.blind && !this.disturbed;
   }
 
   /** Loops stop being unrolled, so that work is left for the commands after them. */
@@ -44,9 +45,15 @@ export class World {
     if (this.writes === "none") this.writes = "visible";
   }
 
-  mayWriteAnywhere(): void {
+  /** Any file's contents may change, but the files are taken to stay where they are. */
+  mayRewriteAny(): void {
     this.mayWrite();
     this.writes = "unknown";
+  }
+
+  mayWriteAnywhere(): void {
+    this.mayRewriteAny();
+    this.disturbed = true;
   }
 
   record(effect: Effect): void {

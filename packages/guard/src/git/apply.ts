@@ -2,10 +2,11 @@ import { join, relative } from "node:path";
 import { type Outcome, opaque, UNSEEN } from "../call.ts";
 import { isWithin, readAll } from "../files.ts";
 import { Options } from "../options.ts";
-import { patternToRegExp } from "../pattern.ts";
+import { Pattern } from "../pattern.ts";
 import { readDiff, stripComponents } from "../unified-diff.ts";
 import { isKnown } from "../unknown.ts";
-import { clean, type Invocation } from "./invocation.ts";
+import type { Invocation } from "./invocation.ts";
+import { clean } from "./status.ts";
 
 const SPEC = `check|stat|numstat|summary|reports apply R|reverse cached 3|3way|index reject p= C= directory= include=
   exclude= whitespace=`;
@@ -17,7 +18,7 @@ export function apply(git: Invocation): Outcome {
   const patch = readAll(git, options.operands);
   if (!isKnown(patch) || options.has("reject")) opaque(git);
   const matches = (option: string, path: string): boolean =>
-    options.values(option).some((pattern) => patternToRegExp(pattern).test(relative(repository.root, path)));
+    options.values(option).some((pattern) => new Pattern(pattern).test(relative(repository.root, path)));
   for (const { from, to, renamed, byGit } of readDiff(patch)) {
     const [before, after] = (options.has("reverse") ? [to, from] : [from, to]).map((side) => {
       const name = side && stripComponents(side, Number(options.value("p") ?? (byGit || side.includes("/") ? 1 : 0)));

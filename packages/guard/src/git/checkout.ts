@@ -1,23 +1,22 @@
 import { type Outcome, opaque, type Table, UNSEEN } from "../call.ts";
-import { kindAt } from "../files.ts";
+
 import { Options } from "../options.ts";
 import { isKnown } from "../unknown.ts";
 import {
-  clean,
   discard,
   type Invocation,
-  isTracked,
   missesAny,
   namer,
   offerPaths,
   PATHSPEC_OPTION_NAMES,
   PATHSPEC_OPTIONS,
-  pathsOf,
+  pathOf,
   pathspecsOf,
   type Subcommand,
   unstage,
 } from "./invocation.ts";
-import { differing, isHead, isRevision, offerDiscard, resetHard } from "./revisions.ts";
+import { differing, isHead, namesRevision, offerDiscard, resetHard } from "./revisions.ts";
+import { type Change, clean, isTracked, pathsOf } from "./status.ts";
 
 export const CHECKOUTS: Table<Subcommand> = {
   checkout,
@@ -33,7 +32,8 @@ function checkout(git: Invocation): Outcome {
   const { operands, separator } = options;
   const [first] = operands;
   const hasRevision =
-    first !== undefined && (separator === undefined ? namesRevision(git, first, options) : separator > 0);
+    first !== undefined &&
+    (separator === undefined ? options.has("create", "detach", "track") || namesRevision(git, first) : separator > 0);
   const revision = hasRevision ? first : undefined;
   const pathspecs = pathspecsOf(git, options, operands.slice(hasRevision ? 1 : 0));
   if (pathspecs.length === 0) return moveHead(git, options, revision);
@@ -42,15 +42,6 @@ function checkout(git: Invocation): Outcome {
   const paths = restoreFiles(git, pathspecs, { source: revision, index: hasRevision, tree: true, overlay });
   offerPaths(git, ["checkout", ...options.without(...PATHSPEC_OPTION_NAMES), ...(revision ? [revision] : [])], paths);
   return UNSEEN;
-}
-
-function namesRevision(git: Invocation, word: string, options: Options): boolean {
-  if (!isKnown(word) || word === "-" || options.has("create", "detach", "track")) return true;
-  if (word === "." || word.startsWith(":")) return false;
-  if (isRevision(git, word)) return true;
-  if (kindAt(git, word, false) !== "missing" || /[*?[]/.test(word)) return false;
-  // It is a file that has been deleted, or else a branch that git will guess from a remote's or that the line makes.
-  return git.repository.changes([word]).length === 0;
 }
 
 function switchBranch(git: Invocation): Outcome {
@@ -69,7 +60,7 @@ function moveHead(git: Invocation, options: Options, revision = "HEAD"): Outcome
     const paths = resetHard(git, revision);
     if (isHead(revision) && !options.has("create", "detach")) offerDiscard(git, paths);
   } else if (options.has("merge") && !isHead(revision)) {
-    const moved = differing(git, ["HEAD", revision], []);
+    const moved = differing(git, revision, []);
     for (const { path } of git.repository.changes().filter(isTracked)) {
       if (moved.has(path)) git.repository.record("write", path, false);
     }
@@ -108,6 +99,7 @@ function restoreFiles(git: Invocation, pathspecs: string[], { source, index, tre
   const { repository } = git;
   const named = namer(git, pathspecs);
   const all = repository.changes(pathspecs);
+  const spelled = (path: string): boolean => pathspecs.some((pathspec) => pathOf(git, pathspec) === path);
   const fromElsewhere = source !== undefined && !isHead(source) && isKnown(source);
   if (!fromElsewhere && missesAny(git, pathspecs, all, "tracked")) return [];
   if (source === undefined) {
@@ -116,9 +108,11 @@ function restoreFiles(git: Invocation, pathspecs: string[], { source, index, tre
     for (const change of changes) repository.update({ ...change, unstaged: false, deleted: false });
     return pathsOf(changes);
   }
-  const differences = fromElsewhere ? differing(git, tree ? [source] : ["--cached", source], pathspecs) : undefined;
+  const differences = fromElsewhere ? differing(git, source, pathspecs) : undefined;
   const lacks = (path: string, added = false): boolean => (differences ? differences.get(path) === "A" : added);
-  if (overlay && all.some(({ path, added }) => named(path) && lacks(path, added))) return [];
+  const isUnknownToGit = ({ path, untracked, staged, added }: Change): boolean =>
+    untracked && !staged ? !differences?.has(path) : overlay && lacks(path, added);
+  if (all.some((change) => spelled(change.path) && isUnknownToGit(change))) return [];
   const changes = all.filter((change) => {
     const reached = tree ? isTracked(change) : change.staged || change.added;
     return (reached || differences?.has(change.path)) && !(overlay && lacks(change.path, change.added));

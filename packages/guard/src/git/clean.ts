@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { type Outcome, opaque, UNSEEN } from "../call.ts";
 import { Options } from "../options.ts";
-import { discard, type Invocation, namer, offerPaths, pathsOf } from "./invocation.ts";
+import { discard, type Invocation, namer, offerPaths } from "./invocation.ts";
+import { pathsOf } from "./status.ts";
 
 export function clean(git: Invocation): Outcome {
   const { repository } = git;

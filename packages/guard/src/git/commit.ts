@@ -1,16 +1,14 @@
-import { type Outcome, opaque, UNSEEN } from "../call.ts";
+import { type Outcome, UNSEEN } from "../call.ts";
 import { Options } from "../options.ts";
 import {
-  clean,
   type Invocation,
-  isTracked,
   missesAny,
   namer,
   PATHSPEC_OPTION_NAMES,
   PATHSPEC_OPTIONS,
   pathspecsOf,
 } from "./invocation.ts";
-import type { Change } from "./pending.ts";
+import { type Change, clean, isTracked } from "./status.ts";
 
 const SPEC = `a|all i|include o|only m|message= F|file= C|reuse-message= c|reedit-message= t|template= fixup= squash=
   author= date= cleanup= trailer= u|untracked-files=? S|gpg-sign=? amend allow-empty allow-empty-message
@@ -22,8 +20,8 @@ export function commit(git: Invocation): Outcome {
   if (options.has("reports")) return UNSEEN;
   const pathspecs = pathspecsOf(git, options);
   const matched = pathspecs.length > 0 ? repository.changes(pathspecs) : [];
-  const refused = (pathspecs.length > 0 && options.has("all")) || missesAny(git, pathspecs, matched, "tracked");
-  if (refused && !options.has("include")) return UNSEEN;
+  const contradictory = options.has(pathspecs.length > 0 ? "all" : "include");
+  if (contradictory || (!options.has("include") && missesAny(git, pathspecs, matched, "tracked"))) return UNSEEN;
   const only =
     options.has("only") ||
     options.value("fixup")?.startsWith("reword:") ||
@@ -40,8 +38,9 @@ export function commit(git: Invocation): Outcome {
   }
   // Git refuses to commit only some files while it concludes a merge.
   if (!repository.isIn("MERGE_HEAD", "CHERRY_PICK_HEAD")) offerOnly(git, options, [...contents.keys()]);
-  // Its hooks may rewrite any file.
-  return opaque(git);
+  // Its hooks may run a formatter.
+  git.world.mayRewriteAny();
+  return UNSEEN;
 }
 
 function offerOnly(git: Invocation, options: Options, paths: string[]): void {

@@ -1,7 +1,8 @@
 import { type Outcome, opaque, type Table } from "../call.ts";
 import { Options } from "../options.ts";
-import { discard, type Invocation, isTracked, type Subcommand } from "./invocation.ts";
+import { discard, type Invocation, type Subcommand } from "./invocation.ts";
 import { resetMerge } from "./reset.ts";
+import { isTracked } from "./status.ts";
 
 /** Commands that bring in other commits. They refuse to run over uncommitted work, except in the forms found here. */
 export const INTEGRATIONS: Table<Subcommand> = { "merge rebase pull cherry-pick revert am": integrate };

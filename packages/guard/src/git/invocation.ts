@@ -3,8 +3,8 @@ import { type Call, lines, type Outcome } from "../call.ts";
 import { kindAt, read } from "../files.ts";
 import type { Options } from "../options.ts";
 import { isKnown, UNKNOWN } from "../unknown.ts";
-import type { Change } from "./pending.ts";
 import type { Repository } from "./repository.ts";
+import { type Change, clean } from "./status.ts";
 
 /** A git subcommand about to run. The call's `args`, and the rewrite that it offers, start after the subcommand's name. */
 export interface Invocation extends Call {
@@ -24,17 +24,18 @@ export function pathspecsOf(git: Invocation, options: Options, operands = option
   return isKnown(text) ? lines(text, options.has("pathspec-file-nul") ? "\0" : "\n") : [UNKNOWN];
 }
 
+/** The path that a pathspec spells, wildcards and all. */
+export function pathOf({ repository }: Invocation, pathspec: string): string {
+  const [, magic = "", name = ""] = /^(:\/|:\((?:top|literal|,)+\))?(.*)$/s.exec(pathspec) ?? [];
+  return resolve(/\/|top/.test(magic) ? repository.root : repository.cwd, name);
+}
+
 /** Tells whether a pathspec names exactly that file, and did not itself come from a glob or a listing. */
-export function namer(
-  { repository, world, literals }: Invocation,
-  pathspecs: readonly string[],
-): (path: string) => boolean {
-  const named = new Set<string>();
-  for (const pathspec of pathspecs) {
-    const [, magic = "", name = ""] = /^(:\/|:\((?:top|literal|,)+\))?(.*)$/s.exec(pathspec) ?? [];
-    const path = resolve(/\/|top/.test(magic) ? repository.root : repository.cwd, name);
-    if (literals?.has(pathspec) || !world.listed.has(path)) named.add(path);
-  }
+export function namer(git: Invocation, pathspecs: readonly string[]): (path: string) => boolean {
+  const spelled = pathspecs.filter(
+    (pathspec) => git.literals?.has(pathspec) || !git.world.listed.has(pathOf(git, pathspec)),
+  );
+  const named = new Set(spelled.map((pathspec) => pathOf(git, pathspec)));
   return (path) => named.has(path);
 }
 
@@ -65,18 +66,6 @@ export function offerPaths(git: Invocation, words: string[], paths: readonly str
     const pathspecs = [...new Set(paths)].filter(allowed).map((path) => git.repository.pathspecOf(path));
     return pathspecs.length > 0 ? [...words, "--", ...pathspecs] : undefined;
   });
-}
-
-export function pathsOf(changes: readonly Change[]): string[] {
-  return changes.map(({ path }) => path);
-}
-
-export function isTracked({ staged, unstaged }: Change): boolean {
-  return staged || unstaged;
-}
-
-export function clean(path: string): Change {
-  return { path, staged: false, unstaged: false, untracked: false };
 }
 
 /** Drops all that is uncommitted in these files. */

@@ -1,19 +1,4 @@
-/** How one file stands, in the terms of `git status`. */
-export interface Change {
-  path: string;
-  /** The index differs from HEAD. */
-  staged: boolean;
-  /** The file differs from the index. */
-  unstaged: boolean;
-  untracked: boolean;
-  /** It is in the index and not in HEAD. */
-  added?: boolean;
-  /** It is gone from the working tree. */
-  deleted?: boolean;
-  conflicted?: boolean;
-  /** An earlier part of the line staged it by its name. */
-  named?: boolean;
-}
+import type { Change } from "./status.ts";
 
 /** What earlier parts of the command line have done to a repository, which git itself cannot tell us. */
 export interface Pending {

@@ -41,6 +41,12 @@ const LISTINGS: Table<string> = {
   "rev-parse": "show-toplevel show-prefix show-cdup git-dir abbrev-ref short verify q|quiet",
 };
 
+/** How those are asked so that they run no driver. `git diff` would also lock the index to refresh it, whatever it is told of optional locks. */
+const INERT: Readonly<Record<string, string[]>> = {
+  diff: ["-c", "diff.autoRefreshIndex=false", "diff", "--no-ext-diff", "--no-textconv", "--no-color"],
+  grep: ["grep", "--no-color"],
+};
+
 /** The outcome of a subcommand that only reads. Undefined for any other. */
 export function query(subcommand: string, call: Call, open: () => Repository | undefined): Outcome | undefined {
   const { args, world } = call;
@@ -59,8 +65,7 @@ function listing(subcommand: string, { args, world }: Call, repository: Reposito
   const spec = lookUp(LISTINGS, subcommand);
   if (!repository || spec === undefined || !new Options(args, spec).understood) return undefined;
   if (subcommand === "rev-parse" && args.join() === "--show-toplevel") return `${repository.root}\n`;
-  const inert = { diff: ["--no-ext-diff", "--no-textconv", "--no-color"], grep: ["--no-color"] }[subcommand] ?? [];
-  const text = repository.ask([subcommand, ...inert, ...args]);
+  const text = repository.ask([...(INERT[subcommand] ?? [subcommand]), ...args]);
   for (const line of lines(text?.replaceAll("\0", "\n") ?? "")) {
     const name = subcommand === "status" ? line.slice(3) : line;
     world.listed.add(join(repository.cwd, name)).add(join(repository.root, name));

@@ -3,10 +3,11 @@ import type { Effect } from "../analysis.ts";
 import { type Call, lines } from "../call.ts";
 import { isWithin } from "../files.ts";
 import { realDisk } from "../narrow.ts";
-import { patternToRegExp } from "../pattern.ts";
+import { Pattern } from "../pattern.ts";
 import { isKnown } from "../unknown.ts";
 import type { World } from "../world.ts";
-import type { Change, Pending } from "./pending.ts";
+import type { Pending } from "./pending.ts";
+import { type Change, clean, isTracked, readStatus, STATUS } from "./status.ts";
 
 /** What the options before the subcommand, and the environment, say about where and how git runs. */
 export interface Setting {
@@ -78,38 +79,19 @@ export class Repository {
     return lines(answer ?? "", "\0");
   }
 
-  paths(args: readonly string[], pathspecs: readonly string[]): string[] {
-    return this.list(args, pathspecs).map((name) => join(this.root, name));
+  /** The files in the index that the pathspecs match. */
+  tracked(pathspecs: readonly string[]): string[] {
+    const paths = new Set(this.list(["ls-files", "-z", "--full-name"], pathspecs).map((name) => join(this.root, name)));
+    for (const [path, { change }] of this.pending.changes) {
+      if (change.untracked || (change.deleted && !change.unstaged)) paths.delete(path);
+      else if (this.plainlyMatches(path, pathspecs)) paths.add(path);
+    }
+    return [...paths];
   }
 
   /** The files that are not clean, among those that the pathspecs match, or among all. */
   changes(pathspecs: readonly string[] = []): Change[] {
-    const changes = new Map<string, Change>();
-    const status = [
-      "status",
-      "--porcelain",
-      "-z",
-      "--untracked-files=all",
-      "--no-renames",
-      "--ignore-submodules=dirty",
-    ];
-    for (const record of this.list(status, pathspecs)) {
-      const path = resolve(this.root, record.slice(3));
-      const [index, tree] = record;
-      // After `git rm --cached` a file has two records.
-      if (index === "?")
-        changes.set(path, { staged: false, unstaged: false, ...changes.get(path), path, untracked: true });
-      else
-        changes.set(path, {
-          path,
-          staged: index !== " ",
-          unstaged: tree !== " ",
-          untracked: false,
-          added: index === "A" || tree === "A",
-          deleted: index === "D" || tree === "D",
-          conflicted: /^(U.|.U|AA|DD)/.test(record),
-        });
-    }
+    const changes = readStatus(this.list(STATUS, pathspecs), this.root);
     const reported = new Set(changes.keys());
     const reaches = (path: string): boolean => reported.has(path) || this.plainlyMatches(path, pathspecs);
     for (const [path, { change }] of this.pending.changes) if (reaches(path)) changes.set(path, change);
@@ -119,7 +101,7 @@ export class Repository {
         continue;
       if (isWithin(path, this.root) && reaches(path)) changes.set(path, this.afterEdit(path, kind, changes.get(path)));
     }
-    return [...changes.values()].filter(({ staged, unstaged, untracked }) => staged || unstaged || untracked);
+    return [...changes.values()].filter((change) => isTracked(change) || change.untracked);
   }
 
   /** Notes how a file stands once this git command is done with it. */
@@ -158,11 +140,10 @@ export class Repository {
   }
 
   private afterEdit(path: string, kind: "write" | "delete", before: Change | undefined): Change {
-    const clean = { path, staged: false, unstaged: false, untracked: false };
     const untracked = before?.untracked ?? realDisk().kind(path) === "missing";
-    if (!untracked) return { ...clean, ...before, unstaged: true, deleted: kind === "delete" };
+    if (!untracked) return { ...clean(path), ...before, unstaged: true, deleted: kind === "delete" };
     const ignored = !before && this.ask(["check-ignore", "--", path], this.root) !== undefined;
-    return { ...clean, ...before, untracked: kind === "write" && !ignored };
+    return { ...clean(path), ...before, untracked: kind === "write" && !ignored };
   }
 
   /** Git cannot match a file that the line has yet to change. Such a file counts only where no magic is involved. */
@@ -172,8 +153,6 @@ export class Repository {
     );
     if (plain.some((pathspec) => pathspec.startsWith(":"))) return false;
     const patterns = plain.map((pathspec) => resolve(this.cwd, pathspec));
-    return (
-      plain.length === 0 || patterns.some((pattern) => isWithin(path, pattern) || patternToRegExp(pattern).test(path))
-    );
+    return plain.length === 0 || patterns.some((pattern) => isWithin(path, pattern) || new Pattern(pattern).test(path));
   }
 }

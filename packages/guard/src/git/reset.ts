@@ -1,21 +1,20 @@
 import { type Outcome, opaque, type Table, UNSEEN } from "../call.ts";
-import { kindAt } from "../files.ts";
+
 import { Options } from "../options.ts";
-import { isKnown } from "../unknown.ts";
+
 import {
-  clean,
   discard,
   type Invocation,
   namer,
   offerPaths,
   PATHSPEC_OPTION_NAMES,
   PATHSPEC_OPTIONS,
-  pathsOf,
   pathspecsOf,
   type Subcommand,
   unstage,
 } from "./invocation.ts";
-import { differing, isHead, isRevision, offerDiscard, resetHard } from "./revisions.ts";
+import { differing, isHead, namesRevision, offerDiscard, resetHard } from "./revisions.ts";
+import { clean, pathsOf } from "./status.ts";
 
 export const RESETS: Table<Subcommand> = { reset, "read-tree": readTree };
 
@@ -27,9 +26,7 @@ function reset(git: Invocation): Outcome {
   const mode = options.last(...MODES) ?? "mixed";
   const { operands, separator } = options;
   const [first = "HEAD"] = operands;
-  const isPath = (): boolean =>
-    isKnown(first) && (/^:|\*/.test(first) || kindAt(git, first, false) !== "missing") && !isRevision(git, first);
-  const hasRevision = operands.length > 0 && (separator === undefined ? isHead(first) || !isPath() : separator > 0);
+  const hasRevision = operands.length > 0 && (separator === undefined ? namesRevision(git, first) : separator > 0);
   const revision = hasRevision ? first : "HEAD";
   const pathspecs = pathspecsOf(git, options, operands.slice(hasRevision ? 1 : 0));
   if (mode === "soft" || (mode !== "mixed" && pathspecs.length > 0)) return UNSEEN;
@@ -53,8 +50,7 @@ function resetIndex(git: Invocation, revision: string, pathspecs: string[]): str
   const named = namer(git, pathspecs);
   const changes = repository.changes(pathspecs).filter(({ staged, added }) => staged || added);
   unstage(git, changes, named);
-  const older =
-    isHead(revision) || pathspecs.length === 0 ? [] : [...differing(git, ["--cached", revision], pathspecs).keys()];
+  const older = isHead(revision) || pathspecs.length === 0 ? [] : [...differing(git, revision, pathspecs).keys()];
   for (const path of older) {
     repository.record("stage", path, named(path));
     repository.update({ ...clean(path), staged: true, unstaged: true, named: named(path) });

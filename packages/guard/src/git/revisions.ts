@@ -1,27 +1,29 @@
 import { join } from "node:path";
-import { discard, type Invocation, isTracked } from "./invocation.ts";
-import type { Change } from "./pending.ts";
+import { kindAt } from "../files.ts";
+import { isKnown } from "../unknown.ts";
+import { discard, type Invocation } from "./invocation.ts";
+import { type Change, isTracked } from "./status.ts";
 
 export function isHead(revision: string): boolean {
   return revision === "HEAD" || revision === "@";
 }
 
-export function isRevision(git: Invocation, word: string): boolean {
-  return isHead(word) || objectOf(git, word) !== undefined;
+/** Whether the first operand, with no `--` to tell, is a revision and not a path. */
+export function namesRevision(git: Invocation, word: string): boolean {
+  const { repository } = git;
+  if (isHead(word) || !isKnown(word) || word === "-") return true;
+  if (word === "." || word.startsWith(":")) return false;
+  if (repository.ask(["rev-parse", "--verify", "--quiet", "--end-of-options", word], repository.root)) return true;
+  if (kindAt(git, word, false) !== "missing" || /[*?[]/.test(word)) return false;
+  // It is a file that has been deleted, or else a branch that git will guess from a remote's or that the line makes.
+  return repository.changes([word]).length === 0;
 }
 
-function objectOf({ repository }: Invocation, word: string): string | undefined {
-  return repository.ask(["rev-parse", "--verify", "--quiet", "--end-of-options", word], repository.root);
-}
-
-/** The files that `git diff` lists for these revisions, each with its status letter. */
-export function differing({ repository }: Invocation, revisions: string[], pathspecs: string[]): Map<string, string> {
-  // A revision comes from the command, and must not be taken for an option of ours.
-  const safe = revisions.map((word) =>
-    word === "-" ? "@{-1}" : word === "--cached" ? word : word.replace(/^-/, "refs/-"),
-  );
+/** The files in which the index differs from a revision, each with its status letter. */
+export function differing({ repository }: Invocation, revision: string, pathspecs: string[]): Map<string, string> {
+  const name = revision === "-" ? "@{-1}" : revision;
   const records = repository.list(
-    ["diff", "--name-status", "-z", "--no-renames", "--no-relative", "--no-ext-diff", ...safe],
+    ["diff-index", "--cached", "--name-status", "-z", "--end-of-options", name],
     pathspecs,
   );
   const files = new Map<string, string>();
@@ -34,7 +36,7 @@ export function differing({ repository }: Invocation, revisions: string[], paths
 export function resetHard(git: Invocation, revision: string): Change[] {
   const all = git.repository.changes();
   const inTheWay =
-    !isHead(revision) && all.some(({ untracked }) => untracked) ? differing(git, ["HEAD", revision], []) : undefined;
+    !isHead(revision) && all.some(({ untracked }) => untracked) ? differing(git, revision, []) : undefined;
   const changes = all.filter((change) => isTracked(change) || inTheWay?.has(change.path));
   discard(git, changes);
   return changes;

@@ -4,22 +4,19 @@ import { isWithin, kindAt, target } from "../files.ts";
 import { Options } from "../options.ts";
 import { move, transfers } from "../programs/copy.ts";
 import {
-  clean,
   type Invocation,
   missesAny,
   namer,
   offerPaths,
   PATHSPEC_OPTION_NAMES,
   PATHSPEC_OPTIONS,
-  pathsOf,
+  pathOf,
   pathspecsOf,
   type Subcommand,
 } from "./invocation.ts";
-import type { Change } from "./pending.ts";
+import { type Change, clean, pathsOf } from "./status.ts";
 
 export const STAGING: Table<Subcommand> = { "add stage": add, rm, mv, "update-index": updateIndex };
-
-const TRACKED = ["ls-files", "-z", "--full-name"];
 
 function add(git: Invocation): Outcome {
   const spec = `A|all u|update N|intent-to-add f|force p|patch|i|interactive|e|edit|asks refresh renormalize ignore-removal chmod= ${PATHSPEC_OPTIONS}`;
@@ -64,7 +61,8 @@ function rm(git: Invocation): Outcome {
   const options = new Options(git.args, `f|force r cached ignore-unmatch ${PATHSPEC_OPTIONS}`);
   const pathspecs = pathspecsOf(git, options);
   if (pathspecs.length === 0) return UNSEEN;
-  if (!options.has("r") && pathspecs.some((pathspec) => kindAt(git, pathspec, false) === "directory")) return UNSEEN;
+  if (!options.has("r") && pathspecs.some((pathspec) => kindAt(git, pathOf(git, pathspec), false) === "directory"))
+    return UNSEEN;
   const changes = repository.changes(pathspecs);
   if (!options.has("ignore-unmatch") && missesAny(git, pathspecs, changes, "tracked")) return UNSEEN;
   const cached = options.has("cached");
@@ -74,7 +72,7 @@ function rm(git: Invocation): Outcome {
   if (!options.has("force") && changes.some(precious)) return UNSEEN;
   const named = namer(git, pathspecs);
   const added = new Set(pathsOf(changes.filter((change) => change.added)));
-  const paths = [...new Set([...repository.paths(TRACKED, pathspecs), ...added])];
+  const paths = repository.tracked(pathspecs);
   for (const path of paths) {
     if (!cached) {
       repository.record("delete", path, named(path));
@@ -99,12 +97,12 @@ function mv(git: Invocation): Outcome {
   const all = transfers(git, options, false);
   const pathspecs = all.map(({ word }) => word);
   if (all.length === 0) return UNSEEN;
-  const staged = [...repository.pending.changes.values()].filter(({ change }) => change.added && change.staged);
-  const tracked = [...repository.paths(TRACKED, pathspecs), ...staged.map(({ change }) => change.path)];
+  const tracked = repository.tracked(pathspecs);
   const moves = all.map(({ source, destination }) => {
     const to = target(git, destination, false);
     const files = tracked.filter((path) => isWithin(path, source.path));
-    return { source, to, files, possible: files.length > 0 && (!to || to.kind === "missing" || options.has("force")) };
+    const intact = files.length > 0 && files.every((path) => git.world.disk.kind(path) !== "missing");
+    return { source, to, files, possible: intact && (!to || to.kind === "missing" || options.has("force")) };
   });
   if (!options.has("k") && moves.some(({ possible }) => !possible)) return UNSEEN;
   for (const { source, to, files } of moves.filter(({ possible }) => possible)) {

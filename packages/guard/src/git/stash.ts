@@ -3,15 +3,14 @@ import { Options } from "../options.ts";
 import {
   discard,
   type Invocation,
-  isTracked,
   missesAny,
   namer,
   offerPaths,
   PATHSPEC_OPTION_NAMES,
   PATHSPEC_OPTIONS,
-  pathsOf,
   pathspecsOf,
 } from "./invocation.ts";
+import { isTracked, pathsOf } from "./status.ts";
 
 const PUSH = `u|include-untracked a|all k|keep-index S|staged p|patch m|message= q|quiet ${PATHSPEC_OPTIONS}`;
 
@@ -60,7 +59,9 @@ function push(git: Invocation, options: Options, saves: boolean): Outcome {
   for (const change of kept) repository.update({ ...change, unstaged: false });
   if (stashed.length > 0 || !git.world.settled) repository.pending.stashesPushed++;
   const message = saves && options.operands.length > 0 ? ["-m", options.operands.join(" ")] : [];
-  offerPaths(git, ["stash", "push", ...options.without(...PATHSPEC_OPTION_NAMES), ...message], pathsOf(stashed));
+  // A file whose removal is staged is an error as a pathspec here.
+  const nameable = stashed.filter(({ staged, unstaged, deleted }) => !(deleted && staged && !unstaged));
+  offerPaths(git, ["stash", "push", ...options.without(...PATHSPEC_OPTION_NAMES), ...message], pathsOf(nameable));
   return options.has("all") ? opaque(git) : UNSEEN;
 }
 

@@ -1,7 +1,7 @@
 import { type Call, type Outcome, opaque, SILENT, type Table, UNSEEN } from "../call.ts";
 import { mayExist, put, targets, write } from "../files.ts";
 import { Options } from "../options.ts";
-import { posixRegExp } from "../pattern.ts";
+import { posixRegExp } from "../regexp.ts";
 import { isKnown } from "../unknown.ts";
 import { filter } from "./filters.ts";
 import { offerOperands } from "./operands.ts";
@@ -55,9 +55,11 @@ function sed(call: Call): Outcome {
   const head = options.has("in-place") && files[0] === "" ? files.splice(0, 1) : [];
   const inline = options.has("expression", "file") ? [] : files.splice(0, 1);
   const script = [...inline, ...options.values("expression")].join("\n");
-  const commands = script.replace(SED_TEXT, " ");
-  for (const [, file = ""] of commands.matchAll(/[wW]\s*(.+)/g)) write(call, file);
-  if (options.has("file") || /^[^wWrR]*e/m.test(commands)) opaque(call);
+  for (const [token, written] of script.matchAll(SED_TOKEN)) {
+    if (written !== undefined) write(call, written);
+    if (token === "e") opaque(call);
+  }
+  if (options.has("file")) opaque(call);
   if (options.has("in-place")) {
     const before = head.length > 0 ? ["-i", "", ...options.without("in-place")] : options.without();
     return editInPlace(call, [...before, ...inline], files, options.has("follow-symlinks"), options.value("in-place"));
@@ -70,9 +72,18 @@ function sed(call: Call): Outcome {
   });
 }
 
-/** All in a sed script that is not a command letter or a file name: substitutions, addresses, added text and labels. */
-const SED_TEXT =
-  /(?<![wWrR]\s.*)(?:[sy]([^\\\n])(?:\\.|(?!\1)[^\\])*\1(?:\\.|(?!\1)[^\\])*\1[gpiIm\d]*|\/(?:\\.|[^\\/])*\/I?|[aic#](?:\\\n|.)*|[:btT][^;\n]*)/g;
+/** Picks out of a sed script its `w` and `e` commands, by also consuming each kind of text that could hide those letters. */
+const SED_TOKEN = new RegExp(
+  [
+    /[wW]\s*(.+)|e/,
+    /[sy](?<delimiter>[^\\\n])(?:(?:\\.|(?!\k<delimiter>)[^\\])*\k<delimiter>){2}[gpiIm\d]*/,
+    /\/(?:\\.|[^\\/])*\/I?/,
+    /[aicrR#](?:\\\n|.)*|[:btT][^;\n]*/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+  "g",
+);
 
 function awk(call: Call): Outcome {
   const options = new Options(call.args, "+ F|field-separator= v|assign= f|file= e|source= i|include=");

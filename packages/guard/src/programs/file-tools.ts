@@ -29,7 +29,7 @@ export const FILE_TOOLS: Table = {
     }
     return SILENT;
   },
-  truncate: (call) => overwriteAll(call, new Options(call.args, "s|size= r|reference=")),
+  truncate: (call) => overwriteAll(call, new Options(call.args, "s|size= r|reference= c|no-create")),
   shred: (call) => {
     const options = new Options(call.args, "n|iterations= s|size= u remove=? random-source=");
     overwriteAll(call, options);
@@ -69,7 +69,9 @@ function removeAll(call: Call, options: Options, recursive: boolean): Outcome {
 }
 
 function overwriteAll(call: Call, options: Options): Outcome {
-  for (const word of options.operands) write(call, word);
+  for (const file of targets(call, options.operands, true)) {
+    if (mayExist(call, file) || !options.has("no-create")) put(call, file);
+  }
   offerOperands(call, options.without(), options.operands, { follow: true, only: new Set() });
   return SILENT;
 }

@@ -52,14 +52,22 @@ export const FILTERS: Table = {
   }),
 };
 
-/** Output made from the lines of the input. `change` gives undefined for what it cannot model. */
-export function filter(call: Call, inputs: string[], change: (lines: string[]) => string[] | undefined): Outcome {
+/**
+ * Output made from the lines of the input that are known. `change` is told whether those are all of them, and gives
+ * undefined for what it cannot model.
+ */
+export function filter(
+  call: Call,
+  inputs: string[],
+  change: (lines: string[], whole: boolean) => string[] | undefined,
+): Outcome {
   return {
     out: lazy(() => {
       const text = readAll(call, inputs);
       call.world.spend(text.length / CHARS_PER_WORK);
-      const changed = isKnown(text) && call.args.every(isKnown) ? change(lines(text)) : undefined;
-      return changed ? terminated(changed) : UNKNOWN;
+      const whole = isKnown(text);
+      const changed = call.args.every(isKnown) ? change(lines(text).filter(isKnown), whole) : undefined;
+      return changed ? terminated(whole ? changed : [...changed, UNKNOWN]) : UNKNOWN;
     }),
   };
 }
@@ -71,7 +79,7 @@ function slice(call: Call, choose: (lines: string[], count: string) => string[])
   );
   const count = options.value("lines") ?? "10";
   const modelled = options.understood && options.operands.length <= 1 && /^[+-]?\d+$/.test(count);
-  return filter(call, options.operands, (all) => (modelled ? choose(all, count) : undefined));
+  return filter(call, options.operands, (all, whole) => (modelled && whole ? choose(all, count) : undefined));
 }
 
 function into(call: Call, file: string | undefined, outcome: Outcome): Outcome {

@@ -2,7 +2,8 @@ import { basename } from "node:path";
 import { lookUp, type Place, type Table } from "../call.ts";
 import type { Kind } from "../disk.ts";
 import { Halt, MAX_DEPTH } from "../limits.ts";
-import { patternToRegExp, posixRegExp } from "../pattern.ts";
+import { Pattern } from "../pattern.ts";
+import { posixRegExp } from "../regexp.ts";
 import { isKnown } from "../unknown.ts";
 
 export interface Found {
@@ -21,10 +22,10 @@ const SIZE_UNITS: Readonly<Record<string, number>> = { c: 1, k: 1024, M: 1024 **
 
 /** The tests that take a value. */
 const TESTS: Table<(value: string, place: Place) => Predicate> = {
-  "-name": (value) => matching(patternToRegExp(value), basename),
-  "-iname": (value) => matching(patternToRegExp(value, true), basename),
-  "-path -wholename": (value) => matching(patternToRegExp(value)),
-  "-ipath -iwholename": (value) => matching(patternToRegExp(value, true)),
+  "-name": (value) => matching(new Pattern(value), basename),
+  "-iname": (value) => matching(new Pattern(value, true), basename),
+  "-path -wholename": (value) => matching(new Pattern(value)),
+  "-ipath -iwholename": (value) => matching(new Pattern(value, true)),
   // The default dialect is the basic one, except that `+` and `?` are special without a backslash.
   "-regex": (value) => matching(posixRegExp(`^\\(${value.replace(/(?<!\\)[+?]/g, "\\$&")}\\)$`, false, "")),
   "-type":
@@ -122,7 +123,7 @@ function until(deciding: boolean, terms: Predicate[]): Predicate {
   };
 }
 
-function matching(pattern: RegExp | undefined, part = (word: string): string => word): Predicate {
+function matching(pattern: Pattern | RegExp | undefined, part = (word: string): string => word): Predicate {
   return ({ word }) => pattern?.test(part(word));
 }
 

@@ -1,9 +1,9 @@
 import { basename, dirname, join } from "node:path";
 import { type Call, type Outcome, opaque } from "../call.ts";
-import { beneath, listed, remove, write } from "../files.ts";
+import { beneath, isDependencies, listed, remove, write } from "../files.ts";
 import { MAX_WALK_ENTRIES } from "../limits.ts";
 import { bounded } from "../shell/context.ts";
-import { type Lazy, lazy, UNKNOWN } from "../unknown.ts";
+import { isKnown, type Lazy, lazy, UNKNOWN } from "../unknown.ts";
 import { type Found, type Predicate, readExpression } from "./find-expression.ts";
 
 const ACTS = /^-(delete|exec|execdir|ok|okdir|fprint0?|fprintf|fls)$/;
@@ -50,7 +50,7 @@ class Search {
       // What is done to the files that we could not pick out is still read-only, or not.
       for (const command of this.commands) this.execute(command.map((word) => word.replaceAll("{}", UNKNOWN)));
       if (call.args.includes("-delete")) opaque(call);
-      return () => UNKNOWN;
+      this.output.push(() => UNKNOWN);
     }
     this.offerRewrite();
     return lazy(() =>
@@ -74,13 +74,18 @@ class Search {
     };
     const childrenFirst = args.includes("-delete") || args.includes("-depth");
     if (!childrenFirst) evaluate();
-    for (const name of found.pruned || depth >= (this.limit("-maxdepth") ?? Infinity)
-      ? []
-      : world.disk.list(found.path)) {
+    for (const name of this.namesIn(found, depth)) {
       const path = join(found.path, name);
       this.visit({ word: beneath(found.word, name), path, kind: world.disk.kind(path) }, depth + 1, predicate);
     }
     if (childrenFirst) evaluate();
+  }
+
+  private namesIn({ path, pruned }: Found, depth: number): string[] {
+    if (pruned || depth >= (this.limit("-maxdepth") ?? Infinity)) return [];
+    const passedOver = depth > 0 && isDependencies(path);
+    this.uncertain ||= passedOver;
+    return passedOver ? [] : this.call.world.disk.list(path);
   }
 
   private limit(option: string): number | undefined {
@@ -146,7 +151,7 @@ class Search {
   private execute(words: string[], cwd = this.call.scope.cwd): Outcome {
     const scope = this.call.scope.fork();
     scope.cwd = cwd;
-    const sole = this.actions === 1 && this.batches.length === 1;
+    const sole = this.actions === 1 && this.batches.length === 1 && words.every(isKnown);
     const outcome = this.call.run(words, { scope, offer: sole ? this.call.offer : undefined });
     this.output.push(outcome.out);
     return outcome;

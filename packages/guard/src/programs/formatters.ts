@@ -3,7 +3,7 @@ import { type Call, isAmong, type Outcome, opaque, type Table, UNSEEN } from "..
 import { kindAt, listed, mayExist, put, read, targets } from "../files.ts";
 import { projectFiles } from "../git/project-files.ts";
 import { Options } from "../options.ts";
-import { matchesRule } from "../pattern.ts";
+import { ruleMatcher } from "../pattern.ts";
 import { expandBraces } from "../shell/braces.ts";
 import { matchPaths } from "../shell/glob.ts";
 import { isKnown } from "../unknown.ts";
@@ -147,5 +147,6 @@ function skipper(call: Call, { ignoreFile }: Formatter, options: Options): (path
   const negated = options.operands.flatMap((word) => (word.startsWith("!") ? word.slice(1) : []));
   const rules = [...ignored.filter((rule) => /^[^#!\s]/.test(rule)), ...options.values("exclude"), ...negated];
   const cwd = call.world.disk.resolve(call.scope.cwd, ".", true) ?? "/";
-  return (path) => matchesRule(relative(cwd, path), rules);
+  const matches = ruleMatcher(rules);
+  return (path) => matches(relative(cwd, path));
 }

@@ -1,9 +1,10 @@
 import { basename, relative } from "node:path";
-import { type Call, lines, type Outcome, opaque, SILENT, type Table, terminated } from "../call.ts";
-import { beneath, kindAt, listed, read } from "../files.ts";
+import { type Call, lines, type Outcome, opaque, SILENT, type Table, terminated, UNSEEN } from "../call.ts";
+import { beneath, isDependencies, listed, read, readAll } from "../files.ts";
 import { projectFiles } from "../git/project-files.ts";
 import { Options } from "../options.ts";
-import { matchesRule, posixRegExp } from "../pattern.ts";
+import { ruleMatcher } from "../pattern.ts";
+import { posixRegExp } from "../regexp.ts";
 import { isKnown, lazy, UNKNOWN } from "../unknown.ts";
 
 const SHARED =
@@ -12,6 +13,7 @@ const GREP = `${SHARED} r|R|recursive L|files-without-match E|P|extended-regexp 
 const RIPGREP = `${SHARED} 0|null g|glob= files files-without-match hidden`;
 
 export const GREPS: Table = {
+  "fd fdfind": (call) => (call.args.some((arg) => /^(-[a-zA-Z]*[xX]|--exec)/.test(arg)) ? opaque(call) : UNSEEN),
   grep: (call) => search(call, () => new Options(call.args, GREP)),
   egrep: (call) => search(call, () => new Options(["-E", ...call.args], GREP)),
   fgrep: (call) => search(call, () => new Options(["-F", ...call.args], GREP)),
@@ -35,22 +37,22 @@ function matches(call: Call, options: Options): string | undefined {
   const matcher = matcherOf(patterns, options, ripgrep);
   const listing = options.has("files-with-matches", "files-without-match", "files");
   if (!matcher) return undefined;
-  const matching = (word: string): string[] | undefined => {
-    const text = read(call, word);
-    return isKnown(text) ? lines(text).filter((line) => matcher.test(line) !== options.has("invert-match")) : undefined;
-  };
+  const selects = (line: string): boolean => matcher.test(line) !== options.has("invert-match");
   if (!listing) {
-    const [word = "-"] = words;
-    const found = words.length > 1 || options.has("recursive") ? undefined : matching(word);
-    return found && terminated(found);
+    if (words.length > 1 || options.has("recursive")) return undefined;
+    return terminated(
+      lines(readAll(call, words)).flatMap((line) => (isKnown(line) ? (selects(line) ? line : []) : UNKNOWN)),
+    );
   }
-  const found: string[] = [];
-  for (const file of searched(call, options, words, ripgrep) ?? [UNKNOWN]) {
-    const count = options.has("files") && isKnown(file) ? 1 : matching(file)?.length;
-    if (count === undefined) return undefined;
-    if (count > 0 !== options.has("files-without-match")) found.push(file);
-  }
-  return terminated(listed(call, found), options.has("null") ? "\0" : "\n");
+  const found = searched(call, options, words, ripgrep).flatMap((file) => {
+    if (options.has("files")) return file;
+    const text = call.world.weary ? UNKNOWN : read(call, file);
+    if (!isKnown(text)) return UNKNOWN;
+    return lines(text).some(selects) === options.has("files-without-match") ? [] : file;
+  });
+  // What is unknown goes last, since `read` stops there.
+  const ordered = [...listed(call, found.filter(isKnown)), ...(found.every(isKnown) ? [] : [UNKNOWN])];
+  return terminated(ordered, options.has("null") ? "\0" : "\n");
 }
 
 function matcherOf(patterns: string[], options: Options, ripgrep: boolean): RegExp | undefined {
@@ -65,31 +67,30 @@ function matcherOf(patterns: string[], options: Options, ripgrep: boolean): RegE
 }
 
 /** The files that are searched, as the program would print them. */
-function searched(call: Call, options: Options, words: string[], ripgrep: boolean): string[] | undefined {
+function searched(call: Call, options: Options, words: string[], ripgrep: boolean): string[] {
   const { world, scope } = call;
   const recursive = ripgrep || options.has("recursive");
-  if (words.length === 0 && !recursive) return undefined;
   const globs = options.values("glob");
-  const included = [...options.values("include"), ...globs.filter((glob) => !glob.startsWith("!"))];
-  const excluded = [
+  // Ripgrep's globs have braces, which these rules do not.
+  if ((words.length === 0 && !recursive) || globs.some((glob) => glob.includes("{"))) return [UNKNOWN];
+  const wanted = [...options.values("include"), ...globs.filter((glob) => !glob.startsWith("!"))];
+  const included = wanted.length > 0 ? ruleMatcher(wanted) : () => true;
+  const excluded = ruleMatcher([
     ...options.values("exclude"),
     ...options.values("exclude-dir"),
     ...globs.flatMap((glob) => (glob.startsWith("!") ? glob.slice(1) : [])),
     ...(ripgrep && !options.has("hidden") ? [".*"] : []),
-  ];
-  // Ripgrep's globs have braces, which these rules do not.
-  if (globs.some((glob) => glob.includes("{"))) return undefined;
-  const files = (words.length > 0 ? words : [""]).flatMap((word) => {
+  ]);
+  return (words.length > 0 ? words : [""]).flatMap((word) => {
     const root = world.disk.resolve(scope.cwd, word || ".", true);
     if (root === undefined) return UNKNOWN;
-    if (kindAt(call, root, true) !== "directory") return kindAt(call, root, true) === "missing" ? [] : word;
-    if (!recursive) return [];
-    const skip = (path: string): boolean => matchesRule(relative(root, path), excluded);
+    const kind = world.disk.kind(root);
+    if (kind !== "directory" || !recursive) return kind === "file" && included(word) ? word : [];
+    const unread: string[] = [];
+    const skip = (path: string): boolean =>
+      excluded(relative(root, path)) || ((isDependencies(path) || path.endsWith("/.git")) && unread.push(UNKNOWN) > 0);
     const all = ripgrep ? projectFiles(world, root)?.filter((path) => !skip(path)) : world.disk.filesUnder(root, skip);
-    const plain = all?.filter((path) => world.disk.kind(path) === "file");
-    return plain?.map((path) => beneath(word, relative(root, path))) ?? UNKNOWN;
+    const names = all?.flatMap((path) => (world.disk.kind(path) === "file" ? relative(root, path) : []));
+    return [...(names?.filter(included).map((name) => beneath(word, name)) ?? [UNKNOWN]), ...unread];
   });
-  return files.filter(
-    (file) => !isKnown(file) || included.length === 0 || matchesRule(file.replace(/^\.\//, ""), included),
-  );
 }

@@ -2,7 +2,7 @@ import { basename, relative } from "node:path";
 import { type Call, type Outcome, opaque, UNSEEN } from "../call.ts";
 import { beneath, kindAt, remove, type Target, target } from "../files.ts";
 import { Options } from "../options.ts";
-import { matchesRule } from "../pattern.ts";
+import { ruleMatcher } from "../pattern.ts";
 import { copy } from "./copy.ts";
 
 /** With any other option, such as a filter, there is no telling which files are reached. */
@@ -22,8 +22,8 @@ export function rsync(call: Call): Outcome {
   const mirrors: Target[] = [];
   const root = target(call, last, true);
   if (!root) return UNSEEN;
-  const excluded = (path: string): boolean =>
-    path !== root.path && matchesRule(relative(root.path, path), options.values("exclude"));
+  const matchesExclude = ruleMatcher(options.values("exclude"));
+  const excluded = (path: string): boolean => path !== root.path && matchesExclude(relative(root.path, path));
   for (const word of words) {
     const source = target(call, word, false);
     const isDirectory = source?.kind === "directory";

@@ -32,6 +32,7 @@ function shell(call: Call): Outcome {
   const parameters = fromInput ? [call.program, ...operands] : flags.includes("c") ? rest : operands;
   const scope = call.scope.spawn(parameters.length > 0 ? parameters : [call.program]);
   for (const setting of settings) scope.options.add(setting);
+  if (flags.includes("e")) scope.options.add("errexit");
   if (call.program.endsWith("zsh")) scope.options.add("globstar");
   if (fromInput) return call.interpret(call.stdin.drain(), { scope, stdin: new Input(() => "") });
   if (!flags.includes("c")) return isPiped(first) ? call.interpret(read(call, first), { scope }) : opaque(call);

@@ -1,6 +1,6 @@
 import { type Call, FAILURE, lines, type Outcome, SILENT, SUCCESS, type Table, UNSEEN } from "../call.ts";
 import { Options } from "../options.ts";
-import { UNKNOWN } from "../unknown.ts";
+import { isKnown, UNKNOWN } from "../unknown.ts";
 
 export const VARIABLE_BUILTINS: Table = {
   "export declare typeset local readonly": declare,
@@ -62,6 +62,7 @@ function set({ args, scope }: Call): Outcome {
   const rest = [...args];
   while (/^[+-]\w+$/.test(rest[0] ?? "")) {
     const flag = rest.shift() ?? "";
+    if (flag.includes("e")) turn("errexit", flag);
     if (flag.includes("f")) turn("noglob", flag);
     if (flag.endsWith("o")) turn(rest.shift() ?? "", flag);
   }
@@ -73,11 +74,14 @@ function read({ args, scope, stdin }: Call): Outcome {
   const options = new Options(args, "+ a= d= n= N= p= t= u=");
   const array = options.value("a");
   const names = array === undefined ? options.operands : [array];
-  if (options.has("n", "N", "u") || !stdin.known) {
+  const { text, complete } = options.has("n", "N", "u")
+    ? { text: UNKNOWN, complete: false }
+    : stdin.take(delimiterOf(options));
+  if (!isKnown(text)) {
     for (const name of names.length > 0 ? names : ["REPLY"]) scope.variables.set(name, [UNKNOWN]);
     return SILENT;
   }
-  const { text, complete } = stdin.take(delimiterOf(options));
+
   const line = options.has("r") ? text : text.replace(/\\(.)/gs, "$1");
   const separators = scope.variables.get("IFS")?.[0] ?? " \t\n";
   const fields = splitFields(line, separators, array === undefined ? names.length : Infinity);

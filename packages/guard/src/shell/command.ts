@@ -31,7 +31,7 @@ export function runCommand(command: Command, context: Context): Outcome {
     withAssignments(assignments, context, () => {
       const before = world.effects.length;
       const offer: Call["offer"] = (rewrite, replacesInput) => Object.assign(part, { rewrite, replacesInput });
-      const outcome = runFunction(words, redirected) ?? launch(words, { ...redirected, literals }, offer);
+      const outcome = runFunction(words, redirected) ?? launch(words, { ...redirected, literals }, part, offer);
       part.effects = world.effects.slice(before);
       return outcome;
     }),
@@ -102,7 +102,7 @@ function runFunction([name = "", ...args]: string[], context: Context): Outcome 
   return { out: outcome.out };
 }
 
-function launch([program = "", ...args]: string[], context: Context, offer: Call["offer"]): Outcome {
+function launch([program = "", ...args]: string[], context: Context, part: Part, offer: Call["offer"]): Outcome {
   const { world, scope, stdin, literals } = context;
   const inner = (launched: Launch): Context => {
     world.spend(WORK_PER_COMMAND + scope.size);
@@ -117,9 +117,10 @@ function launch([program = "", ...args]: string[], context: Context, offer: Call
     program,
     args,
     offer,
-    run: (words, launched = {}) => launch(words, inner(launched), launched.offer ?? (() => {})),
+    run: (words, launched = {}) => launch(words, inner(launched), part, launched.offer ?? (() => {})),
     interpret: (code, launched = {}) => {
       const source: Source = { text: bounded(context, [code]), parts: new Map() };
+      part.script = source;
       launched.offer?.((allowed) => {
         const narrowed = rewrite(source, allowed);
         return narrowed === undefined ? undefined : [narrowed];

@@ -1,6 +1,6 @@
 import type { Case, CaseItem, CompoundList, Elif, TestExpression } from "unbash";
 import { type Outcome, SILENT, SUCCESS } from "../call.ts";
-import { patternToRegExp } from "../pattern.ts";
+import { Pattern } from "../pattern.ts";
 import { testBinary, testUnary } from "../programs/test.ts";
 import { isKnown } from "../unknown.ts";
 import { branch, type Context, inSequence } from "./context.ts";
@@ -12,7 +12,7 @@ type Arm = Pick<Elif, "clause" | "then">;
 export function runIf(arms: readonly Arm[], otherwise: CompoundList | undefined, context: Context): Outcome {
   const [arm, ...rest] = arms;
   if (!arm) return otherwise ? run(otherwise, context) : SUCCESS;
-  const clause = run(arm.clause, context);
+  const clause = run(arm.clause, { ...context, tested: true });
   const taken = (inner: Context): Outcome => run(arm.then, inner);
   const passed = (inner: Context): Outcome => runIf(rest, otherwise, inner);
   const outcome = clause.ok === undefined ? branch(context, [taken, passed]) : (clause.ok ? taken : passed)(context);
@@ -28,7 +28,7 @@ export function runCase({ word, items }: Case, context: Context): Outcome {
     const patterns = item.pattern.map((pattern) => expandPattern(pattern, context));
     if (possible.length > 0 || ![subject, ...patterns].every(isKnown)) {
       possible.push(item);
-    } else if (fallingThrough || patterns.some((pattern) => patternToRegExp(pattern).test(subject))) {
+    } else if (fallingThrough || patterns.some((pattern) => new Pattern(pattern).test(subject))) {
       outcomes.push(run(item.body, context));
       fallingThrough = item.terminator === ";&";
       if (!fallingThrough && item.terminator !== ";;&") break;
@@ -53,7 +53,7 @@ export function runTest(test: TestExpression, context: Context): boolean | undef
         return testBinary(left, test.operator, expandText(test.right, context));
       }
       const pattern = expandPattern(test.right, context);
-      return isKnown(left + pattern) ? patternToRegExp(pattern).test(left) === (test.operator !== "!=") : undefined;
+      return isKnown(left + pattern) ? new Pattern(pattern).test(left) === (test.operator !== "!=") : undefined;
     }
     case "TestLogical": {
       const deciding = test.operator === "||";

@@ -7,6 +7,8 @@ import { lazy, UNKNOWN } from "../unknown.ts";
 export interface Context extends Place {
   source: Source;
   depth: number;
+  /** Its result is being tested, so a failure does not end the script under `set -e`. */
+  tested?: boolean;
   /** The functions that are running. */
   callers?: readonly string[];
 }

@@ -1,7 +1,7 @@
 import type { Place } from "../call.ts";
 import { kindAt, listed } from "../files.ts";
 import { MAX_WALK_ENTRIES } from "../limits.ts";
-import { patternToRegExp } from "../pattern.ts";
+import { Pattern } from "../pattern.ts";
 import { isKnown, UNKNOWN } from "../unknown.ts";
 import { unmark } from "./marks.ts";
 
@@ -51,7 +51,7 @@ export function matchPaths(marked: string, place: Place, recursive: boolean): st
 function children(prefix: string, pattern: string, { world, scope }: Place): string[] {
   const directory = world.disk.resolve(scope.cwd, prefix || ".", true);
   if (directory === undefined) return [];
-  const matcher = patternToRegExp(pattern, scope.options.has("nocaseglob"));
+  const matcher = new Pattern(pattern, scope.options.has("nocaseglob"));
   const hidden = pattern.startsWith(".") || scope.options.has("dotglob");
   const names = world.disk.list(directory).filter((name) => (hidden || !name.startsWith(".")) && matcher.test(name));
   return names.map((name) => prefix + name);

@@ -4,7 +4,6 @@ import { isKnown, type Lazy, lazy } from "../unknown.ts";
 export class Input {
   position = 0;
   private readonly text: Lazy;
-  private allKnown: boolean | undefined;
 
   constructor(text: Lazy) {
     this.text = lazy(text);
@@ -12,21 +11,16 @@ export class Input {
 
   drain(): string {
     const rest = this.text().slice(this.position);
-    this.position += rest.length;
+    if (isKnown(rest)) this.position += rest.length;
     return rest;
   }
 
   /** The text up to the delimiter, and whether the delimiter was there. */
   take(delimiter: string): { text: string; complete: boolean } {
     const end = this.text().indexOf(delimiter, this.position);
-    if (end < 0) return { text: this.drain(), complete: false };
-    const text = this.text().slice(this.position, end);
-    this.position = end + 1;
-    return { text, complete: true };
-  }
-
-  get known(): boolean {
-    this.allKnown ??= isKnown(this.text());
-    return this.allKnown;
+    const text = this.text().slice(this.position, end < 0 ? undefined : end);
+    // There is no telling how many lines unknown text holds, so reading never gets past it.
+    if (isKnown(text)) this.position += text.length + (end < 0 ? 0 : 1);
+    return { text, complete: end >= 0 };
   }
 }

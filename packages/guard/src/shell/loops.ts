@@ -21,20 +21,21 @@ export function runFor({ type, name, wordlist, body }: For | Select, context: Co
 
 export function runWhile({ kind, clause, body }: While, context: Context): Outcome {
   const { scope, stdin, world } = context;
+  const test = (inner: Context): Outcome => run(clause, { ...inner, tested: true });
   const progress = (): string => `${stdin.position} ${scope.parameters.length}`;
   const outcomes: Outcome[] = [];
   // A loop is unrolled only while it uses up input or parameters, which is what makes it end.
   for (let before = ""; before !== progress() && !world.weary; ) {
     before = progress();
-    const { ok } = run(clause, context);
+    const { ok } = test(context);
     if (ok === undefined) break;
     if (ok === (kind === "until")) return inSequence(context, outcomes);
     outcomes.push(run(body, context));
     if (endsLoop(scope)) return inSequence(context, outcomes);
   }
   const rest = runRepeatedly(context, (inner) => {
-    const outcome = world.weary ? inSequence(inner, [run(clause, inner), run(body, inner)]) : run(body, inner);
-    if (!endsLoop(inner.scope)) run(clause, inner);
+    const outcome = world.weary ? inSequence(inner, [test(inner), run(body, inner)]) : run(body, inner);
+    if (!endsLoop(inner.scope)) test(inner);
     return outcome;
   });
   return inSequence(context, [...outcomes, rest]);

@@ -4,7 +4,7 @@ import type {
   ParameterOperation,
   SimpleExpansionPart,
 } from "unbash";
-import { patternToRegExp } from "../pattern.ts";
+import { Pattern } from "../pattern.ts";
 import { isKnown, UNKNOWN } from "../unknown.ts";
 import { bounded, type Context, deeper } from "./context.ts";
 import { SPLIT } from "./marks.ts";
@@ -81,22 +81,30 @@ function editor(operation: ParameterOperation, context: Context): (text: string)
   if (operation.type !== "Remove" && operation.type !== "Replace") return () => UNKNOWN;
   const pattern = expandPattern(operation.type === "Remove" ? operation.operand : operation.pattern, context);
   const replacement = operation.type === "Replace" ? expandText(operation.replacement, context) : "";
-  const matcher = patternToRegExp(pattern);
+  const matcher = new Pattern(pattern);
   return (text) => {
     if (!isKnown(text + pattern) || text.length + replacement.length > MAX_EDITED_CHARS) return UNKNOWN;
-    context.world.spend(text.length);
+    context.world.spend((text.length * pattern.length) / 4);
     const { operator } = operation;
-    if (operator === "/" || operator === "//") {
-      const inner = new RegExp(matcher.source.replace(/^\^|\$$/g, ""), operator === "//" ? "gs" : "s");
-      return text.replace(inner, (match) => (match === "" ? "" : replacement));
-    }
-    const lengths = Array.from({ length: text.length + 1 }, (_, length) => length);
-    if (operator.length === 2) lengths.reverse();
+    if (operator === "/" || operator === "//") return replace(text, matcher, replacement, operator === "//");
+    const longest = operator.length === 2;
     if (operator.includes("#")) {
-      const length = lengths.find((length) => matcher.test(text.slice(0, length)));
-      return length === undefined ? text : replacement + text.slice(length);
+      const end = matcher.ends(text).at(longest ? -1 : 0);
+      return end === undefined ? text : replacement + text.slice(end);
     }
-    const length = lengths.find((length) => matcher.test(text.slice(text.length - length)));
-    return length === undefined ? text : text.slice(0, text.length - length) + replacement;
+    const starts = [...Array(text.length + 1).keys()].filter((start) => matcher.test(text.slice(start)));
+    const start = starts.at(longest ? 0 : -1);
+    return start === undefined ? text : text.slice(0, start) + replacement;
   };
+}
+
+function replace(text: string, pattern: Pattern, replacement: string, everywhere: boolean): string {
+  let result = "";
+  for (let at = 0; at < text.length; ) {
+    const end = pattern.ends(text, at).at(-1) ?? at;
+    if (end > at && !everywhere) return result + replacement + text.slice(end);
+    result += end > at ? replacement : text.charAt(at);
+    at = Math.max(end, at + 1);
+  }
+  return result;
 }

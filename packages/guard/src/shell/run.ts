@@ -41,7 +41,10 @@ function runList(statements: readonly Statement[], context: Context): Outcome {
   const outcomes = [SUCCESS];
   for (const { command, background } of statements) {
     if (context.scope.leaving) break;
-    outcomes.push(background ? { ...run(command, forked(context)), ok: true } : run(command, context));
+    const outcome = background ? { ...run(command, forked(context)), ok: true } : run(command, context);
+    outcomes.push(outcome);
+    const fatal = outcome.ok === false && command.type === "Command" && !context.tested;
+    if (fatal && context.scope.options.has("errexit")) context.scope.leaving = "exit";
   }
   return inSequence(context, outcomes);
 }
@@ -87,7 +90,8 @@ export function run(node: PipelineNode | AndOr | CompoundList, context: Context)
   }
 }
 
-function runAndOr({ commands, operators }: AndOr, context: Context): Outcome {
+function runAndOr({ commands, operators }: AndOr, outer: Context): Outcome {
+  const context = { ...outer, tested: true };
   const outcomes: Outcome[] = [];
   let ok: boolean | undefined = true;
   for (const [at, command] of commands.entries()) {

@@ -106,7 +106,7 @@ function substitute(script: ParsedScript | undefined, context: Context): Lazy {
   if (!script) return opaque(context).out;
   // Backticks with escapes are parsed from a decoded copy, whose positions are not those of the source.
   const source = script.source === undefined ? context.source : { text: script.source, parts: new Map() };
-  return runScript(script, { ...forked(deeper(context)), source }).out;
+  return runScript(script, { ...forked(deeper(context)), source, tested: true }).out;
 }
 
 /** Arithmetic is not computed: its substitutions are followed, and what it assigns becomes unknown. */

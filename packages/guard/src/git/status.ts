@@ -1,0 +1,62 @@
+import { resolve } from "node:path";
+
+/** How one file stands, in the terms of `git status`. */
+export interface Change {
+  path: string;
+  /** The index differs from HEAD. */
+  staged: boolean;
+  /** The file differs from the index. */
+  unstaged: boolean;
+  untracked: boolean;
+  /** It is in the index and not in HEAD. */
+  added?: boolean;
+  /** It is gone from the working tree. */
+  deleted?: boolean;
+  conflicted?: boolean;
+  /** An earlier part of the line staged it by its name. */
+  named?: boolean;
+}
+
+export const STATUS = [
+  "status",
+  "--porcelain",
+  "-z",
+  "--untracked-files=all",
+  "--no-renames",
+  "--ignore-submodules=dirty",
+];
+
+export function readStatus(records: readonly string[], root: string): Map<string, Change> {
+  const changes = new Map<string, Change>();
+  for (const record of records) {
+    const path = resolve(root, record.slice("XY ".length));
+    const letters = record.slice(0, 2);
+    if (letters === "??") {
+      // After `git rm --cached` a file has two records.
+      changes.set(path, { ...(changes.get(path) ?? clean(path)), untracked: true });
+      continue;
+    }
+    changes.set(path, {
+      path,
+      staged: !letters.startsWith(" "),
+      unstaged: !letters.endsWith(" "),
+      untracked: false,
+      added: letters.includes("A"),
+      deleted: letters.includes("D"),
+      conflicted: /U|AA|DD/.test(letters),
+    });
+  }
+  return changes;
+}
+
+export function pathsOf(changes: readonly Change[]): string[] {
+  return changes.map(({ path }) => path);
+}
+
+export function isTracked({ staged, unstaged }: Change): boolean {
+  return staged || unstaged;
+}
+
+export function clean(path: string): Change {
+  return { path, staged: false, unstaged: false, untracked: false };
+}

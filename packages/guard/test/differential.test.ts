@@ -1,0 +1,36 @@
+import { afterAll, expect, test } from "bun:test";
+import { Grammar, STATES } from "./grammar.ts";
+import { removeTemplates, Scratch } from "./scratch.ts";
+
+afterAll(removeTemplates);
+
+// For a longer or another run: GUARD_SEED=1000 GUARD_RUNS=5000 bun test differential
+const FIRST_SEED = Number(process.env.GUARD_SEED ?? 1);
+const RUNS = Number(process.env.GUARD_RUNS ?? 250);
+const SEEDS_PER_TEST = 50;
+
+/** What is wrong with the analysis of the command that a seed makes, if anything. */
+function fault(seed: number): string | undefined {
+  const grammar = new Grammar(seed);
+  const [state, command] = [grammar.pick(STATES), grammar.command()];
+  const report = (problem: string): string => `GUARD_SEED=${seed} after \`${state}\`: ${command}\n  ${problem}`;
+  using scratch = new Scratch(state);
+  const analysis = scratch.analyse(command);
+  const found = scratch.reachesTheirs(analysis);
+  const narrowed = found ? analysis.narrow(scratch.notTheirs) : undefined;
+  const original = scratch.runAndCheck(command);
+  if (found !== original.harmed) return report(`${found ? "no harm was done" : "missed harm"}: ${original.output}`);
+  if (narrowed === undefined) return undefined;
+  using again = new Scratch(state);
+  const { ok, harmed, output } = again.runAndCheck(again.analyse(command).narrow(again.notTheirs) ?? "false");
+  return harmed || (original.ok && !ok)
+    ? report(`${narrowed} ${harmed ? "did harm" : "failed"}: ${output}`)
+    : undefined;
+}
+
+for (let first = FIRST_SEED; first < FIRST_SEED + RUNS; first += SEEDS_PER_TEST) {
+  const length = Math.min(SEEDS_PER_TEST, FIRST_SEED + RUNS - first);
+  test(`the analysis equals the harm done, for ${length} seeds from ${first}`, () => {
+    expect(Array.from({ length }, (_, at) => fault(first + at) ?? []).flat()).toEqual([]);
+  });
+}
