@@ -1,16 +1,34 @@
-import { createConsola } from "consola";
+import { fstatSync } from "node:fs";
+import type { ConsolaInstance } from "consola";
+import { writeOut } from "./stdout.ts";
 
-/** Notices for a person, on standard error. The level is fixed: consola would go quiet under NODE_ENV=test. */
-export const log = createConsola({
-  stdout: process.stderr,
-  stderr: process.stderr,
-  level: 3,
-  formatOptions: { date: false },
-});
+let loaded: ConsolaInstance | undefined;
+
+/** Loaded at the first notice, which most commands never give. */
+function consola(): ConsolaInstance {
+  const { createConsola }: typeof import("consola") = require("consola");
+  const { stderr } = process;
+  // The level is fixed, since consola would go quiet under NODE_ENV=test.
+  loaded ??= createConsola({
+    stdout: stderr,
+    stderr,
+    fancy: stderr.isTTY === true,
+    level: 3,
+    formatOptions: { date: false },
+  });
+  return loaded;
+}
+
+/** Notices for a person, on standard error. */
+export const log = {
+  info: (text: string): void => consola().info(text),
+  warn: (text: string): void => consola().warn(text),
+  error: (text: string): void => consola().error(text),
+};
 
 /** A result, on standard output. */
 export function print(text: string): void {
-  process.stdout.write(`${text}\n`);
+  writeOut(`${text}\n`);
 }
 
 export function printJson(value: unknown): void {
@@ -18,5 +36,6 @@ export function printJson(value: unknown): void {
 }
 
 export function usesColour(): boolean {
-  return process.stdout.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+  const isTerminal = fstatSync(1).isCharacterDevice() && process.stdout.isTTY === true;
+  return isTerminal && !process.env.NO_COLOR && process.env.TERM !== "dumb";
 }

@@ -4,7 +4,7 @@ import { DEFAULT_SETTINGS, GUARD_MODES, RITUAL_MODES, type Settings } from "@abr
 import * as v from "valibot";
 import type { Checkout } from "./checkout/locate.ts";
 import { CliError } from "./errors.ts";
-import { readJsonc } from "./jsonc.ts";
+import { jsonc } from "./lazy.ts";
 
 const SETTINGS_FILE = "abreast.config.json";
 
@@ -38,7 +38,7 @@ export function loadSettings(checkout: Checkout): Settings {
 }
 
 function settingsIn(path: string): Settings {
-  const parsed = v.safeParse(settingsSchema(), readJsonc(path)?.value ?? {});
+  const parsed = v.safeParse(settingsSchema(), jsonc().readJsonc(path)?.value ?? {});
   if (!parsed.success) {
     const problems = parsed.issues.map((issue) => `${v.getDotPath(issue) ?? "its content"} ${issue.message}`);
     const remedy =

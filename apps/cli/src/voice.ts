@@ -1,7 +1,7 @@
 import { join, relative } from "node:path";
-import { quote } from "@abreast/guard";
 import { oneLine, type Voice } from "@abreast/render";
 import { type Checkout, realPath } from "./checkout/locate.ts";
+import { guard } from "./lazy.ts";
 import { cliCommand } from "./wiring/record.ts";
 
 /** How to spell commands for a reader whose shell is in `cwd`. */
@@ -14,7 +14,7 @@ export function voiceFor(checkout: Checkout, cwd: string): Voice {
     argument(path) {
       if (oneLine(path) !== path || path.includes("`")) return undefined;
       const fromHere = relative(realPath(cwd), join(checkout.worktree.root, path));
-      return quote(fromHere.startsWith("-") ? `./${fromHere}` : fromHere);
+      return guard().quote(fromHere.startsWith("-") ? `./${fromHere}` : fromHere);
     },
   };
 }

@@ -1,8 +1,9 @@
 import { type FileRef, fileKey, holdings, type Plan, type ReportedCall, type Touch, type View } from "@abreast/coord";
-import { type Analysis, analyse, type Effect } from "@abreast/guard";
+import type { Analysis, Effect } from "@abreast/guard";
 import { fileAt, writeTarget } from "../checkout/files.ts";
 import { askGit } from "../checkout/git.ts";
 import type { Checkout } from "../checkout/locate.ts";
+import { guard } from "../lazy.ts";
 import type { CheckoutWorld } from "../world.ts";
 
 /** What a requested call would do. */
@@ -37,7 +38,7 @@ export function foreseeCommand(
     if (!answers.has(key)) answers.set(key, askGit(dir, args));
     return answers.get(key);
   };
-  const analysis = analyse(command, { cwd, env: process.env, git });
+  const analysis = guard().analyse(command, { cwd, env: process.env, git });
   const stashes = analysis.stashUses.map(({ commit }) => commit);
   return {
     call: { ...call, action: actionOf(analysis), invokesCli: analysis.invokesCli },

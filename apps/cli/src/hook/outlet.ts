@@ -1,10 +1,10 @@
-import { writeSync } from "node:fs";
 import type { Reply } from "@abreast/coord";
 import { type Adapter, adapterFor } from "@abreast/hooks";
 import { oneLine } from "@abreast/render";
 import type { Checkout } from "../checkout/locate.ts";
 import { messageOf, remedyFor } from "../errors.ts";
 import { recordFailure } from "../failures.ts";
+import { writeOut } from "../stdout.ts";
 
 /** A failure that repeats is shown again after this many, so that it neither floods the client nor is forgotten. */
 const ALERT_EVERY = 50;
@@ -41,8 +41,7 @@ export class Outlet {
     if (this.state !== "open") return;
     this.state = Object.values(reply).some(Boolean) ? "spoken" : "quiet";
     const output = this.adapter.write({ ...reply, alert: this.alerts.join("\n") || undefined }, this.event);
-    const bytes = Buffer.from(output && `${output}\n`);
-    for (let written = 0; written < bytes.length; ) written += writeSync(1, bytes, written);
+    if (output) writeOut(`${output}\n`);
   }
 
   close(): void {

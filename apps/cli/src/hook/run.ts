@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import type { Signal } from "@abreast/coord";
 import { adapterFor, adapters } from "@abreast/hooks";
-import manifest from "../../../../package.json";
+import { version } from "../../../../package.json";
 import { fileAt, writeTarget } from "../checkout/files.ts";
 import { type Checkout, findCheckout } from "../checkout/locate.ts";
 import { isWired } from "../wiring/record.ts";
@@ -17,7 +17,7 @@ Clients run this from their hooks. To wire it, run agents init.`;
 /** The hook executable. `argument` names the client whose wiring runs it. Whatever goes wrong, the agent goes on. */
 export function runHook(argument: string | undefined): void {
   const isOff = process.env.ABREAST_OFF === "1";
-  if (argument === "--version") console.log(`abreast ${process.env.ABREAST_BUILD ?? manifest.version}`);
+  if (argument === "--version") console.log(`abreast ${process.env.ABREAST_BUILD ?? version}`);
   else if (argument === "--help") console.log(USAGE);
   else if (argument !== "pre-commit") serve(argument, isOff);
   else if (!isOff) checkCommit();

@@ -1,7 +1,7 @@
 import type { Signal } from "@abreast/coord";
-import { patchedFiles } from "@abreast/guard";
 import type { Delivery } from "@abreast/hooks";
 import { BOUNCE_OPENING, BOX_TITLE } from "@abreast/render";
+import { guard } from "../lazy.ts";
 
 /** The signal, with all that may be kept of the payload's text: a hash, some paths, a yes or no. */
 export function strip({ signal, bodies }: Delivery): Signal {
@@ -13,7 +13,7 @@ export function strip({ signal, bodies }: Delivery): Signal {
     case "tool_request":
     case "tool_result": {
       const commandHash = bodies.command === undefined ? undefined : Bun.hash(bodies.command).toString(36);
-      const paths = bodies.patch === undefined ? signal.call.paths : patchedFiles(bodies.patch);
+      const paths = bodies.patch === undefined ? signal.call.paths : guard().patchedFiles(bodies.patch);
       return { ...signal, call: { ...signal.call, commandHash, paths } };
     }
     default:

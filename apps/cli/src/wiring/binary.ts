@@ -1,11 +1,9 @@
-import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import manifest from "../../../../package.json";
-import { CliError } from "../errors.ts";
+import { compileHook, ownVersion } from "../builds/compile.ts";
 import { hookBinary } from "./command.ts";
 
-const PACKAGE_ROOT = join(import.meta.dir, "../../../..");
-const SOURCES = ["package.json", "apps/cli/bin/*.ts", "apps/cli/src/**/*.ts", "packages/*/src/**/*.ts"];
 const ANSWER_TIMEOUT_MS = 20_000;
 
 /** How the installed hook stands to the one that this package would compile. */
@@ -38,18 +36,7 @@ export function installBinary(): Standing {
 
 function compile(workshop: string): string {
   const output = join(workshop, "agent-hook");
-  const { success, stderr } = Bun.spawnSync(
-    [
-      ...[process.execPath, "build", "--config=/dev/null", join(PACKAGE_ROOT, "apps/cli/bin/agent-hook.ts")],
-      ...["--compile", "--minify", "--bytecode", "--no-compile-autoload-dotenv", "--no-compile-autoload-bunfig"],
-      ...[`--define=process.env.ABREAST_BUILD=${JSON.stringify(ownVersion())}`, `--outfile=${output}`],
-    ],
-    // With an empty directory and environment, no bunfig.toml, .env or BUN_OPTIONS of the user's shapes the build.
-    { cwd: workshop, env: { HOME: workshop, TMPDIR: workshop } },
-  );
-  const remedy = `Check that ${dirname(workshop)} has 200 MB free and may hold programs, or install Abreast again.`;
-  if (!success) throw new CliError(`Cannot compile the hook: ${stderr.toString().trim()}`, remedy);
-  if (versionOf(output) === undefined) throw new CliError("The hook was compiled, but does not run.", remedy);
+  compileHook(output, () => versionOf(output) === ownVersion());
   const descriptor = openSync(output, "r");
   fsyncSync(descriptor);
   closeSync(descriptor);
@@ -61,12 +48,4 @@ function versionOf(binary: string): string | undefined {
   const ask = ["/bin/sh", "-c", 'exec "$0" --version', binary];
   const { stdout } = Bun.spawnSync(ask, { env: {}, timeout: ANSWER_TIMEOUT_MS });
   return /^abreast (\d+\.\d+\.\d+\S*)\n$/.exec(stdout.toString())?.[1];
-}
-
-/** The hash tells apart two checkouts that carry one version number. */
-function ownVersion(): string {
-  const hasher = new Bun.CryptoHasher("sha256");
-  const files = SOURCES.flatMap((pattern) => [...new Bun.Glob(pattern).scanSync(PACKAGE_ROOT)]);
-  for (const file of files.sort()) hasher.update(`${file}\0`).update(readFileSync(join(PACKAGE_ROOT, file)));
-  return `${manifest.version}+${hasher.digest("hex").slice(0, 12)}`;
 }

@@ -1,4 +1,0 @@
-import { afterAll } from "bun:test";
-import { dropHook } from "./compiled-hook.ts";
-
-afterAll(dropHook);
