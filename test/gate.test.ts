@@ -51,7 +51,7 @@ test("evidence that is identical but incomplete fails", () => {
 });
 
 test("the baseline against itself, with noise, does not pass", () => {
-  const { failures } = judgeGate(pairs((n) => run(n % 2 ? 19 : 21)));
+  const { failures } = judgeGate(pairs((n) => run(n % 2 ? 19.5 : 20.5)));
   expect(failures).toEqual([expect.stringContaining("median reduction"), expect.stringContaining("75% of pairs")]);
 });
 

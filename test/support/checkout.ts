@@ -1,4 +1,3 @@
-import { keepHook, shareHook } from "./compiled-hook.ts";
 import { Folder, type Machine, type Result } from "./machine.ts";
 
 const SETTINGS_FILES = {
@@ -39,9 +38,7 @@ export async function checkoutOn(
   const folder = await machine.repository(files);
   await folder.git("symbolic-ref", "HEAD", "refs/heads/main");
   if (settings) folder.write({ "abreast.config.json": JSON.stringify(settings) });
-  shareHook(machine);
   await folder.init(...clients);
-  keepHook(machine);
   await folder.commitAll();
   return new Checkout(machine, folder.path);
 }

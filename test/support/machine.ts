@@ -1,4 +1,4 @@
-import { afterAll } from "bun:test";
+import { afterAll, setDefaultTimeout } from "bun:test";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -27,6 +27,8 @@ export class Machine {
   readonly env = { HOME: this.home, PATH: this.bin, GIT_CONFIG_NOSYSTEM: "1" };
 
   constructor() {
+    // The limit catches a hang. Speed is measured in bench/.
+    setDefaultTimeout(120_000);
     writeFiles(this.home, { ".gitconfig": "[user]\nname = Ada\nemail = ada@example.com\n" });
     fs.mkdirSync(this.bin);
     for (const name of ["bun", "bunx"]) fs.symlinkSync(process.execPath, join(this.bin, name));

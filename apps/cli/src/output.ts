@@ -6,16 +6,10 @@ let loaded: ConsolaInstance | undefined;
 
 /** Loaded at the first notice, which most commands never give. */
 function consola(): ConsolaInstance {
-  const { createConsola }: typeof import("consola") = require("consola");
   const { stderr } = process;
+  const { createConsola }: typeof import("consola") = stderr.isTTY ? require("consola") : require("consola/basic");
   // The level is fixed, since consola would go quiet under NODE_ENV=test.
-  loaded ??= createConsola({
-    stdout: stderr,
-    stderr,
-    fancy: stderr.isTTY === true,
-    level: 3,
-    formatOptions: { date: false },
-  });
+  loaded ??= createConsola({ stdout: stderr, stderr, level: 3, formatOptions: { date: false } });
   return loaded;
 }
 

@@ -35,6 +35,7 @@ export function compileHook(output: string, works: () => boolean): void {
   if (existsSync(cached)) {
     copyFileSync(cached, output);
     if (works()) return;
+    rmSync(cached, { force: true });
   }
 
   log.info("Compiling the hook, which takes a few seconds, once.");
@@ -60,7 +61,7 @@ export function bundleStatus(): void {
     const problem = build("apps/cli/src/builds/status-entry.ts", flags, dirname(draft));
     if (problem) throw new Error(problem);
   });
-  if (existsSync(bundle)) writeFileSync(join(BUNDLE_DIR, "sources"), files.join("\n"));
+  if (existsSync(bundle)) writeFileSync(`${BUNDLE_DIR}.sources`, files.join("\n"));
 }
 
 function sources(): string[] {
@@ -81,9 +82,10 @@ function cache(entry: string, make: (draft: string) => void): void {
     mkdirSync(dirname(entry), { recursive: true });
     workshop = mkdtempSync(join(BUILD_CACHE, "draft-"));
     make(join(workshop, "entry"));
-    for (const name of readdirSync(dirname(entry)))
-      rmSync(join(dirname(entry), name), { recursive: true, force: true });
-    renameSync(join(workshop, "entry"), entry);
+    // Another user's `init` may have been quicker.
+    if (!existsSync(entry)) renameSync(join(workshop, "entry"), entry);
+    const others = readdirSync(dirname(entry)).map((name) => join(dirname(entry), name));
+    for (const other of others) if (other !== entry) rmSync(other, { recursive: true, force: true });
   } catch (error) {
     log.warn(`Abreast works, but more slowly than it could: ${messageOf(error)}`);
   } finally {

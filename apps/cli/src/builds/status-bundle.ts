@@ -17,8 +17,8 @@ export function fingerprint(sources: string[]): string {
 
 /** The bundle, if there is one of these very sources. */
 export function statusBundle(): typeof import("./status-entry.ts") | undefined {
-  if (!existsSync(`${BUNDLE_DIR}/sources`)) return undefined;
-  const sources = readFileSync(`${BUNDLE_DIR}/sources`, "utf8").split("\n");
+  if (!existsSync(`${BUNDLE_DIR}.sources`)) return undefined;
+  const sources = readFileSync(`${BUNDLE_DIR}.sources`, "utf8").split("\n");
   const bundle = `${BUNDLE_DIR}/${fingerprint(sources)}/status-entry.js`;
   return existsSync(bundle) ? require(bundle) : undefined;
 }

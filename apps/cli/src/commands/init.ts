@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { initialiseStore } from "@abreast/events-v3";
 import { defineCommand } from "citty";
+import { bundleStatus } from "../builds/compile.ts";
 import { CliError, messageOf, remedyFor } from "../errors.ts";
 import { clearFailures } from "../failures.ts";
 import { log, print } from "../output.ts";
@@ -47,6 +48,7 @@ export default defineCommand({
       return { plan, hook };
     });
     clearFailures(site.checkout);
+    bundleStatus();
 
     print(`Hook: ${HOOK_OUTCOMES[hook.is]} (${hookBinary()})`);
     for (const adapter of clients) print(outcome(site, plan, adapter.title, filesToWire(site, adapter)));

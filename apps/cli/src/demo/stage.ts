@@ -2,9 +2,10 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import * as v from "valibot";
+import { PACKAGE_ROOT } from "../builds/package.ts";
 import { CliError } from "../errors.ts";
 
-const CLI = join(import.meta.dir, "../../bin/agents.ts");
+const CLI = join(PACKAGE_ROOT, "apps/cli/bin/agents.ts");
 
 /** A scratch repository with a home of its own, so that the demo touches nothing of the user's. */
 export class Stage {
