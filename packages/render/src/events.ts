@@ -1,9 +1,16 @@
 import type { Event, EventOf } from "@abreast/coord";
 import { oneLine, pad, quoted, quotedPath, quotedPaths } from "./text.ts";
-import { clock, elapsed } from "./time.ts";
+import { dateAndTime, elapsed } from "./time.ts";
 
 /** How a session is shown, given its instance id. */
-export type Labeller = (instanceId: string) => string;
+type Labeller = (instanceId: string) => string;
+
+/** A refusal, a message or the like. Its text is one safe line. */
+export interface Incident {
+  at: number;
+  label: string;
+  text: string;
+}
 
 const LABEL_COLUMNS = 12;
 const TYPE_COLUMNS = 17;
@@ -12,8 +19,11 @@ const TYPE_COLUMNS = 17;
 export function renderLogLine(event: Event, label: Labeller): string {
   const who = pad(oneLine(label(event.instance_id)), LABEL_COLUMNS);
   const type = pad(oneLine(event.type), TYPE_COLUMNS);
-  const { date, time } = clock(Date.parse(event.time));
-  return `${date} ${time}  ${who}  ${type}  ${describeEvent(event, label)}`.trimEnd();
+  return `${dateAndTime(Date.parse(event.time))}  ${who}  ${type}  ${describeEvent(event, label)}`.trimEnd();
+}
+
+export function incidentOf(event: Event, label: Labeller): Incident {
+  return { at: Date.parse(event.time), label: label(event.instance_id), text: describeEvent(event, label) };
 }
 
 /** What an event says beyond its type, its time and its session, on one safe line. */
@@ -112,6 +122,6 @@ function files(paths: string[], worktree?: string): string {
 }
 
 /** One of our own snake_case values, for a person. */
-export function words(value: string): string {
+function words(value: string): string {
   return value.replaceAll("_", " ");
 }

@@ -1,6 +1,6 @@
 export { renderBox, renderOverview } from "./box.ts";
 export { renderContext } from "./context.ts";
-export { renderLogLine } from "./events.ts";
+export { describeEvent, type Incident, incidentOf, renderLogLine } from "./events.ts";
 export { renderCopies, renderList, renderWho } from "./listings.ts";
 export {
   type Alternatives,
@@ -11,6 +11,10 @@ export {
   renderWait,
   renderWarning,
 } from "./refusals.ts";
+export type * from "./report/model.ts";
+export { type Assets, renderReport } from "./report/page.ts";
 export { BOUNCE_OPENING, BOX_TITLE, renderBounce } from "./ritual.ts";
 export { aligned, bytes, duration, oneLine, plural, quoted, quotedFiles, quotedPath, quotedPaths } from "./text.ts";
+export { clock, dateAndTime, elapsed } from "./time.ts";
 export type { Voice } from "./voice.ts";
+export { type Board, renderBoard, renderIncident, renderSessionLines, type WatchedSession } from "./watch.ts";

@@ -9,6 +9,11 @@ export function clock(at: number): { date: string; time: string } {
   };
 }
 
+export function dateAndTime(at: number): string {
+  const { date, time } = clock(at);
+  return `${date} ${time}`;
+}
+
 /** Like `duration`, but fine enough for a tool call. */
 export function elapsed(ms: number): string {
   if (ms < 1000) return `${Math.round(ms)}ms`;

@@ -7,11 +7,10 @@ import { log } from "../output.ts";
 import { openStore } from "../workspace.ts";
 
 /** How often a command that follows the ledger looks for more. */
-export const POLL_MS = 250;
+const POLL_MS = 250;
 
 interface TailOptions {
   pending: boolean;
-  after?: string;
   since?: number;
   /** Hears once of each kind of damage in each file. By default it warns on standard error. */
   onDamage?: (diagnostic: Diagnostic) => void;
@@ -21,14 +20,12 @@ interface TailOptions {
 export class Tail {
   private readonly damage = new Set<string>();
   private last: string | undefined;
-  private stamp = "";
+  private stamp: string | undefined;
 
   constructor(
     private readonly checkout: Checkout,
     private readonly options: TailOptions,
-  ) {
-    this.last = options.after;
-  }
+  ) {}
 
   /** The events that it has not given yet. */
   *read(): Generator<Event> {
@@ -65,6 +62,6 @@ export class Tail {
   }
 }
 
-function warnOfDamage({ file, offset, message }: Diagnostic): void {
+export function warnOfDamage({ file, offset, message }: Diagnostic): void {
   log.warn(`Skipped damage in ${file} at byte ${offset}: ${message}. See agents ledger verify.`);
 }

@@ -1,0 +1,28 @@
+import { plural } from "@abreast/render";
+import { defineCommand } from "citty";
+import { destinationFromEnv } from "../export/destination.ts";
+import { print } from "../output.ts";
+import { requireCheckout } from "../workspace.ts";
+
+export default defineCommand({
+  meta: {
+    name: "export",
+    description: "Send new turns and tool calls as OpenTelemetry spans to $OTEL_EXPORTER_OTLP_ENDPOINT",
+  },
+  args: { follow: { type: "boolean", description: "Keep sending as they finish, and wait out an outage" } },
+  async run({ args: { follow = false } }) {
+    const destination = destinationFromEnv();
+    const checkout = requireCheckout();
+    // `agents --help` loads every command, and must not pay for OpenTelemetry.
+    const { Exporter } = await import("../export/exporter.ts");
+    const exporter = new Exporter(checkout, destination, follow);
+    const tell = (spans: number): void => print(`Sent ${plural(spans, "span")} to ${destination.name}`);
+
+    tell(await exporter.sendNew());
+    while (follow) {
+      await exporter.tail.more();
+      const spans = await exporter.sendNew();
+      if (spans > 0) tell(spans);
+    }
+  },
+});

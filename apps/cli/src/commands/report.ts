@@ -1,0 +1,37 @@
+import { writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { renderReport } from "@abreast/render";
+import { defineCommand } from "citty";
+import { CliError, messageOf } from "../errors.ts";
+import { parseSince, sinceArg } from "../history/since.ts";
+import { print } from "../output.ts";
+import { buildAssets } from "../report/assets.ts";
+import { gatherReport } from "../report/gather.ts";
+import { requireCheckout } from "../workspace.ts";
+
+export default defineCommand({
+  meta: { name: "report", description: "Write the history as one self-contained HTML page, and print its path" },
+  args: {
+    out: {
+      type: "string",
+      valueHint: "file",
+      description: "Where to write it, or - for standard output (default: report.html in the state directory)",
+    },
+    since: sinceArg,
+  },
+  async run({ args }) {
+    const since = parseSince(args.since);
+    const checkout = requireCheckout();
+    const page = renderReport(gatherReport(checkout, since), await buildAssets());
+    if (args.out === "-") return print(page.trimEnd());
+
+    // Not in the working tree by default, where the next `git add -A` would take it.
+    const path = resolve(args.out ?? join(checkout.stateDir, "report.html"));
+    try {
+      writeFileSync(path, page, args.out === undefined ? { mode: 0o600 } : {});
+    } catch (error) {
+      throw new CliError(`Cannot write the report: ${messageOf(error)}`, "Name another file with --out.");
+    }
+    print(path);
+  },
+});

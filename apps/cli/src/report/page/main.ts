@@ -1,0 +1,87 @@
+import { dateAndTime, elapsed, type Timeline } from "@abreast/render";
+import { ticks } from "./axis.ts";
+import { byId } from "./dom.ts";
+import { describe, drawMarks } from "./marks.ts";
+import { around, lengthOf, type Period, withMargins } from "./period.ts";
+
+const LEAST_DRAG_PX = 4;
+const AROUND_A_REFUSAL_MS = 120_000;
+const TIP_OFFSET_PX = 14;
+
+const timeline: Timeline = JSON.parse(byId("data").textContent);
+const [lanes, axis, selection, tip] = [byId("lanes"), byId("axis"), byId("selection"), byId("tip")];
+const bounds = withMargins(timeline);
+let period: Period = bounds;
+let dragFrom: number | undefined;
+
+function draw(): void {
+  const width = axis.clientWidth;
+  byId("period").textContent = `${dateAndTime(period.from)}, for ${elapsed(lengthOf(period))}`;
+  axis.replaceChildren(...ticks(period, width));
+  for (const [at, lane] of lanes.querySelectorAll<HTMLElement>(".lane").entries()) {
+    const marks = drawMarks(timeline.lanes[at]?.marks ?? [], period, width);
+    lane.querySelector(".track")?.replaceChildren(...marks);
+    lane.hidden = marks.length === 0 && lengthOf(period) < lengthOf(bounds);
+  }
+}
+
+function look(middle: number, lengthMs: number): void {
+  period = around(middle, lengthMs, bounds);
+  draw();
+}
+
+/** `shift` and `scale` are multiples of the length that is in view. */
+function move(shift: number, scale: number): void {
+  look(period.from + (0.5 + shift) * lengthOf(period), scale * lengthOf(period));
+}
+
+function showSelection(fromX: number, toX: number): void {
+  const { top, height } = lanes.getBoundingClientRect();
+  const box = { left: Math.min(fromX, toX), width: Math.abs(toX - fromX), top, height };
+  for (const [property, pixels] of Object.entries(box)) selection.style.setProperty(property, `${pixels}px`);
+  selection.hidden = false;
+}
+
+function zoomToSelection(fromX: number, toX: number): void {
+  const { left, width } = axis.getBoundingClientRect();
+  move(((fromX + toX) / 2 - left) / width - 0.5, Math.abs(toX - fromX) / width);
+}
+
+function showTip({ target, clientX, clientY }: PointerEvent): void {
+  tip.replaceChildren(...describe(target));
+  tip.hidden = !tip.hasChildNodes();
+  const fitsBelow = clientY + TIP_OFFSET_PX + tip.offsetHeight < innerHeight;
+  tip.style.left = `${Math.max(0, Math.min(clientX, document.documentElement.clientWidth - tip.offsetWidth))}px`;
+  tip.style.top = `${fitsBelow ? clientY + TIP_OFFSET_PX : clientY - TIP_OFFSET_PX - tip.offsetHeight}px`;
+}
+
+function endDrag(): void {
+  dragFrom = undefined;
+  selection.hidden = true;
+}
+
+byId("earlier").addEventListener("click", () => move(-0.5, 1));
+byId("later").addEventListener("click", () => move(0.5, 1));
+byId("closer").addEventListener("click", () => move(0, 1 / 3));
+byId("farther").addEventListener("click", () => move(0, 3));
+byId("everything").addEventListener("click", () => move(0, Number.POSITIVE_INFINITY));
+for (const link of document.querySelectorAll<HTMLElement>("[data-at]")) {
+  link.addEventListener("click", () => look(Number(link.dataset.at), AROUND_A_REFUSAL_MS));
+}
+
+lanes.addEventListener("pointerdown", ({ button, clientX }) => {
+  const { left, right } = axis.getBoundingClientRect();
+  if (button === 0 && clientX >= left && clientX <= right) dragFrom = clientX;
+});
+document.addEventListener("pointermove", (event) => {
+  if (dragFrom === undefined) showTip(event);
+  else showSelection(dragFrom, event.clientX);
+});
+document.addEventListener("pointerup", ({ clientX }) => {
+  if (dragFrom !== undefined && Math.abs(clientX - dragFrom) >= LEAST_DRAG_PX) zoomToSelection(dragFrom, clientX);
+  tip.hidden = true;
+  endDrag();
+});
+document.addEventListener("pointercancel", endDrag);
+addEventListener("resize", draw);
+draw();

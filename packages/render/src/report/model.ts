@@ -1,0 +1,55 @@
+import type { Incident } from "../events.ts";
+
+/** All that a report shows. Times are milliseconds since the epoch. */
+export interface Report {
+  project: string;
+  madeAt: number;
+  events: number;
+  /** Whether some of the ledger could not be read. */
+  damaged: boolean;
+  timeline: Timeline;
+  /** Oldest first. */
+  objections: Incident[];
+  contested: ContestedFile[];
+  tools: ToolUse[];
+}
+
+/** The page's script draws this, so that only what is in view costs an element. */
+export interface Timeline {
+  from: number;
+  to: number;
+  /** Each subagent follows its parent. */
+  lanes: Lane[];
+}
+
+export interface Lane {
+  label: string;
+  client: string;
+  subagent: boolean;
+  /** By their start. */
+  marks: Mark[];
+}
+
+export interface Mark {
+  kind: "task" | "turn" | "call" | "failure" | "refusal" | "warning";
+  start: number;
+  end: number;
+  text: string;
+}
+
+export type Contest = "refused" | "warned" | "waited for" | "taken over" | "disturbed";
+
+export interface ContestedFile {
+  path: string;
+  counts: Partial<Record<Contest, number>>;
+  labels: string[];
+}
+
+export interface ToolUse {
+  tool: string;
+  calls: number;
+  failed: number;
+  refused: number;
+  /** Of the calls that ran and whose end was seen. */
+  durationsMs: number[];
+}

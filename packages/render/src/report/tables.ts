@@ -1,0 +1,71 @@
+import type { Incident } from "../events.ts";
+import { dateAndTime, elapsed } from "../time.ts";
+import { type Html, html } from "./html.ts";
+import type { Contest, ContestedFile, ToolUse } from "./model.ts";
+
+const FIRST_ROWS = 12;
+const MOST_ROWS = 1000;
+const MOST_LABELS = 6;
+
+export function contestedTable(files: ContestedFile[]): Html {
+  const contests: Contest[] = ["refused", "warned", "waited for", "taken over", "disturbed"];
+  const total = ({ counts }: ContestedFile): number => Object.values(counts).reduce((sum, count) => sum + count, 0);
+  const row = ({ path, counts, labels }: ContestedFile): Html => html`
+    <td class="text"><code>${path}</code></td>
+    ${contests.map((contest) => figure(counts[contest]))}
+    <td class="text">${labels.slice(0, MOST_LABELS).join(", ")}
+      ${labels.length > MOST_LABELS && `+${labels.length - MOST_LABELS} more`}</td>`;
+  return table(
+    html`<th>file</th>${contests.map(figureHeading)}<th>sessions</th>`,
+    files.toSorted((a, b) => total(b) - total(a)).map(row),
+    "No session got in another's way.",
+  );
+}
+
+export function toolTable(tools: ToolUse[]): Html {
+  const timed = tools
+    .map((use) => ({ ...use, totalMs: use.durationsMs.reduce((sum, ms) => sum + ms, 0) }))
+    .sort((a, b) => b.totalMs - a.totalMs);
+  const mostMs = Math.max(1, timed[0]?.totalMs ?? 0);
+  const rows = timed.map(({ tool, calls, failed, refused, durationsMs, totalMs }) => {
+    const sorted = durationsMs.toSorted((a, b) => a - b);
+    const times = [0.5, 0.95, 1].map((share) => sorted[Math.ceil(share * sorted.length) - 1]);
+    return html`
+      <td class="text">${tool}</td>
+      ${[calls, failed, refused].map(figure)}
+      ${[...times, sorted.length > 0 ? totalMs : undefined].map((ms) => figure(ms === undefined ? ms : elapsed(ms)))}
+      <td><svg class="bar" aria-hidden="true"><rect width="${(100 * totalMs) / mostMs}%" height="100%" rx="2"/></svg></td>`;
+  });
+  const figures = ["calls", "failed", "refused", "median", "95th percentile", "longest", "total"];
+  return table(html`<th>tool</th>${figures.map(figureHeading)}<td></td>`, rows, "No tool was called.");
+}
+
+export function objectionTable(objections: Incident[]): Html {
+  const row = ({ at, label, text }: Incident): Html => html`
+    <td><a href="#timeline" data-at="${String(at)}">${dateAndTime(at)}</a></td>
+    <td class="text">${label}</td>
+    <td class="text">${text}</td>`;
+  const headings = html`<th>time</th><th>session</th><th>call</th>`;
+  return table(headings, objections.toReversed().map(row), "No call was refused or warned of.");
+}
+
+/** The first rows, and a box to tick for the rest. */
+function table(headings: Html, rows: Html[], whenEmpty: string): Html {
+  if (rows.length === 0) return html`<p class="quiet">${whenEmpty}</p>`;
+  const body = (from: number, to: number): Html[] => rows.slice(from, to).map((cells) => html`<tr>${cells}</tr>`);
+  const offer = rows.length > MOST_ROWS ? html`the first ${MOST_ROWS} of` : html`all`;
+  return html`<div class="table"><table>
+    <thead><tr>${headings}</tr></thead>
+    <tbody>${body(0, FIRST_ROWS)}</tbody>
+    <tbody class="rest">${body(FIRST_ROWS, MOST_ROWS)}</tbody>
+    </table>
+    ${rows.length > FIRST_ROWS && html`<label><input type="checkbox"> Show ${offer} ${rows.length}</label>`}</div>`;
+}
+
+function figureHeading(text: string): Html {
+  return html`<th class="figure">${text}</th>`;
+}
+
+function figure(value: string | number | undefined): Html {
+  return value ? html`<td class="figure">${value}</td>` : html`<td class="figure quiet">–</td>`;
+}

@@ -1,0 +1,160 @@
+import type { Call, Session } from "@abreast/coord";
+import type { Incident } from "./events.ts";
+import { clip, duration, oneLine, pad, plural, quoted, quotedPaths } from "./text.ts";
+import { clock } from "./time.ts";
+
+export interface WatchedSession extends Pick<Session, "id" | "client" | "activity" | "lifecycle" | "reason" | "task"> {
+  label: string;
+  live: boolean;
+  heartbeatAt: number;
+  intent?: Pick<Call, "tool" | "paths" | "startedAt">;
+  /** Newest claim first. */
+  files: string[];
+  /** The labels of the sessions that hold what it is waiting for. */
+  waitsFor: string[];
+}
+
+export interface Board {
+  project: string;
+  now: number;
+  sessions: WatchedSession[];
+  /** Oldest first. */
+  incidents: Incident[];
+}
+
+export interface Screen {
+  columns: number;
+  rows: number;
+  colour: boolean;
+}
+
+const STYLES = { plain: "", bold: "1", dim: "2", red: "31", green: "32", alert: "1;33" };
+type Style = keyof typeof STYLES;
+
+/** In the order in which their sessions are listed. */
+const STATES = {
+  "needs input": "alert",
+  blocked: "red",
+  waiting: "plain",
+  working: "green",
+  idle: "plain",
+  done: "dim",
+  stale: "dim",
+} satisfies Record<string, Style>;
+type State = keyof typeof STATES;
+
+const HEADINGS = ["SESSION", "CLIENT", "STATE", "TASK", "DOING", "FILES"];
+const STATE_COLUMN = HEADINGS.indexOf("STATE");
+/** On a narrower screen, the last two columns move to a second line. */
+const WIDE_COLUMNS = 120;
+const LEAST_INCIDENT_ROWS = 3;
+const GAP = "  ";
+
+/** One frame: no more lines than the screen has, and none wider than it. */
+export function renderBoard(board: Board, screen: Screen): string[] {
+  const line = (text: string, style: Style): string => paint(clip(text, screen.columns), style, screen);
+  const top = [line(title(board), "bold"), ""];
+  const incidentTitle = board.incidents.length > 0 ? ["", line("RECENT", "dim")] : [];
+  const room = screen.rows - top.length - incidentTitle.length;
+  const sessions =
+    board.sessions.length > 0
+      ? table(board, screen, room - Math.min(board.incidents.length, LEAST_INCIDENT_ROWS))
+      : [line("No sessions yet. One appears as soon as an agent starts in this checkout.", "dim")];
+  const incidents = board.incidents.slice(Math.max(0, board.incidents.length - (room - sessions.length)));
+  const bottom = incidents.map((incident) => line(renderIncident(incident), "plain"));
+  return [...top, ...sessions, ...incidentTitle, ...bottom].slice(0, screen.rows);
+}
+
+export function renderIncident({ at, label, text }: Incident): string {
+  return [clock(at).time, oneLine(label), text].join(GAP);
+}
+
+/** A line for each session, most urgent first. It holds no running clock, so it changes only with its session. */
+export function renderSessionLines(sessions: WatchedSession[]): Map<string, string> {
+  return new Map(
+    byUrgency(sessions).map((session) => {
+      const { id, label, client, task } = session;
+      const parts = [oneLine(label), oneLine(client), stateOf(session), task && quoted(task), ...whereabouts(session)];
+      return [id, parts.filter(Boolean).join(GAP)];
+    }),
+  );
+}
+
+function title({ project, sessions }: Board): string {
+  const needy = sessions.filter((session) => stateOf(session) === "needs input").length;
+  const alert = needy > 0 && `${needy} ${needy === 1 ? "needs" : "need"} input`;
+  return [oneLine(project), plural(sessions.length, "session"), alert, "q quits"].filter(Boolean).join(" · ");
+}
+
+function table({ sessions, now }: Board, screen: Screen, mostLines: number): string[] {
+  const isWide = screen.columns >= WIDE_COLUMNS;
+  const headings = isWide ? HEADINGS : HEADINGS.slice(0, -2);
+  const rows = byUrgency(sessions).map((session) => {
+    const { label, client, task = "", files } = session;
+    const cells = [label, client, stateOf(session), task, doing(session, now), fileList(files)];
+    return { session, cells: cells.slice(0, headings.length).map(oneLine) };
+  });
+  const widths = fitted([headings, ...rows.map(({ cells }) => cells)], screen.columns);
+  const laidOut = (cells: string[]): string[] => widths.map((width, at) => pad(clip(cells[at] ?? "", width), width));
+
+  const lines = [paint(laidOut(headings).join(GAP).trimEnd(), "dim", screen)];
+  for (const [at, { session, cells }] of rows.entries()) {
+    const style = (column: number): Style => (column === STATE_COLUMN ? STATES[stateOf(session)] : "plain");
+    const first = laidOut(cells).map((cell, column) => paint(cell, style(column), screen));
+    const rest = isWide ? "" : whereabouts(session, now).filter(Boolean).join(" · ");
+    const own = [first.join(GAP).trimEnd(), ...(rest ? [paint(clip(GAP + rest, screen.columns), "dim", screen)] : [])];
+    const roomForCount = at < rows.length - 1 ? 1 : 0;
+    if (lines.length + own.length + roomForCount > mostLines) return [...lines, `+${rows.length - at} more`];
+    lines.push(...own);
+  }
+  return lines;
+}
+
+/** Column widths that add up to no more than the screen's. The widest column gives way first. */
+function fitted(rows: string[][], columns: number): number[] {
+  const widest = (at: number): number => Math.max(...rows.map((row) => Bun.stringWidth(row[at] ?? "")));
+  const widths = rows[0]?.map((_, at) => widest(at)) ?? [];
+  const total = (): number => widths.reduce((sum, width) => sum + GAP.length + width, -GAP.length);
+  while (total() > columns) {
+    const most = Math.max(...widths);
+    if (most > 1) widths[widths.lastIndexOf(most)] = most - 1;
+    else widths.pop();
+  }
+  return widths;
+}
+
+function byUrgency(sessions: WatchedSession[]): WatchedSession[] {
+  const order = Object.keys(STATES);
+  // Working and idle rank alike, or rows would change places with every turn.
+  const rank = (session: WatchedSession): number => order.indexOf(stateOf(session).replace("idle", "working"));
+  return sessions.toSorted((a, b) => rank(a) - rank(b));
+}
+
+function stateOf({ activity, lifecycle, live, waitsFor }: WatchedSession): State {
+  // A question or a wait sends no hook, so its session goes stale while it still matters.
+  if (activity === "needs_input") return "needs input";
+  if (waitsFor.length > 0) return "waiting";
+  if (!live) return "stale";
+  return lifecycle === "active" ? activity : lifecycle;
+}
+
+function whereabouts(session: WatchedSession, now?: number): string[] {
+  return [doing(session, now), session.files.length > 0 ? `holds ${fileList(session.files)}` : ""];
+}
+
+function doing(session: WatchedSession, now?: number): string {
+  const { waitsFor, intent, lifecycle, reason, heartbeatAt } = session;
+  const since = (at: number): string => (now === undefined ? "" : `(${duration(now - at)})`);
+  if (waitsFor.length > 0) return oneLine(`waits for ${waitsFor.join(", ")}`);
+  if (stateOf(session) === "stale") return `last heard from at ${clock(heartbeatAt).time}`;
+  if (intent) return [oneLine(intent.tool), fileList(intent.paths), since(intent.startedAt)].filter(Boolean).join(" ");
+  return lifecycle !== "active" && reason ? quoted(reason) : "";
+}
+
+function fileList(paths: string[]): string {
+  return quotedPaths(paths, 2);
+}
+
+function paint(text: string, style: Style, { colour }: Screen): string {
+  return colour && style !== "plain" ? `\x1b[${STYLES[style]}m${text}\x1b[0m` : text;
+}
