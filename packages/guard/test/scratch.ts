@@ -4,8 +4,8 @@ import { dirname, join, relative } from "node:path";
 import { type Analysis, analyse, type Effect, type Host } from "../src/index.ts";
 
 /** B holds these. A holds `MINE`, and the rest is clean and free. */
-export const THEIRS = ["src/b.ts", "docs/b notes.md", "src/new-b.ts"];
-export const MINE = ["src/a.ts", "src/new-a.ts"];
+const THEIRS = ["src/b.ts", "docs/b notes.md", "src/new-b.ts"];
+const MINE = ["src/a.ts", "src/new-a.ts"];
 
 const BASE = `
 git init -q -b main .

@@ -59,11 +59,14 @@ function moveHead(git: Invocation, options: Options, revision = "HEAD"): Outcome
   if (options.has("force")) {
     const paths = resetHard(git, revision);
     if (isHead(revision) && !options.has("create", "detach")) offerDiscard(git, paths);
-  } else if (options.has("merge") && !isHead(revision)) {
-    const moved = differing(git, revision, []);
-    for (const { path } of git.repository.changes().filter(isTracked)) {
-      if (moved.has(path)) git.repository.record("write", path, false);
-    }
+  } else if (!isHead(revision)) {
+    const changes = git.repository.changes();
+    // A file that was deleted without staging it is no obstacle to git, which brings it back.
+    const yields = (change: Change): boolean =>
+      options.has("merge") ? isTracked(change) : change.unstaged && change.deleted === true && !change.staged;
+    const moved = changes.some(yields) ? differing(git, revision, [], "HEAD") : undefined;
+    const inTheWay = changes.filter(({ path }) => moved?.has(path));
+    for (const { path } of inTheWay.every(yields) ? inTheWay : []) git.repository.record("write", path, false);
   }
   return isHead(revision) ? UNSEEN : opaque(git);
 }

@@ -19,13 +19,16 @@ export function namesRevision(git: Invocation, word: string): boolean {
   return repository.changes([word]).length === 0;
 }
 
-/** The files in which the index differs from a revision, each with its status letter. */
-export function differing({ repository }: Invocation, revision: string, pathspecs: string[]): Map<string, string> {
-  const name = revision === "-" ? "@{-1}" : revision;
-  const records = repository.list(
-    ["diff-index", "--cached", "--name-status", "-z", "--end-of-options", name],
-    pathspecs,
-  );
+/** The files in which the index, or HEAD, differs from a revision, each with its status letter. */
+export function differing(
+  { repository }: Invocation,
+  revision: string,
+  pathspecs: string[],
+  side: "index" | "HEAD" = "index",
+): Map<string, string> {
+  const sides = ["--end-of-options", revision === "-" ? "@{-1}" : revision, ...(side === "HEAD" ? [side] : [])];
+  const command = side === "HEAD" ? ["diff-tree", "-r"] : ["diff-index", "--cached"];
+  const records = repository.list([...command, "--name-status", "-z", ...sides], pathspecs);
   const files = new Map<string, string>();
   for (let at = 0; at + 1 < records.length; at += 2)
     files.set(join(repository.root, records[at + 1] ?? ""), records[at] ?? "");

@@ -64,7 +64,8 @@ function sed(call: Call): Outcome {
     const before = head.length > 0 ? ["-i", "", ...options.without("in-place")] : options.without();
     return editInPlace(call, [...before, ...inline], files, options.has("follow-symlinks"), options.value("in-place"));
   }
-  const [, , pattern, replacement = "", flags = ""] = /^s([/|#,])(.*?)\1([^\\&$/|#,]*)\1(g?)$/.exec(script) ?? [];
+  const [, , pattern, replacement = "", flags = ""] =
+    /^s([/|#,:@])((?:(?!\1).)*)\1((?:(?!\1)[^\\&$])*)\1(g?)$/.exec(script) ?? [];
   return filter(call, files, (all) => {
     const plain = pattern && options.understood && !options.has("silent");
     const matcher = plain ? posixRegExp(pattern, options.has("regexp-extended"), flags) : undefined;
@@ -92,8 +93,8 @@ function awk(call: Call): Outcome {
   const script = [...inline, ...options.values("source")].join("\n");
   const files = operands.filter((word) => !/^\w+=/.test(word));
   const code = script.replace(/"(?:\\.|[^\\"])*"/g, '""');
-  if (options.has("file") || /system|\|&?\s*getline|print[^;}\n]*[>|]/.test(code)) opaque(call);
-  for (const [, file = ""] of script.matchAll(/print[^;}\n]*>\s*"([^"\\]+)"\s*[;}\n]/g)) write(call, file);
+  if (options.has("file") || /system|\|&?\s*getline|print[^;}\n]{0,200}[>|]/.test(code)) opaque(call);
+  for (const [, file = ""] of script.matchAll(/print[^;}\n]{0,200}>\s*"([^"\\]+)"\s*[;}\n]/g)) write(call, file);
   if (options.values("include").some((name) => name.startsWith("inplace"))) {
     return editInPlace(
       call,

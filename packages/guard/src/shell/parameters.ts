@@ -2,6 +2,7 @@ import type {
   ParameterDefaultOperation,
   ParameterExpansionPart,
   ParameterOperation,
+  ParameterSliceOperation,
   SimpleExpansionPart,
 } from "unbash";
 import { Pattern } from "../pattern.ts";
@@ -28,6 +29,9 @@ export function expandParameter(
   if (operation?.type === "Default") {
     const chosen = chooseDefault(parameter, value, operation, context, quoting);
     if (chosen !== undefined) return chosen;
+  } else if (operation?.type === "Slice" && (subscript === "@" || subscript === "*")) {
+    const all = parameter === subscript ? context.scope.parameters : value;
+    value = all?.every((element, at) => at === 0 || isKnown(element)) ? slice(all, operation, context) : undefined;
   } else if (operation) {
     value = (value ?? [UNKNOWN]).map(editor(operation, context));
   }
@@ -78,6 +82,8 @@ function chooseDefault(
 }
 
 function editor(operation: ParameterOperation, context: Context): (text: string) => string {
+  if (operation.type === "Slice")
+    return (text) => (isKnown(text) ? slice([...text], operation, context).join("") : UNKNOWN);
   if (operation.type !== "Remove" && operation.type !== "Replace") return () => UNKNOWN;
   const pattern = expandPattern(operation.type === "Remove" ? operation.operand : operation.pattern, context);
   const replacement = operation.type === "Replace" ? expandText(operation.replacement, context) : "";
@@ -107,4 +113,10 @@ function replace(text: string, pattern: Pattern, replacement: string, everywhere
     at = Math.max(end, at + 1);
   }
   return result;
+}
+
+function slice(items: Value, { offset, length }: ParameterSliceOperation, context: Context): Value {
+  const start = Number(expandText(offset, context));
+  const count = length ? Number(expandText(length, context)) : items.length;
+  return Number.isInteger(start + count) ? items.slice(start).slice(0, count) : [UNKNOWN];
 }
