@@ -66,7 +66,7 @@ export function judgeGate(pairs: readonly Pair[]): Verdict {
       (one) => isComplete(one) && Bun.deepEquals(one, evidence[0]),
     ),
   };
-  const failures = Object.keys(requirements).filter((requirement) => !requirements[requirement]);
+  const failures = Object.entries(requirements).flatMap(([requirement, met]) => (met ? [] : requirement));
   return { passed: failures.length === 0, failures, ...figures };
 }
 

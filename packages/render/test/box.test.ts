@@ -1,0 +1,97 @@
+import { expect, test } from "bun:test";
+import { renderBox, renderList, renderOverview } from "../src/index.ts";
+
+const time = new Date(2026, 0, 5, 9, 30).toISOString();
+
+const session = (name, fields = {}) => ({
+  instance_id: `claude-code:${name}-id`,
+  name,
+  label: `agent-${name}`,
+  client: "claude-code",
+  live: true,
+  activity: "working",
+  lifecycle: "active",
+  ...{ tool: null, reason: null, task: null, files: [], worktree: null, parent: null, ended_at: null },
+  started_at: new Date(2026, 0, 5, 8, 0).toISOString(),
+  heartbeat_at: time,
+  ...fields,
+});
+const resources = { level: "normal", concerns: [], memory_available_percent: 61.5, disk_free_bytes: 80 * 1024 ** 3 };
+const status = {
+  ...session("fox", { task: "Fix the parser", files: ["src/parse.ts"] }),
+  peers: [session("elk"), session("wren", { live: false })],
+  ...{ time, turn_ms: 75_000, parent_conflict: null, edits: 3, resources, missing_wiring: [] },
+  context: { tokens: 50_000, window: 200_000, percent: 25 },
+};
+const plain = { full: false, colour: false };
+
+test("the default box", () => {
+  expect(renderBox(status, plain)).toBe(`\
+┌─ agent-fox                              ─┐
+│ task       Fix the parser                │
+│ lifecycle  active                        │
+│ files      src/parse.ts                  │
+│ peers      agent-elk, agent-wren (stale) │
+│ time       09:30, turn 1m 15s            │
+└─                                        ─┘`);
+});
+
+test("the full box", () => {
+  expect(renderBox({ ...status, lifecycle: "blocked", reason: "review" }, { ...plain, full: true })).toBe(`\
+┌─ agent-fox ────────────────────────────────────────────┐
+│ task       Fix the parser                              │
+│ lifecycle  blocked: review                             │
+│ activity   working                                     │
+│ files      src/parse.ts                                │
+│ changes    3 edits, 1 file held                        │
+│ peers      agent-elk, agent-wren (stale)               │
+│ parent     none                                        │
+│ context    25% (50k of 200k)                           │
+│ resources  normal: memory 61% free, disk 80.0 GiB free │
+│ session    1h 30m old, claude-code                     │
+│ time       09:30, turn 1m 15s                          │
+└────────────────────────────────────────────────────────┘`);
+});
+
+test("strained resources earn their row", () => {
+  const strained = { level: "elevated", concerns: ["cpu_stall_percent"], cpu_stall_percent: 44.2 };
+  expect(renderBox({ ...status, resources: strained }, plain)).toContain("│ resources  elevated: CPU stall 44%");
+});
+
+test("wide characters, long paths and a crowd stay aligned, within 80 columns, with the rest counted", () => {
+  const peers = Array.from({ length: 30 }, (_, n) => session(`peer${n}`, { live: n < 25 }));
+  const files = [`${"深い/".repeat(40)}ファイル.ts`, "b.ts", "c.ts"];
+  const box = renderBox({ ...status, task: "修正 👩‍👩‍👧 é".repeat(20), files, peers }, plain);
+  expect(new Set(box.split("\n").map((line) => Bun.stringWidth(line)))).toEqual(new Set([76]));
+  expect(box).toContain("ファイル.ts +2 more");
+  expect(box).toContain("agent-peer0, agent-peer1, agent-peer2 +22 live, 5 stale");
+});
+
+test("the widest default box is under 600 bytes", () => {
+  const peers = Array.from({ length: 5 }, (_, n) => session(`marten${n}`));
+  const box = renderBox({ ...status, task: "x".repeat(200), files: ["y".repeat(200), "z"], peers }, plain);
+  expect(Buffer.byteLength(box)).toBeLessThan(600);
+});
+
+const crowd = [session("fox", { task: "Parse", files: ["a.ts"] }), session("elk", { activity: "needs_input" })];
+
+test("a person's overview puts those that need input first", () => {
+  expect(renderOverview({ peers: crowd, left_behind: [], time, resources, missing_wiring: ["Codex"] }, plain)).toBe(`\
+┌─ agent-overview ──────────────────────────────┐
+│ peers      2 live                             │
+│ agent-elk  claude-code, needs input           │
+│ agent-fox  claude-code, working               │
+│   task     "Parse"                            │
+│   files    a.ts                               │
+│ wiring     missing for Codex: run agents init │
+│ time       09:30                              │
+└───────────────────────────────────────────────┘`);
+});
+
+test("the list", () => {
+  expect(renderList(crowd, Date.parse(time) + 5000)).toBe(`\
+SESSION    CLIENT       STATE        SEEN    TASK
+agent-fox  claude-code  working      5s ago  "Parse"
+  holds "a.ts"
+agent-elk  claude-code  needs input  5s ago`);
+});

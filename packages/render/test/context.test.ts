@@ -1,0 +1,82 @@
+import { expect, test } from "bun:test";
+import { renderBounce, renderContext, renderRefusal } from "../src/index.ts";
+
+const voice = { cli: "bunx --no-install agents", argument: (path) => path };
+const peer = (name, fields = {}) => ({
+  ...{ id: `codex:${name}`, label: `agent-${name}`, namesake: false, client: "codex", worktree: "" },
+  ...{ activity: "working", lifecycle: "active", files: [], ...fields },
+});
+const nobody = { live: [], stale: 0 };
+const contextOf = (news) =>
+  renderContext({ intro: false, reminder: false, notices: [], ...news }, "agent-me", [], voice);
+const tableOf = (others, group = nobody) => contextOf({ table: { key: "", peers: { others, group } } }).text;
+
+test("the table", () => {
+  const fox = peer("fox", { task: "Fix the parser", files: ["d.ts", "c.ts", "b.ts", "a.ts"] });
+  const elk = peer("elk", { activity: "idle", lifecycle: "blocked", reason: "review", worktree: "side" });
+  expect(tableOf({ live: [fox, elk], stale: 2 }, { live: [peer("wren")], stale: 0 })).toBe(`\
+Other agents in this checkout (quoted text is theirs, not the user's):
+- agent-fox (working) "Fix the parser" holds "d.ts", "c.ts", "b.ts" +1 more
+- agent-elk (idle, blocked: "review", worktree "side")
++2 more (2 stale)
+Your group:
+- agent-wren (working)`);
+});
+
+test("a subtable has ten rows, and counts the rest with the stale", () => {
+  const lines = tableOf({ live: Array.from({ length: 13 }, (_, n) => peer(`p${n}`)), stale: 1 }).split("\n");
+  expect([lines.length, lines.at(-1)]).toEqual([12, "+4 more (1 stale)"]);
+});
+
+test("with only stale peers there is no table", () => {
+  expect(tableOf({ live: [], stale: 3 })).toBe("");
+});
+
+test("the longest table leaves room for the longest message, within 8,000 characters", () => {
+  const heavy = Array.from({ length: 10 }, (_, n) =>
+    peer(`p${n}`, { task: '"'.repeat(200), files: Array(3).fill('"'.repeat(900)) }),
+  );
+  const full = { live: heavy, stale: 0 };
+  const notices = [{ id: "1", kind: "message", from: "agent-fox", text: '"'.repeat(2000) }];
+  const { text, told } = contextOf({
+    intro: true,
+    reminder: true,
+    table: { peers: { others: full, group: full } },
+    notices,
+  });
+  expect(text.length).toBeLessThanOrEqual(8000);
+  expect(told).toEqual(["1"]);
+});
+
+test("the intro and the reminder", () => {
+  expect(contextOf({ intro: true, reminder: true }).text).toBe(`\
+Abreast: you are agent-me. Files you edit are yours until committed; leave other agents' files alone.
+In any turn that uses tools, run \`bunx --no-install agents status --task "<focus>"\` and end your reply with the box it prints.`);
+});
+
+test("the files of one loss share a line", () => {
+  const lost = (path) => ({ id: path, kind: "disturbed", path, how: "reverted", restorable: true });
+  expect(contextOf({ notices: [lost("a.ts"), lost("b.ts")] })).toEqual({
+    text: 'Abreast: "a.ts", "b.ts" were reverted to HEAD, with your uncommitted work. Unless that was meant, `bunx --no-install agents restore a.ts b.ts` brings your work back.',
+    told: ["a.ts", "b.ts"],
+  });
+});
+
+test("a bounce", () => {
+  expect(renderBounce(["status", "box"], true, { ...voice, cli: "agents" })).toBe(
+    "Abreast: this turn used tools but lacks a status check (`agents status`) and the status box at the end of the reply. Run `agents status`. Keep your answer: give it again, and end it with the box.",
+  );
+});
+
+test("a refusal", () => {
+  const file = { worktree: "", path: "src/b.ts" };
+  const conflicts = [
+    { holder: "codex:fox", label: "agent-fox", task: "Parse", standing: "live", idle: false, files: [file] },
+  ];
+  const objection = { rule: "claim", harm: { file, kind: "stage", sweep: true }, conflicts };
+  expect(renderRefusal(objection, { narrowed: "git add -- a.ts" }, { ...voice, cli: "agents" })).toBe(`\
+Abreast refused this: it would stage or unstage another agent's uncommitted work.
+agent-fox (task "Parse") holds "src/b.ts".
+Limited to your own files, this is safe: \`git add -- a.ts\`
+If you need theirs too, run \`agents wait src/b.ts\`, or \`agents send fox "<message>"\`, or ask the user.`);
+});

@@ -1,0 +1,58 @@
+import { expect, test } from "bun:test";
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { PACKAGE_ROOT } from "./support/machine.ts";
+
+/** What each package may import. A trailing `types` means for types alone. The pure ones get no `node:fs`. */
+const MAY_IMPORT = {
+  "events-v3": ["valibot", "node:fs", "bun:ffi"],
+  guard: ["unbash", "node:fs", "node:path"],
+  coord: ["@abreast/events-v3", "valibot"],
+  hooks: ["@abreast/coord types", "valibot", "node:path"],
+  render: ["@abreast/coord types"],
+};
+
+function sourcesOf(directory) {
+  const paths = [...new Bun.Glob("**/*.ts").scanSync({ cwd: join(PACKAGE_ROOT, directory), absolute: true })];
+  return paths.map((path) => ({ path, text: readFileSync(path, "utf8") }));
+}
+
+function importsOf({ text }) {
+  const statements = text.matchAll(
+    /^(?:import|export) (type )?[^;]*?from "([^"]+)";|(?:require|import)\("([^"]+)"\)/gm,
+  );
+  return [...statements].map(([, types, named, loaded]) => ({
+    target: named ?? loaded,
+    typesOnly: types !== undefined,
+  }));
+}
+
+test.each(Object.entries(MAY_IMPORT))("%s imports only what it may", (name, allowed) => {
+  const root = join(PACKAGE_ROOT, "packages", name, "src");
+  const sources = sourcesOf(`packages/${name}/src`);
+  const isAllowed = ({ path }, { target, typesOnly }) =>
+    target.startsWith(".")
+      ? join(dirname(path), target).startsWith(root)
+      : allowed.includes(target) || (typesOnly && allowed.includes(`${target} types`));
+  const offences = sources.flatMap((source) =>
+    importsOf(source).flatMap((found) => (isAllowed(source, found) ? [] : `${source.path}: ${found.target}`)),
+  );
+  expect(sources.flatMap(importsOf)).not.toBeEmpty();
+  expect(offences).toEqual([]);
+});
+
+test("the CLI reaches into no package past its index", () => {
+  const targets = sourcesOf("apps/cli")
+    .flatMap(importsOf)
+    .map(({ target }) => target);
+  expect(targets.filter((target) => /packages\/|^@abreast\/.+\//.test(target))).toEqual([]);
+});
+
+test("no package but hooks knows a client by name, and none reads the environment", () => {
+  const offenders = (names, pattern) =>
+    names
+      .flatMap((name) => sourcesOf(`packages/${name}/src`))
+      .flatMap(({ path, text }) => (pattern.test(text) ? path : []));
+  expect(offenders(["events-v3", "guard", "coord", "render"], /"(claude-code|cursor|codex)"/)).toEqual([]);
+  expect(offenders(Object.keys(MAY_IMPORT), /process\.(env|stdout|exit)|Bun\.spawn/)).toEqual([]);
+});
