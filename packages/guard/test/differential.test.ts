@@ -8,6 +8,7 @@ afterAll(removeTemplates);
 const FIRST_SEED = Number(process.env.GUARD_SEED ?? 1);
 const RUNS = Number(process.env.GUARD_RUNS ?? 250);
 const SEEDS_PER_TEST = 50;
+const HANG_MS = 120_000;
 
 /** What is wrong with the analysis of the command that a seed makes, if anything. */
 function fault(seed: number): string | undefined {
@@ -30,7 +31,11 @@ function fault(seed: number): string | undefined {
 
 for (let first = FIRST_SEED; first < FIRST_SEED + RUNS; first += SEEDS_PER_TEST) {
   const length = Math.min(SEEDS_PER_TEST, FIRST_SEED + RUNS - first);
-  test(`the analysis equals the harm done, for ${length} seeds from ${first}`, () => {
-    expect(Array.from({ length }, (_, at) => fault(first + at) ?? []).flat()).toEqual([]);
-  });
+  test(
+    `the analysis equals the harm done, for ${length} seeds from ${first}`,
+    () => {
+      expect(Array.from({ length }, (_, at) => fault(first + at) ?? []).flat()).toEqual([]);
+    },
+    HANG_MS,
+  );
 }

@@ -34,6 +34,7 @@ const TO_OWN_FILES: Case[] = [
 
 const TO_ALL_BUT_THEIRS: Case[] = [
   ["rm src/*.ts", "rm src/a.ts src/free.ts src/new-a.ts"],
+  ["rm src/free.ts; rm -r src", "rm src/free.ts; rm -r src/a.ts src/new-a.ts"],
   ["rm -rf docs lib", "rm -rf docs/guide.md lib"],
   ["sed -i 's/base/x/' docs/*", "sed -i 's/base/x/' docs/guide.md"],
   ["mv docs/* lib", "mv docs/guide.md lib"],

@@ -59,7 +59,7 @@ export class Scratch {
     },
     git: (cwd, args) => {
       this.asked.push([...args]);
-      const child = Bun.spawnSync(["git", "--no-optional-locks", "-C", cwd, ...args], { env: this.host.env });
+      const child = this.spawn(["git", "--no-optional-locks", "-C", cwd, ...args]);
       return child.success ? child.stdout.toString() : undefined;
     },
   };
@@ -86,7 +86,7 @@ export class Scratch {
   }
 
   run(command: string): { ok: boolean; output: string } {
-    const child = Bun.spawnSync(["bash", "-c", command], { cwd: this.root, env: this.host.env, timeout: 20_000 });
+    const child = this.spawn(["bash", "-c", command]);
     return { ok: child.success, output: child.stdout.toString() + child.stderr.toString() };
   }
 
@@ -116,6 +116,12 @@ export class Scratch {
     rmSync(this.home, { recursive: true, force: true });
   }
 
+  private spawn(argv: string[]): Bun.SyncSubprocess<"pipe", "pipe"> {
+    const child = Bun.spawnSync(argv, { cwd: this.root, env: this.host.env });
+    if (child.signalCode) throw new Error(`${argv.join(" ")} was killed by ${child.signalCode} `);
+    return child;
+  }
+
   /** B's files, and how the index differs from HEAD for them: staging and committing both show there. */
   private theirWork(): unknown {
     const contents = THEIRS.map((name) => {
@@ -124,6 +130,6 @@ export class Scratch {
       return stats && (stats.isFile() ? readFileSync(path, "utf8") : "not a file");
     });
     const status = ["status", "--porcelain", "--no-renames", "--untracked-files=all", "--", ...THEIRS];
-    return [contents, Bun.spawnSync(["git", ...status], { cwd: this.root, env: this.host.env }).stdout.toString()];
+    return [contents, this.spawn(["git", ...status]).stdout.toString()];
   }
 }

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { type Call, isAmong, lines, lookUp, type Outcome, opaque, type Table, UNSEEN } from "../call.ts";
+import { type Call, isAmong, lines, lookUp, type Outcome, opaque, type Table, terminated, UNSEEN } from "../call.ts";
 import { write } from "../files.ts";
 import { Options } from "../options.ts";
 import type { Repository } from "./repository.ts";
@@ -35,7 +35,7 @@ const SOMETIMES: Table<[spec: string, reads: (options: Options) => boolean]> = {
 /** The listings that we ask git for ourselves, with the only options that we pass on. None of them runs a program. */
 const LISTINGS: Table<string> = {
   "ls-files": "z c|cached m|modified o|others d|deleted exclude-standard full-name x|exclude= deduplicate",
-  diff: "z name-only name-status cached|staged diff-filter= relative=? no-renames R p binary",
+  diff: "z name-only cached|staged diff-filter= relative=? no-renames R p binary",
   status: "z s|short porcelain=? u|untracked-files=? no-renames",
   grep: "z l|name-only|files-with-matches i|ignore-case w E F I e= untracked",
   "rev-parse": "show-toplevel show-prefix show-cdup git-dir abbrev-ref short verify q|quiet",
@@ -65,10 +65,21 @@ function listing(subcommand: string, { args, world }: Call, repository: Reposito
   const spec = lookUp(LISTINGS, subcommand);
   if (!repository || spec === undefined || !new Options(args, spec).understood) return undefined;
   if (subcommand === "rev-parse" && args.join() === "--show-toplevel") return `${repository.root}\n`;
-  const text = repository.ask([...(INERT[subcommand] ?? [subcommand]), ...args]);
+  const ask = (words: string[]): string | undefined =>
+    repository.ask([...(INERT[subcommand] ?? [subcommand]), ...words]);
+  const text = subcommand === "diff" && args.includes("--name-only") ? changedNames(args, ask) : ask(args);
   for (const line of lines(text?.replaceAll("\0", "\n") ?? "")) {
     const name = subcommand === "status" ? line.slice(3) : line;
     world.listed.add(join(repository.cwd, name)).add(join(repository.root, name));
   }
   return text;
+}
+
+/** With the index left unrefreshed, `--name-only` would also list files that were merely touched. Counting lines does not. */
+function changedNames(args: string[], ask: (args: string[]) => string | undefined): string | undefined {
+  const counts = ask(["--numstat", "-z", ...args.filter((arg) => arg !== "--name-only")]);
+  if (counts === undefined) return undefined;
+  // A rename has an empty name, and then its old and its new one.
+  const names = [...counts.matchAll(/[\d-]+\t[\d-]+\t(?:\0[^\0]+\0)?([^\0]+)\0/g)].map(([, name = ""]) => name);
+  return terminated(names, args.includes("-z") ? "\0" : "\n");
 }

@@ -61,10 +61,10 @@ export const FILE_TOOLS: Table = {
 function removeAll(call: Call, options: Options, recursive: boolean): Outcome {
   // `rm` will not remove `.` or `..`.
   const words = options.operands.filter((word) => !/(^|\/)\.\.?\/*$/.test(word));
+  offerOperands(call, options.without(), words, { follow: false, only: recursive ? undefined : new Set() });
   for (const file of targets(call, words, false)) {
     if (recursive || file.kind !== "directory") remove(call, file);
   }
-  offerOperands(call, options.without(), words, { follow: false, only: recursive ? undefined : new Set() });
   return SILENT;
 }
 
