@@ -65,6 +65,17 @@ describe("the hook", () => {
     });
   });
 
+  test("keeps the settings that are sound when one is not", async () => {
+    const checkout = await checkoutOn(machine);
+    const [ada, bo] = await checkout.sessions(2);
+    await ada.write("src/a.ts");
+    checkout.write({ "abreast.config.json": '{ "guard": { "mode": "off" }, "ritaul": {} }' });
+    expect(await bo.requestWrite("src/a.ts")).toMatchObject({
+      refusal: undefined,
+      alert: expect.stringContaining("ritaul is not a setting"),
+    });
+  });
+
   test("on a full disk still refuses, blocks no stop, says why, and loses nothing", async () => {
     const checkout = await checkoutOn(machine);
     const [ada, bo] = await checkout.sessions(2);

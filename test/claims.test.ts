@@ -269,3 +269,77 @@ describe("the holder's standing", () => {
     expect(await bo.agents("release", "--from", ada.name)).toMatchObject({ code: 0, stdout: 'Released "src/b.ts".\n' });
   });
 });
+
+describe("edges", () => {
+  test("a takeover by a failed git add is handed back", async () => {
+    const { ada, bo } = await pair();
+    await ada.write("src/a.ts");
+    await ada.end();
+    await (await bo.requestShell("git add src/a.ts")).fail();
+    expect((await bo.requestShell("git reset --hard")).refusal).toContain(ada.label);
+  });
+
+  test("a share in a shared file comes with a change, and ends with release", async () => {
+    const { checkout, ada, bo } = await pair();
+    await ada.write("package.json");
+    await (await bo.requestWrite("package.json")).fail();
+    expect((await checkout.json("list")).map(({ files }) => files)).toEqual([["package.json"], []]);
+    await bo.write("package.json");
+    expect((await checkout.json("list")).map(({ files }) => files)).toEqual([["package.json"], ["package.json"]]);
+    await bo.agents("release");
+    expect((await ada.requestShell("git restore package.json")).refusal).toBeUndefined();
+  });
+
+  test("a patch may not delete a peer's change to a shared file", async () => {
+    const checkout = await checkoutOn(machine, { clients: ["claude-code", "codex"] });
+    const [ada] = await checkout.sessions(1);
+    await ada.write("package.json");
+    const tool_input = { command: "*** Begin Patch\n*** Delete File: package.json\n*** End Patch" };
+    const payload = {
+      session_id: "c",
+      cwd: checkout.path,
+      hook_event_name: "PreToolUse",
+      tool_name: "apply_patch",
+      tool_input,
+    };
+    expect((await checkout.hook(payload, { client: "codex" })).stdout).toContain('"deny"');
+  });
+
+  test("/clear passes on unread messages and stash entries", async () => {
+    const { checkout, ada, bo } = await pair();
+    await ada.write("src/a.ts");
+    await ada.shell("git stash");
+    await bo.agents("send", ada.name, "Still there?");
+    await ada.end("clear");
+    const heir = checkout.newcomer();
+    expect((await heir.start("clear")).context).toContain("Still there?");
+    expect((await heir.requestShell("git stash pop")).refusal).toBeUndefined();
+  });
+
+  test("the subagent of a killed client stands in nobody's way", async () => {
+    const { checkout, bo } = await pair();
+    const client = Bun.spawn([Bun.which("sleep"), "600"]);
+    const doomed = await checkout.newcomer({ env: { CLAUDE_PID: `${client.pid}` } }).begin();
+    await (await doomed.subagent()).write("src/a.ts");
+    client.kill("SIGKILL");
+    await client.exited;
+    expect((await bo.write("src/a.ts")).context).toContain(`${doomed.label} (ended)`);
+  });
+
+  test("a parent's release covers its subagents, and --session does not revive an ended session", async () => {
+    const { checkout, ada } = await pair();
+    await (await ada.subagent()).write("src/a.ts");
+    expect((await ada.agents("release")).stdout).toBe('Released "src/a.ts".\n');
+    await ada.end();
+    expect(await checkout.agents("status", "--session", ada.name)).toMatchObject({ code: 1 });
+    expect(await checkout.json("list")).toHaveLength(1);
+  });
+
+  test("requests with no id are separate calls, and neither a directory nor an impossible path is claimed", async () => {
+    const { checkout, ada } = await pair();
+    for (const file_path of ["src/a.ts", "src/b.ts", "src", `${"d/".repeat(20_000)}x`]) {
+      await ada.send("PreToolUse", { tool_name: "Write", tool_input: { file_path } });
+    }
+    expect(await checkout.holders()).toEqual({ "src/a.ts": ada.name, "src/b.ts": ada.name });
+  });
+});

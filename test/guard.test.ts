@@ -166,3 +166,28 @@ test("the git hook refuses an agent's scripted commit of a peer's file, and only
     stderr: expect.stringContaining("warning"),
   });
 });
+
+test("a branch switch is news even to a session whose own script is running", async () => {
+  const { a, b } = await scene();
+  const tests = await b.requestShell("npm test");
+  await a.shell("git switch -c feature");
+  expect((await tests.succeed()).context).toContain('HEAD moved from "main" to "feature"');
+});
+
+test("a formatter's sweep claims only what it changes", async () => {
+  const checkout = await checkoutOn(machine);
+  const [a] = await checkout.sessions(1);
+  const call = await a.requestShell("prettier --write src");
+  expect(await checkout.holders()).toEqual({});
+  checkout.write({ "src/b.ts": "formatted\n" });
+  await call.succeed();
+  expect(await checkout.holders()).toEqual({ "src/b.ts": a.name });
+});
+
+test("advice never reaches a person's uncommitted files", async () => {
+  const { checkout, a } = await scene();
+  checkout.write({ "src/notes.ts": "a person's notes\n" });
+  for (const command of ["git clean -fd", "git add -A", "rm src/*.ts"]) {
+    expect(advice((await a.shell(command)).refusal)).not.toContain("notes");
+  }
+});

@@ -33,6 +33,14 @@ describe("send", () => {
     expect(contexts.join("").match(/([a-e])\1{1999}/g)).toEqual([..."abcde"].map((letter) => letter.repeat(2000)));
   });
 
+  test("text that begins with a dash is text", async () => {
+    const { ada, bo } = await trio();
+    await ada.agents("send", bo.name, "--no-verify is not safe");
+    await ada.agents("status", "--task", "--no-color");
+    expect((await bo.read()).context).toContain('"--no-verify is not safe"');
+    expect((await bo.agents("list")).stdout).toContain('"--no-color"');
+  });
+
   test("one to nobody, to an ended session, or over the limit is refused", async () => {
     const { ada, bo, cy } = await trio();
     await cy.end();
@@ -75,6 +83,22 @@ describe("wait", () => {
     await bo.agents("release");
     expect(await second).toMatchObject({ code: 0 });
     expect(await checkout.holders()).toEqual({ "src/a.ts": cy.name });
+  });
+
+  test("a freed file goes to its waiter, even if another asks before the waiter looks", async () => {
+    const { checkout, ada, bo, cy } = await trio();
+    await ada.write("src/a.ts");
+    const waiter = Bun.spawn(["agents", "wait", "src/a.ts"], {
+      cwd: checkout.path,
+      env: { ...machine.env, ...bo.shellEnv },
+      stderr: "ignore",
+    });
+    await untilWaiting(checkout, "src/a.ts", bo);
+    waiter.kill("SIGSTOP");
+    await checkout.commitAll();
+    const { refusal } = await cy.requestWrite("src/a.ts");
+    waiter.kill("SIGCONT");
+    expect([refusal, await waiter.exited]).toEqual([expect.stringContaining(bo.label), 0]);
   });
 
   test("an idle holder is reported without waiting", async () => {

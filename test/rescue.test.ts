@@ -135,3 +135,20 @@ test("ignored and oversized files get no copy, and old copies expire unless thei
   const [copy, ...others] = storedFiles(checkout).filter((file) => !file.endsWith(".json"));
   expect([await Bun.file(copy).text(), others]).toEqual(["new work\n", []]);
 });
+
+test("a change while the holder's script and a peer's both ran is reported, with nobody blamed", async () => {
+  const { checkout, ada, bo } = await atWork();
+  const tests = await ada.requestShell("npm test");
+  expect((await bo.shell(`bun -e 'await Bun.write("src/a.ts", "clobbered")'`)).context).toBe("");
+  expect((await tests.succeed()).context).toMatch(/both ran.*agents restore src\/a.ts/);
+  await ada.agents("restore", "src/a.ts");
+  expect(checkout.read("src/a.ts")).toBe("hours of work\n");
+});
+
+test("a peer's script that adds to a shared file does no damage", async () => {
+  const { ada, bo } = await atWork();
+  await ada.write("package.json", '{"a":1}');
+  expect((await bo.shell(`bun -e 'await Bun.write("package.json", "with a new dependency")'`)).context).toBe("");
+  expect((await ada.read()).context).toBe("");
+  expect((await ada.requestShell("git restore package.json")).refusal).toContain(bo.label);
+});

@@ -1,5 +1,6 @@
 // A sandbox as Codex makes one: the checkout is writable and its git directory is not.
 import { describe, expect, test } from "bun:test";
+import { chmodSync } from "node:fs";
 import { checkoutOn } from "./support/checkout.ts";
 import { Machine } from "./support/machine.ts";
 
@@ -42,6 +43,33 @@ describe.skipIf(!canMount)("with the state read-only", () => {
     await sandboxed(ada, "agents wait src/a.ts");
     await bo.write("src/a.ts");
     expect((await ada.read()).context).toContain(`was not applied. ${bo.label} holds "src/a.ts"`);
+  });
+
+  test("a wait is told to the holder, and ends with the claim", async () => {
+    const checkout = await checkoutOn(machine);
+    const [ada, bo] = await checkout.sessions(2);
+    await bo.write("src/b.ts");
+    const waiting = sandboxed(ada, "agents wait src/b.ts");
+    while (!(await bo.read()).context.includes(`${ada.label} is waiting`));
+    await bo.agents("release");
+    expect(await waiting).toMatchObject({ code: 0 });
+    await ada.read();
+    expect(await checkout.json("who", "src/b.ts")).toMatchObject({ holders: [{ label: ada.label }], waiting: [] });
+  });
+
+  test("a held file that cannot be read is still guarded, and stops nothing", async () => {
+    const checkout = await checkoutOn(machine);
+    const [ada, bo] = await checkout.sessions(2);
+    await ada.write("src/a.ts");
+    chmodSync(checkout.at("src/a.ts"), 0);
+    const call = { tool_name: "Write", tool_input: { file_path: "src/a.ts" } };
+    const stdin = JSON.stringify({ session_id: bo.id, cwd: checkout.path, hook_event_name: "PreToolUse", ...call });
+    // In a user namespace that maps nobody, even root has no special rights.
+    const { stdout } = await checkout.run([Bun.which("unshare"), "--user", machine.hook, "claude-code"], { stdin });
+    expect(JSON.parse(stdout)).toMatchObject({
+      hookSpecificOutput: { permissionDecision: "deny" },
+      systemMessage: expect.stringContaining("no rescue copy"),
+    });
   });
 
   test("restore brings work back, and what it replaced is kept", async () => {

@@ -1,5 +1,5 @@
 import { distinct, type FileRef } from "@abreast/coord";
-import { quotedPath } from "@abreast/render";
+import { oneLine, quoted, quotedPath } from "@abreast/render";
 import { type Caller, callerFrom, sessionCalled } from "./caller.ts";
 import { fileAt, statOf, writeTarget } from "./checkout/files.ts";
 import type { Checkout } from "./checkout/locate.ts";
@@ -18,7 +18,11 @@ export const sessionFlag = {
 /** The session that runs the command, or undefined for a person. */
 export function callerOf({ store }: Workspace, flag: string | undefined): Caller | undefined {
   const view = store.read();
-  return flag === undefined ? callerFrom(view, process.env) : sessionCalled(view, flag);
+  if (flag === undefined) return callerFrom(view, process.env);
+  const session = sessionCalled(view, flag);
+  // Only a sign of life revives a session, and naming it is none.
+  if (session.ended) throw new CliError(`${quoted(flag)} has ended.`, "See agents list --all.");
+  return session;
 }
 
 export function requireCaller(workspace: Workspace, flag: string | undefined): Caller {
@@ -33,7 +37,7 @@ export function requireCaller(workspace: Workspace, flag: string | undefined): C
 export function checkedText(text: string, what: string, most: number): string {
   const trimmed = text.trim();
   const length = [...trimmed].length;
-  if (length === 0) throw usageError(`The ${what} is empty.`);
+  if (oneLine(trimmed) === "") throw usageError(`The ${what} is empty.`);
   if (length > most) throw usageError(`The ${what} has ${length} characters, and the limit is ${most}.`, "Shorten it.");
   return trimmed;
 }

@@ -30,7 +30,7 @@ import { type CheckoutWorld, copiesOf } from "./world.ts";
 // What could not be recorded when it happened: signals of hooks that ran out of time, and requests from a sandbox.
 
 /** A hook's signal, as it waits in intake. */
-export interface LeftSignal extends Pick<Hook, "facts" | "plan"> {
+export interface LeftSignal extends Pick<Hook, "facts" | "plan" | "wasRefused"> {
   signal: Signal;
   at: number;
 }
@@ -44,7 +44,13 @@ export interface LeftRequest {
 export function recordSignals({ store, settings }: Workspace, world: CheckoutWorld, deadline: number): number {
   return store.spool().record(
     (payload) => {
-      const schema = v.object({ signal: signalSchema(), facts: factsSchema(), plan: planSchema(), at: v.number() });
+      const schema = v.object({
+        signal: signalSchema(),
+        facts: factsSchema(),
+        plan: planSchema(),
+        at: v.number(),
+        wasRefused: v.boolean(),
+      });
       const { signal, at, ...known } = v.parse(schema, payload);
       const hook = { ...known, capabilities: capabilitiesOf(signal.client), late: true };
       return (draft) => void decide(new Moment(draft, world, settings, at), signal, hook);
@@ -66,7 +72,9 @@ export function sandboxCopies(checkout: Checkout): Copies {
 export function recordRequests(workspace: Workspace, world: CheckoutWorld, deadline: number, session?: string): number {
   const { checkout, store, settings } = workspace;
   return eachRequest(workspace, deadline, (left) => {
-    if (session && !inSameGroup(store.read(), left.session, session)) return undefined;
+    // A session that waits fires no hook, so its place in the queue cannot wait for one of its own.
+    const isUrgent = left.request.command === "wait" && !left.request.outcome;
+    if (session && !isUrgent && !inSameGroup(store.read(), left.session, session)) return undefined;
     return (draft) => {
       if (left.request.command === "restore") copiesOf(checkout).absorb(sandboxCopies(checkout));
       const moment = new Moment(draft, world, settings, Date.now());

@@ -11,14 +11,17 @@ export interface Caller {
 
 /** Undefined when the environment names no session, and so a person is running the command. */
 export function callerFrom(view: View, env: Environment): Caller | undefined {
-  const named = adapters.flatMap(({ name, callers }) =>
-    callers(env).map((id) => ({ id: instanceId(name, id), client: name })),
-  );
-  const isNamed = (id: string): boolean => named.some((caller) => caller.id === id);
+  const named = adapters.flatMap(({ name, callers, capabilities }) => {
+    const ids = callers(env).map((id) => instanceId(name, id));
+    const id = ids.find((candidate) => view.sessions[candidate]) ?? ids[0];
+    return id ? [{ id, client: name, exact: capabilities.namesSubagents }] : [];
+  });
   // A subagent's shell can have its parent's environment, and a nested client's has both clients'.
+  const mayBe = (session: Session): boolean =>
+    named.some(({ id, exact }) => (exact ? id === session.id : lineage(view, session.id).includes(id)));
   const [flagged] = Object.values(view.sessions)
     .flatMap((session) => session.calls.filter((call) => call.invokesCli).map(({ event }) => ({ session, event })))
-    .filter(({ session }) => lineage(view, session.id).some(isNamed))
+    .filter(({ session }) => mayBe(session))
     .sort((a, b) => (a.event < b.event ? 1 : -1));
   const [lastHeard] = named.flatMap(({ id }) => view.sessions[id] ?? []).sort((a, b) => b.heartbeatAt - a.heartbeatAt);
   return flagged?.session ?? lastHeard ?? named[0];

@@ -8,48 +8,82 @@ import { jsonc } from "./lazy.ts";
 
 const SETTINGS_FILE = "abreast.config.json";
 
+function valueSchemas() {
+  const oneOf = <const Options extends readonly string[]>(options: Options) =>
+    v.picklist(options, (issue) => `must be one of ${options.join(", ")}, not ${issue.received}`);
+  const positive = (issue: v.BaseIssue<unknown>): string => `must be a number above 0, not ${issue.received}`;
+  return {
+    seconds: v.pipe(v.number(positive), v.gtValue(0, positive)),
+    ritual: oneOf(RITUAL_MODES),
+    guard: oneOf(GUARD_MODES),
+    globs: v.array(v.string("must be a glob"), "must be a list of globs"),
+  };
+}
+
 function settingsSchema() {
-  const section = <const Entries extends v.ObjectEntries>(entries: Entries) =>
+  const section = (entries: v.ObjectEntries): v.GenericSchema =>
     v.pipe(
       v.custom((input) => !Array.isArray(input), "must be an object"),
-      v.strictObject(entries, (issue) => (issue.expected === "never" ? "is not a setting" : "must be an object")),
+      v.partial(
+        v.strictObject(entries, (issue) => (issue.expected === "never" ? "is not a setting" : "must be an object")),
+      ),
     );
-  const oneOf = <const Options extends readonly string[]>(options: Options) =>
-    v.optional(v.picklist(options, (issue) => `must be one of ${options.join(", ")}, not ${issue.received}`));
-  const seconds = (issue: v.BaseIssue<unknown>): string => `must be a number above 0, not ${issue.received}`;
-  const globs = "must be a list of globs";
+  const { seconds, ritual, guard, globs } = valueSchemas();
   return section({
-    $schema: v.optional(v.string()),
-    coord: v.optional(section({ freshness_seconds: v.optional(v.pipe(v.number(seconds), v.gtValue(0, seconds))) })),
-    ritual: v.optional(section({ mode: oneOf(RITUAL_MODES) })),
-    guard: v.optional(section({ mode: oneOf(GUARD_MODES), shared: v.optional(v.array(v.string(globs), globs)) })),
+    $schema: v.string(),
+    coord: section({ freshness_seconds: seconds }),
+    ritual: section({ mode: ritual }),
+    guard: section({ mode: guard, shared: globs }),
   });
 }
 
 /** Throws a CliError that names the file, the setting and what is wrong with it. */
 export function loadSettings(checkout: Checkout): Settings {
-  const path = join(checkout.mainRoot, SETTINGS_FILE);
-  const settings = existsSync(path) ? settingsIn(path) : DEFAULT_SETTINGS;
-  const override = process.env.ABREAST_RITUAL;
-  if (!override) return settings;
-  const ritual = RITUAL_MODES.find((mode) => mode === override);
-  if (!ritual) throw new CliError(`ABREAST_RITUAL is "${override}".`, `Set it to one of ${RITUAL_MODES.join(", ")}.`);
-  return { ...settings, ritual };
+  return usableSettings(checkout, (problem) => {
+    throw problem;
+  });
 }
 
-function settingsIn(path: string): Settings {
-  const parsed = v.safeParse(settingsSchema(), jsonc().readJsonc(path)?.value ?? {});
-  if (!parsed.success) {
-    const problems = parsed.issues.map((issue) => `${v.getDotPath(issue) ?? "its content"} ${issue.message}`);
+/** Each setting that is sound, and the default for the rest. Our own failures block no stop, so nor does this one. */
+export function usableSettings(checkout: Checkout, onProblem: (problem: unknown) => void): Settings {
+  const path = join(checkout.mainRoot, SETTINGS_FILE);
+  const problems: unknown[] = [];
+  const settings = existsSync(path) ? settingsIn(path, problems) : DEFAULT_SETTINGS;
+  const override = process.env.ABREAST_RITUAL;
+  const overridden = RITUAL_MODES.find((mode) => mode === override);
+  if (override && !overridden) {
+    problems.push(new CliError(`ABREAST_RITUAL is "${override}".`, `Set it to one of ${RITUAL_MODES.join(", ")}.`));
+  }
+  for (const problem of problems) onProblem(problem);
+  const ritual = overridden ?? settings.ritual;
+  return { ...settings, ritual: problems.length > 0 && ritual === "enforce" ? "remind" : ritual };
+}
+
+function settingsIn(path: string, problems: unknown[]): Settings {
+  let content: unknown;
+  try {
+    content = jsonc().readJsonc(path)?.value ?? {};
+  } catch (error) {
+    problems.push(error);
+    return DEFAULT_SETTINGS;
+  }
+
+  const { success, issues } = v.safeParse(settingsSchema(), content);
+  if (!success) {
+    const faults = issues.map((issue) => `${v.getDotPath(issue) ?? "its content"} ${issue.message}`);
     const remedy =
       "The settings are coord.freshness_seconds, ritual.mode, guard.mode and guard.shared, as nested objects.";
-    throw new CliError(`${path}: ${problems.join("; ")}.`, remedy);
+    problems.push(new CliError(`${path}: ${faults.join("; ")}.`, remedy));
   }
-  const { coord, ritual, guard } = parsed.output;
+  const sound = <Schema extends v.GenericSchema>(section: string, key: string, schema: Schema) => {
+    const value: unknown = Object(Object(content)[section])[key];
+    return v.is(schema, value) ? value : undefined;
+  };
+  const { seconds, ritual, guard, globs } = valueSchemas();
   return {
-    freshnessMs: coord?.freshness_seconds ? coord.freshness_seconds * 1000 : DEFAULT_SETTINGS.freshnessMs,
-    ritual: ritual?.mode ?? DEFAULT_SETTINGS.ritual,
-    guard: guard?.mode ?? DEFAULT_SETTINGS.guard,
-    shared: guard?.shared ?? DEFAULT_SETTINGS.shared,
+    freshnessMs: 1000 * (sound("coord", "freshness_seconds", seconds) ?? DEFAULT_SETTINGS.freshnessMs / 1000),
+    ritual: sound("ritual", "mode", ritual) ?? DEFAULT_SETTINGS.ritual,
+    guard: sound("guard", "mode", guard) ?? DEFAULT_SETTINGS.guard,
+    shared: sound("guard", "shared", globs) ?? DEFAULT_SETTINGS.shared,
   };
 }

@@ -1,4 +1,3 @@
-import { parseArgs } from "node:util";
 import type { ArgsDef, CommandDef, Resolvable } from "citty";
 import { usageError } from "./errors.ts";
 
@@ -34,28 +33,28 @@ export async function parseInvocation(root: CommandDef, argv: string[]): Promise
   }
 
   help ||= rawArgs.slice(0, rawArgs.includes("--") ? rawArgs.indexOf("--") : undefined).some(isHelp);
-  if (!help) checkArgs(await resolve(command.args ?? {}), rawArgs, words);
-  return { command, words, rawArgs, help };
+  return { command, words, help, rawArgs: help ? [] : checkedArgs(await resolve(command.args ?? {}), rawArgs, words) };
 }
 
-function checkArgs(defined: ArgsDef, args: string[], words: string[]): void {
-  const flags = Object.entries(defined).filter(([, { type }]) => type !== "positional");
-  const takesOperands = flags.length < Object.keys(defined).length;
-  const options = Object.fromEntries(
-    flags.map(([name, { type }]) => [name, { type: type === "boolean" ? type : ("string" as const) }]),
-  );
-  for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
-    if (token.kind === "positional" && !takesOperands) {
-      throw usageError(`Unexpected argument "${token.value}".`, `See ${words.join(" ")} --help.`);
-    }
-    if (token.kind !== "option") continue;
-    const known = flags.map(([name]) => `--${name}`);
-    if (!known.includes(token.rawName)) {
-      throw usageError(`Unknown flag "${args[token.index]}".`, suggestion(token.rawName, known, words));
-    }
-    const lacksValue = token.value === undefined || (!token.inlineValue && known.includes(token.value));
-    if (options[token.name]?.type === "string" && lacksValue) throw usageError(`${token.rawName} needs a value.`);
+/** The arguments in a form that citty cannot misread: each flag joined to its value, then `--`, then the operands. */
+function checkedArgs(defined: ArgsDef, args: string[], words: string[]): string[] {
+  const known = Object.keys(defined).flatMap((name) => (defined[name]?.type === "positional" ? [] : `--${name}`));
+  const [flags, operands]: [string[], string[]] = [[], []];
+  const rest = [...args];
+  for (let arg = rest.shift(); arg !== undefined; arg = rest.shift()) {
+    const [flag = ""] = arg.split("=");
+    if (arg === "--") operands.push(...rest.splice(0));
+    // A task or a message may begin with a dash, but no flag has a space in its name.
+    else if (!/^-\S+$/.test(flag)) operands.push(arg);
+    else if (!known.includes(flag)) throw usageError(`Unknown flag "${flag}".`, suggestion(flag, known, words));
+    else if (flag !== arg || defined[flag.slice(2)]?.type === "boolean") flags.push(arg);
+    else if (rest[0] === undefined || known.includes(rest[0])) throw usageError(`${flag} needs a value.`);
+    else flags.push(`${flag}=${rest.shift()}`);
   }
+  if (operands.length > 0 && known.length === Object.keys(defined).length) {
+    throw usageError(`Unexpected argument "${operands[0]}".`, `See ${words.join(" ")} --help.`);
+  }
+  return [...flags, "--", ...operands];
 }
 
 function suggestion(typed: string, known: string[], words: string[]): string {

@@ -1,6 +1,6 @@
 import { join, relative } from "node:path";
 import { oneLine, type Voice } from "@abreast/render";
-import { type Checkout, realPath } from "./checkout/locate.ts";
+import { type Checkout, realPath, worktreeNamed } from "./checkout/locate.ts";
 import { guard } from "./lazy.ts";
 import { cliCommand } from "./wiring/record.ts";
 
@@ -11,9 +11,10 @@ export function voiceFor(checkout: Checkout, cwd: string): Voice {
     get cli() {
       return cliCommand(checkout);
     },
-    argument(path) {
-      if (oneLine(path) !== path || path.includes("`")) return undefined;
-      const fromHere = relative(realPath(cwd), join(checkout.worktree.root, path));
+    argument({ path, worktree = checkout.worktree.name }) {
+      const root = worktreeNamed(checkout, worktree)?.root;
+      if (!root || oneLine(path) !== path || path.includes("`")) return undefined;
+      const fromHere = relative(realPath(cwd), join(root, path));
       return guard().quote(fromHere.startsWith("-") ? `./${fromHere}` : fromHere);
     },
   };

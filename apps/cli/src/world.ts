@@ -1,3 +1,4 @@
+import type { Stats } from "node:fs";
 import { join } from "node:path";
 import { ABSENT, type FileRef, fileKey, type View, type World } from "@abreast/coord";
 import type { FileState } from "@abreast/events-v3";
@@ -159,6 +160,12 @@ export class CheckoutWorld implements World {
       : [];
   }
 
+  /** For asking about many files, one at a time: git lists them all once. */
+  isUncommitted({ worktree, path }: FileRef): boolean {
+    const root = this.worktree(worktree)?.root;
+    return root !== undefined && this.git.uncommitted(root).has(`${root}/${path}`);
+  }
+
   private stamps(worktree: string): [path: string, stamp: string][] {
     return this.uncommitted(worktree).map((file) => [file.path, this.stamp(file)]);
   }
@@ -166,7 +173,7 @@ export class CheckoutWorld implements World {
   private look(file: FileRef): { state: FileState; content?: Buffer; mode: number } {
     const path = this.pathOf(file);
     const stats = path ? statOf(path) : undefined;
-    const content = path && stats && stats.size <= MOST_BYTES_A_FILE ? contentOf(path, stats) : undefined;
+    const content = path && stats && stats.size <= MOST_BYTES_A_FILE ? this.read(path, stats) : undefined;
     const gitDir = path && this.repositoryOf(path)?.gitDir;
     const state = {
       stamp: stampOf(stats),
@@ -174,6 +181,15 @@ export class CheckoutWorld implements World {
       reflog: gitDir ? reflogMark(gitDir) : 0,
     };
     return { state, content, mode: stats?.mode ?? 0 };
+  }
+
+  /** A file that cannot be read, such as a container's, can still be claimed and guarded. It only gets no copy. */
+  private read(path: string, stats: Stats): Buffer | undefined {
+    try {
+      return contentOf(path, stats);
+    } catch (error) {
+      return void this.problems.push(`no rescue copy could be kept: ${messageOf(error)}`);
+    }
   }
 
   /** Every commit, reset and checkout rewrites its worktree's index. */

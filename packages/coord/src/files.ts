@@ -36,15 +36,25 @@ export function holdingsOf(view: View, files: readonly FileRef[]): Holding[] {
   });
 }
 
-/** Each holder's paths, newest claim first. */
+/** The paths that each session holds or shares, newest claim first. */
 export function pathsByHolder(view: View): Map<string, string[]> {
   const paths = new Map<string, string[]>();
   // Claims are kept in the order in which they were taken.
-  for (const key of Object.keys(view.claims).reverse()) {
-    const holder = view.claims[key]?.holder ?? "";
-    const held = paths.get(holder) ?? [];
-    held.push(key.slice(key.indexOf("/") + 1));
-    paths.set(holder, held);
+  for (const { file, claim } of holdings(view).reverse()) {
+    for (const author of authorsOf(claim)) {
+      const held = paths.get(author) ?? [];
+      held.push(file.path);
+      paths.set(author, held);
+    }
   }
   return paths;
+}
+
+export function distinct(files: readonly FileRef[]): FileRef[] {
+  return [...new Map(files.map((file) => [fileKey(file), file])).values()];
+}
+
+/** Everyone whose changes may be in the file. */
+export function authorsOf(claim: Claim): string[] {
+  return [claim.holder, ...(claim.coauthors ?? [])];
 }

@@ -1,8 +1,8 @@
 export type { Event, EventOf } from "@abreast/events-v3";
-export { distinct, judge } from "./claims/judge.ts";
+export { judge, judgeWrites } from "./claims/judge.ts";
 export { settle, settleAll, settleIfStirred } from "./claims/settle.ts";
 export { type Conflict, isAuthor, type Standing, standingOf } from "./claims/standing.ts";
-export { fileKey, type Holding, holdings, holdingsOf, pathsByHolder } from "./files.ts";
+export { distinct, fileKey, type Holding, holdings, holdingsOf, pathsByHolder } from "./files.ts";
 export { isWrite } from "./fold/claims.ts";
 export { oldestNeeded, projection } from "./fold/projection.ts";
 export { joinAs } from "./hook/arrival.ts";
@@ -15,8 +15,9 @@ export { isValidName } from "./names.ts";
 export { type Peer, type PeerTable, peerTable, type Subtable } from "./peers.ts";
 export { type Plan, planSchema, type Touch } from "./plan.ts";
 export { endDeadSessions } from "./reconciler.ts";
-export { applyRequest, type Rejection, type Request, type Result, requestSchema } from "./requests.ts";
+export { applyRequest, type Request, requestSchema } from "./requests.ts";
 export { assess, type Resources, type Sample } from "./resources.ts";
+export type { Rejection, Result } from "./result.ts";
 export {
   answersTo,
   groupOf,

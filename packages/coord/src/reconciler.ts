@@ -1,6 +1,6 @@
 import type { EventOf } from "@abreast/events-v3";
 import { closeCall } from "./claims/calls.ts";
-import { fileFields, holdings } from "./files.ts";
+import { authorsOf, fileFields, holdings } from "./files.ts";
 import type { Moment } from "./moment.ts";
 import { sessionsNotEnded } from "./session.ts";
 import type { Session } from "./view.ts";
@@ -48,8 +48,19 @@ export function closeCalls(moment: Moment, session: Session, outcome: "interrupt
   for (const call of session.calls) closeCall(moment, session, call, outcome);
 }
 
+/** Passes on a session's claims, its stash entries and its unread news. */
 export function bequeath(moment: Moment, from: string, heir: string): void {
-  for (const { file, claim } of holdings(moment.view, ({ holder }) => holder === from)) {
-    moment.emitClaim(heir, { type: "claim.taken", ...fileFields(file), basis: "inherited", from, state: claim.state });
+  const { view } = moment;
+  if (view.sessions[from]?.inbox.length || Object.values(view.stashes).includes(from)) {
+    moment.emit(heir, { type: "session.inherited", from });
+  }
+  for (const { file, claim } of holdings(view, (held) => authorsOf(held).includes(from))) {
+    const fields = fileFields(file);
+    if (claim.holder === from) {
+      moment.emitClaim(heir, { type: "claim.taken", ...fields, basis: "inherited", from, state: claim.state });
+    } else {
+      moment.emitClaim(from, { type: "claim.left", ...fields });
+      if (!authorsOf(claim).includes(heir)) moment.emitClaim(heir, { type: "claim.joined", ...fields });
+    }
   }
 }

@@ -1,14 +1,13 @@
-import { LIFECYCLES, PERSON } from "@abreast/events-v3";
+import { LIFECYCLES, PERSON, processSchema, WAIT_OUTCOMES } from "@abreast/events-v3";
 import * as v from "valibot";
-import { judge } from "./claims/judge.ts";
-import { settle } from "./claims/settle.ts";
-import { type Conflict, conflictsWith, isAuthor, standingOf } from "./claims/standing.ts";
-import { fileFields, fileKey, type Holding, holdings, holdingsOf } from "./files.ts";
+import { claim, release } from "./claims/asked.ts";
+import { fileFields, fileKey } from "./files.ts";
 import { MOST_NOTICES } from "./fold/notices.ts";
 import type { Moment } from "./moment.ts";
 import { fileSchema } from "./plan.ts";
-import { inSameGroup, labelOf } from "./session.ts";
-import type { FileRef } from "./view.ts";
+import { accepted, type Result } from "./result.ts";
+import { labelOf } from "./session.ts";
+import { joinQueue, leaveQueue } from "./waits.ts";
 
 /** A function, so that a hook builds it only when a sandboxed command has left it a request. */
 export function requestSchema() {
@@ -21,6 +20,14 @@ export function requestSchema() {
     v.object({ command: v.literal("name"), name: text }),
     v.object({ command: v.literal("claim"), files }),
     v.object({ command: v.literal("release"), files, from: v.optional(text) }),
+    // From a sandbox: a place in the queue, or with `outcome` the end of it.
+    v.object({
+      command: v.literal("wait"),
+      files,
+      until: v.number(),
+      process: processSchema(),
+      outcome: v.optional(v.picklist(WAIT_OUTCOMES)),
+    }),
     v.object({ command: v.literal("send"), to: text, text }),
     v.object({
       command: v.literal("restore"),
@@ -31,16 +38,6 @@ export function requestSchema() {
 
 /** A change that a session or a person asks for through the CLI. */
 export type Request = v.InferOutput<ReturnType<typeof requestSchema>>;
-
-export type Rejection =
-  | { why: "held"; conflicts: Conflict[] }
-  | { why: "not_stale"; conflicts: Conflict[] }
-  | { why: "not_yours"; conflicts: Conflict[] }
-  | { why: "inbox_full"; label: string }
-  | { why: "ended"; label: string };
-
-/** A rejected request has changed nothing. `files` are those that an accepted one claimed or released. */
-export type Result = { rejection: Rejection } | { rejection?: undefined; files: FileRef[]; takenFrom: Conflict[] };
 
 export function applyRequest(moment: Moment, actor: string, request: Request): Result {
   switch (request.command) {
@@ -61,68 +58,16 @@ export function applyRequest(moment: Moment, actor: string, request: Request): R
       return claim(moment, actor, request.files);
     case "release":
       return release(moment, actor, request.files, request.from);
+    case "wait":
+      if (request.outcome) leaveQueue(moment, { ...request, session: actor }, request.outcome);
+      else joinQueue(moment, { ...request, session: actor });
+      break;
     case "send":
       return send(moment, actor, request.to, request.text);
     case "restore":
       return restored(moment, actor, request);
   }
   return accepted([]);
-}
-
-/** Claims all the files or none. */
-export function claim(moment: Moment, actor: string, files: FileRef[]): Result {
-  const { view, world } = moment;
-  const touches = files.map((file) => ({ file, kind: "write" as const, sweep: false }));
-  const { conflicts, takeovers, shared } = judge(moment, actor, touches);
-  if (conflicts.length > 0) return { rejection: { why: "held", conflicts } };
-
-  const takenFrom = conflictsWith(moment, holdingsOf(view, takeovers));
-  const statusOf = world.statuses(files);
-  for (const file of files) {
-    const held = view.claims[fileKey(file)];
-    if (shared.some((touch) => touch.file === file)) {
-      moment.emitClaim(actor, { type: "claim.joined", ...fileFields(file) });
-      continue;
-    }
-    const basis = statusOf(file) === "changed" ? "edit" : "asked";
-    const isOwn = held !== undefined && isAuthor(view, held, actor);
-    if (isOwn && (held.basis === basis || !inSameGroup(view, held.holder, actor))) continue;
-    const state = basis === "edit" ? world.keep(file, "held", actor) : world.state(file);
-    moment.emitClaim(actor, {
-      type: "claim.taken",
-      ...fileFields(file),
-      basis,
-      from: isOwn ? undefined : held?.holder,
-      state,
-    });
-  }
-  return { files, takenFrom };
-}
-
-function release(moment: Moment, actor: string, files: FileRef[], from: string | undefined): Result {
-  const { view } = moment;
-  const owner = from ?? actor;
-  // A subagent that releases everything means its own files, not its parent's.
-  const named = (): Holding[] =>
-    files.length > 0 ? holdingsOf(view, files) : holdings(view, ({ holder }) => holder === owner);
-  const isOwners = ({ claim }: Holding): boolean => inSameGroup(view, claim.holder, owner);
-  const foreign = (): Holding[] => named().filter((holding) => !isOwners(holding));
-  settle(moment, foreign());
-  if (foreign().length > 0) return { rejection: { why: "not_yours", conflicts: conflictsWith(moment, foreign()) } };
-
-  const held = named();
-  const live = held.filter(({ file, claim }) => standingOf(moment, claim.holder, file) === "live");
-  if (actor !== PERSON && !inSameGroup(view, actor, owner) && live.length > 0) {
-    return { rejection: { why: "not_stale", conflicts: conflictsWith(moment, live) } };
-  }
-  for (const { file, claim } of held) {
-    const [coauthor] = claim.coauthors ?? [];
-    const { holder, state } = claim;
-    moment.emitClaim(actor, { type: "claim.released", ...fileFields(file), holder, reason: "asked" });
-    // The file still holds that session's changes.
-    if (coauthor) moment.emitClaim(coauthor, { type: "claim.taken", ...fileFields(file), basis: "inherited", state });
-  }
-  return accepted(held.map(({ file }) => file));
 }
 
 function send(moment: Moment, actor: string, to: string, text: string): Result {
@@ -148,8 +93,4 @@ function restored(moment: Moment, actor: string, { copies }: Extract<Request, { 
   }
   const files = copies.map(({ file }) => file);
   return actor === PERSON ? accepted(files) : claim(moment, actor, files);
-}
-
-function accepted(files: FileRef[]): Result {
-  return { files, takenFrom: [] };
 }

@@ -9,7 +9,11 @@ export function instanceId(client: string, clientsOwnId: string): string {
 
 /** How a session is shown everywhere. */
 export function labelOf(view: { sessions: Record<string, Identity> }, id: string): string {
-  return id === PERSON ? "the user" : `agent-${view.sessions[id]?.name ?? id}`;
+  return id === PERSON ? "the user" : sessionLabel(view.sessions[id] ?? { id });
+}
+
+export function sessionLabel({ id, name }: Pick<Session, "id" | "name">): string {
+  return `agent-${name ?? id}`;
 }
 
 /** The session and its ancestors, nearest first. It stops short of repeating itself, should the links form a cycle. */

@@ -31,10 +31,11 @@ export function signalSchema() {
     action: v.picklist(ACTIONS),
     /** The files that the call names. */
     paths: v.array(text),
-    /** It removes them. */
-    deletes: v.optional(v.boolean()),
+    /** Those of them that it removes. */
+    deletes: v.optional(v.array(text)),
     commandHash: maybeText,
     invokesCli: v.optional(v.boolean()),
+    movesHead: v.optional(v.boolean()),
     /** This hook may be a second report of a call that the client's generic hooks report too. */
     alias: v.optional(v.boolean()),
     /** A call that this one stands in for, and that the client will never close. */
@@ -84,6 +85,8 @@ export interface Capabilities {
   enforces: "box" | "commands" | "nothing";
   /** Whether a subagent's hooks always name its parent. */
   linksSubagents: boolean;
+  /** Whether a subagent's shell has an environment of its own. */
+  namesSubagents: boolean;
 }
 
 /** What a hook answers. With nothing set, the agent goes on and is told nothing. */

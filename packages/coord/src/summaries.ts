@@ -1,9 +1,9 @@
 import type { Event } from "@abreast/events-v3";
 import { settle } from "./claims/settle.ts";
-import { authorsOf, type Standing, standingOf } from "./claims/standing.ts";
-import { fileKey, type Holding, holdings, pathsByHolder } from "./files.ts";
+import { type Standing, standingOf } from "./claims/standing.ts";
+import { authorsOf, fileKey, type Holding, holdings, pathsByHolder } from "./files.ts";
 import type { Moment } from "./moment.ts";
-import { intentOf, isLive, labelOf, parentConflict } from "./session.ts";
+import { intentOf, isLive, labelOf, parentConflict, sessionLabel } from "./session.ts";
 import type { Activity, FileRef, Lifecycle, Session, View } from "./view.ts";
 
 // These are the JSON that the CLI prints, so a field that has been released stays as it is. Null means unknown or none.
@@ -66,7 +66,7 @@ export function summaryOf(session: Session, files: string[], live: boolean): Sum
   return {
     instance_id: session.id,
     name: session.name ?? null,
-    label: `agent-${session.name ?? session.id}`,
+    label: sessionLabel(session),
     client: session.client,
     live,
     activity: session.activity,

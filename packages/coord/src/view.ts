@@ -82,6 +82,7 @@ export interface Call {
   paths: string[];
   commandHash?: string;
   invokesCli?: true;
+  movesHead?: true;
   alias?: true;
 }
 
@@ -104,7 +105,7 @@ export interface Claim {
   /** Sessions of other groups that also changed it, as they may a shared file. */
   coauthors?: string[];
   /** Sessions that the holder has been told are waiting for it. */
-  awaitedBy?: string[];
+  knownWaiters?: string[];
 }
 
 export interface Wait {

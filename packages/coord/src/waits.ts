@@ -1,9 +1,10 @@
 import type { EventOf, Process } from "@abreast/events-v3";
-import { judge } from "./claims/judge.ts";
+import { claim } from "./claims/asked.ts";
+import { judgeWrites } from "./claims/judge.ts";
+import { isWaiting } from "./claims/queue.ts";
 import type { Conflict } from "./claims/standing.ts";
 import { fileKey } from "./files.ts";
 import type { Moment } from "./moment.ts";
-import { claim } from "./requests.ts";
 import { inSameGroup, labelOf } from "./session.ts";
 import type { FileRef, Wait } from "./view.ts";
 
@@ -25,44 +26,42 @@ export function advanceWait(moment: Moment, waiter: Waiter): WaitProgress {
   const { view, now } = moment;
   const { session, files } = waiter;
   dropAbandoned(moment, waiter);
-  const touches = files.map((file) => ({ file, kind: "write" as const, sweep: false }));
-  const { conflicts } = judge(moment, session, touches);
+  const { conflicts } = judgeWrites(moment, session, files);
   const ahead = waitsAhead(moment, waiter).map((wait) => labelOf(view, wait.session));
-  const end = (outcome: EventOf<"wait.ended">["outcome"], cycle?: string[]): void => {
-    const own = ownWait(moment, waiter);
-    if (own) moment.emit(session, { type: "wait.ended", outcome, cycle }, own.event);
-  };
 
   if (conflicts.length === 0 && ahead.length === 0) {
     const result = claim(moment, session, files);
-    end("claimed");
+    leaveQueue(moment, waiter, "claimed");
     return { state: "claimed", takenFrom: result.rejection ? [] : result.takenFrom };
   }
 
-  if (!ownWait(moment, waiter)) {
-    const fields = { worktree: files[0]?.worktree || undefined, paths: files.map(({ path }) => path) };
-    moment.emit(session, {
-      type: "wait.started",
-      ...fields,
-      until: new Date(waiter.until).toISOString(),
-      process: waiter.process,
-    });
-  }
+  joinQueue(moment, waiter);
   const cycle = cycleFrom(moment, [session]);
   if (cycle) {
-    end("yielded", cycle);
+    leaveQueue(moment, waiter, "yielded");
     return { state: "yielded", conflicts, cycle: cycle.map((id) => labelOf(view, id)) };
   }
   const state = conflicts.some(({ idle }) => idle) ? "holder_idle" : now >= waiter.until ? "timed_out" : "waiting";
-  if (state !== "waiting") end(state);
+  if (state !== "waiting") leaveQueue(moment, waiter, state);
   return { state, conflicts, ahead };
+}
+
+export function joinQueue(moment: Moment, waiter: Waiter): void {
+  if (ownWait(moment, waiter)) return;
+  const { session, files, until, process } = waiter;
+  const fields = { worktree: files[0]?.worktree || undefined, paths: files.map(({ path }) => path) };
+  moment.emit(session, { type: "wait.started", ...fields, until: new Date(until).toISOString(), process });
+}
+
+export function leaveQueue(moment: Moment, waiter: Waiter, outcome: EventOf<"wait.ended">["outcome"]): void {
+  const own = ownWait(moment, waiter);
+  const cycle = outcome === "yielded" ? cycleFrom(moment, [waiter.session]) : undefined;
+  if (own) moment.emit(waiter.session, { type: "wait.ended", outcome, cycle }, own.event);
 }
 
 /** The sessions that hold what this one is waiting for. */
 export function awaitedBy({ view, now, world }: Pick<Moment, "view" | "now" | "world">, session: string): string[] {
-  const waits = view.waits.filter(
-    (wait) => wait.session === session && wait.until > now && world.mayBeRunning(wait.process),
-  );
+  const waits = view.waits.filter((wait) => wait.session === session && isWaiting({ now, world }, wait));
   const holders = waits.flatMap(({ files }) => files.flatMap((file) => view.claims[fileKey(file)]?.holder ?? []));
   return [...new Set(holders)].filter((holder) => !inSameGroup(view, holder, session));
 }
@@ -92,7 +91,7 @@ function waitsAhead(moment: Moment, waiter: Waiter): Wait[] {
 function dropAbandoned(moment: Moment, waiter: Waiter): void {
   const own = ownWait(moment, waiter);
   for (const wait of moment.view.waits) {
-    if (wait === own || (wait.until > moment.now && moment.world.mayBeRunning(wait.process))) continue;
+    if (wait === own || isWaiting(moment, wait)) continue;
     moment.emit(wait.session, { type: "wait.ended", outcome: "abandoned" }, wait.event);
   }
 }

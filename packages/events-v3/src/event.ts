@@ -14,7 +14,9 @@ const file = { worktree: v.optional(text), path: text };
 const FileState = v.object({ stamp: text, digest: v.optional(text), reflog: count });
 
 /** An operating-system process. A pid means something only within its `scope`: one host, boot and pid namespace. */
-const Process = v.object({ pid: count, scope: text });
+export function processSchema() {
+  return v.object({ pid: count, scope: text });
+}
 
 /** What a hook newly learned about its session. */
 export function factsSchema() {
@@ -23,7 +25,7 @@ export function factsSchema() {
       worktree: text,
       branch: text,
       parent: text,
-      process: Process,
+      process: processSchema(),
       transcript: text,
       context_window: count,
       context_tokens: count,
@@ -34,6 +36,7 @@ export function factsSchema() {
 /** What a call can do to files. `shell` writes only where its text says; a `script` may write anywhere. */
 export const ACTIONS = ["read", "edit", "shell", "script", "delegate", "other"] as const;
 export const LIFECYCLES = ["active", "blocked", "done"] as const;
+export const WAIT_OUTCOMES = ["claimed", "timed_out", "holder_idle", "yielded", "abandoned"] as const;
 
 /** `finished`: the client does not say how it went. `abandoned`: the client never closed it. */
 export const TOOL_OUTCOMES = ["succeeded", "failed", "refused", "interrupted", "finished", "abandoned"] as const;
@@ -48,6 +51,7 @@ export function bodySchema() {
     body("session.started", { client: text, source: v.optional(text) }),
     body("session.named", { name: text }),
     body("session.heartbeat", {}),
+    body("session.inherited", { from: text }),
     body("session.ended", { reason: text }),
     body("activity.changed", { activity: v.picklist(["idle", "working", "needs_input"]) }),
     body("context.compacted", { phase: text, generation: count }),
@@ -68,6 +72,7 @@ export function bodySchema() {
       paths: v.optional(v.array(text)),
       command_hash: v.optional(text),
       invokes_cli: flag,
+      moves_head: flag,
       alias: flag,
     }),
     body("tool.completed", { tool_call_id: text, tool: text, outcome: v.picklist(TOOL_OUTCOMES), duration_ms: count }),
@@ -91,6 +96,7 @@ export function bodySchema() {
       state: FileState,
     }),
     body("claim.joined", file),
+    body("claim.left", file),
     body("claim.updated", {
       ...file,
       state: FileState,
@@ -111,9 +117,9 @@ export function bodySchema() {
     body("stash.pushed", { commit: text }),
 
     body("message.sent", { to: text, text }),
-    body("wait.started", { worktree: v.optional(text), paths: v.array(text), until: text, process: Process }),
+    body("wait.started", { worktree: v.optional(text), paths: v.array(text), until: text, process: processSchema() }),
     body("wait.ended", {
-      outcome: v.picklist(["claimed", "timed_out", "holder_idle", "yielded", "abandoned"]),
+      outcome: v.picklist(WAIT_OUTCOMES),
       cycle: v.optional(v.array(text)),
     }),
     body("request.rejected", { command: text, reason: text }),
@@ -151,4 +157,4 @@ export type NewEvent = EventBody & Omit<Envelope, "id" | "intake">;
 
 export type Facts = v.InferOutput<ReturnType<typeof factsSchema>>;
 export type FileState = v.InferOutput<typeof FileState>;
-export type Process = v.InferOutput<typeof Process>;
+export type Process = v.InferOutput<ReturnType<typeof processSchema>>;

@@ -20,6 +20,7 @@ export function analyse(command: string, host: Host): Analysis {
     effects: distinct(world.effects),
     stashUses: world.stashUses,
     invokesCli: world.invokesCli,
+    movesHead: world.movesHead,
     narrow: (allowed) => (halted ? undefined : narrow(source, host, allowed)),
   };
 }
@@ -70,6 +71,7 @@ function pastLimit(limit: "length" | "depth"): Analysis {
     effects: [],
     stashUses: [],
     invokesCli: false,
+    movesHead: false,
     pastLimit: limit,
     narrow: () => undefined,
   };

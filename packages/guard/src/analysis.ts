@@ -25,6 +25,8 @@ export interface Analysis {
   stashUses: StashUse[];
   /** The command runs `agents`. */
   invokesCli: boolean;
+  /** It runs a git command that can put HEAD on another branch. */
+  movesHead: boolean;
   /** The limit that the command is past. It was not analysed. */
   pastLimit?: "length" | "depth";
   /**

@@ -6,6 +6,7 @@ export interface PatchedFile {
 
 const HEADER = /^\*\*\* (Add File|Update File|Delete File|Move to): (.+)$/;
 
+/** Every path, as written, that an `apply_patch` text adds, updates, deletes, or moves to or from. */
 export function readCodexPatch(patch: string): PatchedFile[] {
   const files: PatchedFile[] = [];
   let updating = false;
@@ -19,9 +20,4 @@ export function readCodexPatch(patch: string): PatchedFile[] {
     updating = action === "Update File" || action === "Move to";
   }
   return files;
-}
-
-/** Every path, as written, that a Codex `apply_patch` text adds, updates, deletes, or moves to or from. */
-export function patchedFiles(patch: string): string[] {
-  return [...new Set(readCodexPatch(patch).map(({ path }) => path))];
 }

@@ -11,6 +11,7 @@ const MAX_GIT_ARGUMENT_CHARS = 100_000;
 export class World {
   writes: Analysis["writes"] = "none";
   invokesCli = false;
+  movesHead = false;
   readonly effects: Effect[] = [];
   readonly stashUses: StashUse[] = [];
   readonly disk = new Disk((work) => this.spend(work));

@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, test } from "bun:test";
-import { patchedFiles, quote } from "../src/index.ts";
+import { quote, readCodexPatch } from "../src/index.ts";
 import { removeTemplates, Scratch } from "./scratch.ts";
 
 afterAll(removeTemplates);
@@ -111,8 +111,15 @@ describe("stash entries", () => {
 });
 
 test("a Codex patch gives each path that it names", () => {
-  expect(patchedFiles(PATCH)).toEqual(["docs/new file.md", "src/a.ts", "src/main.ts", "README.md"]);
-  expect(patchedFiles("*** Begin Patch\r\n  *** Delete File: a b \r\n*** End Patch")).toEqual(["a b"]);
+  expect(readCodexPatch(PATCH)).toEqual([
+    { path: "docs/new file.md", removed: false },
+    { path: "src/a.ts", removed: true },
+    { path: "src/main.ts", removed: false },
+    { path: "README.md", removed: true },
+  ]);
+  expect(readCodexPatch("*** Begin Patch\r\n  *** Delete File: a b \r\n*** End Patch")).toEqual([
+    { path: "a b", removed: true },
+  ]);
 });
 
 test("a word is quoted only where it must be, and comes back whole", () => {

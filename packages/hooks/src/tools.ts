@@ -32,7 +32,7 @@ export function describeCall(tools: Tools, use: ToolUse): { call: ReportedCall; 
   if (command && is("shell")) return { call: { ...call, action: "shell" }, bodies: { command } };
   if (command && is("patch")) return { call: { ...call, action: "edit" }, bodies: { patch: command } };
   if (file && is("edit")) return { call: { ...call, action: "edit", paths: [file] }, bodies: {} };
-  if (file && is("delete")) return { call: { ...call, action: "edit", paths: [file], deletes: true }, bodies: {} };
+  if (file && is("delete")) return { call: { ...call, action: "edit", paths: [file], deletes: [file] }, bodies: {} };
   if (is("delegate")) return { call: { ...call, action: "delegate" }, bodies: {} };
   return { call: { ...call, action: is("read") ? "read" : "other" }, bodies: {} };
 }

@@ -1,6 +1,7 @@
 import type { Overview, Resources, Sample, Status, Summary } from "@abreast/coord";
 import { fitting, frame, type Row } from "./frame.ts";
 import { bytes, clip, clipStart, duration, oneLine, plural, quoted } from "./text.ts";
+import { clock } from "./time.ts";
 
 const CONTEXT_SHOWN_FROM_PERCENT = 80;
 const MOST_SESSIONS = 20;
@@ -31,7 +32,7 @@ export function renderBox(status: Status & Machine, { full, colour }: Style): st
     (full || (context.percent ?? 0) >= CONTEXT_SHOWN_FROM_PERCENT) && ["context", () => contextUse(context)],
     ...machineRows(status, full),
     full && ["session", () => `${duration(age)} old, ${status.client}`],
-    ["time", () => `${clock(status.time)}, turn ${turn}`],
+    ["time", () => `${timeOfDay(status.time)}, turn ${turn}`],
   ];
   return frame(
     oneLine(status.label),
@@ -50,7 +51,7 @@ export function renderOverview(overview: Overview & Machine, { full, colour }: S
     ...shown.flatMap(sessionRows),
     sessions.length > shown.length && ["more", () => `${sessions.length - shown.length} not shown; see --full`],
     ...machineRows(overview, full),
-    ["time", () => clock(overview.time)],
+    ["time", () => timeOfDay(overview.time)],
   ];
   return frame(
     "agent-overview",
@@ -133,7 +134,6 @@ function resourceUse(resources: Resources): string {
   return figures.length > 0 ? `${level}: ${figures.join(", ")}` : level;
 }
 
-function clock(time: string): string {
-  const date = new Date(time);
-  return [date.getHours(), date.getMinutes()].map((part) => `${part}`.padStart(2, "0")).join(":");
+function timeOfDay(time: string): string {
+  return clock(Date.parse(time)).time.slice(0, "hh:mm".length);
 }

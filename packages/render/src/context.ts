@@ -7,32 +7,33 @@ import type { Voice } from "./voice.ts";
 /** Clients cut or drop a longer context. */
 const MOST_CHARACTERS = 8000;
 
-/** The table and the remarks each leave room for the longest message. */
-const MOST_IN_TABLE = 3400;
-const MOST_IN_REMARKS = 3000;
+interface Reader {
+  label: string;
+  voice: Voice;
+  wantsBox: boolean;
+}
 
-/** All that a hook tells the model, and the notices among it. Those that do not fit wait for the next hook. */
-export function renderContext(
-  news: News,
-  label: string,
-  remarks: string[],
-  voice: Voice,
-): { text: string; told: string[] } {
-  const parts = [
-    remarks.join("\n").slice(0, MOST_IN_REMARKS).toWellFormed(),
-    news.intro && renderIntro(label),
-    news.table && renderTable(news.table.peers, MOST_IN_TABLE),
-    news.reminder && renderReminder(voice),
-  ].filter(Boolean);
+/**
+ * All that a hook tells the model, and the notices among it. Notices that do not fit wait for the next hook.
+ * `asides` are about this very call, and come first.
+ */
+export function renderContext(news: News, asides: string[], reader: Reader): { text: string; told: string[] } {
+  const lines: string[] = [];
+  const room = (): number => lines.reduce((left, line) => left - line.length - 1, MOST_CHARACTERS);
+  const reminder = news.reminder ? renderReminder(reader.voice, reader.wantsBox) : "";
 
-  let text = parts.join("\n");
+  for (const aside of asides) if (aside.length <= room() - MOST_CHARACTERS / 4) lines.push(aside);
+  if (news.intro) lines.push(renderIntro(reader.label));
+  const table = news.table ? renderTable(news.table.peers, room() - reminder.length - 1) : "";
+  lines.push(...[table, reminder].filter(Boolean));
+
   const told: string[] = [];
-  for (const notice of renderNotices(news.notices, voice)) {
-    const line = notice.text.slice(0, MOST_CHARACTERS).toWellFormed();
-    const longer = text ? `${text}\n${line}` : line;
-    if (longer.length > MOST_CHARACTERS) break;
-    text = longer;
-    told.push(...notice.ids);
+  for (const { text, ids } of renderNotices(news.notices, reader.voice)) {
+    // One that could never fit is cut, or it would hold up all the others for good.
+    const line = text.slice(0, MOST_CHARACTERS).toWellFormed();
+    if (line.length > room()) break;
+    lines.push(line);
+    told.push(...ids);
   }
-  return { text, told };
+  return { text: lines.join("\n"), told };
 }

@@ -41,6 +41,8 @@ function details(event: Event, label: Labeller): (string | false | undefined)[] 
       ];
     case "session.named":
       return [event.instance_id];
+    case "session.inherited":
+      return [`from ${label(event.from)}`];
     case "session.ended":
       return [words(event.reason)];
     case "activity.changed":
@@ -66,6 +68,7 @@ function details(event: Event, label: Labeller): (string | false | undefined)[] 
     case "claim.taken":
       return [file(event), event.from && `from ${label(event.from)}`, `(${event.basis})`];
     case "claim.joined":
+    case "claim.left":
     case "work.restored":
       return [file(event)];
     case "claim.updated":

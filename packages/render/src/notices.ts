@@ -36,7 +36,7 @@ function sentence(notice: Notice, paths: string[], voice: Voice): string {
     case "awaited":
       return (
         `${oneLine(notice.by)} is waiting for ${quotedPaths(notice.paths, 5)}. ` +
-        `When you are done there, commit or run ${command(voice, "release", notice.paths)}.`
+        `When you are done there, commit or run ${command(voice, "release", places(notice.paths))}.`
       );
     case "deadlock":
       return `${cycleOf(notice.cycle)} ${oneLine(notice.yielder)} has been asked to yield.`;
@@ -54,12 +54,17 @@ function disturbance({ how, by, restorable }: NoticeOf<"disturbed">, paths: stri
   if (how === "changed") {
     return `${files} changed outside your calls, perhaps by the user or a formatter. Re-read before editing again, and keep that change.`;
   }
-  const cause = by ? ` during a command of ${oneLine(by)}` : "";
+  const unclear = how === "overwritten" ? " while a command of yours and one of a peer's both ran" : "";
+  const cause = by ? ` during a command of ${oneLine(by)}` : unclear;
   const all = paths.length > 5 ? ` (\`${voice.cli} restore\` lists the rest)` : "";
   const remedy = restorable
-    ? `Unless that was meant, ${command(voice, "restore", paths)} brings your work back${all}.`
+    ? `Unless that was meant, ${command(voice, "restore", places(paths))} brings your work back${all}.`
     : `There is no copy of your last change; \`${voice.cli} restore\` lists what there is.`;
   return `${files} ${HOW[how]}${cause}, with your uncommitted work. ${remedy}`;
+}
+
+function places(paths: readonly string[]): { path: string }[] {
+  return paths.map((path) => ({ path }));
 }
 
 export function cycleOf(labels: readonly string[]): string {

@@ -4,6 +4,7 @@ import { oneLine, quoted, quotedPaths } from "./text.ts";
 import { command, type Voice } from "./voice.ts";
 
 const MOST_HOLDERS = 5;
+const MOST_IN_COMMAND = 4000;
 
 const VERB: Record<Touch["kind"], string> = {
   write: "change",
@@ -29,11 +30,13 @@ export function renderRefusal(objection: Objection, alternatives: Alternatives, 
     return `Abreast refused this: ${stashOf(objection)} ${own} Ask the user if you need the other one.`;
   }
   const { harm, conflicts } = objection;
+  const narrowed =
+    alternatives.narrowed && alternatives.narrowed.length <= MOST_IN_COMMAND ? alternatives.narrowed : undefined;
   return [
     `Abreast refused this: it would ${VERB[harm.kind]} another agent's uncommitted work.`,
     ...holders(conflicts),
-    ...(alternatives.narrowed ? [`Limited to your own files, this is safe: \`${alternatives.narrowed}\``] : []),
-    nextSteps(conflicts, voice, alternatives.narrowed !== undefined),
+    ...(narrowed ? [`Limited to your own files, this is safe: \`${narrowed}\``] : []),
+    nextSteps(conflicts, voice, narrowed !== undefined),
   ].join("\n");
 }
 
@@ -117,8 +120,8 @@ function nextSteps(conflicts: readonly Conflict[], voice: Voice, hasAlternative:
     : "Leave that alone and work on other files. If you need it,";
   const live = conflicts.find(({ standing }) => standing === "live");
   if (!live) return `${opening} ask the user.`;
-  const wait = command(voice, "wait", pathsOf(live));
-  const name = live.label.replace(/^agent-/, "");
+  const wait = command(voice, "wait", live.files);
+  const name = live.address;
   const send = `\`${voice.cli} send ${/^[\p{L}\p{N}._:-]+$/u.test(name) ? name : "NAME"} "<message>"\``;
   return `${opening} run ${wait}, or ${send}, or ask the user.`;
 }

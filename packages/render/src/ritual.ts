@@ -13,8 +13,9 @@ export function renderIntro(label: string): string {
   return `Abreast: you are ${oneLine(label)}. Files you edit are yours until committed; leave other agents' files alone.`;
 }
 
-export function renderReminder({ cli }: Voice): string {
-  return `In any turn that uses tools, run \`${cli} status --task "<focus>"\` and end your reply with the box it prints.`;
+export function renderReminder({ cli }: Voice, wantsBox: boolean): string {
+  const box = wantsBox ? " and end your reply with the box it prints" : "";
+  return `In any turn that uses tools, run \`${cli} status --task "<focus>"\`${box}.`;
 }
 
 export function renderBounce(missing: readonly RitualStep[], wantsBox: boolean, { cli }: Voice): string {

@@ -1,13 +1,19 @@
+/** With no worktree, the file is in the reader's. */
+interface Place {
+  path: string;
+  worktree?: string;
+}
+
 /** How to spell a command so that it works where the reader is. */
 export interface Voice {
   /** `agents`, or `bunx --no-install agents`. */
   cli: string;
   /** A path of the checkout as one shell word, from the reader's directory. Undefined if it cannot be shown safely. */
-  argument(path: string): string | undefined;
+  argument(file: Place): string | undefined;
 }
 
 /** A command on the first few paths, in backticks. */
-export function command(voice: Voice, name: string, paths: readonly string[]): string {
-  const words = paths.slice(0, 5).map((path) => voice.argument(path) ?? "PATH");
+export function command(voice: Voice, name: string, files: readonly Place[]): string {
+  const words = files.slice(0, 5).map((file) => voice.argument(file) ?? "PATH");
   return `\`${[voice.cli, name, ...words].join(" ")}\``;
 }

@@ -1,14 +1,18 @@
 import { expect, test } from "bun:test";
 import { renderBounce, renderContext, renderRefusal } from "../src/index.ts";
 
-const voice = { cli: "bunx --no-install agents", argument: (path) => path };
+const voice = { cli: "bunx --no-install agents", argument: ({ path }) => path };
 const peer = (name, fields = {}) => ({
   ...{ id: `codex:${name}`, label: `agent-${name}`, namesake: false, client: "codex", worktree: "" },
   ...{ activity: "working", lifecycle: "active", files: [], ...fields },
 });
 const nobody = { live: [], stale: 0 };
 const contextOf = (news) =>
-  renderContext({ intro: false, reminder: false, notices: [], ...news }, "agent-me", [], voice);
+  renderContext({ intro: false, reminder: false, notices: [], ...news }, [], {
+    label: "agent-me",
+    voice,
+    wantsBox: true,
+  });
 const tableOf = (others, group = nobody) => contextOf({ table: { key: "", peers: { others, group } } }).text;
 
 test("the table", () => {
@@ -32,7 +36,7 @@ test("with only stale peers there is no table", () => {
   expect(tableOf({ live: [], stale: 3 })).toBe("");
 });
 
-test("the longest table leaves room for the longest message, within 8,000 characters", () => {
+test("the longest table is cut to 8,000 characters, and a message that no longer fits is left for later", () => {
   const heavy = Array.from({ length: 10 }, (_, n) =>
     peer(`p${n}`, { task: '"'.repeat(200), files: Array(3).fill('"'.repeat(900)) }),
   );
@@ -45,7 +49,8 @@ test("the longest table leaves room for the longest message, within 8,000 charac
     notices,
   });
   expect(text.length).toBeLessThanOrEqual(8000);
-  expect(told).toEqual(["1"]);
+  expect(told).toEqual([]);
+  expect(contextOf({ notices }).told).toEqual(["1"]);
 });
 
 test("the intro and the reminder", () => {
@@ -71,7 +76,15 @@ test("a bounce", () => {
 test("a refusal", () => {
   const file = { worktree: "", path: "src/b.ts" };
   const conflicts = [
-    { holder: "codex:fox", label: "agent-fox", task: "Parse", standing: "live", idle: false, files: [file] },
+    {
+      holder: "codex:fox",
+      label: "agent-fox",
+      address: "fox",
+      task: "Parse",
+      standing: "live",
+      idle: false,
+      files: [file],
+    },
   ];
   const objection = { rule: "claim", harm: { file, kind: "stage", sweep: true }, conflicts };
   expect(renderRefusal(objection, { narrowed: "git add -- a.ts" }, { ...voice, cli: "agents" })).toBe(`\

@@ -37,8 +37,9 @@ export function statOf(path: string): Stats | undefined {
   try {
     return lstatSync(path, { throwIfNoEntry: false });
   } catch (error) {
-    // A path that cannot exist is as absent as one that does not.
-    if (["ENOTDIR", "ENAMETOOLONG", "ELOOP", "ERR_INVALID_ARG_VALUE"].includes(codeOf(error) ?? "")) return undefined;
+    // A path that cannot exist, or be reached, is as absent as one that does not.
+    if (["ENOTDIR", "ENAMETOOLONG", "ELOOP", "EACCES", "ERR_INVALID_ARG_VALUE"].includes(codeOf(error) ?? ""))
+      return undefined;
     throw error;
   }
 }

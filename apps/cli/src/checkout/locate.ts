@@ -1,6 +1,9 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 
+/** No system opens a longer path, and walking up one would take seconds. */
+const MOST_IN_PATH = 4096;
+
 export interface Worktree {
   /** Git's name for a linked worktree; empty for the main one. */
   name: string;
@@ -23,6 +26,7 @@ export function findCheckout(start: string): Checkout | undefined {
 
 /** The nearest git checkout around `start` that `accepts`. It reads `.git` and starts no process. */
 export function nearestCheckout(start: string, accepts: (checkout: Checkout) => boolean): Checkout | undefined {
+  if (start.length > MOST_IN_PATH) return undefined;
   for (let dir = realPath(start); ; dir = dirname(dir)) {
     const checkout = checkoutAt(dir);
     if (checkout && accepts(checkout)) return checkout;
@@ -41,6 +45,7 @@ export function worktreeNamed(checkout: Checkout, name: string): Worktree | unde
 
 /** An absolute path with every link resolved and its letter case as on disk. Its end need not exist yet. */
 export function realPath(path: string): string {
+  if (path.length > MOST_IN_PATH) return path;
   if (existsSync(path)) return realpathSync.native(path);
   const parent = dirname(path);
   return parent === path ? path : join(realPath(parent), basename(path));

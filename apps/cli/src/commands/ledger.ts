@@ -1,5 +1,6 @@
 import { oldestNeeded } from "@abreast/coord";
 import type { Diagnostic } from "@abreast/events-v3";
+import { plural } from "@abreast/render";
 import { defineCommand } from "citty";
 import { usageError } from "../errors.ts";
 import { log, print, printJson } from "../output.ts";
@@ -18,8 +19,8 @@ const verify = defineCommand({
     if (diagnostics.length > 0) process.exitCode = 1;
     if (args.json) return printJson(verification);
 
-    const waiting = `${counted(ready_rows, "ready row")}, ${counted(intake_signals, "signal")} in intake`;
-    print(`${counted(events, "event")} in the ledger, ${waiting}.`);
+    const waiting = `${plural(ready_rows, "ready row")}, ${plural(intake_signals, "signal")} in intake`;
+    print(`${plural(events, "event")} in the ledger, ${waiting}.`);
     print(diagnostics.map(describe).join("\n") || "No damage found.");
     if (diagnostics.some(({ kind }) => kind === "newer_format")) log.info("Upgrade Abreast to work in this checkout.");
     else if (diagnostics.length > 0)
@@ -52,9 +53,7 @@ const prune = defineCommand({
     if (!/^\d+(\.\d+)?$/.test(days)) throw usageError(`--older-than takes a number of days, not "${days}".`);
     const store = openStore(requireCheckout());
     const { segments } = store.prune(Math.min(Date.now() - Number(days) * DAY_MS, oldestNeeded(store.read())));
-    print(
-      segments > 0 ? `Dropped ${counted(segments, "sealed segment")}.` : "No sealed segment is old enough to drop.",
-    );
+    print(segments > 0 ? `Dropped ${plural(segments, "sealed segment")}.` : "No sealed segment is old enough to drop.");
   },
 });
 
@@ -65,8 +64,4 @@ export default defineCommand({
 
 function describe({ file, offset, message, count }: Diagnostic): string {
   return `${file} at byte ${offset}: ${message}${count > 1 ? ` (and ${count - 1} more in this file)` : ""}`;
-}
-
-function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
 }

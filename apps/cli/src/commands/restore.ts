@@ -1,4 +1,4 @@
-import { type FileRef, fileKey, inSameGroup, judge, labelOf, type View } from "@abreast/coord";
+import { type FileRef, fileKey, inSameGroup, judgeWrites, labelOf, type View } from "@abreast/coord";
 import { quoted, quotedPath, renderCopies, renderRejection } from "@abreast/render";
 import { defineCommand } from "citty";
 import { callerOf, fileArguments, sessionFlag } from "../arguments.ts";
@@ -86,8 +86,8 @@ function named(copies: Copy[], id: string): Copy {
 }
 
 function requireUncontested(workspace: Workspace, caller: Caller, copies: Copy[]): void {
-  const touches = copies.map(({ file }) => ({ file, kind: "write" as const, sweep: false }));
-  const { conflicts } = imagine(workspace, (moment) => judge(moment, caller.id, touches));
+  const files = copies.map(({ file }) => file);
+  const { conflicts } = imagine(workspace, (moment) => judgeWrites(moment, caller.id, files));
   const voice = voiceFor(workspace.checkout, process.cwd());
   if (conflicts.length > 0) throw new CliError(renderRejection({ why: "held", conflicts }, voice));
 }

@@ -2,6 +2,7 @@ import { advanceWait, joinAs, type Moment, type Waiter, type WaitProgress } from
 import { quotedFiles, renderRemark, renderWait } from "@abreast/render";
 import { defineCommand } from "citty";
 import { claimableFiles, requireCaller, sessionFlag } from "../arguments.ts";
+import { leaveRequest } from "../backlog.ts";
 import { imagine } from "../current.ts";
 import { CliError, usageError } from "../errors.ts";
 import { log, print } from "../output.ts";
@@ -40,14 +41,21 @@ export default defineCommand({
       joinAs(moment, caller.client, caller.id);
       return advanceWait(moment, waiter);
     };
-    // From a sandbox the queue can be watched but not joined, and the claim is a request like any other.
+    // From a sandbox the queue can only be watched. Joining it, leaving it and the claim are requests.
     let onlyWatching = false;
+    const request = (outcome?: Exclude<WaitProgress["state"], "waiting">): void =>
+      leaveRequest(workspace, {
+        client: caller.client,
+        session: caller.id,
+        request: { command: "wait", ...waiter, outcome },
+      });
     const advance = (): WaitProgress => {
       try {
         return onlyWatching ? imagine(workspace, look) : commit(workspace, look);
       } catch (error) {
         if (onlyWatching || !cannotWrite(error)) throw error;
         onlyWatching = true;
+        request();
         return advance();
       }
     };
@@ -55,9 +63,11 @@ export default defineCommand({
     let progress = advance();
     if (progress.state === "waiting") log.info(renderWait(progress, voice));
     for (; progress.state === "waiting"; progress = advance()) await Bun.sleep(POLL_MS);
+    const requested =
+      onlyWatching && progress.state === "claimed" && submit(workspace, caller, { command: "claim", files }).requested;
+    if (onlyWatching) request(progress.state);
     if (progress.state !== "claimed") throw new CliError(renderWait(progress, voice));
 
-    const requested = onlyWatching && submit(workspace, caller, { command: "claim", files }).requested;
     for (const conflict of progress.takenFrom) log.info(renderRemark({ kind: "took_over", conflict }));
     print(
       outcome(

@@ -27,9 +27,11 @@ import { fileAt } from "../checkout/files.ts";
 import type { Checkout } from "../checkout/locate.ts";
 import { stashCommits } from "../checkout/refs.ts";
 import { voiceFor } from "../voice.ts";
+import type { CheckoutWorld } from "../world.ts";
 
 interface Occasion {
   checkout: Checkout;
+  world: CheckoutWorld;
   signal: Signal;
   capabilities: Capabilities;
   analysis?: Analysis;
@@ -47,11 +49,12 @@ export function answer(moment: Moment, decision: Decision, occasion: Occasion): 
   if (!session) return { reply: {} };
   const { checkout, signal, capabilities, analysis } = occasion;
   const voice = voiceFor(checkout, signal.cwd);
+  const wantsBox = capabilities.enforces !== "commands";
 
   // Not every client passes on a context that comes with a refusal, so the news waits for the next hook.
   if (refusal)
     return { reply: { refusal: renderRefusal(refusal, alternativesTo(moment, session, refusal, occasion), voice) } };
-  if (missing.length > 0) return { reply: { bounce: renderBounce(missing, capabilities.enforces === "box", voice) } };
+  if (missing.length > 0) return { reply: { bounce: renderBounce(missing, wantsBox, voice) } };
   if (signal.carries === "nothing") return { reply: {} };
 
   const news = newsFor(moment, session, signal);
@@ -60,7 +63,7 @@ export function answer(moment: Moment, decision: Decision, occasion: Occasion): 
     ...(warning ? [renderWarning(warning)] : []),
     ...remarks.map(renderRemark),
   ];
-  const { text, told } = renderContext(news, labelOf(moment.view, session.id), asides, voice);
+  const { text, told } = renderContext(news, asides, { label: labelOf(moment.view, session.id), voice, wantsBox });
   const made = remarks.flatMap(({ keys }) => keys);
   const shown = {
     notices: told.length > 0 ? told : undefined,
@@ -80,20 +83,20 @@ function alternativesTo(
   { view }: Moment,
   session: Session,
   refusal: Objection,
-  { checkout, analysis }: Occasion,
+  { checkout, world, analysis }: Occasion,
 ): Alternatives {
   if (refusal.rule === "stash") {
     const isOwn = (commit: string): boolean => inSameGroup(view, view.stashes[commit] ?? "", session.id);
     const index = stashCommits(checkout).findIndex(isOwn);
     return { ownStash: index < 0 ? undefined : `stash@{${index}}` };
   }
-  // An unclaimed file that git would sweep up holds a person's work. One that a glob matches is merely free.
-  const takesFreeFiles = refusal.harm.kind === "write" || refusal.harm.kind === "delete";
+  // A free file that a glob matches may stay in, unless it holds a person's uncommitted work.
   const contested = new Set(refusal.conflicts.flatMap(({ files }) => files.map(fileKey)));
   const narrowed = analysis?.narrow((path) => {
     const file = fileAt(checkout, path);
     const claim = file && view.claims[fileKey(file)];
-    return claim ? isAuthor(view, claim, session.id) && !contested.has(fileKey(file)) : takesFreeFiles || !file;
+    if (claim) return isAuthor(view, claim, session.id) && !contested.has(fileKey(file));
+    return !file || !world.isUncommitted(file);
   });
   return { narrowed };
 }

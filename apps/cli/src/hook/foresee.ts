@@ -1,10 +1,13 @@
 import { type FileRef, fileKey, holdings, type Plan, type ReportedCall, type Touch, type View } from "@abreast/coord";
 import type { Analysis, Effect } from "@abreast/guard";
-import { fileAt, writeTarget } from "../checkout/files.ts";
+import { fileAt, statOf, writeTarget } from "../checkout/files.ts";
 import { askGit } from "../checkout/git.ts";
 import type { Checkout } from "../checkout/locate.ts";
 import { guard } from "../lazy.ts";
 import type { CheckoutWorld } from "../world.ts";
+
+/** A command that reaches more files than this is not worth a claim on each beforehand. */
+const MOST_FORESEEN = 100;
 
 /** What a requested call would do. */
 export interface Foresight {
@@ -19,9 +22,11 @@ export function foreseeNothing(checkout: Checkout): Plan {
 }
 
 export function foreseeEdit(checkout: Checkout, cwd: string, call: ReportedCall): Foresight {
-  const files = call.paths.flatMap((path) => fileAt(checkout, writeTarget(cwd, path)) ?? []);
-  const kind = call.deletes ? "delete" : "write";
-  const touches = files.filter(({ path }) => path !== "").map((file): Touch => ({ file, kind, sweep: false }));
+  const touches = call.paths.flatMap((path): Touch[] => {
+    const target = writeTarget(cwd, path);
+    const file = statOf(target)?.isDirectory() ? undefined : fileAt(checkout, target);
+    return file ? [{ file, kind: call.deletes?.includes(path) ? "delete" : "write", sweep: false }] : [];
+  });
   return { call, plan: () => planOf(checkout, touches, []) };
 }
 
@@ -40,14 +45,17 @@ export function foreseeCommand(
   };
   const analysis = guard().analyse(command, { cwd, env: process.env, git });
   const stashes = analysis.stashUses.map(({ commit }) => commit);
+  const action = actionOf(analysis);
+  // What a script's sweep merely may write, as a formatter's does, is claimed afterwards if it really changed.
+  const matters = (view: View, { file, kind, sweep }: Touch): boolean =>
+    action !== "script" || kind !== "write" || !sweep || fileKey(file) in view.claims;
+  const touches = (view: View): Touch[] =>
+    analysis.effects
+      .flatMap((effect) => touchesOf(checkout, world, view, effect))
+      .filter((touch) => matters(view, touch));
   return {
-    call: { ...call, action: actionOf(analysis), invokesCli: analysis.invokesCli },
-    plan: (view) =>
-      planOf(
-        checkout,
-        analysis.effects.flatMap((effect) => touchesOf(checkout, world, view, effect)),
-        stashes,
-      ),
+    call: { ...call, action, invokesCli: analysis.invokesCli, movesHead: analysis.movesHead },
+    plan: (view) => planOf(checkout, touches(view), stashes),
     analysis,
   };
 }
@@ -55,7 +63,8 @@ export function foreseeCommand(
 /** Only a script has the tree compared afterwards, which is also how moved files and new stashes are found. */
 function actionOf({ writes, effects }: Analysis): ReportedCall["action"] {
   if (writes === "none") return "read";
-  return writes === "unknown" || effects.some(({ tree, kind }) => tree || kind === "discard") ? "script" : "shell";
+  const isBroad = effects.length > MOST_FORESEEN || effects.some(({ tree, kind }) => tree || kind === "discard");
+  return writes === "unknown" || isBroad ? "script" : "shell";
 }
 
 function touchesOf(checkout: Checkout, world: CheckoutWorld, view: View, { kind, path, tree, sweep }: Effect): Touch[] {

@@ -1,13 +1,4 @@
-import {
-  DEFAULT_SETTINGS,
-  decide,
-  instanceId,
-  isBoundary,
-  Moment,
-  type Settings,
-  type Signal,
-  type View,
-} from "@abreast/coord";
+import { decide, instanceId, isBoundary, Moment, type Signal, type View } from "@abreast/coord";
 import type { Draft } from "@abreast/events-v3";
 import type { Delivery } from "@abreast/hooks";
 import { type LeftSignal, recordRequests, recordSignals } from "../backlog.ts";
@@ -16,7 +7,7 @@ import { branchOf } from "../checkout/refs.ts";
 import { codeOf } from "../errors.ts";
 import { tidy, tidyIsDue } from "../housekeeping.ts";
 import { processOf } from "../processes.ts";
-import { loadSettings } from "../settings.ts";
+import { usableSettings } from "../settings.ts";
 import { openStore } from "../workspace.ts";
 import { CheckoutWorld } from "../world.ts";
 import { type Answer, answer } from "./answer.ts";
@@ -39,8 +30,7 @@ export function handle(checkout: Checkout, reported: Signal, bodies: Delivery["b
     }
   };
 
-  // Settings that cannot be read are our failure, and our failures block nobody's stop.
-  const settings: Settings = attempt(() => loadSettings(checkout)) ?? { ...DEFAULT_SETTINGS, ritual: "remind" };
+  const settings = usableSettings(checkout, (problem) => outlet.fail(problem));
   const store = openStore(checkout, (error) => outlet.fail(error));
   const workspace = { checkout, settings, store };
   const world = new CheckoutWorld(checkout);
@@ -54,11 +44,13 @@ export function handle(checkout: Checkout, reported: Signal, bodies: Delivery["b
     process: signal.pid && !signal.parent ? processOf(signal.pid) : undefined,
   };
   const left: LeftSignal = { signal, facts, plan: foreseeNothing(checkout), at: now };
+  let latest: Answer | undefined;
   const respond = (draft: Draft<View>): Answer & { moment: Moment } => {
     const moment = new Moment(draft, world, settings, now);
     left.plan = foresight?.plan(moment.view) ?? left.plan;
     const decision = decide(moment, signal, { capabilities, facts, plan: left.plan, late: false });
-    return { moment, ...answer(moment, decision, { checkout, signal, capabilities, analysis: foresight?.analysis }) };
+    latest = answer(moment, decision, { checkout, world, signal, capabilities, analysis: foresight?.analysis });
+    return { moment, ...latest };
   };
 
   attempt(() => recordSignals(workspace, world, deadline));
@@ -66,7 +58,7 @@ export function handle(checkout: Checkout, reported: Signal, bodies: Delivery["b
   const published = attempt(() =>
     store.publish(respond, {
       deadline,
-      intake: () => left,
+      intake: () => ({ ...left, wasRefused: latest?.reply.refusal !== undefined }),
       // Under the lock, so that two hooks of one session cannot both deliver the same news.
       published({ moment, reply, shown }) {
         for (const problem of world.problems) outlet.fail(problem);
@@ -77,7 +69,7 @@ export function handle(checkout: Checkout, reported: Signal, bodies: Delivery["b
   );
   // A peer's work is worth guarding even when nothing can be recorded.
   if (!published) {
-    outlet.reply({ refusal: attempt(() => store.rehearse(respond))?.reply.refusal });
+    outlet.reply({ refusal: latest?.reply.refusal });
     return;
   }
 

@@ -2,7 +2,7 @@ import type { Reply } from "@abreast/coord";
 import { type Adapter, adapterFor } from "@abreast/hooks";
 import { oneLine } from "@abreast/render";
 import type { Checkout } from "../checkout/locate.ts";
-import { messageOf, remedyFor } from "../errors.ts";
+import { codeOf, messageOf, remedyFor } from "../errors.ts";
 import { recordFailure } from "../failures.ts";
 import { writeOut } from "../stdout.ts";
 
@@ -23,13 +23,18 @@ export class Outlet {
   }
 
   fail(error: unknown): void {
-    const message = oneLine([messageOf(error), remedyFor(error)].filter(Boolean).join(" ")).slice(0, 500);
+    const message = oneLine([messageOf(error), remedyFor(error)].filter(Boolean).join(". ").replace(".. ", ". ")).slice(
+      0,
+      500,
+    );
     if (this.reported.has(message)) return;
     this.reported.add(message);
     const alert = `Abreast's hook met a problem: ${message}`;
     console.error(alert);
     try {
-      if (this.checkout && recordFailure(this.checkout, message).count % ALERT_EVERY !== 1) return;
+      // A newer release's state is not ours to write in.
+      const checkout = codeOf(error) === "NEWER_FORMAT" ? undefined : this.checkout;
+      if (checkout && recordFailure(checkout, message).count % ALERT_EVERY !== 1) return;
     } catch (cause) {
       console.error(`Abreast could not note that for agents doctor: ${messageOf(cause)}`);
     }

@@ -13,10 +13,14 @@ export function strip({ signal, bodies }: Delivery): Signal {
     case "tool_request":
     case "tool_result": {
       const commandHash = bodies.command === undefined ? undefined : Bun.hash(bodies.command).toString(36);
-      const paths = bodies.patch === undefined ? signal.call.paths : guard().patchedFiles(bodies.patch);
-      return { ...signal, call: { ...signal.call, commandHash, paths } };
+      return { ...signal, call: { ...signal.call, commandHash, ...(bodies.patch && pathsIn(bodies.patch)) } };
     }
     default:
       return signal;
   }
+}
+
+function pathsIn(patch: string): { paths: string[]; deletes: string[] } {
+  const files = guard().readCodexPatch(patch);
+  return { paths: files.map(({ path }) => path), deletes: files.flatMap(({ path, removed }) => (removed ? path : [])) };
 }

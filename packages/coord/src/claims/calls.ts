@@ -1,5 +1,5 @@
 import type { EventOf } from "@abreast/events-v3";
-import { fileFields, fileKey, type Holding, holdings, holdingsOf } from "../files.ts";
+import { distinct, fileFields, fileKey, type Holding, holdings, holdingsOf } from "../files.ts";
 import type { Moment } from "../moment.ts";
 import { couldWrite, inSameGroup, isLive } from "../session.ts";
 import type { Call, FileRef, Session } from "../view.ts";
@@ -15,7 +15,7 @@ const MOST_INFERRED = 500;
 export function beforeScript(moment: Moment, session: Session, call: Pick<Call, "id" | "worktree">): void {
   const { view, world } = moment;
   const uncommitted = world.survey(call.worktree, surveyKey(session, call));
-  settleChanged(moment, inWorktree(moment, call.worktree));
+  settle(moment, inWorktree(moment, call.worktree));
   const unclaimed = uncommitted.filter((file) => !view.claims[fileKey(file)]);
   world.keepFound(unclaimed.slice(0, MOST_INFERRED));
 }
@@ -30,12 +30,16 @@ export function closeCall(moment: Moment, session: Session, call: Call, outcome:
   );
 
   const files = call.paths.map((path) => ({ worktree: call.worktree, path }));
-  const named = holdingsOf(moment.view, files);
+  // A call can also take over a file that it only stages, or one in a second worktree.
+  const taken = couldWrite(call) ? holdings(moment.view, ({ pending }) => pending?.call === call.event) : [];
+  const named = holdingsOf(moment.view, distinct([...files, ...taken.map(({ file }) => file)]));
   const isOwn = ({ claim }: Holding): boolean => isAuthor(moment.view, claim, session.id);
   const ofPeers = named.filter((holding) => !isOwn(holding));
   for (const holding of named.filter(isOwn)) afterWrite(moment, session, call, holding, outcome);
   settleChanged(moment, ofPeers, { session: session.id, call });
+  const { edits } = session;
   if (call.action === "script" && outcome !== "refused") afterScript(moment, session, call, outcome);
+  if (session.edits > edits) reactivate(moment, session);
 }
 
 function afterWrite(moment: Moment, session: Session, call: Call, holding: Holding, outcome: Outcome): void {
@@ -76,12 +80,11 @@ function afterScript(moment: Moment, session: Session, call: Call, outcome: Outc
 function infer(moment: Moment, session: Session, file: FileRef): void {
   const state = moment.world.keep(file, "held", session.id);
   moment.emitClaim(session.id, { type: "claim.taken", ...fileFields(file), basis: "inferred", state });
-  reactivate(moment, session);
 }
 
 /** An edit makes a session that had declared itself done active again. */
-export function reactivate(moment: Moment, session: Session): void {
-  if (session.lifecycle === "done") moment.emit(session.id, { type: "lifecycle.set", lifecycle: "active" });
+export function reactivate(moment: Moment, session: Session | undefined): void {
+  if (session?.lifecycle === "done") moment.emit(session.id, { type: "lifecycle.set", lifecycle: "active" });
 }
 
 function wasOverlapped({ view, now, settings }: Moment, session: Session, call: Call): boolean {

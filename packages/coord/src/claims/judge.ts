@@ -1,12 +1,13 @@
-import { fileKey, holdingsOf } from "../files.ts";
+import { authorsOf, distinct, fileKey, holdingsOf } from "../files.ts";
 import type { Moment } from "../moment.ts";
 import type { Touch } from "../plan.ts";
 import { endIfGone } from "../reconciler.ts";
-import { inSameGroup } from "../session.ts";
+import { inSameGroup, lineage } from "../session.ts";
 import { isShared } from "../settings.ts";
 import type { Claim, FileRef } from "../view.ts";
+import { serveWaiters } from "./queue.ts";
 import { settle } from "./settle.ts";
-import { authorsOf, type Conflict, conflictsOver, isAuthor, standingOf } from "./standing.ts";
+import { type Conflict, conflictsOver, isAuthor, standingOf } from "./standing.ts";
 
 export interface Verdict {
   /** Empty when the call may go ahead. */
@@ -29,8 +30,9 @@ export function judge(moment: Moment, actor: string, touches: readonly Touch[]):
   const files = distinct(touches.map(({ file }) => file));
   const ofPeers = () =>
     holdingsOf(view, files).filter(({ claim }) => authorsOf(claim).some((id) => !inSameGroup(view, id, actor)));
-  for (const holder of new Set(ofPeers().map(({ claim }) => claim.holder))) endIfGone(moment, holder);
-  settle(moment, ofPeers());
+  for (const id of new Set(ofPeers().flatMap(({ claim }) => lineage(view, claim.holder)))) endIfGone(moment, id);
+  settle(moment, view.waits.length > 0 ? holdingsOf(view, files) : ofPeers());
+  serveWaiters(moment, actor, files);
 
   const refused = new Map<string, { holder: string; file: FileRef }>();
   const verdict: Verdict = { conflicts: [], takeovers: [], shared: [] };
@@ -67,6 +69,8 @@ function rule(moment: Moment, actor: string, { file, kind, sweep }: Touch, claim
   return sweep || inSameGroup(view, claim.holder, actor) ? "pass" : "take_over";
 }
 
-export function distinct(files: readonly FileRef[]): FileRef[] {
-  return [...new Map(files.map((file) => [fileKey(file), file])).values()];
+/** Judges a wish to write these files. */
+export function judgeWrites(moment: Moment, actor: string, files: readonly FileRef[]): Verdict {
+  const touches = files.map((file): Touch => ({ file, kind: "write", sweep: false }));
+  return judge(moment, actor, touches);
 }

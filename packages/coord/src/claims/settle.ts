@@ -1,20 +1,15 @@
 import type { EventOf } from "@abreast/events-v3";
 import { fileFields, type Holding, holdings } from "../files.ts";
-import { ABSENT, type Moment } from "../moment.ts";
-import { inSameGroup, isLive } from "../session.ts";
-import type { Call, FileRef } from "../view.ts";
+import type { Moment } from "../moment.ts";
+import { isLive } from "../session.ts";
+import { review, type Suspect } from "./review.ts";
 import { isAuthor, names, standingOf } from "./standing.ts";
 
-/** A call that could explain a change: one that is open, or the one that has just closed. */
-export interface Suspect {
-  session: string;
-  call: Call;
-}
-
-type Disturbance = EventOf<"work.disturbed">["how"];
+/** The call that has just closed. */
+type Closed = Omit<Suspect, "closed">;
 
 /** Brings claims up to date with their files: reports damage, and frees what is no longer uncommitted work. */
-export function settle(moment: Moment, held: readonly Holding[], closed?: Suspect): void {
+export function settle(moment: Moment, held: readonly Holding[], closed?: Closed): void {
   if (held.length === 0) return;
   const open = openSuspects(moment);
   const writing = ({ file, claim }: Holding): boolean =>
@@ -23,16 +18,16 @@ export function settle(moment: Moment, held: readonly Holding[], closed?: Suspec
   const resting = held.filter((holding) => holding.claim.at <= moment.now && !writing(holding));
   const statusOf = moment.world.statuses(resting.map(({ file }) => file));
 
+  const suspects = closed ? [{ ...closed, closed: true }, ...open] : open;
   for (const holding of resting) {
     const clean = statusOf(holding.file) !== "changed";
-    const suspects = closed ? [closed, ...open] : open;
-    if (hasMoved(moment, holding) && review(moment, holding, clean, suspects, closed) === "ended") continue;
-    if (clean && !isPinned(moment, holding)) free(moment, holding, "clean");
+    const ending = hasMoved(moment, holding) ? review(moment, holding, clean, suspects) : undefined;
+    if (ending || (clean && !isPinned(moment, holding))) free(moment, holding, ending ?? "clean");
   }
 }
 
 /** Settles only the claims whose files have changed, so it asks git nothing when none has. */
-export function settleChanged(moment: Moment, held: readonly Holding[], closed?: Suspect): void {
+export function settleChanged(moment: Moment, held: readonly Holding[], closed?: Closed): void {
   const changed = held.filter((holding) => hasMoved(moment, holding));
   settle(moment, changed, closed);
 }
@@ -77,67 +72,6 @@ function openSuspects({ view, now, settings }: Moment): Suspect[] {
       .filter(
         (call) => call.paths.length > 0 || (call.action === "script" && isLive(session, now, settings.freshnessMs)),
       )
-      .map((call) => ({ session: session.id, call })),
+      .map((call) => ({ session: session.id, call, closed: false })),
   );
-}
-
-/** Works out what happened to a file that is not as its holder left it, and tells whom it concerns. */
-function review(
-  moment: Moment,
-  holding: Holding,
-  clean: boolean,
-  all: Suspect[],
-  closed?: Suspect,
-): "ended" | "stands" {
-  const { view, world } = moment;
-  const { file, claim } = holding;
-  const before = claim.state;
-  const state = world.state(file);
-  const update = (change: EventOf<"claim.updated">["change"]): "stands" => {
-    moment.emitClaim(claim.holder, { type: "claim.updated", ...fileFields(file), state, change });
-    return "stands";
-  };
-  const end = (reason: "clean" | "disowned"): "ended" => {
-    free(moment, holding, reason);
-    return "ended";
-  };
-
-  if (state.digest !== undefined && state.digest === before.digest) return update("none");
-  const hasWork = claim.basis !== "asked";
-  const commit = hasWork ? world.committed(file, before) : undefined;
-  if (commit === "same") return end("clean");
-
-  const suspects = all.filter(({ call }) => couldReach(call, file));
-  const own = suspects.filter(({ session }) => isAuthor(view, claim, session));
-  const loss = hasWork && !commit ? lossOf(state.stamp, clean) : undefined;
-  // A script that deletes its own session's file means to. One that reverts it seldom does.
-  if (own.length > 0 && (!loss || (loss === "removed" && !clean))) {
-    if (!closed || !own.includes(closed)) return clean && hasWork ? end("clean") : "stands";
-    if (!clean) world.keep(file, "held", closed.session);
-    return update(clean ? "outside" : "script");
-  }
-
-  const by = own.length === 0 ? soleGroup(moment, suspects) : undefined;
-  if (claim.basis === "inferred" && !loss && !by) return end("disowned");
-
-  const how = loss ?? (by && hasWork && !commit ? "overwritten" : "changed");
-  if (!clean) world.keep(file, "found");
-  const restorable = how !== "changed" && before.digest !== undefined && world.markLost(file, before.digest);
-  const blame = how === "changed" ? undefined : by;
-  moment.emit(claim.holder, { type: "work.disturbed", ...fileFields(file), how, by: blame, restorable });
-  return update("outside");
-}
-
-function lossOf(stamp: string, clean: boolean): Disturbance | undefined {
-  if (stamp === ABSENT) return "removed";
-  return clean ? "reverted" : undefined;
-}
-
-function couldReach(call: Call, file: FileRef): boolean {
-  return names(call, file) || (call.action === "script" && call.worktree === file.worktree);
-}
-
-function soleGroup({ view }: Moment, suspects: Suspect[]): string | undefined {
-  const first = suspects[0]?.session;
-  return first && suspects.every(({ session }) => inSameGroup(view, first, session)) ? first : undefined;
 }

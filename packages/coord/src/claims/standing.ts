@@ -1,6 +1,6 @@
-import type { Holding } from "../files.ts";
+import { authorsOf, type Holding } from "../files.ts";
 import type { Moment } from "../moment.ts";
-import { groupOf, inSameGroup, isLive, labelOf, lineage } from "../session.ts";
+import { groupOf, inSameGroup, isLive, labelOf, lineage, sessionsCalled } from "../session.ts";
 import type { Call, Claim, FileRef, View } from "../view.ts";
 
 export type Standing = "live" | "stale" | "ended";
@@ -9,6 +9,8 @@ export type Standing = "live" | "stale" | "ended";
 export interface Conflict {
   holder: string;
   label: string;
+  /** What `send` takes to reach it: its name, unless that is shared. */
+  address: string;
   task?: string;
   standing: Standing;
   /** Its whole group is between turns, and so can answer nothing. */
@@ -25,11 +27,6 @@ export function standingOf({ view, now, settings }: Moment, author: string, file
     (id) => view.sessions[id] && isLive(view.sessions[id], now, settings.freshnessMs),
   );
   return live ? "live" : "stale";
-}
-
-/** Everyone whose changes may be in the file. */
-export function authorsOf(claim: Claim): string[] {
-  return [claim.holder, ...(claim.coauthors ?? [])];
 }
 
 export function isAuthor(view: View, claim: Claim, session: string): boolean {
@@ -52,10 +49,12 @@ export function conflictsOver(moment: Moment, contested: readonly { holder: stri
   return [...Map.groupBy(contested, ({ holder }) => holder)].map(([holder, held]) => {
     const files = held.map(({ file }) => file);
     const standings = files.map((file) => standingOf(moment, holder, file));
+    const { name, task } = view.sessions[holder] ?? {};
     return {
       holder,
       label: labelOf(view, holder),
-      task: view.sessions[holder]?.task,
+      address: name && sessionsCalled(view, name).length === 1 ? name : holder,
+      task,
       standing: standings.includes("live") ? "live" : (standings[0] ?? "ended"),
       idle: groupOf(view, holder).every((member) => member.activity === "idle"),
       files,

@@ -5,7 +5,7 @@ import { setBounded } from "./bounded.ts";
 
 const MOST_FREED = 64;
 
-type ClaimEvent = EventOf<"claim.taken" | "claim.joined" | "claim.updated" | "claim.released">;
+type ClaimEvent = EventOf<"claim.taken" | "claim.joined" | "claim.left" | "claim.updated" | "claim.released">;
 
 export function applyClaim(view: View, event: ClaimEvent, at: number): void {
   const key = fileKey(event);
@@ -22,6 +22,9 @@ export function applyClaim(view: View, event: ClaimEvent, at: number): void {
       break;
     case "claim.joined":
       if (claim) claim.coauthors = [...(claim.coauthors ?? []), event.instance_id];
+      break;
+    case "claim.left":
+      if (claim) claim.coauthors = claim.coauthors?.filter((id) => id !== event.instance_id);
       break;
     case "claim.updated":
       if (claim) update(claim, event);

@@ -68,8 +68,8 @@ function tellHolders(view: View, event: EventOf<"wait.started">): void {
   const awaited = event.paths.flatMap((path) => {
     const claim = view.claims[fileKey({ worktree: event.worktree, path })];
     if (!claim || inSameGroup(view, claim.holder, event.instance_id)) return [];
-    if (claim.awaitedBy?.includes(event.instance_id)) return [];
-    claim.awaitedBy = [...(claim.awaitedBy ?? []), event.instance_id];
+    if (claim.knownWaiters?.includes(event.instance_id)) return [];
+    claim.knownWaiters = [...(claim.knownWaiters ?? []), event.instance_id];
     return [{ path, holder: claim.holder }];
   });
   for (const [holder, files] of Map.groupBy(awaited, (file) => file.holder)) {

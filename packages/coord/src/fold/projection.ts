@@ -5,15 +5,16 @@ import { applyClaim } from "./claims.ts";
 import { markShown, postNotices } from "./notices.ts";
 import {
   beat,
-  closeCall,
-  compact,
-  completeTurn,
-  endSession,
+  contextCompacted,
   isHeartbeat,
   learn,
-  openCall,
-  startSession,
-  startTurn,
+  sessionEnded,
+  sessionInherited,
+  sessionStarted,
+  toolCompleted,
+  toolRequested,
+  turnCompleted,
+  turnStarted,
 } from "./sessions.ts";
 
 const MOST_STASHES = 64;
@@ -38,10 +39,11 @@ function apply(view: View, event: Event): void {
 
   switch (event.type) {
     case "session.started":
-      startSession(view, event, at);
+      sessionStarted(view, event, at);
       break;
     case "claim.taken":
     case "claim.joined":
+    case "claim.left":
     case "claim.updated":
     case "claim.released":
       applyClaim(view, event, at);
@@ -76,30 +78,33 @@ function applyToSession(view: View, session: Session, event: Event, at: number):
     case "session.named":
       session.name = event.name;
       break;
+    case "session.inherited":
+      sessionInherited(view, session, event.from);
+      break;
     case "session.ended":
-      endSession(view, session, event.reason, at);
+      sessionEnded(view, session, event.reason, at);
       break;
     case "activity.changed":
       session.activity = event.activity;
       break;
     case "context.compacted":
-      compact(session, event);
+      contextCompacted(session, event);
       break;
     case "turn.started":
-      startTurn(session, event, at);
+      turnStarted(session, event, at);
       break;
     case "turn.bounced":
       session.ritual.bounced = true;
       session.bouncedSinceReminder = true;
       break;
     case "turn.completed":
-      completeTurn(session, event);
+      turnCompleted(session, event);
       break;
     case "tool.requested":
-      openCall(session, event, at);
+      toolRequested(session, event, at);
       break;
     case "tool.completed":
-      closeCall(session, event, at);
+      toolCompleted(session, event, at);
       break;
     case "task.set":
       session.task = event.task;

@@ -1,4 +1,5 @@
 import type { Event, EventOf, Facts } from "@abreast/events-v3";
+import { authorsOf } from "../files.ts";
 import { couldWrite, lineage } from "../session.ts";
 import type { Session, View } from "../view.ts";
 import { pushBounded } from "./bounded.ts";
@@ -8,7 +9,7 @@ const MOST_ENDED = 24;
 const MOST_PAST_TURNS = 3;
 const MOST_PAST_CALLS = 6;
 
-export function startSession(view: View, event: EventOf<"session.started">, at: number): void {
+export function sessionStarted(view: View, event: EventOf<"session.started">, at: number): void {
   const known = view.sessions[event.instance_id];
   const session: Session = known ?? {
     id: event.instance_id,
@@ -40,19 +41,23 @@ export function startSession(view: View, event: EventOf<"session.started">, at: 
   view.sessions[session.id] = session;
 }
 
-export function endSession(view: View, session: Session, reason: string, at: number): void {
+export function sessionEnded(view: View, session: Session, reason: string, at: number): void {
   session.ended = { at, reason };
   session.activity = "idle";
   view.waits = view.waits.filter((wait) => wait.session !== session.id);
-  const parent = session.parent ? view.sessions[session.parent] : undefined;
-  if (parent && parent !== session) parent.inbox.push(...session.inbox.splice(0));
   forgetOldSessions(view);
+}
+
+/** The claims that it holds move by events of their own, to keep each file's chain whole. */
+export function sessionInherited(view: View, heir: Session, from: string): void {
+  heir.inbox.push(...(view.sessions[from]?.inbox.splice(0) ?? []));
+  for (const commit in view.stashes) if (view.stashes[commit] === from) view.stashes[commit] = heir.id;
 }
 
 function forgetOldSessions(view: View): void {
   const ended = Object.values(view.sessions).filter((session) => session.ended);
   if (ended.length <= MOST_ENDED) return;
-  const holders = new Set(Object.values(view.claims).map((claim) => claim.holder));
+  const holders = new Set(Object.values(view.claims).flatMap(authorsOf));
   const worth = (session: Session): number => (session.parent ? 0 : (session.ended?.at ?? 0));
   const spare = ended.filter((session) => !holders.has(session.id)).sort((a, b) => worth(a) - worth(b));
   for (const session of spare.slice(0, -MOST_ENDED)) delete view.sessions[session.id];
@@ -91,21 +96,21 @@ export function learn(session: Session, facts: Facts): void {
   if (facts.parent) session.parent ??= facts.parent;
 }
 
-export function startTurn(session: Session, event: EventOf<"turn.started">, at: number): void {
+export function turnStarted(session: Session, event: EventOf<"turn.started">, at: number): void {
   session.turn = { event: event.id, id: event.turn_id, startedAt: at, planMode: event.plan_mode };
   session.ritual = freshRitual();
   session.unannounced = false;
   resumeWork(session);
 }
 
-export function completeTurn(session: Session, event: EventOf<"turn.completed">): void {
+export function turnCompleted(session: Session, event: EventOf<"turn.completed">): void {
   if (event.turn_id) pushBounded(session.pastTurns, event.turn_id, MOST_PAST_TURNS);
   delete session.turn;
   session.ritual = freshRitual();
   session.activity = "idle";
 }
 
-export function openCall(session: Session, event: EventOf<"tool.requested">, at: number): void {
+export function toolRequested(session: Session, event: EventOf<"tool.requested">, at: number): void {
   session.calls.push({
     event: event.id,
     id: event.tool_call_id,
@@ -116,13 +121,14 @@ export function openCall(session: Session, event: EventOf<"tool.requested">, at:
     paths: event.paths ?? [],
     commandHash: event.command_hash,
     invokesCli: event.invokes_cli,
+    movesHead: event.moves_head,
     alias: event.alias,
   });
   session.ritual.usedTools = true;
   resumeWork(session);
 }
 
-export function closeCall(session: Session, event: EventOf<"tool.completed">, at: number): void {
+export function toolCompleted(session: Session, event: EventOf<"tool.completed">, at: number): void {
   const call = session.calls.find((open) => event.caused_by.includes(open.event));
   if (!call) return;
   session.calls = session.calls.filter((open) => open !== call);
@@ -135,7 +141,7 @@ export function pastCallKey(call: { id?: string; tool: string }): string {
   return Bun.hash.crc32(`${call.tool} ${call.id}`).toString(36);
 }
 
-export function compact(session: Session, event: EventOf<"context.compacted">): void {
+export function contextCompacted(session: Session, event: EventOf<"context.compacted">): void {
   if (event.generation !== session.contextGeneration) {
     session.contextGeneration = event.generation;
     session.compactionPhases = [];

@@ -25,6 +25,8 @@ export interface Hook {
   plan: Plan;
   /** The signal was left in intake. The agent has long gone on, and can no longer be refused or told. */
   late: boolean;
+  /** Of a late request: whether its hook refused it at the time. */
+  wasRefused?: boolean;
 }
 
 export interface Decision extends Answer {
@@ -123,7 +125,7 @@ function complete(moment: Moment, session: Session, { call, outcome }: SignalOf<
 
 function noticeBranch(moment: Moment, session: Session, from: string | undefined, signal: Signal, hook: Hook): void {
   const to = hook.facts.branch;
-  const movedItself = session.calls.some(({ action }) => action === "script" || action === "shell");
+  const movedItself = session.calls.some((call) => call.movesHead);
   if (!from || !to || from === to || movedItself || signal.kind.startsWith("subagent")) return;
   moment.emit(session.id, { type: "head.moved", from, to });
 }

@@ -8,7 +8,7 @@ import type { Call, Session } from "../view.ts";
 export function repeatedCall(session: Session, reported: ReportedCall): Call | undefined {
   if (reported.id !== undefined) return withId(session, reported);
   // An alias never repeats an alias: equal commands in a row are separate calls.
-  return session.calls.findLast((call) => !call.alias && hasSameCommand(call, reported));
+  return session.calls.findLast((call) => reported.alias && !call.alias && hasSameCommand(call, reported));
 }
 
 /** The open call that a result closes; `echo` when it is a second report; undefined when its request never came. */

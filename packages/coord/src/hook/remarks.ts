@@ -1,7 +1,7 @@
-import { distinct, type Verdict } from "../claims/judge.ts";
+import type { Verdict } from "../claims/judge.ts";
 import { settle } from "../claims/settle.ts";
 import { type Conflict, conflictsWith } from "../claims/standing.ts";
-import { fileKey, type Holding, holdings, holdingsOf } from "../files.ts";
+import { distinct, fileKey, type Holding, holdings, holdingsOf } from "../files.ts";
 import type { Moment } from "../moment.ts";
 import { inSameGroup } from "../session.ts";
 import type { FileRef, Session } from "../view.ts";

@@ -1,7 +1,7 @@
 import { beforeScript, closeCall, reactivate } from "../claims/calls.ts";
-import { distinct, judge, type Verdict } from "../claims/judge.ts";
+import { judge, type Verdict } from "../claims/judge.ts";
 import { type Conflict, isAuthor } from "../claims/standing.ts";
-import { fileFields, fileKey, holdingsOf } from "../files.ts";
+import { distinct, fileFields, fileKey, holdingsOf } from "../files.ts";
 import type { Moment } from "../moment.ts";
 import type { Plan, Touch } from "../plan.ts";
 import { inSameGroup, labelOf } from "../session.ts";
@@ -27,12 +27,13 @@ export function request(
   session: Session,
   reported: ReportedCall,
   plan: Plan,
-  hook: { capabilities: Capabilities; late: boolean },
+  hook: { capabilities: Capabilities; late: boolean; wasRefused?: boolean },
 ): Answer {
   const verdict = judge(moment, session.id, plan.touches);
   const objection = objectionTo(moment, session, verdict, plan);
   const unsure = !hook.capabilities.linksSubagents && mayBeChildOfAll(moment, session, verdict.conflicts);
-  const refused = objection !== undefined && moment.settings.guard === "refuse" && !unsure && !hook.late;
+  const refuses = objection !== undefined && moment.settings.guard === "refuse" && !unsure;
+  const refused = hook.late ? hook.wasRefused === true : refuses;
 
   const repeated = repeatedCall(session, reported);
   const written = refused ? [] : filesWritten(moment, plan);
@@ -74,6 +75,7 @@ export function openCall(
     paths: paths.length > 0 ? paths : undefined,
     command_hash: call.commandHash,
     invokes_cli: call.invokesCli || undefined,
+    moves_head: call.movesHead || undefined,
     alias: call.alias || undefined,
   });
   const opened = session.calls.at(-1);
@@ -169,11 +171,9 @@ function takeClaims(moment: Moment, session: Session, call: Call, plan: Plan, ve
   }
   for (const { file, claim } of holdingsOf(view, verdict.takeovers)) take(file, claim.holder);
 
-  const joined = [
-    ...verdict.shared.filter(({ kind }) => kind === "write").map(({ file }) => file),
-    ...(unsure ? verdict.conflicts.flatMap(({ files }) => files) : []),
-  ];
-  for (const { file, claim } of holdingsOf(view, distinct(joined))) {
+  // A session joins a shared file once it is seen to change it. One that may be the holder's subagent joins at once.
+  const joined = unsure ? verdict.conflicts.flatMap(({ files }) => files) : [];
+  for (const { file, claim } of holdingsOf(view, joined)) {
     if (!isAuthor(view, claim, session.id)) moment.emitClaim(session.id, { type: "claim.joined", ...fileFields(file) });
   }
 }

@@ -43,6 +43,7 @@ export function git(call: Call): Outcome {
   // An alias may yet turn out to only read, but finding that out takes a look at the configuration.
   if (call.world.blind || !isKnown(subcommand)) return opaque(call);
   if (isAmong(subcommand, "init clone")) return makesRepository(subcommand, inner);
+  if (isAmong(subcommand, "checkout switch branch rebase bisect symbolic-ref")) call.world.movesHead = true;
   const repository = Repository.open(call, setting);
   // With an index of its own, the command is not staging in the shared one.
   if (!repository || call.scope.env("GIT_INDEX_FILE") !== undefined) return opaque(call);

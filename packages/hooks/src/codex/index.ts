@@ -21,7 +21,7 @@ export const codex: Adapter = {
   name: dialect.client,
   title: "Codex",
   // The reply to a blocked stop can replace the answer that the user asked for.
-  capabilities: { enforces: "nothing", linksSubagents: true },
+  capabilities: { enforces: "nothing", linksSubagents: true, namesSubagents: true },
   recognises: () => false,
   resembles: (payload) =>
     peek(payload, "turn_id") !== undefined || /\/rollout-[^/]*$/.test(peek(payload, "transcript_path") ?? ""),

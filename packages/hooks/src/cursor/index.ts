@@ -8,7 +8,7 @@ export const cursor: Adapter = {
   name: CLIENT,
   title: "Cursor",
   // The reply's text can arrive after `stop`, so the box cannot be checked.
-  capabilities: { enforces: "commands", linksSubagents: false },
+  capabilities: { enforces: "commands", linksSubagents: false, namesSubagents: true },
   recognises: (payload) => peek(payload, "cursor_version") !== undefined,
   resembles: (payload) => peek(payload, "conversation_id") !== undefined,
   read,
