@@ -104,7 +104,9 @@ function table({ sessions, now }: Board, screen: Screen, mostLines: number): str
     const rest = isWide ? "" : whereabouts(session, now).filter(Boolean).join(" · ");
     const own = [first.join(GAP).trimEnd(), ...(rest ? [paint(clip(GAP + rest, screen.columns), "dim", screen)] : [])];
     const roomForCount = at < rows.length - 1 ? 1 : 0;
-    if (lines.length + own.length + roomForCount > mostLines) return [...lines, `+${rows.length - at} more`];
+    if (lines.length + own.length + roomForCount > mostLines) {
+      return [...lines, clip(`+${rows.length - at} more`, screen.columns)];
+    }
     lines.push(...own);
   }
   return lines;

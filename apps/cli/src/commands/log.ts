@@ -2,7 +2,8 @@ import type { Event } from "@abreast/events-v3";
 import { renderLogLine } from "@abreast/render";
 import { defineCommand } from "citty";
 import { type Filter, fileFilter, sessionFilter, typeFilter } from "../history/filters.ts";
-import { Roster } from "../history/roster.ts";
+import { withProgress } from "../history/progress.ts";
+import { prologue } from "../history/prologue.ts";
 import { parseSince, sinceArg } from "../history/since.ts";
 import { printLines } from "../history/stream.ts";
 import { Tail } from "../history/tail.ts";
@@ -22,7 +23,7 @@ export default defineCommand({
   async run({ args }) {
     const since = parseSince(args.since);
     const checkout = requireCheckout();
-    const history = (): Iterable<Event> => openStore(checkout).events({ pending: true });
+    const history = (): Iterable<Event> => withProgress(openStore(checkout).events({ pending: true }));
 
     const filters: Filter[] = [];
     // First, since it must see a request even when only the result is to be shown.
@@ -31,13 +32,8 @@ export default defineCommand({
     if (args.session !== undefined) filters.push(sessionFilter(args.session, history()));
     if (since !== undefined) filters.push((event) => Date.parse(event.time) >= since);
 
-    // Names and open calls come from earlier events. Where neither is needed, old segments stay unopened.
-    const needsPast = !args.json || args.file !== undefined;
-    const tail = new Tail(checkout, {
-      pending: Boolean(args.pending || args.follow),
-      since: needsPast ? undefined : since,
-    });
-    const roster = new Roster();
+    const { from, roster } = prologue(checkout, since);
+    const tail = new Tail(checkout, { pending: Boolean(args.pending || args.follow), since: from });
     function* lines(): Generator<string> {
       for (const event of tail.read()) {
         roster.learn(event);

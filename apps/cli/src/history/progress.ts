@@ -1,3 +1,6 @@
+import type { Event } from "@abreast/events-v3";
+import { clock } from "@abreast/render";
+
 const REDRAW_MS = 200;
 const CLEAR_LINE = "\r\x1b[K";
 
@@ -17,5 +20,17 @@ export class Progress {
     if (this.isShown) process.stderr.write(CLEAR_LINE);
     this.drawnAt = Date.now();
     this.isShown = false;
+  }
+}
+
+export function* withProgress(events: Iterable<Event>): Generator<Event> {
+  const progress = new Progress();
+  try {
+    for (const event of events) {
+      progress.show(() => `Reading the ledger, at ${clock(Date.parse(event.time)).date}`);
+      yield event;
+    }
+  } finally {
+    progress.clear();
   }
 }

@@ -1,7 +1,7 @@
 import { type Identity, labelOf } from "@abreast/coord";
 import type { Event } from "@abreast/events-v3";
 
-export interface Member extends Identity {
+interface Member extends Identity {
   parent?: string;
 }
 
@@ -10,6 +10,11 @@ export class Roster {
   readonly sessions: Record<string, Member> = {};
 
   readonly label = (id: string): string => labelOf(this, id);
+
+  /** `known` are the sessions from before the first event that it will be shown. */
+  constructor(known: Member[] = []) {
+    for (const { id, client, name, parent } of known) this.sessions[id] = { id, client, name, parent };
+  }
 
   /** Takes in the next event, and gives its session. */
   learn(event: Event): Member {

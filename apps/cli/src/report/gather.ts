@@ -2,39 +2,38 @@ import { basename } from "node:path";
 import type { Diagnostic } from "@abreast/events-v3";
 import { type Incident, incidentOf, type Report } from "@abreast/render";
 import type { Checkout } from "../checkout/locate.ts";
-import { Progress } from "../history/progress.ts";
-import { Roster } from "../history/roster.ts";
+import { withProgress } from "../history/progress.ts";
+import { prologue } from "../history/prologue.ts";
 import { Tail, warnOfDamage } from "../history/tail.ts";
 import { type Work, WorkTracker } from "../history/work.ts";
 import { Lanes } from "./lanes.ts";
 import { ContestTally, ToolTally } from "./tallies.ts";
 
-/** Reads from the ledger's beginning whatever `since` is, for the names, tasks and turns that reach past it. */
-export function gatherReport(checkout: Checkout, since = 0): Report {
-  const roster = new Roster();
+export function gatherReport(checkout: Checkout, since: number | undefined): Report {
+  const { from, roster } = prologue(checkout, since);
+  const isShown = (at: number): boolean => at >= (since ?? 0);
   const tracker = new WorkTracker();
-  const lanes = new Lanes(roster, since);
+  const lanes = new Lanes(roster, isShown);
   const tools = new ToolTally();
   const contests = new ContestTally();
   const objections: Incident[] = [];
   const damage: Diagnostic[] = [];
-  const progress = new Progress();
   const period = { from: Number.POSITIVE_INFINITY, to: 0 };
   let events = 0;
 
   const addWork = (work: Work): void => {
     lanes.add(work);
-    if (work.kind === "call" && (work.ending?.at ?? work.start) >= since) tools.add(work);
+    if (work.kind === "call" && isShown(work.ending?.at ?? work.start)) tools.add(work);
   };
 
-  for (const event of new Tail(checkout, { pending: true, onDamage: (found) => damage.push(found) }).read()) {
-    progress.show(() => `Reading the ledger, at ${event.time.slice(0, 10)}`);
+  const tail = new Tail(checkout, { pending: true, since: from, onDamage: (found) => damage.push(found) });
+  for (const event of withProgress(tail.read())) {
     const at = Date.parse(event.time);
     roster.learn(event);
     lanes.learn(event, at);
     const finished = tracker.learn(event);
     if (finished) addWork(finished);
-    if (at < since) continue;
+    if (!isShown(at)) continue;
 
     events += 1;
     period.from = Math.min(period.from, at);
@@ -43,7 +42,6 @@ export function gatherReport(checkout: Checkout, since = 0): Report {
     if (event.type === "guard.objected") objections.push(incidentOf(event, roster.label));
   }
   tracker.open.forEach(addWork);
-  progress.clear();
   damage.forEach(warnOfDamage);
 
   return {

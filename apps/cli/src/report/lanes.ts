@@ -10,13 +10,13 @@ interface Track {
   lastAt: number;
 }
 
-/** The marks of each session's lane. What ends before `since` is left out. */
+/** The marks of each session's lane. What ends at a time that is not shown is left out. */
 export class Lanes {
   private readonly tracks = new Map<string, Track>();
 
   constructor(
     private readonly roster: Roster,
-    private readonly since: number,
+    private readonly isShown: (at: number) => boolean,
   ) {}
 
   learn(event: Event, at: number): void {
@@ -41,7 +41,7 @@ export class Lanes {
   add(work: Work): void {
     const track = this.track(work.instanceId);
     const { at: end = Math.max(work.start, track.lastAt), outcome = "still open" } = work.ending ?? {};
-    if (end < this.since) return;
+    if (!this.isShown(end)) return;
     const subject = work.kind === "turn" ? "Turn" : `${oneLine(work.tool)} ${quotedPaths(work.paths)}`.trimEnd();
     const kind = work.kind === "call" && outcome === "failed" ? "failure" : work.kind;
     track.marks.push({ kind, start: work.start, end, text: `${subject}: ${outcome}` });
@@ -49,7 +49,7 @@ export class Lanes {
 
   /** In the order in which the sessions first appeared, each followed by its subagents. */
   list(): Lane[] {
-    const active = [...this.tracks].filter(([, { lastAt }]) => lastAt >= this.since).map(([id]) => id);
+    const active = [...this.tracks].filter(([, { lastAt }]) => this.isShown(lastAt)).map(([id]) => id);
     const isListed = new Set(active);
     const headOf = (id: string): string => {
       const { parent = id } = this.roster.member(id);
@@ -57,7 +57,7 @@ export class Lanes {
     };
     return [...Map.groupBy(active, headOf).values()].flat().map((id) => {
       const { client, parent } = this.roster.member(id);
-      const marks = this.track(id).marks.filter(({ end }) => end >= this.since);
+      const marks = this.track(id).marks.filter(({ end }) => this.isShown(end));
       marks.sort((a, b) => a.start - b.start);
       return { label: this.roster.label(id), client, subagent: parent !== undefined, marks };
     });

@@ -9,14 +9,14 @@ import type { Workspace } from "../workspace.ts";
 import { CheckoutWorld } from "../world.ts";
 
 const RECENT_MS = 24 * 60 * 60 * 1000;
-const MOST_INCIDENTS = 20;
+const MOST_INCIDENTS = 50;
 /** A commit ends claims without any event, and only git can tell. */
 const ASK_GIT_EVERY_MS = 5000;
 const INCIDENT_TYPES: Event["type"][] = ["guard.objected", "message.sent", "work.disturbed"];
 
 /** Keeps up with a checkout, reading no more than it must, and never writing. */
 export class Observer {
-  private readonly roster = new Roster();
+  private readonly roster: Roster;
   private readonly tail: Tail;
   private incidents: Incident[] = [];
   private view: View;
@@ -26,8 +26,7 @@ export class Observer {
     const onDamage = (diagnostic: Diagnostic): void => this.noteDamage(diagnostic);
     this.tail = new Tail(workspace.checkout, { pending: true, since: Date.now() - RECENT_MS, onDamage });
     this.view = workspace.store.read();
-    // For the sessions that were named before the events that are read here.
-    for (const { id, name } of Object.values(this.view.sessions)) this.roster.member(id).name = name;
+    this.roster = new Roster(Object.values(this.view.sessions));
   }
 
   board(): Board {

@@ -8,7 +8,6 @@ export interface Report {
   /** Whether some of the ledger could not be read. */
   damaged: boolean;
   timeline: Timeline;
-  /** Oldest first. */
   objections: Incident[];
   contested: ContestedFile[];
   tools: ToolUse[];

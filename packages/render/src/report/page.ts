@@ -3,6 +3,8 @@ import { type Html, html } from "./html.ts";
 import type { Lane, Mark, Report, Timeline } from "./model.ts";
 import { contestedTable, objectionTable, toolTable } from "./tables.ts";
 
+const MOST_SUBAGENTS_AT_FIRST = 8;
+
 /** Our own code for the page, which is inserted as it is. */
 export interface Assets {
   script: string;
@@ -69,6 +71,7 @@ function timelineOf(timeline: Timeline): Html {
   return html`
   <div class="controls">
     <div class="legend">${Object.entries(legend).map(([kind, name]) => html`<span><i class="${kind}"></i>${name}</span>`)}</div>
+    ${subagentSwitch(timeline.lanes)}
     <div>
       <span class="quiet">Drag across the lanes to zoom</span>
       <button id="earlier" aria-label="Earlier">←</button>
@@ -86,6 +89,13 @@ function timelineOf(timeline: Timeline): Html {
   <div id="selection" hidden></div>
   <div id="tip" hidden></div>
   <script id="data" type="application/json">${{ markup: data }}</script>`;
+}
+
+/** Many subagents would push the sessions that started them out of view. */
+function subagentSwitch(lanes: Lane[]): Html | false {
+  const count = lanes.filter(({ subagent }) => subagent).length;
+  const checked = count <= MOST_SUBAGENTS_AT_FIRST && "checked";
+  return count > 0 && html`<label><input id="subagents" type="checkbox" ${checked}> Subagents (${count})</label>`;
 }
 
 function laneOf({ label, client, subagent }: Lane): Html {

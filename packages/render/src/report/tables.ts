@@ -11,7 +11,7 @@ export function contestedTable(files: ContestedFile[]): Html {
   const contests: Contest[] = ["refused", "warned", "waited for", "taken over", "disturbed"];
   const total = ({ counts }: ContestedFile): number => Object.values(counts).reduce((sum, count) => sum + count, 0);
   const row = ({ path, counts, labels }: ContestedFile): Html => html`
-    <td class="text"><code>${path}</code></td>
+    <td class="text path"><code>${path}</code></td>
     ${contests.map((contest) => figure(counts[contest]))}
     <td class="text">${labels.slice(0, MOST_LABELS).join(", ")}
       ${labels.length > MOST_LABELS && `+${labels.length - MOST_LABELS} more`}</td>`;
@@ -46,7 +46,7 @@ export function objectionTable(objections: Incident[]): Html {
     <td class="text">${label}</td>
     <td class="text">${text}</td>`;
   const headings = html`<th>time</th><th>session</th><th>call</th>`;
-  return table(headings, objections.toReversed().map(row), "No call was refused or warned of.");
+  return table(headings, objections.toSorted((a, b) => b.at - a.at).map(row), "No call was refused or warned of.");
 }
 
 /** The first rows, and a box to tick for the rest. */

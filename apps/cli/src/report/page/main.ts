@@ -30,6 +30,13 @@ function look(middle: number, lengthMs: number): void {
   draw();
 }
 
+/** Shows a refusal, which may be a subagent's. */
+function reveal(at: number): void {
+  const subagents = document.querySelector<HTMLInputElement>("#subagents");
+  if (subagents) subagents.checked = true;
+  look(at, AROUND_A_REFUSAL_MS);
+}
+
 /** `shift` and `scale` are multiples of the length that is in view. */
 function move(shift: number, scale: number): void {
   look(period.from + (0.5 + shift) * lengthOf(period), scale * lengthOf(period));
@@ -66,7 +73,7 @@ byId("closer").addEventListener("click", () => move(0, 1 / 3));
 byId("farther").addEventListener("click", () => move(0, 3));
 byId("everything").addEventListener("click", () => move(0, Number.POSITIVE_INFINITY));
 for (const link of document.querySelectorAll<HTMLElement>("[data-at]")) {
-  link.addEventListener("click", () => look(Number(link.dataset.at), AROUND_A_REFUSAL_MS));
+  link.addEventListener("click", () => reveal(Number(link.dataset.at)));
 }
 
 lanes.addEventListener("pointerdown", ({ button, clientX }) => {
