@@ -1,4 +1,4 @@
-// Each kind of hook against the floor: bun run bench [kinds] [growth] [long-turn] [load] [large] [--rounds N]
+// Each kind of hook against the floor: bun run bench [kinds] [memory] [growth] [long-turn] [load] [large] [--rounds N]
 import { parseArgs } from "node:util";
 import { aligned } from "@abreast/render";
 import { Player } from "./support/player.ts";
@@ -19,8 +19,9 @@ const TARGETS: Record<string, number | undefined> = {
   "agents status": 4,
 };
 const MOST_GROWTH = 1.2;
+const MOST_MEMORY = 1.5;
 
-const PARTS = { kinds, growth, "long-turn": longTurn, load, large };
+const PARTS = { kinds, memory, growth, "long-turn": longTurn, load, large };
 const { values, positionals } = parseArgs({
   options: { rounds: { type: "string", default: "60" } },
   allowPositionals: true,
@@ -85,18 +86,22 @@ function kindRows(scene: Scene, floorMs: number, targets: typeof TARGETS): strin
 function kinds(): void {
   const scene = new Scene(rig, { files: 200 });
   const floor = interleave([scene]);
-  const peak = (outcomes: Outcome[] = []): number => median(outcomes.map(({ peakBytes }) => peakBytes));
-  const memory = ["read, request", "edit, request", "edit, result", "opaque shell, request"].map((kind) => [
-    `peak memory: ${kind}`,
-    "",
-    times(peak(scene.samples.get(kind)) / peak(floor), 1.5),
-    "",
-    "target 1.5x",
-  ]);
-  show(`With five live peers. The floor is ${ms(floor).toFixed(1)} ms.`, [
-    ...kindRows(scene, ms(floor), TARGETS),
-    ...memory,
-  ]);
+  show(`With five live peers. The floor is ${ms(floor).toFixed(1)} ms.`, kindRows(scene, ms(floor), TARGETS));
+}
+
+function memory(): void {
+  const { me } = new Scene(rig, { files: 200 });
+  const floor = rig.peakMemory(floorOf(me.read()[0]));
+  const calls = {
+    read: me.read(),
+    edit: me.call("Write", { file_path: me.at("new.ts"), content: "" }),
+    "opaque shell": me.call("Bash", { command: "npm test" }),
+  };
+  const rows = Object.entries(calls).map(([kind, jobs]) => {
+    const peak = Math.max(...jobs.map((job) => rig.peakMemory(job)));
+    return [kind, `${(peak / 1024).toFixed(1)} MiB`, times(peak / floor, MOST_MEMORY)];
+  });
+  show(`Peak memory. The floor's is ${(floor / 1024).toFixed(1)} MiB, and the target ${MOST_MEMORY}x.`, rows);
 }
 
 function growth(): void {

@@ -119,6 +119,14 @@ describe("a script's writes", () => {
     expect((await checkout.holders())["src/free.ts"]).toBeUndefined();
   });
 
+  test("do not include a file that was released while it ran", async () => {
+    const { checkout, a, b } = await scene();
+    const call = await a.requestShell("npm test");
+    await b.agents("release");
+    await call.succeed();
+    expect(Object.keys(await checkout.holders()).sort()).toEqual(["src/a.ts", "src/new-a.ts"]);
+  });
+
   test("are disowned when the file next changes outside any call", async () => {
     const { checkout, a, b } = await scene();
     await a.shell(script("src/free.ts"));

@@ -17,7 +17,6 @@ export interface Job {
 export interface Outcome {
   stdout: string;
   ms: number;
-  peakBytes: number;
 }
 
 /** A scratch home with `agents` on its PATH. It is removed when the process exits. */
@@ -67,7 +66,18 @@ export class Rig {
     const child = Bun.spawnSync(["/bin/sh", "-c", job.command], this.options(job));
     const ms = performance.now() - started;
     check(job, child.exitCode, child.stderr.toString());
-    return { stdout: child.stdout.toString(), ms, peakBytes: child.resourceUsage.maxRSS };
+    return { stdout: child.stdout.toString(), ms };
+  }
+
+  /** In KiB. GNU time stands between, because a child of this process would count this process's memory as its own. */
+  peakMemory(job: Job): number {
+    const report = join(this.root, "peak");
+    this.run({
+      ...job,
+      command: `/usr/bin/time -f %M -o '${report}' sh -c "$TIMED"`,
+      env: { ...job.env, TIMED: job.command },
+    });
+    return Number(readFileSync(report, "utf8"));
   }
 
   /** Gives the time that the job took, while others run beside it. */

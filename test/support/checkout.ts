@@ -19,7 +19,7 @@ export interface Heard extends Result {
 
 const STALE_SECONDS = 3;
 
-export const FILES = {
+const FILES = {
   ".gitignore": "dist/\n*.log\n",
   "README.md": "# Project\n",
   "package.json": "{}\n",

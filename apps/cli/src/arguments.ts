@@ -5,7 +5,7 @@ import { fileAt, statOf, writeTarget } from "./checkout/files.ts";
 import type { Checkout } from "./checkout/locate.ts";
 import { CliError, usageError } from "./errors.ts";
 import type { Workspace } from "./workspace.ts";
-import { CheckoutWorld } from "./world.ts";
+import { worldOf } from "./world/world.ts";
 
 // What several commands take, and how it is checked.
 
@@ -61,7 +61,7 @@ export function fileArguments(checkout: Checkout, operands: string[]): FileRef[]
 
 export function claimableFiles(checkout: Checkout, operands: string[]): FileRef[] {
   const files = fileArguments(checkout, operands);
-  const statusOf = new CheckoutWorld(checkout, true).statuses(files, { withIgnored: true });
+  const statusOf = worldOf(checkout, { readOnly: true }).tree.statuses(files, { withIgnored: true });
   const ignored = files.find((file) => statusOf(file) === "ignored");
   if (ignored) throw new CliError(`Git ignores ${quotedPath(ignored.path)}, and ignored files are not claimed.`);
   return files;

@@ -22,10 +22,10 @@ import * as v from "valibot";
 import { statOf } from "./checkout/files.ts";
 import type { Checkout } from "./checkout/locate.ts";
 import { CliError } from "./errors.ts";
-import { Copies } from "./rescue/copies.ts";
+import { Copies, copiesOf } from "./rescue/copies.ts";
 import { voiceFor } from "./voice.ts";
 import type { Workspace } from "./workspace.ts";
-import { type CheckoutWorld, copiesOf } from "./world.ts";
+import type { CheckoutWorld } from "./world/world.ts";
 
 // What could not be recorded when it happened: signals of hooks that ran out of time, and requests from a sandbox.
 

@@ -1,9 +1,9 @@
 import type { View } from "@abreast/coord";
 import * as v from "valibot";
 import type { Checkout } from "./checkout/locate.ts";
-import { Notes } from "./notes.ts";
+import { copiesOf } from "./rescue/copies.ts";
 import { expireCopies } from "./rescue/expiry.ts";
-import { copiesOf } from "./world.ts";
+import { Notes } from "./world/notes.ts";
 
 const INTERVAL_MS = 10 * 60 * 1000;
 

@@ -8,7 +8,7 @@ import { CliError, codeOf, isReadOnly, messageOf } from "./errors.ts";
 import { log } from "./output.ts";
 import { voiceFor } from "./voice.ts";
 import type { Workspace } from "./workspace.ts";
-import { CheckoutWorld } from "./world.ts";
+import { worldOf } from "./world/world.ts";
 
 const WAIT_MS = 5000;
 
@@ -55,7 +55,7 @@ export function submitAnd<R>(
 }
 
 export function publish<R>({ checkout, settings, store }: Workspace, decide: (moment: Moment) => R): R {
-  const world = new CheckoutWorld(checkout);
+  const world = worldOf(checkout);
   const now = Date.now();
   const result = store.publish((draft) => decide(new Moment(draft, world, settings, now)), { deadline: now + WAIT_MS });
   for (const problem of new Set(world.problems)) log.warn(problem);

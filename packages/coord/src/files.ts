@@ -5,7 +5,7 @@ export function fileKey(file: { worktree?: string; path: string }): string {
   return `${file.worktree ?? ""}/${file.path}`;
 }
 
-export function fileOf(key: string): FileRef {
+function fileOf(key: string): FileRef {
   const slash = key.indexOf("/");
   return { worktree: key.slice(0, slash), path: key.slice(slash + 1) };
 }

@@ -1,8 +1,8 @@
 export type { Event, EventOf } from "@abreast/events-v3";
 export { judge, judgeWrites } from "./claims/judge.ts";
-export { settle, settleAll, settleIfStirred } from "./claims/settle.ts";
-export { type Conflict, isAuthor, type Standing, standingOf } from "./claims/standing.ts";
-export { distinct, fileKey, type Holding, holdings, holdingsOf, pathsByHolder } from "./files.ts";
+export { settleAll } from "./claims/settle.ts";
+export { type Conflict, isAuthor } from "./claims/standing.ts";
+export { distinct, fileKey, holdings, pathsByHolder } from "./files.ts";
 export { isWrite } from "./fold/claims.ts";
 export { oldestNeeded, projection } from "./fold/projection.ts";
 export { joinAs } from "./hook/arrival.ts";
@@ -12,7 +12,7 @@ export type { Remark } from "./hook/remarks.ts";
 export type { Objection } from "./hook/request.ts";
 export { ABSENT, Moment, type World } from "./moment.ts";
 export { isValidName } from "./names.ts";
-export { type Peer, type PeerTable, peerTable, type Subtable } from "./peers.ts";
+export type { Peer, PeerTable, Subtable } from "./peers.ts";
 export { type Plan, planSchema, type Touch } from "./plan.ts";
 export { endDeadSessions } from "./reconciler.ts";
 export { applyRequest, type Request, requestSchema } from "./requests.ts";
@@ -20,7 +20,6 @@ export { assess, type Resources, type Sample } from "./resources.ts";
 export type { Rejection, Result } from "./result.ts";
 export {
   answersTo,
-  groupOf,
   type Identity,
   inSameGroup,
   instanceId,
@@ -28,7 +27,6 @@ export {
   isLive,
   labelOf,
   lineage,
-  parentConflict,
   sessionsCalled,
   sessionsNotEnded,
 } from "./session.ts";

@@ -7,32 +7,36 @@ export const ABSENT = "absent";
 
 /** What a decision may ask of the checkout and the machine. Asking twice is cheap, and does nothing twice. */
 export interface World {
-  /** Changes whenever the file does. `ABSENT` when there is none. */
-  stamp(file: FileRef): string;
-  state(file: FileRef): FileState;
-  /** Asks git about all the files at once. Unless asked `withIgnored`, it may call an ignored file clean. */
-  statuses(
-    files: readonly FileRef[],
-    options?: { withIgnored: boolean },
-  ): (file: FileRef) => "clean" | "changed" | "ignored";
-  /** Whether a commit made since the file was in this state took that very content, or other content. */
-  committed(file: FileRef, since: FileState): "same" | "other" | undefined;
-  /** Whether nothing has happened in git, or to a claim, since all claims were last settled. */
-  isSettled(view: View): boolean;
-  noteSettled(view: View): void;
-
-  /** Keeps a rescue copy of the file as it is now. `owner` is the session whose work it is, if known. */
-  keep(file: FileRef, reason: "held" | "found" | "discarded", owner?: string): FileState;
-  /** Keeps those of the files that have changed since it last kept them, as `found`. */
-  keepFound(files: readonly FileRef[]): void;
-  /** Marks a rescue copy as the one to bring back. False if there is no such copy. */
-  markLost(file: FileRef, digest: string): boolean;
-
-  /** Notes the tree before a script runs, and gives its uncommitted files. */
-  survey(worktree: string, call: string): FileRef[];
-  /** What changed since that survey. */
-  changesSince(worktree: string, call: string): { files: FileRef[]; stashes: string[] };
-
+  tree: {
+    /** Changes whenever the file does. `ABSENT` when there is none. */
+    stamp(file: FileRef): string;
+    state(file: FileRef): FileState;
+    /** Asks git about all the files at once. Unless asked `withIgnored`, it may call an ignored file clean. */
+    statuses(
+      files: readonly FileRef[],
+      options?: { withIgnored: boolean },
+    ): (file: FileRef) => "clean" | "changed" | "ignored";
+    uncommitted(worktree: string): FileRef[];
+    /** Whether a commit made since the file was in this state took that very content, or other content. */
+    committed(file: FileRef, since: FileState): "same" | "other" | undefined;
+  };
+  rescue: {
+    /** Keeps a copy of the file as it is now. `owner` is the session whose work it is, if known. */
+    keep(file: FileRef, reason: "held" | "found" | "discarded", owner?: string): FileState;
+    /** Keeps those of the files that have changed since it last kept them, as `found`. */
+    keepFound(files: readonly FileRef[]): void;
+    /** Marks a copy as the one to bring back. False if there is no such copy. */
+    markLost(file: FileRef, digest: string): boolean;
+  };
+  surveys: {
+    /** Notes the stash, and the uncommitted files' stamps, before a script runs. */
+    take(call: string, files: readonly { path: string; stamp: string }[]): void;
+    /** The stash entries, and those of the files, that are new or changed since that survey. */
+    changesSince(call: string, unclaimed: readonly FileRef[]): { files: FileRef[]; stashes: string[] };
+    /** Whether nothing has happened in git, or to a claim, since all claims were last settled. */
+    isSettled(view: View): boolean;
+    noteSettled(view: View): void;
+  };
   /** False only when the process is known to be gone. */
   mayBeRunning(process: Process): boolean;
 }

@@ -88,7 +88,12 @@ function restored(moment: Moment, actor: string, { copies }: Extract<Request, { 
     moment.emit(actor, { type: "work.restored", ...fields, digest });
     const held = view.claims[fileKey(file)];
     if (held)
-      moment.emitClaim(held.holder, { type: "claim.updated", ...fields, state: world.state(file), change: "none" });
+      moment.emitClaim(held.holder, {
+        type: "claim.updated",
+        ...fields,
+        state: world.tree.state(file),
+        change: "none",
+      });
     else if (actor === PERSON && owner && view.sessions[owner]) claim(moment, owner, [file]);
   }
   const files = copies.map(({ file }) => file);

@@ -21,7 +21,7 @@ export interface View {
 
 export type Activity = EventOf<"activity.changed">["activity"];
 export type Lifecycle = EventOf<"lifecycle.set">["lifecycle"];
-export type Action = EventOf<"tool.requested">["action"];
+type Action = EventOf<"tool.requested">["action"];
 export type RitualStep = EventOf<"turn.bounced">["missing"][number];
 
 export interface Session {
@@ -64,7 +64,7 @@ export interface Session {
   inbox: Notice[];
 }
 
-export interface Turn {
+interface Turn {
   event: string;
   id?: string;
   startedAt: number;

@@ -7,4 +7,3 @@ export { isId } from "./ids.ts";
 export type { Draft, Projection } from "./projection.ts";
 export { Store, type StoreOptions } from "./store.ts";
 export { systemDisk } from "./system-disk.ts";
-export type { Verification } from "./verify.ts";

@@ -1,3 +1,3 @@
 export type { Adapter, ContextUse, Delivery, Environment, Host } from "./adapter.ts";
 export { adapterFor, adapters } from "./clients.ts";
-export type { Json, JsonObject, Liberty, Probe, Wiring } from "./wiring.ts";
+export type { Liberty, Wiring } from "./wiring.ts";

@@ -1,12 +1,12 @@
 import type { Environment } from "./adapter.ts";
 
-export type Json = string | number | boolean | null | Json[] | JsonObject;
+type Json = string | number | boolean | null | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
 
 export type Liberty = "a comment" | "a trailing comma" | "a byte order mark";
 
 /** The session and the file that a probe pretends to. Both paths are absolute. */
-export interface Probe {
+interface Probe {
   session: string;
   cwd: string;
   path: string;

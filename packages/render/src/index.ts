@@ -14,7 +14,7 @@ export {
 export type * from "./report/model.ts";
 export { type Assets, renderReport } from "./report/page.ts";
 export { BOUNCE_OPENING, BOX_TITLE, renderBounce } from "./ritual.ts";
-export { aligned, bytes, duration, oneLine, plural, quoted, quotedFiles, quotedPath, quotedPaths } from "./text.ts";
+export { aligned, oneLine, plural, quoted, quotedFiles, quotedPath, quotedPaths } from "./text.ts";
 export { clock, dateAndTime, elapsed } from "./time.ts";
 export type { Voice } from "./voice.ts";
 export { type Board, renderBoard, renderIncident, renderSessionLines, type WatchedSession } from "./watch.ts";

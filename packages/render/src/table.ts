@@ -37,6 +37,6 @@ function row(peer: Peer): string {
     .join(" ");
 }
 
-export function peerName({ label, id, namesake }: Pick<Peer, "label" | "id" | "namesake">): string {
+function peerName({ label, id, namesake }: Pick<Peer, "label" | "id" | "namesake">): string {
   return oneLine(namesake ? `${label} [${id}]` : label);
 }

@@ -1,5 +1,5 @@
 import { lstatSync, readFileSync, readlinkSync, type Stats } from "node:fs";
-import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { dirname, isAbsolute, resolve } from "node:path";
 import { ABSENT, type FileRef } from "@abreast/coord";
 import { codeOf } from "../errors.ts";
 import { type Checkout, nearestCheckout, realPath } from "./locate.ts";
@@ -15,11 +15,6 @@ export function writeTarget(cwd: string, path: string): string {
     target = realPath(resolve(dirname(target), readlinkSync(target)));
   }
   return target;
-}
-
-/** The directory entry at `path`: a link there is not followed. */
-export function entryAt(path: string): string {
-  return statOf(path)?.isSymbolicLink() ? join(realPath(dirname(path)), basename(path)) : realPath(path);
 }
 
 /** Where a real path lies in the checkout. Undefined outside it, and in git's own directories. */

@@ -6,7 +6,7 @@ import { tidy } from "../housekeeping.ts";
 import { print } from "../output.ts";
 import { publish } from "../submit.ts";
 import { openWorkspace } from "../workspace.ts";
-import { CheckoutWorld } from "../world.ts";
+import { worldOf } from "../world/world.ts";
 
 const WAIT_MS = 10_000;
 
@@ -15,7 +15,7 @@ export default defineCommand({
   run() {
     const workspace = openWorkspace();
     const { checkout, store } = workspace;
-    const world = new CheckoutWorld(checkout);
+    const world = worldOf(checkout);
     const recordSome = (): number =>
       recordSignals(workspace, world, Date.now() + WAIT_MS) + recordRequests(workspace, world, Date.now() + WAIT_MS);
     let recorded = 0;

@@ -9,11 +9,12 @@ import { CliError, isReadOnly, usageError } from "../errors.ts";
 import { print } from "../output.ts";
 import { chooseCopy } from "../rescue/choice.ts";
 import type { Copy } from "../rescue/copies.ts";
+import { copiesOf } from "../rescue/copies.ts";
 import { putBack } from "../rescue/put-back.ts";
 import { outcome, submit } from "../submit.ts";
 import { voiceFor } from "../voice.ts";
 import { openWorkspace, type Workspace } from "../workspace.ts";
-import { CheckoutWorld, copiesOf } from "../world.ts";
+import { worldOf } from "../world/world.ts";
 
 export default defineCommand({
   meta: { name: "restore", description: "Bring back lost work from its rescue copy, saving what it replaces" },
@@ -33,9 +34,9 @@ export default defineCommand({
 
 function listing({ checkout, store }: Workspace): string {
   const view = store.read();
-  const world = new CheckoutWorld(checkout, true);
+  const world = worldOf(checkout, { readOnly: true });
   const rows = [...Map.groupBy(copiesOf(checkout).all(), ({ file }) => fileKey(file)).values()].flatMap((copies) => {
-    const current = copies[0] && world.state(copies[0].file).digest;
+    const current = copies[0] && world.tree.state(copies[0].file).digest;
     const latestHeld = copies.find(({ reason }) => reason === "held");
     return copies.filter((copy) => copy.digest !== current && (copy.reason !== "held" || copy === latestHeld));
   });
@@ -47,11 +48,11 @@ function listing({ checkout, store }: Workspace): string {
 
 function restore(workspace: Workspace, caller: Caller | undefined, files: FileRef[], id: string | undefined): void {
   const { checkout, store } = workspace;
-  const world = new CheckoutWorld(checkout, true);
+  const world = worldOf(checkout, { readOnly: true });
   const view = store.read();
   const chosen = files.flatMap((file) => {
     const copies = copiesOf(checkout).of(file);
-    const copy = id === undefined ? likeliest(copies, world.state(file).digest, view, caller) : named(copies, id);
+    const copy = id === undefined ? likeliest(copies, world.tree.state(file).digest, view, caller) : named(copies, id);
     if (copies.length === 0) throw new CliError(`There is no copy of ${quotedPath(file.path)}.`, "See agents restore.");
     if (!copy) print(`${quotedPath(file.path)} is already as it was last left.`);
     return copy ?? [];
@@ -60,7 +61,7 @@ function restore(workspace: Workspace, caller: Caller | undefined, files: FileRe
   if (caller) requireUncontested(workspace, caller, chosen);
 
   for (const copy of chosen) {
-    const path = world.pathOf(copy.file) ?? "";
+    const path = world.tree.pathOf(copy.file) ?? "";
     try {
       putBack(copy, path, copiesOf(checkout));
       copiesOf(checkout).relabel(copy.file, copy.digest, "held");

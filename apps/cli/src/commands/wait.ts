@@ -6,10 +6,10 @@ import { leaveRequest } from "../backlog.ts";
 import { imagine } from "../current.ts";
 import { CliError, usageError } from "../errors.ts";
 import { log, print } from "../output.ts";
-import { processOf } from "../processes.ts";
 import { cannotWrite, commit, outcome, submit } from "../submit.ts";
 import { voiceFor } from "../voice.ts";
 import { openWorkspace } from "../workspace.ts";
+import { processOf } from "../world/processes.ts";
 
 /** Under the two minutes after which clients kill a shell command. */
 const DEFAULT_SECONDS = 100;

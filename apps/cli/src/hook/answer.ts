@@ -27,7 +27,7 @@ import { fileAt } from "../checkout/files.ts";
 import type { Checkout } from "../checkout/locate.ts";
 import { stashCommits } from "../checkout/refs.ts";
 import { voiceFor } from "../voice.ts";
-import type { CheckoutWorld } from "../world.ts";
+import type { CheckoutWorld } from "../world/world.ts";
 
 interface Occasion {
   checkout: Checkout;
@@ -96,7 +96,7 @@ function alternativesTo(
     const file = fileAt(checkout, path);
     const claim = file && view.claims[fileKey(file)];
     if (claim) return isAuthor(view, claim, session.id) && !contested.has(fileKey(file));
-    return !file || !world.isUncommitted(file);
+    return !file || !world.tree.isUncommitted(file);
   });
   return { narrowed };
 }

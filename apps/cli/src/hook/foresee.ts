@@ -4,7 +4,7 @@ import { fileAt, statOf, writeTarget } from "../checkout/files.ts";
 import { askGit } from "../checkout/git.ts";
 import type { Checkout } from "../checkout/locate.ts";
 import { guard } from "../lazy.ts";
-import type { CheckoutWorld } from "../world.ts";
+import type { CheckoutWorld } from "../world/world.ts";
 
 /** A command that reaches more files than this is not worth a claim on each beforehand. */
 const MOST_FORESEEN = 100;
@@ -71,10 +71,10 @@ function touchesOf(checkout: Checkout, world: CheckoutWorld, view: View, { kind,
   const target = fileAt(checkout, path);
   if (!tree) return target?.path ? [{ file: target, kind, sweep }] : [];
 
-  const isInside = (file: FileRef): boolean => world.pathOf(file)?.startsWith(path.replace(/\/?$/, "/")) ?? false;
+  const isInside = (file: FileRef): boolean => world.tree.pathOf(file)?.startsWith(path.replace(/\/?$/, "/")) ?? false;
   const held = holdings(view).map(({ file }) => file);
   // Free files matter only for their rescue copies.
-  const atRisk = target && kind === "delete" ? world.uncommitted(target.worktree) : [];
+  const atRisk = target && kind === "delete" ? world.tree.uncommitted(target.worktree) : [];
   const free = atRisk.filter((file) => !view.claims[fileKey(file)]);
   return [
     ...held.filter(isInside).map((file): Touch => ({ file, kind, sweep: true })),

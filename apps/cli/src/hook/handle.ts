@@ -6,10 +6,10 @@ import type { Checkout } from "../checkout/locate.ts";
 import { branchOf } from "../checkout/refs.ts";
 import { codeOf } from "../errors.ts";
 import { tidy, tidyIsDue } from "../housekeeping.ts";
-import { processOf } from "../processes.ts";
 import { usableSettings } from "../settings.ts";
 import { openStore } from "../workspace.ts";
-import { CheckoutWorld } from "../world.ts";
+import { processOf } from "../world/processes.ts";
+import { type CheckoutWorld, worldOf } from "../world/world.ts";
 import { type Answer, answer } from "./answer.ts";
 import { type Foresight, foreseeCommand, foreseeEdit, foreseeNothing } from "./foresee.ts";
 import type { Outlet } from "./outlet.ts";
@@ -33,7 +33,7 @@ export function handle(checkout: Checkout, reported: Signal, bodies: Delivery["b
   const settings = usableSettings(checkout, (problem) => outlet.fail(problem));
   const store = openStore(checkout, (error) => outlet.fail(error));
   const workspace = { checkout, settings, store };
-  const world = new CheckoutWorld(checkout);
+  const world = worldOf(checkout);
   const { capabilities } = outlet.adapter;
 
   const foresight = attempt(() => foresee(checkout, world, reported, bodies));

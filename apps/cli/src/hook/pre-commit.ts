@@ -9,7 +9,7 @@ import { messageOf } from "../errors.ts";
 import { loadSettings } from "../settings.ts";
 import { voiceFor } from "../voice.ts";
 import { openStore } from "../workspace.ts";
-import { CheckoutWorld } from "../world.ts";
+import { worldOf } from "../world/world.ts";
 
 /** Git's pre-commit check, for the commits that an agent makes through a script. A person is only warned. */
 export function checkCommit(): void {
@@ -35,7 +35,7 @@ function objects(): boolean {
 
   return openStore(checkout).rehearse((draft) => {
     const caller = callerFrom(draft.state, process.env)?.id;
-    const moment = new Moment(draft, new CheckoutWorld(checkout, true), settings, Date.now());
+    const moment = new Moment(draft, worldOf(checkout, { readOnly: true }), settings, Date.now());
     const { harm, conflicts } = judge(moment, caller ?? PERSON, touches);
     if (!harm) return false;
     const objection = { rule: "claim", harm, conflicts } as const;

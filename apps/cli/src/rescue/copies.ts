@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { type FileRef, fileKey } from "@abreast/coord";
 import * as v from "valibot";
 import { blobId, statOf } from "../checkout/files.ts";
+import type { Checkout } from "../checkout/locate.ts";
 import { replaceFile } from "../private-file.ts";
 
 export const MOST_BYTES_A_FILE = 10 * 1024 * 1024;
@@ -120,4 +121,8 @@ function read(location: string): Copy | undefined {
   );
   const digest = location.slice(location.lastIndexOf("/") + 1);
   return parsed.success ? { ...parsed.output, digest, size: content.size, time: label.mtimeMs, location } : undefined;
+}
+
+export function copiesOf(checkout: Checkout): Copies {
+  return new Copies(join(checkout.stateDir, "rescue"));
 }

@@ -6,7 +6,7 @@ import { currentView } from "../current.ts";
 import { Roster } from "../history/roster.ts";
 import { Tail } from "../history/tail.ts";
 import type { Workspace } from "../workspace.ts";
-import { CheckoutWorld } from "../world.ts";
+import { worldOf } from "../world/world.ts";
 
 const RECENT_MS = 24 * 60 * 60 * 1000;
 const MOST_INCIDENTS = 50;
@@ -43,7 +43,7 @@ export class Observer {
 
   private sessions(now: number): WatchedSession[] {
     const { view } = this;
-    const world = new CheckoutWorld(this.workspace.checkout, true);
+    const world = worldOf(this.workspace.checkout, { readOnly: true });
     const paths = pathsByHolder(view);
     return sessionsNotEnded(view).map((session) => ({
       ...session,

@@ -16,7 +16,7 @@ export function claim(moment: Moment, actor: string, files: FileRef[]): Result {
   if (conflicts.length > 0) return { rejection: { why: "held", conflicts } };
 
   const takenFrom = conflictsWith(moment, holdingsOf(view, takeovers));
-  const statusOf = world.statuses(files);
+  const statusOf = world.tree.statuses(files);
   for (const file of files) {
     const held = view.claims[fileKey(file)];
     // Anyone may edit it already, and nobody can have it alone.
@@ -24,7 +24,7 @@ export function claim(moment: Moment, actor: string, files: FileRef[]): Result {
     const basis = statusOf(file) === "changed" ? "edit" : "asked";
     const isOwn = held !== undefined && isAuthor(view, held, actor);
     if (isOwn && (held.basis === basis || !inSameGroup(view, held.holder, actor))) continue;
-    const state = basis === "edit" ? world.keep(file, "held", actor) : world.state(file);
+    const state = basis === "edit" ? world.rescue.keep(file, "held", actor) : world.tree.state(file);
     moment.emitClaim(actor, {
       type: "claim.taken",
       ...fileFields(file),

@@ -3,7 +3,7 @@ import { distinct, fileFields, fileKey, type Holding, holdings, holdingsOf } fro
 import type { Moment } from "../moment.ts";
 import { couldWrite, inSameGroup, isLive } from "../session.ts";
 import type { Call, FileRef, Session } from "../view.ts";
-import { free, settle, settleChanged } from "./settle.ts";
+import { type Closed, free, settle, settleChanged } from "./settle.ts";
 import { hasCallOn, isAuthor } from "./standing.ts";
 
 type Outcome = EventOf<"tool.completed">["outcome"];
@@ -13,11 +13,13 @@ const MOST_INFERRED = 500;
 
 /** Notes the tree, so that what a script changes can be told from what it found. */
 export function beforeScript(moment: Moment, session: Session, call: Pick<Call, "id" | "worktree">): void {
-  const { view, world } = moment;
-  const uncommitted = world.survey(call.worktree, surveyKey(session, call));
-  settle(moment, inWorktree(moment, call.worktree));
-  const unclaimed = uncommitted.filter((file) => !view.claims[fileKey(file)]);
-  world.keepFound(unclaimed.slice(0, MOST_INFERRED));
+  const { tree, rescue, surveys } = moment.world;
+  const unclaimed = settleWorktree(moment, call.worktree);
+  // Held files too: one that is released while the script runs has not been written by it.
+  const stampOf = (file: FileRef): string => moment.view.claims[fileKey(file)]?.state.stamp ?? tree.stamp(file);
+  const files = tree.uncommitted(call.worktree).map((file) => ({ path: file.path, stamp: stampOf(file) }));
+  surveys.take(surveyKey(session, call), files);
+  rescue.keepFound(unclaimed.slice(0, MOST_INFERRED));
 }
 
 /** Closes a call and accounts for what it did, or failed to do, to files. */
@@ -46,8 +48,8 @@ function afterWrite(moment: Moment, session: Session, call: Call, holding: Holdi
   const { view, world } = moment;
   const { file, claim } = holding;
   const fields = fileFields(file);
-  if (world.stamp(file) !== claim.state.stamp) {
-    const state = world.keep(file, "held", session.id);
+  if (world.tree.stamp(file) !== claim.state.stamp) {
+    const state = world.rescue.keep(file, "held", session.id);
     moment.emitClaim(session.id, { type: "claim.updated", ...fields, state, change: "edit" });
     return;
   }
@@ -65,20 +67,19 @@ function afterWrite(moment: Moment, session: Session, call: Call, holding: Holdi
 
 function afterScript(moment: Moment, session: Session, call: Call, outcome: Outcome): void {
   const { view, world } = moment;
-  const { files, stashes } = world.changesSince(call.worktree, surveyKey(session, call));
   // Nobody saw when an abandoned call really ended, so what changed since may be anyone's.
   const watched = outcome !== "abandoned";
-  settle(moment, inWorktree(moment, call.worktree), watched ? { session: session.id, call } : undefined);
+  const unclaimed = settleWorktree(moment, call.worktree, watched ? { session: session.id, call } : undefined);
+  const { files, stashes } = world.surveys.changesSince(surveyKey(session, call), unclaimed);
   if (!watched) return;
 
   for (const commit of stashes) if (!view.stashes[commit]) moment.emit(session.id, { type: "stash.pushed", commit });
-  const unclaimed = files.filter((file) => !view.claims[fileKey(file)]);
-  if (unclaimed.length === 0 || unclaimed.length > MOST_INFERRED || wasOverlapped(moment, session, call)) return;
-  for (const file of unclaimed) infer(moment, session, file);
+  if (files.length === 0 || files.length > MOST_INFERRED || wasOverlapped(moment, session, call)) return;
+  for (const file of files) infer(moment, session, file);
 }
 
 function infer(moment: Moment, session: Session, file: FileRef): void {
-  const state = moment.world.keep(file, "held", session.id);
+  const state = moment.world.rescue.keep(file, "held", session.id);
   moment.emitClaim(session.id, { type: "claim.taken", ...fileFields(file), basis: "inferred", state });
 }
 
@@ -98,8 +99,14 @@ function wasOverlapped({ view, now, settings }: Moment, session: Session, call: 
   );
 }
 
-function inWorktree({ view }: Moment, worktree: string): Holding[] {
-  return holdings(view, (_, key) => key.startsWith(`${worktree}/`));
+/** Settles the worktree's claims, and gives the uncommitted files that are then nobody's. */
+function settleWorktree(moment: Moment, worktree: string, closed?: Closed): FileRef[] {
+  const { view, world } = moment;
+  // First, so that this one listing answers for the claims too.
+  const uncommitted = world.tree.uncommitted(worktree);
+  const held = holdings(view, (_, key) => key.startsWith(`${worktree}/`));
+  settle(moment, held, closed);
+  return uncommitted.filter((file) => !view.claims[fileKey(file)]);
 }
 
 function surveyKey(session: Session, call: Pick<Call, "id">): string {

@@ -19,7 +19,7 @@ export function serveWaiters(moment: Moment, actor: string, files: readonly File
         type: "claim.taken",
         ...fileFields(file),
         basis: "asked",
-        state: world.state(file),
+        state: world.tree.state(file),
       });
     }
   }

@@ -65,7 +65,7 @@ export function review(
   const { file, claim } = holding;
   const fields = fileFields(file);
   const before = claim.state;
-  const state = world.state(file);
+  const state = world.tree.state(file);
   const update = (session: string, change: EventOf<"claim.updated">["change"]): undefined =>
     void moment.emitClaim(session, { type: "claim.updated", ...fields, state, change });
 
@@ -75,7 +75,7 @@ export function review(
     now: isSame ? "same" : state.stamp === ABSENT ? "absent" : "present",
     clean,
     shared: isShared(moment.settings, file.path),
-    committed: isSame || claim.basis === "asked" ? undefined : world.committed(file, before),
+    committed: isSame || claim.basis === "asked" ? undefined : world.tree.committed(file, before),
     ...sides(moment, holding, suspects),
   });
 
@@ -92,12 +92,12 @@ export function review(
     case "own_work":
       if (clean) return update(claim.holder, "outside");
       if (finding.is === "coauthored") moment.emitClaim(finding.session, { type: "claim.joined", ...fields });
-      world.keep(file, "held", finding.session);
+      world.rescue.keep(file, "held", finding.session);
       return update(finding.session, "script");
     case "disturbed": {
       const { how, by } = finding;
-      if (!clean) world.keep(file, "found");
-      const restorable = how !== "changed" && before.digest !== undefined && world.markLost(file, before.digest);
+      if (!clean) world.rescue.keep(file, "found");
+      const restorable = how !== "changed" && before.digest !== undefined && world.rescue.markLost(file, before.digest);
       moment.emit(claim.holder, { type: "work.disturbed", ...fields, how, by, restorable });
       return update(claim.holder, "outside");
     }

@@ -6,7 +6,7 @@ import { review, type Suspect } from "./review.ts";
 import { isAuthor, names, standingOf } from "./standing.ts";
 
 /** The call that has just closed. */
-type Closed = Omit<Suspect, "closed">;
+export type Closed = Omit<Suspect, "closed">;
 
 /** Brings claims up to date with their files: reports damage, and frees what is no longer uncommitted work. */
 export function settle(moment: Moment, held: readonly Holding[], closed?: Closed): void {
@@ -16,7 +16,7 @@ export function settle(moment: Moment, held: readonly Holding[], closed?: Closed
     open.some(({ session, call }) => names(call, file) && isAuthor(moment.view, claim, session));
   // What git told this process says nothing of a claim that changed after it began.
   const resting = held.filter((holding) => holding.claim.at <= moment.now && !writing(holding));
-  const statusOf = moment.world.statuses(resting.map(({ file }) => file));
+  const statusOf = moment.world.tree.statuses(resting.map(({ file }) => file));
 
   const suspects = closed ? [{ ...closed, closed: true }, ...open] : open;
   for (const holding of resting) {
@@ -40,7 +40,7 @@ export function settleAll(moment: Moment): void {
 export function settleIfStirred(moment: Moment): void {
   const { view, world } = moment;
   if (Object.keys(view.claims).length === 0) return;
-  if (world.isSettled(view)) {
+  if (world.surveys.isSettled(view)) {
     // These lapse with time alone.
     const asked = holdings(view, (claim) => claim.basis === "asked");
     settle(
@@ -49,7 +49,7 @@ export function settleIfStirred(moment: Moment): void {
     );
   } else {
     settleAll(moment);
-    world.noteSettled(view);
+    world.surveys.noteSettled(view);
   }
 }
 
@@ -58,7 +58,7 @@ export function free(moment: Moment, { file, claim }: Holding, reason: EventOf<"
 }
 
 function hasMoved({ world }: Moment, { file, claim }: Holding): boolean {
-  return world.stamp(file) !== claim.state.stamp;
+  return world.tree.stamp(file) !== claim.state.stamp;
 }
 
 function isPinned(moment: Moment, { file, claim }: Holding): boolean {

@@ -2,6 +2,7 @@ import { beforeScript, closeCall, reactivate } from "../claims/calls.ts";
 import { judge, type Verdict } from "../claims/judge.ts";
 import { type Conflict, isAuthor } from "../claims/standing.ts";
 import { distinct, fileFields, fileKey, holdingsOf } from "../files.ts";
+import { pastCallKey } from "../fold/sessions.ts";
 import type { Moment } from "../moment.ts";
 import type { Plan, Touch } from "../plan.ts";
 import { inSameGroup, labelOf } from "../session.ts";
@@ -29,6 +30,8 @@ export function request(
   plan: Plan,
   hook: { capabilities: Capabilities; late: boolean; wasRefused?: boolean },
 ): Answer {
+  // Its result got past the lock first, and the call is on record already.
+  if (hook.late && reported.id && session.pastCalls.includes(pastCallKey(reported))) return { remarks: [] };
   const verdict = judge(moment, session.id, plan.touches);
   const objection = objectionTo(moment, session, verdict, plan);
   const unsure = !hook.capabilities.linksSubagents && mayBeChildOfAll(moment, session, verdict.conflicts);
@@ -130,7 +133,7 @@ function filesWritten({ view, world }: Moment, plan: Plan): FileRef[] {
   const files = distinct(
     changing.filter(({ file, kind }) => isHeld(file) || kind !== "discard").map(({ file }) => file),
   );
-  const statusOf = world.statuses(
+  const statusOf = world.tree.statuses(
     files.filter((file) => !isHeld(file)),
     { withIgnored: true },
   );
@@ -140,16 +143,16 @@ function filesWritten({ view, world }: Moment, plan: Plan): FileRef[] {
 /** Uncommitted work is copied before the call can destroy it, whoever's it is. */
 function keepWhatIsAtRisk({ view, world }: Moment, plan: Plan): void {
   const doomed = plan.touches.filter(({ kind }) => kind === "discard" || kind === "delete").map(({ file }) => file);
-  const statusOf = world.statuses(doomed);
+  const statusOf = world.tree.statuses(doomed);
   for (const file of distinct(doomed)) {
-    if (statusOf(file) === "changed") world.keep(file, "discarded", view.claims[fileKey(file)]?.holder);
+    if (statusOf(file) === "changed") world.rescue.keep(file, "discarded", view.claims[fileKey(file)]?.holder);
   }
 }
 
 function takeClaims(moment: Moment, session: Session, call: Call, plan: Plan, verdict: Verdict, unsure: boolean): void {
   const { view, world } = moment;
   const take = (file: FileRef, from?: string): void => {
-    const state = world.state(file);
+    const state = world.tree.state(file);
     moment.emitClaim(session.id, {
       type: "claim.taken",
       ...fileFields(file),
@@ -164,9 +167,9 @@ function takeClaims(moment: Moment, session: Session, call: Call, plan: Plan, ve
       .filter(({ file, kind }) => (kind === "write" || kind === "delete") && !view.claims[fileKey(file)])
       .map(({ file }) => file),
   );
-  const statusOf = world.statuses(unclaimed);
+  const statusOf = world.tree.statuses(unclaimed);
   for (const file of unclaimed) {
-    if (statusOf(file) === "changed") world.keep(file, "found");
+    if (statusOf(file) === "changed") world.rescue.keep(file, "found");
     if (statusOf(file) !== "ignored") take(file);
   }
   for (const { file, claim } of holdingsOf(view, verdict.takeovers)) take(file, claim.holder);

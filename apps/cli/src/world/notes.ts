@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import { statOf } from "./checkout/files.ts";
-import type { Checkout } from "./checkout/locate.ts";
-import { replaceFile } from "./private-file.ts";
+import { statOf } from "../checkout/files.ts";
+import type { Checkout } from "../checkout/locate.ts";
+import { replaceFile } from "../private-file.ts";
 
 const MOST_AGE_MS = 24 * 60 * 60 * 1000;
 
