@@ -3,10 +3,12 @@ import { adapters, type Environment } from "@abreast/hooks";
 import { oneLine } from "@abreast/render";
 import { CliError } from "./errors.ts";
 
-/** The session that runs a command. The view may not know it yet. */
+/** The session that runs a command. */
 export interface Caller {
   id: string;
   client: string;
+  /** No hook has reported it yet. */
+  isNew?: true;
 }
 
 /** Undefined when the environment names no session, and so a person is running the command. */
@@ -24,7 +26,7 @@ export function callerFrom(view: View, env: Environment): Caller | undefined {
     .filter(({ session }) => mayBe(session))
     .sort((a, b) => (a.event < b.event ? 1 : -1));
   const [lastHeard] = named.flatMap(({ id }) => view.sessions[id] ?? []).sort((a, b) => b.heartbeatAt - a.heartbeatAt);
-  return flagged?.session ?? lastHeard ?? named[0];
+  return flagged?.session ?? lastHeard ?? (named[0] && { ...named[0], isNew: true });
 }
 
 /** The one session that a user means by a name or an id. */

@@ -39,7 +39,8 @@ export function submitAnd<R>(
     throw new CliError(renderRejection(result.rejection, voiceFor(workspace.checkout, process.cwd())));
   };
   try {
-    return { value: commit(workspace, decide), requested: false };
+    // A stop follows `status` within moments, and drains then.
+    return { value: (request.command === "status" ? publish : commit)(workspace, decide), requested: false };
   } catch (error) {
     if (!caller || !cannotWrite(error)) throw error;
   }

@@ -1,6 +1,6 @@
 export type { Event, EventOf } from "@abreast/events-v3";
 export { judge, judgeWrites } from "./claims/judge.ts";
-export { settleAll } from "./claims/settle.ts";
+export { settleAll, settleFor } from "./claims/settle.ts";
 export { type Conflict, isAuthor } from "./claims/standing.ts";
 export { distinct, fileKey, holdings, pathsByHolder } from "./files.ts";
 export { isWrite } from "./fold/claims.ts";

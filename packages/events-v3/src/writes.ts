@@ -1,6 +1,6 @@
 import type { Disk } from "./disk.ts";
 import { randomPart } from "./ids.ts";
-import { decodeRow, encodeRow, isWholeRow } from "./rows.ts";
+import { encodeRow, isWholeRow } from "./rows.ts";
 
 export const DRAFT_SUFFIX = ".tmp";
 const NOTHING = new Uint8Array();
@@ -47,7 +47,10 @@ export function encodeRecord(record: object): Buffer {
 /** Undefined if the file is absent or damaged. */
 export function readRecord<T>(disk: Disk, path: string): T | undefined {
   const row = disk.read(path)?.subarray(0, -1);
-  return row && isWholeRow(row) ? decodeRow<T>(row) : undefined;
+  // Not `decodeRow`: a record can be large, and cutting the checksum off would copy it.
+  if (!row || !isWholeRow(row)) return undefined;
+  const { crc: _, ...record } = JSON.parse(row.toString());
+  return record;
 }
 
 function throughDraft(disk: Disk, path: string, write: (draft: string) => void): void {

@@ -52,7 +52,8 @@ export function compileHook(output: string, works: () => boolean): void {
 }
 
 export function bundleStatus(): void {
-  const files = sources();
+  // Nobody edits an installed copy, and installing another replaces its every file.
+  const files = PACKAGE_ROOT.includes("/node_modules/") ? ["package.json"] : sources();
   const bundle = join(BUNDLE_DIR, fingerprint(files));
   if (existsSync(bundle)) return;
   cache(bundle, (draft) => {

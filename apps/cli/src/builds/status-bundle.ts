@@ -10,7 +10,7 @@ export function fingerprint(sources: string[]): string {
   let text = Bun.revision;
   for (const source of sources) {
     const stats = statSync(`${PACKAGE_ROOT}/${source}`, { throwIfNoEntry: false });
-    text += ` ${stats?.mtimeMs} ${stats?.size}`;
+    text += ` ${stats?.ino} ${stats?.mtimeMs} ${stats?.size}`;
   }
   return Bun.hash(text).toString(36);
 }

@@ -1,4 +1,4 @@
-import { assess, joinAs, type Moment, overviewOf, settleAll, statusOf } from "@abreast/coord";
+import { assess, joinAs, type Moment, overviewOf, settleFor, statusOf } from "@abreast/coord";
 import { oneLine, renderBox, renderOverview } from "@abreast/render";
 import { defineCommand } from "citty";
 import { callerOf, checkedText, MOST_IN_TASK, requireCaller, sessionFlag } from "../arguments.ts";
@@ -54,10 +54,10 @@ export default defineCommand({
 
 function recordShown(workspace: Workspace, caller: Caller, task: string | undefined) {
   const read = (moment: Moment) => {
-    settleAll(moment);
+    settleFor(moment, caller.id);
     return { view: moment.view, session: joinAs(moment, caller.client, caller.id) };
   };
   // An agent that only looks into a checkout where it does not work must not leave a session there.
-  if (task === undefined && !workspace.store.read().sessions[caller.id]) return imagine(workspace, read);
+  if (task === undefined && caller.isNew) return imagine(workspace, read);
   return submitAnd(workspace, caller, { command: "status", task }, read).value;
 }

@@ -1,5 +1,6 @@
 import { readSync } from "node:fs";
 
+const USUAL_BYTES = 256 * 1024;
 const MOST_BYTES = 64 * 1024 * 1024;
 
 /** How long to go on reading a payload that is too large, so that its writer does not meet a broken pipe. */
@@ -7,10 +8,10 @@ const DRAIN_MS = 1000;
 
 /** The hook's payload. Its errors never quote it, since they are stored. */
 export function readPayload(): unknown {
-  // Only the pages that are filled cost anything.
-  const buffer = Buffer.allocUnsafeSlow(MOST_BYTES + 1);
+  let buffer = Buffer.allocUnsafe(USUAL_BYTES);
   let size = 0;
-  for (let read = 1; read > 0 && size < buffer.length; size += read) {
+  for (let read = 1; read > 0 && size <= MOST_BYTES; size += read) {
+    if (size === buffer.length) buffer = grown(buffer);
     read = readSync(0, buffer, size, buffer.length - size, null);
   }
   if (size > MOST_BYTES) {
@@ -27,4 +28,11 @@ export function readPayload(): unknown {
   } catch (cause) {
     throw new Error("the payload is not valid JSON", { cause });
   }
+}
+
+/** Only the pages that are filled cost memory, but merely asking for so many sets the garbage collector going. */
+function grown(buffer: Buffer): Buffer<ArrayBuffer> {
+  const larger = Buffer.allocUnsafe(MOST_BYTES + 1);
+  buffer.copy(larger);
+  return larger;
 }

@@ -5,8 +5,9 @@ import type { Sample } from "@abreast/coord";
 /** Samples the machine, or the container where that is tighter. What the system does not say is left null. */
 export function sampleResources(directory: string, root = "/"): Sample {
   const disk = statfsSync(directory);
+  const [group = root] = groupDirs(root, "");
   const stall = (resource: string, line: string, average: string): number | null => {
-    const files = [join(groupDirs(root, "")[0] ?? root, `${resource}.pressure`), join(root, "proc/pressure", resource)];
+    const files = [join(group, `${resource}.pressure`), join(root, "proc/pressure", resource)];
     const pattern = new RegExp(`^${line} .*?${average}=([\\d.]+)`, "m");
     return files.map((file) => numberIn(file, pattern)).find((value) => value !== undefined) ?? null;
   };
@@ -41,7 +42,7 @@ function memoryAvailable(root: string): number | null {
   for (const files of MEMORY_FILES) {
     for (const dir of groupDirs(root, files.controller)) {
       const [limit, usage] = [files.limit, files.usage].map((name) => numberIn(join(dir, name), /^(\d+)/));
-      if (!limit || usage === undefined) continue;
+      if (!limit || usage === undefined || limit > Number.MAX_SAFE_INTEGER) continue;
       // The kernel gives cached files back before it kills anything.
       const cache = numberIn(join(dir, "memory.stat"), files.cache) ?? 0;
       shares.push(Math.max(0, limit - usage + cache) / limit);
@@ -68,9 +69,9 @@ function numberIn(file: string, pattern: RegExp): number | undefined {
 
 function textOf(file: string): string {
   try {
-    return readFileSync(file, "utf8");
+    return existsSync(file) ? readFileSync(file, "utf8") : "";
   } catch {
-    // Absent, hidden by a sandbox, or switched off in the kernel. The box then says that the figure is unknown.
+    // Hidden by a sandbox, or switched off in the kernel. The box then says that the figure is unknown.
     return "";
   }
 }

@@ -1,7 +1,8 @@
 import type { EventOf } from "@abreast/events-v3";
 import { fileFields, type Holding, holdings } from "../files.ts";
 import type { Moment } from "../moment.ts";
-import { isLive } from "../session.ts";
+import { isLive, lineage } from "../session.ts";
+import type { View } from "../view.ts";
 import { review, type Suspect } from "./review.ts";
 import { isAuthor, names, standingOf } from "./standing.ts";
 
@@ -30,6 +31,18 @@ export function settle(moment: Moment, held: readonly Holding[], closed?: Closed
 export function settleChanged(moment: Moment, held: readonly Holding[], closed?: Closed): void {
   const changed = held.filter((holding) => hasMoved(moment, holding));
   settle(moment, changed, closed);
+}
+
+/** Settles what a session's status shows, at no more cost than a prompt. */
+export function settleFor(moment: Moment, session: string): void {
+  settleChanged(moment, heldByLineage(moment.view, session));
+  settleIfStirred(moment);
+}
+
+/** A subagent watches over its parent's files too, since the parent's hooks are silent while it runs. */
+export function heldByLineage(view: View, session: string): Holding[] {
+  const ids = lineage(view, session);
+  return holdings(view, ({ holder }) => ids.includes(holder));
 }
 
 export function settleAll(moment: Moment): void {

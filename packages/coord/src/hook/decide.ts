@@ -1,12 +1,11 @@
 import type { Facts } from "@abreast/events-v3";
 import { closeCall } from "../claims/calls.ts";
-import { settle, settleChanged, settleIfStirred } from "../claims/settle.ts";
-import { type Holding, holdings } from "../files.ts";
+import { heldByLineage, settle, settleChanged, settleIfStirred } from "../claims/settle.ts";
 import type { Moment } from "../moment.ts";
 import { giveName } from "../names.ts";
 import type { Plan } from "../plan.ts";
 import { endDeadSessions, endSession } from "../reconciler.ts";
-import { instanceId, lineage } from "../session.ts";
+import { instanceId } from "../session.ts";
 import type { Capabilities, Signal, SignalOf } from "../signal.ts";
 import type { RitualStep, Session } from "../view.ts";
 import { arrive, keepAlive, succeedCleared } from "./arrival.ts";
@@ -50,9 +49,9 @@ export function decide(moment: Moment, signal: Signal, hook: Hook): Decision {
   const session = identify(moment, signal, hook);
   noticeBranch(moment, session, branchBefore, signal, hook);
   // Before a call opens, so that it is not taken for the author of what had already changed.
-  if (signal.kind !== "tool_result") settleChanged(moment, heldByLineage(moment, session));
+  if (signal.kind !== "tool_result") settleChanged(moment, heldByLineage(moment.view, session.id));
   const answer = act(moment, session, signal, hook);
-  if (signal.kind === "tool_result") settleChanged(moment, heldByLineage(moment, session));
+  if (signal.kind === "tool_result") settleChanged(moment, heldByLineage(moment.view, session.id));
 
   if (isBoundary(signal) && !session.name && !session.parent && !session.ended) giveName(moment, session);
   keepAlive(moment, session);
@@ -70,7 +69,7 @@ function act(moment: Moment, session: Session, signal: Signal, hook: Hook): Part
       return;
     case "session_end":
       endSession(moment, session, signal.reason);
-      settle(moment, heldByLineage(moment, session));
+      settle(moment, heldByLineage(moment.view, session.id));
       return;
     case "prompt":
       startTurn(moment, session, signal);
@@ -128,10 +127,4 @@ function noticeBranch(moment: Moment, session: Session, from: string | undefined
   const movedItself = session.calls.some((call) => call.movesHead);
   if (!from || !to || from === to || movedItself || signal.kind.startsWith("subagent")) return;
   moment.emit(session.id, { type: "head.moved", from, to });
-}
-
-/** A subagent watches over its parent's files too, since the parent's hooks are silent while it runs. */
-function heldByLineage({ view }: Moment, session: Session): Holding[] {
-  const ids = lineage(view, session.id);
-  return holdings(view, ({ holder }) => ids.includes(holder));
 }
