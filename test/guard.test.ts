@@ -199,3 +199,11 @@ test("advice never reaches a person's uncommitted files", async () => {
     expect(advice((await a.shell(command)).refusal)).not.toContain("notes");
   }
 });
+
+test("a pathspec does not limit git stash --staged, so it is neither passed nor advised", async () => {
+  const { a, b } = await scene();
+  await b.shell("git add src/b.ts");
+  await a.shell("git add src/a.ts");
+  const { refusal } = await a.requestShell("git stash push --staged -- src/a.ts");
+  expect([refusal, advice(refusal)]).toEqual([expect.stringContaining(b.label), undefined]);
+});

@@ -152,3 +152,52 @@ test("a peer's script that adds to a shared file does no damage", async () => {
   expect((await ada.read()).context).toBe("");
   expect((await ada.requestShell("git restore package.json")).refusal).toContain(bo.label);
 });
+
+test("a revert while the holder's edit waits for permission is reported", async () => {
+  const { checkout, ada } = await atWork();
+  const edit = await ada.requestWrite("src/a.ts");
+  await checkout.git("reset", "--hard");
+  expect((await edit.fail()).context).toContain("agents restore src/a.ts");
+});
+
+test("a loss after a partial commit is still a loss", async () => {
+  const { checkout, ada } = await atWork();
+  await ada.shell("git add src/a.ts");
+  await ada.write("src/a.ts", "more work\n");
+  await ada.shell("git commit -m part");
+  await checkout.git("reset", "--hard");
+  expect((await ada.read()).context).toContain("agents restore src/a.ts");
+});
+
+test("work that a person stashes and pops is its holder's again, and no news", async () => {
+  const { checkout, ada, bo } = await atWork();
+  await checkout.git("stash");
+  await bo.prompt();
+  await checkout.git("stash", "pop");
+  expect((await bo.requestShell("git reset --hard")).refusal).toContain(ada.label);
+  expect((await ada.read()).context).toBe("");
+});
+
+test("a removal during the holder's own script is reported, and its own scripted edit beside a peer's is not", async () => {
+  const { checkout, ada, bo } = await atWork();
+  await bo.requestShell("npm test");
+  expect((await ada.shell(`bun -e 'await Bun.write("src/a.ts", "scripted")'`)).context).toBe("");
+  const tests = await ada.requestShell("npm test");
+  rmSync(checkout.at("src/a.ts"));
+  expect((await tests.succeed()).context).toContain('"src/a.ts" was removed');
+});
+
+test("a person gets back the work of a session that was taken over, or whose worktree is gone", async () => {
+  const { checkout, ada, bo } = await atWork();
+  await ada.end();
+  await bo.write("src/a.ts");
+  await checkout.must(["agents", "restore", "src/a.ts"]);
+  expect(checkout.read("src/a.ts")).toBe("hours of work\n");
+
+  await checkout.git("worktree", "add", "--quiet", "side");
+  await (await checkout.newcomer({ cwd: checkout.at("side") }).begin()).write("src/b.ts", "work on the side\n");
+  await checkout.git("worktree", "remove", "--force", "side");
+  const [, id] = /worktree side\) +(\w+)/.exec(await checkout.must(["agents", "restore"]));
+  await checkout.must(["agents", "restore", "saved.ts", "--copy", id]);
+  expect(checkout.read("saved.ts")).toBe("work on the side\n");
+});

@@ -54,7 +54,10 @@ export class Rig {
     for (let number = 0; number < files; number++) write(join(path, sourceFile(number)), source(number));
     // Git reads every file that is as new as its index, at every `status`. A real checkout's files are older.
     const age = "find src -type f -exec touch -t 202001010000 {} +";
-    this.run({ command: `${age} && git init -q && git add -A && git commit -qm Start && agents init claude-code`, cwd: path });
+    this.run({
+      command: `${age} && git init -q && git add -A && git commit -qm Start && agents init claude-code`,
+      cwd: path,
+    });
     const settings = JSON.parse(readFileSync(join(path, ".claude/settings.local.json"), "utf8"));
     return { path, hook: settings.hooks.PreToolUse[0].hooks[0].command };
   }

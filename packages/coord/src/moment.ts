@@ -17,14 +17,16 @@ export interface World {
       options?: { withIgnored: boolean },
     ): (file: FileRef) => "clean" | "changed" | "ignored";
     uncommitted(worktree: string): FileRef[];
-    /** Whether a commit made since the file was in this state took that very content, or other content. */
-    committed(file: FileRef, since: FileState): "same" | "other" | undefined;
+    /** The versions of the file that were committed since a `reflog` mark: digests, or `ABSENT` for a deletion. */
+    committed(file: FileRef, since: number): string[];
   };
   rescue: {
     /** Keeps a copy of the file as it is now. `owner` is the session whose work it is, if known. */
     keep(file: FileRef, reason: "held" | "found" | "discarded", owner?: string): FileState;
     /** Keeps those of the files that have changed since it last kept them, as `found`. */
     keepFound(files: readonly FileRef[]): void;
+    /** Whether a holder once left the file in this version. */
+    isHeld(file: FileRef, digest: string): boolean;
     /** Marks a copy as the one to bring back. False if there is no such copy. */
     markLost(file: FileRef, digest: string): boolean;
   };

@@ -9,6 +9,8 @@ export interface View {
   claims: Record<string, Claim>;
   /** By `fileKey`: the event that freed each of the last few files, which causes the next claim on it. */
   freed: Record<string, string>;
+  /** By `fileKey`: the last few held files that were removed or reverted, until they are claimed again. */
+  losses: Record<string, Loss>;
   /** First come first. */
   waits: Wait[];
   /** Stash commit to the session that pushed it. */
@@ -106,6 +108,13 @@ export interface Claim {
   coauthors?: string[];
   /** Sessions that the holder has been told are waiting for it. */
   knownWaiters?: string[];
+}
+
+export interface Loss {
+  file: FileRef;
+  holder: string;
+  digest: string;
+  at: number;
 }
 
 export interface Wait {

@@ -112,6 +112,8 @@ export function bodySchema() {
       how: v.picklist(["removed", "reverted", "overwritten", "changed"]),
       by: v.optional(text),
       restorable: v.boolean(),
+      /** The version that the holder had left. */
+      digest: v.optional(text),
     }),
     body("work.restored", { ...file, digest: text }),
     body("stash.pushed", { commit: text }),

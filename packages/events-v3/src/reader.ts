@@ -2,7 +2,8 @@ import { decompress } from "./compression.ts";
 import { type Diagnostic, diagnose, type Fault } from "./diagnostic.ts";
 import type { Event } from "./event.ts";
 import type { Files } from "./files.ts";
-import { decodeRow, scan } from "./rows.ts";
+import { inOrder, misplaced } from "./order.ts";
+import { decodeRow, type Piece, scan } from "./rows.ts";
 import { listLedger, type Segment } from "./segments.ts";
 import { type Survey, survey } from "./survey.ts";
 import { currentGeneration } from "./wal.ts";
@@ -69,10 +70,14 @@ export function* readEvents(files: Files, options: EventsOptions): Generator<Eve
 export function* eventsIn(stretch: Stretch, pending: boolean, onDamage?: EventsOptions["onDamage"]): Generator<Event> {
   const file = stretch.segment.path;
   for (const fault of stretch.faults) onDamage?.(diagnose(fault));
-  for (const { whole, bytes, offset } of scan(stretch.bytes)) {
-    if (whole) yield decodeRow(bytes);
-    else onDamage?.(diagnose({ kind: "damaged_row", file, offset }));
+  const rows: Piece[] = [];
+  for (const piece of scan(stretch.bytes)) {
+    if (piece.whole) rows.push(piece);
+    else onDamage?.(diagnose({ kind: "damaged_row", file, offset: piece.offset }));
   }
+  const faults = misplaced(rows, file);
+  for (const fault of faults) onDamage?.(diagnose(fault));
+  for (const { bytes } of faults.length > 0 ? inOrder(rows) : rows) yield decodeRow(bytes);
   for (const fault of stretch.survey?.faults ?? []) if (pending || fault.file === file) onDamage?.(diagnose(fault));
   if (pending) for (const { bytes } of stretch.survey?.ready ?? []) yield decodeRow(bytes);
 }

@@ -2,6 +2,7 @@ import { audit, writeOff } from "./audit.ts";
 import { compress } from "./compression.ts";
 import type { Fault } from "./diagnostic.ts";
 import type { Files } from "./files.ts";
+import { idOf, inOrder } from "./order.ts";
 import { type Stretch, stretches } from "./reader.ts";
 import { decodeRow, joinRows, type Piece, scan } from "./rows.ts";
 import { listLedger, sealedThrough } from "./segments.ts";
@@ -35,8 +36,12 @@ function rewrite(files: Files, stretch: Stretch, faults: Fault[]): void {
   const bytesAt = new Map(pieces.map(({ offset, bytes }) => [offset, bytes]));
   setAside(files, [...stretch.faults, ...inRows.map((fault) => ({ ...fault, evidence: bytesAt.get(fault.offset) }))]);
 
-  const kept = pieces.filter(({ offset }) => !faulty.has(offset));
-  const rows = joinRows(stretch.survey ? merge(kept, restorable(files, stretch, pieces)) : kept);
+  // Sorting mends a row that merely stood before its cause. It cannot mend a cycle.
+  const misplaced = new Set(inRows.flatMap(({ kind, offset }) => (kind === "cause_after_effect" ? offset : [])));
+  const isMendable = (row: Piece): boolean =>
+    misplaced.has(row.offset) && decodeRow(row.bytes).caused_by.every((cause) => cause < idOf(row));
+  const kept = pieces.filter((piece) => !faulty.has(piece.offset) || isMendable(piece));
+  const rows = joinRows(inOrder([...kept, ...restorable(files, stretch, pieces)]));
   // The receipt would take the shorter segment for a truncated one.
   if (stretch.survey) files.disk.remove(files.receipt);
   replaceDurably(files.disk, segment.path, segment.sealed ? compress(rows) : rows);
@@ -53,18 +58,4 @@ function restorable(files: Files, { survey }: Stretch, pieces: Piece[]): Piece[]
     const id = idOf(row);
     return id > lastId && id <= survey.lastId && !present.has(id);
   });
-}
-
-/** Puts each restored row back before the first kept row that has a later id. */
-function merge(kept: Piece[], restored: Piece[]): Piece[] {
-  const waiting = [...restored];
-  const merged = kept.flatMap((row) => {
-    const later = waiting.findIndex((other) => idOf(other) > idOf(row));
-    return [...waiting.splice(0, later < 0 ? waiting.length : later), row];
-  });
-  return [...merged, ...waiting];
-}
-
-function idOf(row: Piece): string {
-  return decodeRow(row.bytes).id;
 }

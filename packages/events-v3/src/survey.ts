@@ -72,7 +72,7 @@ function byContent(files: Files, ledger: Ledger, generation: string, receipt: Re
   const kept = segment.subarray(0, committedLength(segment, receipted, walRows));
   const landed = [sealedThrough(ledger), ...rowsById(kept).keys()];
   // Rows land in the WAL's order, so all before the last that landed have had their turn.
-  const lastLanded = walRows.get(landed.findLast((id) => walRows.has(id)) ?? "");
+  const lastLanded = walRows.get(landed.filter((id) => walRows.has(id)).reduce(laterId, ""));
   const drained = lastLanded ? wal.subarray(0, lineEnd(wal, lastLanded)) : Buffer.alloc(0);
 
   const faults: Fault[] = [];

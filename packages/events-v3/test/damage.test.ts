@@ -95,7 +95,7 @@ describe("the active ledger", () => {
   test.each([
     ["duplicate_event", [row("1"), row("1")], 1],
     ["missing_cause", [row("2", { caused_by: ["1"] })], 1],
-    ["cause_after_effect", [row("2", { caused_by: ["1"] }), row("1")], 1],
+    ["cause_after_effect", [row("2", { caused_by: ["1"] }), row("1")], 2],
     ["cause_after_effect", [row("1", { caused_by: ["2"] }), row("2", { caused_by: ["1"] })], 1],
     ["cause_after_effect", [row("1", { caused_by: ["1"] })], 0],
     ["invalid_event", [row("1", { type: "task.set", task: 7 })], 0],
@@ -104,6 +104,17 @@ describe("the active ledger", () => {
     expect(fixture.writeLines(fixture.ledger, rows).findings()).toEqual([kind]);
     expectRepairToKeep(fixture, []);
     expect(fixture.open().verify().events).toBe(kept);
+  });
+
+  test("rows that were reversed and doubled are read in order, with a warning, and are not drained again", () => {
+    const fixture = new Fixture().publish("a", "b", "c").drain();
+    const lines = fixture.read(fixture.ledger).toString().trimEnd().split("\n");
+    fixture.writeLines(fixture.ledger, [...lines.toReversed(), ...lines.slice(0, 1)]);
+    const warnings: string[] = [];
+    expect([...fixture.open().events({ onDamage: ({ kind }) => warnings.push(kind) })]).toHaveLength(3);
+    expect(warnings).toContain("duplicate_event");
+    expect(fixture.publish("d").drain().read(fixture.ledger).toString().trimEnd().split("\n")).toHaveLength(5);
+    expectRepairToKeep(fixture, ["a", "b", "c", "d"]);
   });
 
   test("unknown types and fields are kept, and are no finding", () => {

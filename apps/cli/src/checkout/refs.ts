@@ -23,7 +23,10 @@ export function reflogMark(gitDir: string): number {
 export function commitsSince(gitDir: string, mark: number): string[] {
   if (reflogMark(gitDir) <= mark) return [];
   const entries = readFileSync(join(gitDir, "logs/HEAD")).toString("utf8", mark);
-  return Array.from(entries.matchAll(/^\w+ (\w+) [^\t]*\tcommit\b/gm), ([, commit = ""]) => commit);
+  return Array.from(
+    entries.matchAll(/^\w+ (\w+) [^\t]*\t(?:commit\b|cherry-pick|revert|am:|rebase \(continue\))/gm),
+    ([, commit = ""]) => commit,
+  );
 }
 
 /** The commit of `stash@{0}`, then that of `stash@{1}`, and so on. */

@@ -50,17 +50,22 @@ function restore(workspace: Workspace, caller: Caller | undefined, files: FileRe
   const { checkout, store } = workspace;
   const world = worldOf(checkout, { readOnly: true });
   const view = store.read();
-  const chosen = files.flatMap((file) => {
+  const isCurrent = ({ file, digest }: Copy): boolean => world.tree.state(file).digest === digest;
+  const chosen = files.map((file) => {
+    // By its id, a copy can go to any path. That is how one gets out of a worktree that has been removed.
+    if (id !== undefined) return { ...named(copiesOf(checkout).all(), id), file };
     const copies = copiesOf(checkout).of(file);
-    const copy = id === undefined ? likeliest(copies, world.tree.state(file).digest, view, caller) : named(copies, id);
-    if (copies.length === 0) throw new CliError(`There is no copy of ${quotedPath(file.path)}.`, "See agents restore.");
-    if (!copy) print(`${quotedPath(file.path)} is already as it was last left.`);
-    return copy ?? [];
+    const copy = likeliest(copies, world.tree.state(file).digest, view, caller) ?? copies.find(isCurrent);
+    if (!copy) throw new CliError(`There is no copy of ${quotedPath(file.path)}.`, "See agents restore.");
+    return copy;
   });
-  if (chosen.length === 0) return;
   if (caller) requireUncontested(workspace, caller, chosen);
 
   for (const copy of chosen) {
+    if (isCurrent(copy)) {
+      print(`${quotedPath(copy.file.path)} is already as it was last left.`);
+      continue;
+    }
     const path = world.tree.pathOf(copy.file) ?? "";
     try {
       putBack(copy, path, copiesOf(checkout));
@@ -82,8 +87,8 @@ function likeliest(copies: Copy[], current: string | undefined, view: View, call
 
 function named(copies: Copy[], id: string): Copy {
   const [copy, ...others] = copies.filter(({ digest }) => digest.startsWith(id));
-  if (copy && others.length === 0) return copy;
-  throw new CliError(`${quoted(id)} is not the id of one copy of that file.`, "See agents restore.");
+  if (copy && others.every(({ digest }) => digest === copy.digest)) return copy;
+  throw new CliError(`${quoted(id)} is not the id of one copy.`, "See agents restore.");
 }
 
 function requireUncontested(workspace: Workspace, caller: Caller, copies: Copy[]): void {

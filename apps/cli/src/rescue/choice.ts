@@ -17,5 +17,6 @@ export function chooseCopy(
   // The file has been worked on since it was lost.
   const destroyed = copies.find((copy) => (copy.reason === "lost" || copy.reason === "discarded") && differs(copy));
   if (destroyed || (isOwn && latest)) return destroyed;
-  return copies.find((copy) => !isWork(copy) && differs(copy)) ?? (latest ? undefined : copies.find(differs));
+  // What was there before its present holder began: a person's work, or that of a session that was taken over.
+  return copies.find((copy) => differs(copy) && (!isWork(copy) || !latest || copy.owner !== latest.owner));
 }

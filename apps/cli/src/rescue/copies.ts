@@ -54,7 +54,7 @@ export class Copies {
   }
 
   relabel(file: FileRef, digest: string, reason: Label["reason"]): boolean {
-    const copy = read(this.locationOf(file, digest));
+    const copy = this.find(file, digest);
     if (!copy) return false;
     const label: Label = { file, reason, owner: copy.owner, mode: copy.mode };
     replaceFile(`${copy.location}.json`, JSON.stringify(label));
@@ -70,8 +70,8 @@ export class Copies {
     }
   }
 
-  has(file: FileRef, digest: string): boolean {
-    return existsSync(this.locationOf(file, digest));
+  find(file: FileRef, digest: string): Copy | undefined {
+    return read(this.locationOf(file, digest));
   }
 
   /** Newest first. */

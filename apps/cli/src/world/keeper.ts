@@ -40,8 +40,12 @@ export class Keeper implements Port {
     if (fresh.length > 0) this.visit.tryToWrite(() => this.notes.write(key, versions));
   }
 
+  isHeld(file: FileRef, digest: string): boolean {
+    return this.copies.find(file, digest)?.reason === "held";
+  }
+
   markLost(file: FileRef, digest: string): boolean {
     this.visit.tryToWrite(() => this.copies.relabel(file, digest, "lost"));
-    return this.copies.has(file, digest);
+    return this.copies.find(file, digest) !== undefined;
   }
 }

@@ -80,20 +80,18 @@ export class Tree implements Port {
     return root !== undefined && this.git.uncommitted(root).has(`${root}/${path}`);
   }
 
-  committed(file: FileRef, since: FileState): "same" | "other" | undefined {
+  committed(file: FileRef, since: number): string[] {
     const path = this.pathOf(file);
     const repository = path && this.repositoryOf(path);
-    const commits = repository ? commitsSince(repository.gitDir, since.reflog).slice(-MOST_COMMITS) : [];
-    if (!repository || commits.length === 0) return undefined;
+    const commits = repository ? commitsSince(repository.gitDir, since).slice(-MOST_COMMITS) : [];
+    if (!repository || commits.length === 0) return [];
     const raw = this.visit.once(
       `log ${commits}`,
       () => askGit(repository.root, [...LIST_CHANGED_BLOBS, ...commits]) ?? "",
     );
-    const blobs = [...raw.matchAll(/:\d+ \d+ \w+ (\w+) \w+\0([^\0]+)\0/g)]
+    return [...raw.matchAll(/:\d+ \d+ \w+ (\w+) \w+\0([^\0]+)\0/g)]
       .filter(([, , name]) => `${repository.root}/${name}` === path)
-      .map(([, blob = ""]) => blob);
-    const isSame = (blob: string): boolean => (since.stamp === ABSENT ? /^0+$/.test(blob) : blob === since.digest);
-    return blobs.some(isSame) ? "same" : blobs.length > 0 ? "other" : undefined;
+      .map(([, blob = ""]) => (/^0+$/.test(blob) ? ABSENT : blob));
   }
 
   /** A file that cannot be read, such as a container's, can still be claimed and guarded. It only gets no copy. */

@@ -1,8 +1,9 @@
 import type { EventOf } from "@abreast/events-v3";
 import { distinct, fileFields, fileKey, type Holding, holdings, holdingsOf } from "../files.ts";
-import type { Moment } from "../moment.ts";
+import { ABSENT, type Moment } from "../moment.ts";
 import { couldWrite, inSameGroup, isLive } from "../session.ts";
 import type { Call, FileRef, Session } from "../view.ts";
+import { reclaimReturned } from "./returns.ts";
 import { type Closed, free, settle, settleChanged } from "./settle.ts";
 import { hasCallOn, isAuthor } from "./standing.ts";
 
@@ -49,6 +50,12 @@ function afterWrite(moment: Moment, session: Session, call: Call, holding: Holdi
   const { file, claim } = holding;
   const fields = fileFields(file);
   if (world.tree.stamp(file) !== claim.state.stamp) {
+    // An edit that never ran did not undo the work. Something else did, while it waited for permission.
+    const neverRan = call.action === "edit" && outcome !== "succeeded" && claim.pending?.call !== call.event;
+    if (neverRan && (world.tree.stamp(file) === ABSENT || world.tree.statuses([file])(file) !== "changed")) {
+      settle(moment, [holding]);
+      return;
+    }
     const state = world.rescue.keep(file, "held", session.id);
     moment.emitClaim(session.id, { type: "claim.updated", ...fields, state, change: "edit" });
     return;
@@ -106,6 +113,7 @@ function settleWorktree(moment: Moment, worktree: string, closed?: Closed): File
   const uncommitted = world.tree.uncommitted(worktree);
   const held = holdings(view, (_, key) => key.startsWith(`${worktree}/`));
   settle(moment, held, closed);
+  reclaimReturned(moment, ({ file }) => file.worktree === worktree);
   return uncommitted.filter((file) => !view.claims[fileKey(file)]);
 }
 

@@ -6,6 +6,7 @@ import { inSameGroup, lineage } from "../session.ts";
 import { isShared } from "../settings.ts";
 import type { Claim, FileRef } from "../view.ts";
 import { serveWaiters } from "./queue.ts";
+import { reclaimReturned } from "./returns.ts";
 import { settle } from "./settle.ts";
 import { type Conflict, conflictsOver, isAuthor, standingOf } from "./standing.ts";
 
@@ -30,6 +31,7 @@ export function judge(moment: Moment, actor: string, touches: readonly Touch[]):
   const files = distinct(touches.map(({ file }) => file));
   const ofPeers = () =>
     holdingsOf(view, files).filter(({ claim }) => authorsOf(claim).some((id) => !inSameGroup(view, id, actor)));
+  reclaimReturned(moment, ({ file }) => files.some((touched) => fileKey(touched) === fileKey(file)));
   for (const id of new Set(ofPeers().flatMap(({ claim }) => lineage(view, claim.holder)))) endIfGone(moment, id);
   settle(moment, view.waits.length > 0 ? holdingsOf(view, files) : ofPeers());
   serveWaiters(moment, actor, files);

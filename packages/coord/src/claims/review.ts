@@ -36,15 +36,15 @@ type Finding =
 function classify({ basis, now, clean, shared, committed, own, peers, culprit }: Evidence): Finding {
   if (now === "same") return { is: "touched" };
   if (committed === "same") return { is: "committed" };
-  const atStake = basis !== "asked" && !committed;
-  const loss = !atStake ? undefined : now === "absent" ? "removed" : clean ? "reverted" : undefined;
+  const atStake = basis !== "asked" && (!committed || culprit !== undefined);
+  const loss = !atStake || committed ? undefined : now === "absent" ? "removed" : clean ? "reverted" : undefined;
 
-  // A script that deletes a tracked file of its own session means to. One that reverts it seldom does.
-  if (own.length > 0 && (!loss || (loss === "removed" && !clean))) {
+  // A loss is reported even when the holder's own script is the only suspect: few scripts mean to undo their own work.
+  if (own.length > 0 && !loss) {
     const closed = [...own, ...peers].find((suspect) => suspect.closed);
     if (!closed) return { is: committed && clean ? "committed" : "undecided" };
-    // Either side's script may have done it. Only the holder can tell, so it is told, and nobody is blamed.
-    if (peers.length > 0 && atStake && !shared) return { is: "disturbed", how: loss ?? "overwritten" };
+    // It changed within a peer's script, while the holder's ran too. Only the holder can tell, so nobody is blamed.
+    if (peers.includes(closed) && atStake && !shared) return { is: "disturbed", how: "overwritten" };
     return { is: "own_work", session: own[0]?.session ?? closed.session };
   }
 
@@ -75,7 +75,7 @@ export function review(
     now: isSame ? "same" : state.stamp === ABSENT ? "absent" : "present",
     clean,
     shared: isShared(moment.settings, file.path),
-    committed: isSame || claim.basis === "asked" ? undefined : world.tree.committed(file, before),
+    committed: isSame || claim.basis === "asked" ? undefined : commitOf(moment, holding),
     ...sides(moment, holding, suspects),
   });
 
@@ -98,10 +98,17 @@ export function review(
       const { how, by } = finding;
       if (!clean) world.rescue.keep(file, "found");
       const restorable = how !== "changed" && before.digest !== undefined && world.rescue.markLost(file, before.digest);
-      moment.emit(claim.holder, { type: "work.disturbed", ...fields, how, by, restorable });
+      moment.emit(claim.holder, { type: "work.disturbed", ...fields, how, by, restorable, digest: before.digest });
       return update(claim.holder, "outside");
     }
   }
+}
+
+function commitOf({ world }: Moment, { file, claim }: Holding): Evidence["committed"] {
+  const digests = world.tree.committed(file, claim.state.reflog);
+  if (digests.includes(claim.state.stamp === ABSENT ? ABSENT : (claim.state.digest ?? ""))) return "same";
+  // An earlier version of the holder's, staged before its last edit, leaves that edit as uncommitted as it was.
+  return digests.some((digest) => !world.rescue.isHeld(file, digest)) ? "other" : undefined;
 }
 
 function sides(

@@ -4,6 +4,7 @@ import type { Claim, View } from "../view.ts";
 import { setBounded } from "./bounded.ts";
 
 const MOST_FREED = 64;
+const MOST_LOSSES = 64;
 
 type ClaimEvent = EventOf<"claim.taken" | "claim.joined" | "claim.left" | "claim.updated" | "claim.released">;
 
@@ -18,6 +19,7 @@ export function applyClaim(view: View, event: ClaimEvent, at: number): void {
       // Deleting first keeps the claims in the order in which they were taken.
       delete view.claims[key];
       delete view.freed[key];
+      delete view.losses[key];
       view.claims[key] = takenClaim(event, claim, at);
       break;
     case "claim.joined":
@@ -37,6 +39,12 @@ export function applyClaim(view: View, event: ClaimEvent, at: number): void {
 
   const session = view.sessions[event.instance_id];
   if (isWrite(event) && session) session.edits += 1;
+}
+
+export function noteLoss(view: View, event: EventOf<"work.disturbed">, at: number): void {
+  const { how, digest, instance_id: holder, path, worktree = "" } = event;
+  if (!digest || (how !== "removed" && how !== "reverted")) return;
+  setBounded(view.losses, fileKey(event), { file: { worktree, path }, holder, digest, at }, MOST_LOSSES);
 }
 
 /** Whether the event records that its session changed a file. */

@@ -18,7 +18,7 @@ export function postNotices(view: View, event: Event): void {
       post(view, event.to, { id, kind: "message", from: label(actor), text: event.text });
       break;
     case "claim.taken":
-      if (event.basis === "returned") withdrawTakeover(view.sessions[actor], event.path);
+      if (event.basis === "returned") withdraw(view.sessions[actor], event.path);
       else if (event.from && event.basis !== "inherited") {
         post(view, event.from, { id, kind: "taken_over", path: event.path, by: label(actor) });
       }
@@ -78,8 +78,11 @@ function tellHolders(view: View, event: EventOf<"wait.started">): void {
   }
 }
 
-function withdrawTakeover(session: Session | undefined, path: string): void {
-  if (session) session.inbox = session.inbox.filter((notice) => notice.kind !== "taken_over" || notice.path !== path);
+/** The file is its holder's again, so the news that it was taken or lost is no longer true. */
+function withdraw(session: Session | undefined, path: string): void {
+  const isVoid = (notice: Notice): boolean =>
+    (notice.kind === "taken_over" || notice.kind === "disturbed") && notice.path === path;
+  if (session) session.inbox = session.inbox.filter((notice) => !isVoid(notice));
 }
 
 function post(view: View, to: string, notice: Notice): void {

@@ -1,7 +1,7 @@
 import type { Event, Projection } from "@abreast/events-v3";
 import type { Session, View } from "../view.ts";
 import { setBounded } from "./bounded.ts";
-import { applyClaim } from "./claims.ts";
+import { applyClaim, noteLoss } from "./claims.ts";
 import { markShown, postNotices } from "./notices.ts";
 import {
   beat,
@@ -21,8 +21,17 @@ const MOST_STASHES = 64;
 
 /** The view as a fold of events. Raise `version` with any change to the fold: it voids the stored snapshots. */
 export const projection: Projection<View> = {
-  version: 1,
-  initial: () => ({ sessions: {}, claims: {}, freed: {}, waits: [], stashes: {}, heardFrom: {}, claimsChangedBy: "" }),
+  version: 2,
+  initial: () => ({
+    sessions: {},
+    claims: {},
+    freed: {},
+    losses: {},
+    waits: [],
+    stashes: {},
+    heardFrom: {},
+    claimsChangedBy: "",
+  }),
   apply,
 };
 
@@ -47,6 +56,9 @@ function apply(view: View, event: Event): void {
     case "claim.updated":
     case "claim.released":
       applyClaim(view, event, at);
+      break;
+    case "work.disturbed":
+      noteLoss(view, event, at);
       break;
     case "stash.pushed":
       setBounded(view.stashes, event.commit, event.instance_id, MOST_STASHES);

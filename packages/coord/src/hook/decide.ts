@@ -1,5 +1,6 @@
 import type { Facts } from "@abreast/events-v3";
 import { closeCall } from "../claims/calls.ts";
+import { reclaimReturned } from "../claims/returns.ts";
 import { heldByLineage, settle, settleChanged, settleIfStirred } from "../claims/settle.ts";
 import type { Moment } from "../moment.ts";
 import { giveName } from "../names.ts";
@@ -50,6 +51,7 @@ export function decide(moment: Moment, signal: Signal, hook: Hook): Decision {
   noticeBranch(moment, session, branchBefore, signal, hook);
   // Before a call opens, so that it is not taken for the author of what had already changed.
   if (signal.kind !== "tool_result") settleChanged(moment, heldByLineage(moment.view, session.id));
+  reclaimReturned(moment, ({ holder }) => holder === session.id);
   const answer = act(moment, session, signal, hook);
   if (signal.kind === "tool_result") settleChanged(moment, heldByLineage(moment.view, session.id));
 

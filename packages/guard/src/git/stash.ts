@@ -46,7 +46,8 @@ function push(git: Invocation, options: Options, saves: boolean): Outcome {
   const { repository } = git;
   if (options.has("patch")) return opaque(git);
   const pathspecs = saves ? [] : pathspecsOf(git, options);
-  const all = repository.changes(pathspecs);
+  // With `--staged`, git stashes the whole index whatever the pathspecs say.
+  const all = repository.changes(options.has("staged") ? [] : pathspecs);
   const withUntracked = options.has("include-untracked", "all");
   if (!withUntracked && missesAny(git, pathspecs, all, "tracked")) return UNSEEN;
   const stashed = all.filter((change) => (options.has("staged") ? change.staged : isTracked(change) || withUntracked));
@@ -61,7 +62,8 @@ function push(git: Invocation, options: Options, saves: boolean): Outcome {
   const message = saves && options.operands.length > 0 ? ["-m", options.operands.join(" ")] : [];
   // A file whose removal is staged is an error as a pathspec here.
   const nameable = stashed.filter(({ staged, unstaged, deleted }) => !(deleted && staged && !unstaged));
-  offerPaths(git, ["stash", "push", ...options.without(...PATHSPEC_OPTION_NAMES), ...message], pathsOf(nameable));
+  if (!options.has("staged"))
+    offerPaths(git, ["stash", "push", ...options.without(...PATHSPEC_OPTION_NAMES), ...message], pathsOf(nameable));
   return options.has("all") ? opaque(git) : UNSEEN;
 }
 
