@@ -19,7 +19,7 @@ export interface Outcome {
   ms: number;
 }
 
-/** A scratch home with `agents` on its PATH. It is removed when the process exits. */
+/** A scratch home in which this checkout is packed and installed, as a user would have it. It is removed when the process exits. */
 export class Rig {
   readonly root = realpathSync(mkdtempSync(join(tmpdir(), "abreast-bench-")));
   private readonly env = {
@@ -34,7 +34,10 @@ export class Rig {
     write(join(this.root, ".gitconfig"), "[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n");
     mkdirSync(join(this.root, "bin"));
     symlinkSync(process.execPath, join(this.root, "bin/bun"));
-    symlinkSync(join(ROOT, "apps/cli/bin/agents.ts"), join(this.root, "bin/agents"));
+    const env = { ...process.env, BUN_INSTALL: this.root, BUN_INSTALL_CACHE_DIR: join(this.root, "cache") };
+    const install = 'bun pm pack --quiet --filename "$1/abreast.tgz" && cd "$1" && bun add --global "$1/abreast.tgz"';
+    const { success, stderr } = Bun.spawnSync(["/bin/sh", "-c", install, "install", this.root], { cwd: ROOT, env });
+    if (!success) throw new Error(`Cannot install the package: ${stderr}`);
   }
 
   /** Compiles the floor as `init` compiles the hook, and gives its command. */

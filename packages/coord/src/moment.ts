@@ -37,7 +37,8 @@ export interface World {
     changesSince(call: string, unclaimed: readonly FileRef[]): { files: FileRef[]; stashes: string[] };
     /** Whether nothing has happened in git, or to a claim, since all claims were last settled. */
     isSettled(view: View): boolean;
-    noteSettled(view: View): void;
+    /** Runs `settle`, which settles all claims, and notes that it has. */
+    settling<T>(view: View, settle: () => T): T;
   };
   /** False only when the process is known to be gone. */
   mayBeRunning(process: Process): boolean;

@@ -27,8 +27,8 @@ export interface PeerTable {
   group: Subtable;
 }
 
-/** A session's peers; or, with no session, everyone. Those that hold files come first. */
-export function peerTable(view: View, self: Session | undefined, now: number, freshnessMs: number): PeerTable {
+/** A session's peers. Those that hold files come first. */
+export function peerTable(view: View, self: Session, now: number, freshnessMs: number): PeerTable {
   const paths = pathsByHolder(view);
   const sessions = sessionsNotEnded(view);
   const live = sessions.filter((session) => isLive(session, now, freshnessMs));
@@ -37,7 +37,7 @@ export function peerTable(view: View, self: Session | undefined, now: number, fr
 
   for (const session of sessions) {
     if (session === self) continue;
-    const subtable = self && inSameGroup(view, self.id, session.id) ? table.group : table.others;
+    const subtable = inSameGroup(view, self.id, session.id) ? table.group : table.others;
     if (!isLive(session, now, freshnessMs)) {
       subtable.stale += 1;
       continue;
@@ -53,9 +53,11 @@ export function peerTable(view: View, self: Session | undefined, now: number, fr
 }
 
 /** Changes only with who is live, their lifecycle and their files. Empty when there is nobody to show. */
-export function tableKey({ others, group }: PeerTable): string {
-  const rows = [...others.live, ...group.live].map(({ id, label, worktree, lifecycle, files }) =>
-    [id, label, worktree, lifecycle, ...files.toSorted()].join("\0"),
-  );
-  return rows.length > 0 ? Bun.hash(rows.sort().join("\n")).toString(36) : "";
+export function tableKey(view: View, self: Session, now: number, freshnessMs: number): string {
+  const rows = Object.values(view.sessions)
+    .filter((peer) => peer !== self && isLive(peer, now, freshnessMs))
+    .map(
+      ({ id, name, facts, lifecycle, filesHash }) => `${id} ${name} ${facts.worktree ?? ""} ${lifecycle} ${filesHash}`,
+    );
+  return rows.length > 0 ? Bun.hash(rows.join("\n")).toString(36) : "";
 }

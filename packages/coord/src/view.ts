@@ -46,6 +46,8 @@ export interface Session {
   reason?: string;
   task?: string;
   edits: number;
+  /** A hash of the set of files that it holds or shares, so that a quiet prompt need not list them. */
+  filesHash: number;
 
   turn?: Turn;
   /** The client's ids for its last few finished turns. */

@@ -45,7 +45,7 @@ export function compileHook(output: string, works: () => boolean): void {
     build("apps/cli/bin/agent-hook.ts", [...flags, ...style], dirname(output)) ??
     (works() ? undefined : "it does not run");
   const triesAot = `${Bun.version} ${process.platform} ${process.arch}` === AOT_TESTED_ON;
-  const problem = triesAot && !compile(["--aot"]) ? undefined : compile(BYTECODE);
+  const problem = triesAot && !compile(["--aot", "--minify"]) ? undefined : compile(BYTECODE);
   const remedy = `Check that ${dirname(dirname(output))} has 200 MB free and may hold programs, or install Abreast again.`;
   if (problem) throw new CliError(`Cannot compile the hook: ${problem}`, remedy);
   cache(cached, (draft) => copyFileSync(output, draft));

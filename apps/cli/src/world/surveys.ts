@@ -50,15 +50,17 @@ export class Surveys implements Port {
     return last?.claims === view.claimsChangedBy && last.git === git && Date.now() - last.at < SETTLED_FOR_MS;
   }
 
-  noteSettled(view: View): void {
-    const note = { claims: view.claimsChangedBy, git: this.gitMarks(view), at: Date.now() };
-    this.visit.tryToWrite(() => this.notes.write("settled", note));
+  settling<T>(view: View, settle: () => T): T {
+    const git = this.gitMarks(view);
+    const result = settle();
+    this.visit.tryToWrite(() => this.notes.write("settled", { claims: view.claimsChangedBy, git, at: Date.now() }));
+    return result;
   }
 
   /** Every commit, reset and checkout rewrites its worktree's index. Read once, before git is asked anything. */
   private gitMarks(view: View): string {
     return this.visit.once("git marks", () => {
-      const names = new Set(Object.keys(view.claims).map((key) => key.slice(0, key.indexOf("/"))));
+      const names = new Set(Object.values(view.sessions).map(({ facts }) => facts.worktree ?? ""));
       const dirs = [...names].sort().flatMap((name) => this.tree.worktree(name)?.gitDir ?? []);
       return dirs.map((dir) => `${stampOf(statOf(join(dir, "index")))} ${reflogMark(dir)}`).join();
     });

@@ -109,10 +109,16 @@ function wasOverlapped({ view, now, settings }: Moment, session: Session, call: 
 /** Settles the worktree's claims, and gives the uncommitted files that are then nobody's. */
 function settleWorktree(moment: Moment, worktree: string, closed?: Closed): FileRef[] {
   const { view, world } = moment;
-  // First, so that this one listing answers for the claims too.
-  const uncommitted = world.tree.uncommitted(worktree);
   const held = holdings(view, (_, key) => key.startsWith(`${worktree}/`));
-  settle(moment, held, closed);
+  const list = (): FileRef[] => {
+    // First, so that this one listing answers for the claims too.
+    const files = world.tree.uncommitted(worktree);
+    settle(moment, held, closed);
+    return files;
+  };
+  // That spares the status or the prompt that follows a git of its own.
+  const settlesAll = closed && held.length > 0 && held.length === Object.keys(view.claims).length;
+  const uncommitted = settlesAll ? world.surveys.settling(view, list) : list();
   reclaimReturned(moment, ({ file }) => file.worktree === worktree);
   return uncommitted.filter((file) => !view.claims[fileKey(file)]);
 }

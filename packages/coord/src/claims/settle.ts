@@ -52,7 +52,7 @@ export function settleAll(moment: Moment): void {
 /** Settles all claims, unless nothing that frees one can have happened since the last time. */
 export function settleIfStirred(moment: Moment): void {
   const { view, world } = moment;
-  if (Object.keys(view.claims).length === 0) return;
+  if (view.claimsChangedBy === "") return;
   if (world.surveys.isSettled(view)) {
     // These lapse with time alone.
     const asked = holdings(view, (claim) => claim.basis === "asked");
@@ -61,8 +61,7 @@ export function settleIfStirred(moment: Moment): void {
       asked.filter((holding) => !isPinned(moment, holding)),
     );
   } else {
-    settleAll(moment);
-    world.surveys.noteSettled(view);
+    world.surveys.settling(view, () => settleAll(moment));
   }
 }
 

@@ -1,5 +1,5 @@
 import type { Event, EventOf } from "@abreast/events-v3";
-import { fileKey } from "../files.ts";
+import { authorsOf, fileKey } from "../files.ts";
 import type { Claim, View } from "../view.ts";
 import { setBounded } from "./bounded.ts";
 
@@ -12,6 +12,7 @@ export function applyClaim(view: View, event: ClaimEvent, at: number): void {
   const key = fileKey(event);
   const claim = view.claims[key];
   view.claimsChangedBy = event.id;
+  toggleInAuthors(view, key);
   if (claim) Object.assign(claim, { event: event.id, at });
 
   switch (event.type) {
@@ -37,8 +38,16 @@ export function applyClaim(view: View, event: ClaimEvent, at: number): void {
       break;
   }
 
+  toggleInAuthors(view, key);
   const session = view.sessions[event.instance_id];
   if (isWrite(event) && session) session.edits += 1;
+}
+
+/** Takes the file out of its authors' hashes, or puts it in. */
+function toggleInAuthors({ claims, sessions }: View, key: string): void {
+  for (const id of claims[key] ? authorsOf(claims[key]) : []) {
+    if (sessions[id]) sessions[id].filesHash ^= Bun.hash.xxHash32(key);
+  }
 }
 
 export function noteLoss(view: View, event: EventOf<"work.disturbed">, at: number): void {

@@ -22,6 +22,7 @@ export function sessionStarted(view: View, event: EventOf<"session.started">, at
     activity: "idle",
     lifecycle: "active",
     edits: 0,
+    filesHash: 0,
     pastTurns: [],
     ritual: freshRitual(),
     calls: [],

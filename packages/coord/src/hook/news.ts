@@ -30,8 +30,8 @@ export function newsFor({ view, now, settings }: Moment, session: Session, signa
   if (!isPrompt && !(compacted && session.turn)) return news;
 
   news.reminder = settings.ritual !== "off" && !session.parent && reminderIsDue(session);
-  const peers = peerTable(view, session, now, settings.freshnessMs);
-  const key = tableKey(peers);
-  if (key !== (shown.table ?? "") || compacted) news.table = { key, peers };
+  const key = tableKey(view, session, now, settings.freshnessMs);
+  if (key !== (shown.table ?? "") || compacted)
+    news.table = { key, peers: peerTable(view, session, now, settings.freshnessMs) };
   return news;
 }
