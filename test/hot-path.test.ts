@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { checkoutOn } from "./support/checkout.ts";
 import { Machine, PACKAGE_ROOT } from "./support/machine.ts";
@@ -46,4 +46,15 @@ test.skipIf(!strace)("per-call hooks take no append lease and flush once, and re
     expect(await costOf("PostToolBatch", { tool_calls: [call] })).toEqual({ children: 0, lease: 0, flushes: 0 });
   }
   expect(await costOf("Stop", {})).toMatchObject({ children: 0, lease: 1 });
+});
+
+test("the compiled hook has kept what it seldom needs: sealed segments, and clipping wide text", async () => {
+  const checkout = await checkoutOn(machine);
+  await checkout.must(["bun", join(PACKAGE_ROOT, "bench/seed.ts"), ".", "20000"]);
+  const [ada, bo] = await checkout.sessions(2);
+  await ada.agents("set-task", "修正".repeat(50));
+  rmSync(join(checkout.state, "cache"), { recursive: true });
+  expect(readdirSync(join(checkout.state, "ledger")).join()).toContain(".zst");
+  expect(await bo.prompt()).toMatchObject({ stderr: "" });
+  expect((await checkout.newcomer().prompt()).context).toContain(`"${"修正".repeat(19)}修…"`);
 });

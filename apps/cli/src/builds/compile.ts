@@ -20,6 +20,7 @@ const SOURCES = ["package.json", "apps/cli/bin/*.ts", "apps/cli/src/**/*.ts", "p
 
 /** Machine code starts a quarter sooner than bytecode, but its compiler is experimental: only where our tests ran it. */
 const AOT_TESTED_ON = "1.5.0 linux x64";
+const MACHINE_CODE = ["--minify", "--aot", "--trim"];
 const BYTECODE = ["--minify", "--bytecode", "--format=esm", "--splitting"];
 
 /** The hash tells apart two checkouts that carry one version number. */
@@ -45,7 +46,7 @@ export function compileHook(output: string, works: () => boolean): void {
     build("apps/cli/bin/agent-hook.ts", [...flags, ...style], dirname(output)) ??
     (works() ? undefined : "it does not run");
   const triesAot = `${Bun.version} ${process.platform} ${process.arch}` === AOT_TESTED_ON;
-  const problem = triesAot && !compile(["--aot", "--minify"]) ? undefined : compile(BYTECODE);
+  const problem = triesAot && !compile(MACHINE_CODE) ? undefined : compile(BYTECODE);
   const remedy = `Check that ${dirname(dirname(output))} has 200 MB free and may hold programs, or install Abreast again.`;
   if (problem) throw new CliError(`Cannot compile the hook: ${problem}`, remedy);
   cache(cached, (draft) => copyFileSync(output, draft));

@@ -17,7 +17,7 @@ export function tour(stage: Stage): void {
   second.prompt("Speed up the search.");
   second.edit("src/search.ts", "// search, indexed\n");
   second.edit("src/cart.ts", "// cart, rewritten\n");
-  second.shell('git add -A && git commit -qm "Index the search"');
+  second.shell('git add -A && git commit -qm "Index"');
 
   stage.scene("3. A turn that used tools ends with the status box");
   second.stop("The search is indexed.", "without the box");
