@@ -335,11 +335,14 @@ describe("edges", () => {
     expect(await checkout.json("list")).toHaveLength(1);
   });
 
-  test("requests with no id are separate calls, and neither a directory nor an impossible path is claimed", async () => {
+  test("requests with no id, or one id, are separate calls, and neither a directory nor an impossible path is claimed", async () => {
     const { checkout, ada } = await pair();
     for (const file_path of ["src/a.ts", "src/b.ts", "src", `${"d/".repeat(20_000)}x`]) {
       await ada.send("PreToolUse", { tool_name: "Write", tool_input: { file_path } });
     }
-    expect(await checkout.holders()).toEqual({ "src/a.ts": ada.name, "src/b.ts": ada.name });
+    for (const file_path of ["one.ts", "two.ts"]) {
+      await ada.send("PreToolUse", { tool_name: "Write", tool_input: { file_path }, tool_use_id: "same" });
+    }
+    expect(Object.keys(await checkout.holders()).sort()).toEqual(["one.ts", "src/a.ts", "src/b.ts", "two.ts"]);
   });
 });

@@ -58,7 +58,7 @@ describe("the package", () => {
       const env = flags.length > 0 ? { PATH: `${machine.bin}:${machine.home}/.bun/bin` } : {};
 
       const init = await repo.run([...cli.split(" "), "init", "claude-code"], { env });
-      expect(init).toMatchObject({ code: 0, stderr: "" });
+      expect(init).toMatchObject({ code: 0, stderr: "[info] Compiling the hook, which takes a few seconds, once.\n" });
       const approved = JSON.parse(repo.read(CLAUDE)).permissions.allow;
       expect(approved).toEqual(expect.arrayContaining(["Bash(agents status *)", `Bash(${cli} status *)`]));
 
@@ -79,7 +79,7 @@ describe("the package", () => {
 });
 
 describe("the hook binary", () => {
-  const machine = new Machine();
+  const [machine, other] = [new Machine(), new Machine()];
 
   /** The CLI of a copy of the package that calls itself this version. */
   function release(version: string, change = ""): string {
@@ -105,6 +105,23 @@ describe("the hook binary", () => {
     expect(await init(cli)).toContain("Hook: up to date");
     expect(statSync(machine.hook).ino).toBe(ino);
     expect(await init(release("1.0.0", "// changed\n"))).toContain("Hook: updated");
+  });
+
+  test("works as bytecode too, which is what any other Bun or platform gets", async () => {
+    const copy = other.packageCopy();
+    symlinkSync(join(PACKAGE_ROOT, "node_modules"), copy.at("node_modules"));
+    copy.edit("apps/cli/src/builds/compile.ts", /AOT_TESTED_ON = ".*"/, 'AOT_TESTED_ON = "none"');
+    const cli = copy.at("apps/cli/bin/agents.ts");
+    const repo = await other.repository({ ...BUN_PROJECT, "abreast.config.json": "{} // A comment" });
+    await repo.must([cli, "init", "claude-code"]);
+    // Only a build with bytecode holds the whole of Bun.
+    expect(statSync(other.hook).size).toBeGreaterThan(statSync(process.execPath).size);
+    const write = (session_id: string) => {
+      const call = { hook_event_name: "PreToolUse", tool_name: "Bash", tool_input: { command: "echo > a.ts" } };
+      return repo.must([other.hook, "claude-code"], { stdin: JSON.stringify({ ...call, session_id, cwd: repo.path }) });
+    };
+    expect([await write("ada"), await write("bo")]).toEqual(["", expect.stringContaining('"deny"')]);
+    expect(repo.has("preloaded")).toBe(false);
   });
 
   test("is never replaced by an older one, and hooks keep working through the upgrade", async () => {

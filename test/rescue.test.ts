@@ -160,6 +160,13 @@ test("a revert while the holder's edit waits for permission is reported", async 
   expect((await edit.fail()).context).toContain("agents restore src/a.ts");
 });
 
+test("an outside change that makes the holder's edit fail is not taken for that edit", async () => {
+  const { checkout, ada } = await atWork();
+  const edit = await ada.requestWrite("src/a.ts");
+  checkout.write({ "src/a.ts": "a person's edit\n" });
+  expect((await edit.fail()).context).toContain("Re-read");
+});
+
 test("a loss after a partial commit is still a loss", async () => {
   const { checkout, ada } = await atWork();
   await ada.shell("git add src/a.ts");

@@ -1,7 +1,7 @@
 import { applyRequest, joinAs, Moment, type Request, type Result } from "@abreast/coord";
 import { PERSON } from "@abreast/events-v3";
 import { renderRejection } from "@abreast/render";
-import { leaveRequest, pendingRequests } from "./backlog.ts";
+import { leaveRequest, pendingRequests } from "./backlog/requests.ts";
 import type { Caller } from "./caller.ts";
 import { imagine } from "./current.ts";
 import { CliError, codeOf, isReadOnly, messageOf } from "./errors.ts";

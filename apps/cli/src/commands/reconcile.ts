@@ -1,7 +1,8 @@
 import { endDeadSessions, settleAll } from "@abreast/coord";
 import { plural } from "@abreast/render";
 import { defineCommand } from "citty";
-import { recordRequests, recordSignals } from "../backlog.ts";
+import { recordRequests } from "../backlog/requests.ts";
+import { recordSignals } from "../backlog/signals.ts";
 import { tidy } from "../housekeeping.ts";
 import { print } from "../output.ts";
 import { publish } from "../submit.ts";

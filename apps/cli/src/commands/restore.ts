@@ -2,7 +2,7 @@ import { type FileRef, fileKey, inSameGroup, judgeWrites, labelOf, type View } f
 import { quoted, quotedPath, renderCopies, renderRejection } from "@abreast/render";
 import { defineCommand } from "citty";
 import { callerOf, fileArguments, sessionFlag } from "../arguments.ts";
-import { sandboxCopies } from "../backlog.ts";
+import { sandboxCopies } from "../backlog/requests.ts";
 import type { Caller } from "../caller.ts";
 import { imagine } from "../current.ts";
 import { CliError, isReadOnly, usageError } from "../errors.ts";

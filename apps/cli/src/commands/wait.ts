@@ -2,7 +2,7 @@ import { advanceWait, joinAs, type Moment, type Waiter, type WaitProgress } from
 import { quotedFiles, renderRemark, renderWait } from "@abreast/render";
 import { defineCommand } from "citty";
 import { claimableFiles, requireCaller, sessionFlag } from "../arguments.ts";
-import { leaveRequest } from "../backlog.ts";
+import { leaveRequest } from "../backlog/requests.ts";
 import { imagine } from "../current.ts";
 import { CliError, usageError } from "../errors.ts";
 import { log, print } from "../output.ts";

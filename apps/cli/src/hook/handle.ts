@@ -1,7 +1,8 @@
 import { decide, instanceId, isBoundary, Moment, type Signal, type View } from "@abreast/coord";
 import type { Draft } from "@abreast/events-v3";
 import type { Delivery } from "@abreast/hooks";
-import { type LeftSignal, recordRequests, recordSignals } from "../backlog.ts";
+import { recordRequests } from "../backlog/requests.ts";
+import { type LeftSignal, recordSignals } from "../backlog/signals.ts";
 import type { Checkout } from "../checkout/locate.ts";
 import { branchOf } from "../checkout/refs.ts";
 import { codeOf } from "../errors.ts";

@@ -50,9 +50,11 @@ function afterWrite(moment: Moment, session: Session, call: Call, holding: Holdi
   const { file, claim } = holding;
   const fields = fileFields(file);
   if (world.tree.stamp(file) !== claim.state.stamp) {
-    // An edit that never ran did not undo the work. Something else did, while it waited for permission.
-    const neverRan = call.action === "edit" && outcome !== "succeeded" && claim.pending?.call !== call.event;
-    if (neverRan && (world.tree.stamp(file) === ABSENT || world.tree.statuses([file])(file) !== "changed")) {
+    // An edit that failed changed nothing, and one that was never closed did not undo the work: something else did.
+    const isUndone = (): boolean =>
+      world.tree.stamp(file) === ABSENT || world.tree.statuses([file])(file) !== "changed";
+    const isInDoubt = call.action === "edit" && outcome !== "succeeded" && claim.pending?.call !== call.event;
+    if (isInDoubt && (outcome === "failed" || isUndone())) {
       settle(moment, [holding]);
       return;
     }

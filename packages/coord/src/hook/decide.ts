@@ -11,7 +11,7 @@ import type { Capabilities, Signal, SignalOf } from "../signal.ts";
 import type { RitualStep, Session } from "../view.ts";
 import { arrive, keepAlive, succeedCleared } from "./arrival.ts";
 import { answeredCall } from "./pairing.ts";
-import { type Answer, openCall, request } from "./request.ts";
+import { openCall, type RequestDecision, request } from "./request.ts";
 import { compact, startSubagent, startTurn, stopSubagent, stopTurn } from "./turns.ts";
 
 /** How many dead sessions one session start clears away. */
@@ -29,7 +29,7 @@ export interface Hook {
   wasRefused?: boolean;
 }
 
-export interface Decision extends Answer {
+export interface Decision extends RequestDecision {
   /** Undefined when the signal was about a session that had already ended. */
   session?: Session;
   missing: RitualStep[];

@@ -1,7 +1,7 @@
 import { beforeScript, closeCall, reactivate } from "../claims/calls.ts";
 import { judge, type Verdict } from "../claims/judge.ts";
-import { type Conflict, isAuthor } from "../claims/standing.ts";
-import { distinct, fileFields, fileKey, holdingsOf } from "../files.ts";
+import { type Conflict, names } from "../claims/standing.ts";
+import { filesWritten, keepWhatIsAtRisk, takeClaims } from "../claims/take.ts";
 import { pastCallKey } from "../fold/sessions.ts";
 import type { Moment } from "../moment.ts";
 import type { Plan, Touch } from "../plan.ts";
@@ -15,7 +15,7 @@ export type Objection =
   | { rule: "claim"; harm: Touch; conflicts: Conflict[] }
   | { rule: "stash"; owner: string; label: string; task?: string };
 
-export interface Answer {
+export interface RequestDecision {
   refusal?: Objection;
   /** What would have been refused, had the guard been sure or been allowed to. */
   warning?: Objection;
@@ -29,7 +29,7 @@ export function request(
   reported: ReportedCall,
   plan: Plan,
   hook: { capabilities: Capabilities; late: boolean; wasRefused?: boolean },
-): Answer {
+): RequestDecision {
   // Its result got past the lock first, and the call is on record already.
   if (hook.late && reported.id && session.pastCalls.includes(pastCallKey(reported))) return { remarks: [] };
   const verdict = judge(moment, session.id, plan.touches);
@@ -38,8 +38,10 @@ export function request(
   const refuses = objection !== undefined && moment.settings.guard === "refuse" && !unsure;
   const refused = hook.late ? hook.wasRefused === true : refuses;
 
-  const repeated = repeatedCall(session, reported);
   const written = refused ? [] : filesWritten(moment, plan);
+  const earlier = repeatedCall(session, reported);
+  // An edit of another file is another call, whatever its id.
+  const repeated = earlier?.action === "edit" && !written.every((file) => names(earlier, file)) ? undefined : earlier;
   const id = callId(moment, reported);
   // Before the call opens, so that it is not taken for the author of what had already changed.
   if (reported.action === "script" && !refused && !repeated && !hook.late)
@@ -124,59 +126,4 @@ function recordObjection(moment: Moment, session: Session, call: Call, objection
         };
   const verdict = refused ? "refused" : "warned";
   moment.emit(session.id, { type: "guard.objected", tool_call_id: call.id, verdict, ...over }, call.event);
-}
-
-/** The files that the call changes and that are, or are about to be, claimed. */
-function filesWritten({ view, world }: Moment, plan: Plan): FileRef[] {
-  const isHeld = (file: FileRef): boolean => view.claims[fileKey(file)] !== undefined;
-  const changing = plan.touches.filter(({ kind }) => kind !== "stage" && kind !== "commit");
-  const files = distinct(
-    changing.filter(({ file, kind }) => isHeld(file) || kind !== "discard").map(({ file }) => file),
-  );
-  const statusOf = world.tree.statuses(
-    files.filter((file) => !isHeld(file)),
-    { withIgnored: true },
-  );
-  return files.filter((file) => isHeld(file) || statusOf(file) !== "ignored");
-}
-
-/** Uncommitted work is copied before the call can destroy it, whoever's it is. */
-function keepWhatIsAtRisk({ view, world }: Moment, plan: Plan): void {
-  const doomed = plan.touches.filter(({ kind }) => kind === "discard" || kind === "delete").map(({ file }) => file);
-  const statusOf = world.tree.statuses(doomed);
-  for (const file of distinct(doomed)) {
-    if (statusOf(file) === "changed") world.rescue.keep(file, "discarded", view.claims[fileKey(file)]?.holder);
-  }
-}
-
-function takeClaims(moment: Moment, session: Session, call: Call, plan: Plan, verdict: Verdict, unsure: boolean): void {
-  const { view, world } = moment;
-  const take = (file: FileRef, from?: string): void => {
-    const state = world.tree.state(file);
-    moment.emitClaim(session.id, {
-      type: "claim.taken",
-      ...fileFields(file),
-      basis: "edit",
-      from,
-      call: call.event,
-      state,
-    });
-  };
-  const unclaimed = distinct(
-    plan.touches
-      .filter(({ file, kind }) => (kind === "write" || kind === "delete") && !view.claims[fileKey(file)])
-      .map(({ file }) => file),
-  );
-  const statusOf = world.tree.statuses(unclaimed);
-  for (const file of unclaimed) {
-    if (statusOf(file) === "changed") world.rescue.keep(file, "found");
-    if (statusOf(file) !== "ignored") take(file);
-  }
-  for (const { file, claim } of holdingsOf(view, verdict.takeovers)) take(file, claim.holder);
-
-  // A session joins a shared file once it is seen to change it. One that may be the holder's subagent joins at once.
-  const joined = unsure ? verdict.conflicts.flatMap(({ files }) => files) : [];
-  for (const { file, claim } of holdingsOf(view, joined)) {
-    if (!isAuthor(view, claim, session.id)) moment.emitClaim(session.id, { type: "claim.joined", ...fileFields(file) });
-  }
 }

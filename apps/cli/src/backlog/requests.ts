@@ -1,62 +1,23 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import {
-  applyRequest,
-  type Capabilities,
-  decide,
-  type Hook,
-  inSameGroup,
-  joinAs,
-  Moment,
-  planSchema,
-  type Request,
-  requestSchema,
-  type Signal,
-  signalSchema,
-  type View,
-} from "@abreast/coord";
-import { type Draft, factsSchema } from "@abreast/events-v3";
-import { adapters } from "@abreast/hooks";
+import { applyRequest, inSameGroup, joinAs, Moment, type Request, requestSchema, type View } from "@abreast/coord";
+import type { Draft } from "@abreast/events-v3";
 import { renderRejection } from "@abreast/render";
 import * as v from "valibot";
-import { statOf } from "./checkout/files.ts";
-import type { Checkout } from "./checkout/locate.ts";
-import { CliError } from "./errors.ts";
-import { Copies, copiesOf } from "./rescue/copies.ts";
-import { voiceFor } from "./voice.ts";
-import type { Workspace } from "./workspace.ts";
-import type { CheckoutWorld } from "./world/world.ts";
+import { statOf } from "../checkout/files.ts";
+import type { Checkout } from "../checkout/locate.ts";
+import { CliError } from "../errors.ts";
+import { Copies, copiesOf } from "../rescue/copies.ts";
+import { voiceFor } from "../voice.ts";
+import type { Workspace } from "../workspace.ts";
+import type { CheckoutWorld } from "../world/world.ts";
 
-// What could not be recorded when it happened: signals of hooks that ran out of time, and requests from a sandbox.
+// A command that cannot write the state, as in a sandbox, leaves a request for a hook to apply.
 
-/** A hook's signal, as it waits in intake. */
-export interface LeftSignal extends Pick<Hook, "facts" | "plan" | "wasRefused"> {
-  signal: Signal;
-  at: number;
-}
-
-export interface LeftRequest {
+interface LeftRequest {
   client: string;
   session: string;
   request: Request;
-}
-
-export function recordSignals({ store, settings }: Workspace, world: CheckoutWorld, deadline: number): number {
-  return store.spool().record(
-    (payload) => {
-      const schema = v.object({
-        signal: signalSchema(),
-        facts: factsSchema(),
-        plan: planSchema(),
-        at: v.number(),
-        wasRefused: v.boolean(),
-      });
-      const { signal, at, ...known } = v.parse(schema, payload);
-      const hook = { ...known, capabilities: capabilitiesOf(signal.client), late: true };
-      return (draft) => void decide(new Moment(draft, world, settings, at), signal, hook);
-    },
-    { deadline },
-  );
 }
 
 export function leaveRequest({ checkout, store }: Workspace, left: LeftRequest): void {
@@ -121,10 +82,4 @@ function privately(dir: string): string {
 function isPrivate(dir: string): boolean {
   const stats = statOf(dir);
   return stats?.isDirectory() === true && stats.uid === process.getuid?.() && (stats.mode & 0o077) === 0;
-}
-
-function capabilitiesOf(client: string): Capabilities {
-  const adapter = adapters.find(({ name }) => name === client);
-  if (!adapter) throw new Error(`no adapter for the client ${client}`);
-  return adapter.capabilities;
 }
