@@ -40,11 +40,11 @@ export class Rig {
     if (!success) throw new Error(`Cannot install the package: ${stderr}`);
   }
 
-  /** Compiles the floor as `init` compiles the hook, and gives its command. */
+  /** Compiles the floor to bytecode, copies it as `init` copies the hook, and gives its command. */
   floor(): string {
     const flags = "--compile --minify --bytecode --no-compile-autoload-dotenv --no-compile-autoload-bunfig";
     this.run({
-      command: `bun build "$SOURCE" ${flags} --outfile floor`,
+      command: `bun build "$SOURCE" ${flags} --outfile built && cp built floor`,
       cwd: this.root,
       env: { SOURCE: `${import.meta.dir}/floor.ts` },
     });

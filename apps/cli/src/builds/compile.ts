@@ -40,11 +40,15 @@ export function compileHook(output: string, works: () => boolean): void {
   }
 
   log.info("Compiling the hook, which takes a few seconds, once.");
-  const flags = ["--compile", "--no-compile-autoload-dotenv", "--no-compile-autoload-bunfig", `--outfile=${output}`];
+  const built = `${output}.built`;
+  const flags = ["--compile", "--no-compile-autoload-dotenv", "--no-compile-autoload-bunfig", `--outfile=${built}`];
   flags.push(`--define=process.env.ABREAST_BUILD=${JSON.stringify(ownVersion())}`);
-  const compile = (style: string[]): string | undefined =>
-    build("apps/cli/bin/agent-hook.ts", [...flags, ...style], dirname(output)) ??
-    (works() ? undefined : "it does not run");
+  const compile = (style: string[]): string | undefined => {
+    const problem = build("apps/cli/bin/agent-hook.ts", [...flags, ...style], dirname(output));
+    // The compiler writes in pieces, and Linux caches the file in as many. A copy starts 2 ms sooner.
+    if (!problem) copyFileSync(built, output);
+    return problem ?? (works() ? undefined : "it does not run");
+  };
   const triesAot = `${Bun.version} ${process.platform} ${process.arch}` === AOT_TESTED_ON;
   const problem = triesAot && !compile(MACHINE_CODE) ? undefined : compile(BYTECODE);
   const remedy = `Check that ${dirname(dirname(output))} has 200 MB free and may hold programs, or install Abreast again.`;
