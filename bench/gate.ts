@@ -11,6 +11,7 @@ import { type Env, hardware, type Job, progress, Rig } from "./support/rig.ts";
 import { CALLS, type Evidence, judgeGate, LEAST_PAIRS, type Pair, type Run, type Verdict } from "./support/verdict.ts";
 
 const IMMEDIATE = { HARNERY_EXPERIMENT_DEFER_V3_DRAIN: "0" };
+const ONE_SAMPLE = { min_samples: 1, max_samples: 1, min_cpu_time: 0, warmup_samples: 0, gc: false };
 
 const { values: flags } = parseArgs({
   options: {
@@ -26,38 +27,55 @@ if (!Number.isInteger(count) || count < 2 || count % 2 !== 0) {
 }
 
 const rig = new Rig();
-const repository = rig.repository(20);
-const state = join(repository.path, ".git/abreast");
-const freshState = join(rig.root, "fresh-state");
-cpSync(state, freshState, { recursive: true });
+const repositories = [rig.repository(20), rig.repository(20)] as const;
+type Repository = (typeof repositories)[number];
+const stateOf = ({ path }: Repository): string => join(path, ".git/abreast");
+const freshStateOf = ({ path }: Repository): string => `${path}-fresh-state`;
+for (const repository of repositories) cpSync(stateOf(repository), freshStateOf(repository), { recursive: true });
 
 /** One session on a fresh state: start, prompt, twelve calls with their terminals, stop, end. */
-async function play(env: Env): Promise<Run> {
-  rmSync(state, { recursive: true });
-  cpSync(freshState, state, { recursive: true });
-  // The fixture's turn skips the ritual, which is not what is measured here.
-  const player = new Player(rig, repository, { ...env, ABREAST_RITUAL: "remind" });
-  const jobs = [player.start(), player.prompt()];
-  for (let call = 0; call < CALLS; call++) jobs.push(...player.read());
-  jobs.push(player.stop("Done."), player.hook("SessionEnd", { reason: "other" }));
+class Arm {
+  readonly jobs: Job[];
+  private readonly hookMs: number[] = [];
 
-  // mitata makes one untimed call first. It gets a hook that does nothing.
-  const queue = [{ ...player.start(), env: { ABREAST_OFF: "1" } }, ...jobs].values();
-  let [first, last] = [0, 0];
-  const bench = (job: Job): void => {
-    if (job === jobs[0]) first = performance.now();
-    rig.run(job);
-    last = performance.now();
-  };
-  const all = { min_samples: jobs.length, max_samples: jobs.length, samples_threshold: jobs.length, min_cpu_time: 0 };
-  const { samples } = await measure(function* () {
-    yield { 0: () => queue.next().value, bench };
-  }, all);
-  if (samples.length !== jobs.length) throw new Error(`mitata kept ${samples.length} of ${jobs.length} samples`);
-  return { hookMs: samples.map((ns) => ns / 1e6), wallMs: last - first, evidence: evidence() };
+  constructor(
+    private readonly repository: Repository,
+    env: Env,
+  ) {
+    rmSync(stateOf(repository), { recursive: true });
+    cpSync(freshStateOf(repository), stateOf(repository), { recursive: true });
+    // The fixture's turn skips the ritual, which is not what is measured here.
+    const player = new Player(rig, repository, { ...env, ABREAST_RITUAL: "remind" });
+    this.jobs = [player.start(), player.prompt()];
+    for (let call = 0; call < CALLS; call++) this.jobs.push(...player.read());
+    this.jobs.push(player.stop("Done."), player.hook("SessionEnd", { reason: "other" }));
+  }
+
+  async step(): Promise<void> {
+    // mitata makes one untimed call first, and a hook must run only once.
+    const queue = [undefined, this.jobs.shift()];
+    const bench = (): unknown => {
+      const job = queue.shift();
+      return job && rig.run(job);
+    };
+    const { samples } = await measure(bench, ONE_SAMPLE);
+    this.hookMs.push(...samples.map((ns) => ns / 1e6));
+  }
+
+  result(): Run {
+    const { hookMs, repository } = this;
+    return { hookMs, wallMs: hookMs.reduce((sum, ms) => sum + ms), evidence: evidence(repository) };
+  }
 }
 
-function evidence(): Evidence {
+/** The two runs take turns, hook by hook: the machine's speed drifts by more within a run than the arms differ. */
+async function play(firstEnv: Env, secondEnv: Env): Promise<[Run, Run]> {
+  const [first, second] = [new Arm(repositories[0], firstEnv), new Arm(repositories[1], secondEnv)];
+  while (second.jobs.length > 0) for (const arm of [first, second]) await arm.step();
+  return [first.result(), second.result()];
+}
+
+function evidence(repository: Repository): Evidence {
   const agents = (words: string): string =>
     rig.run({ command: `agents ${words} --json || true`, cwd: repository.path }).stdout;
   const events: Event[] = agents("log")
@@ -101,8 +119,13 @@ const treatmentEnv = flags.control ? IMMEDIATE : {};
 const pairs: Pair[] = [];
 for (let pair = 0; pair < count; pair++) {
   progress(`Pair ${pair + 1} of ${count}`);
-  if (pair % 2 === 0) pairs.push({ baseline: await play(IMMEDIATE), treatment: await play(treatmentEnv) });
-  else pairs.push({ treatment: await play(treatmentEnv), baseline: await play(IMMEDIATE) });
+  if (pair % 2 === 0) {
+    const [baseline, treatment] = await play(IMMEDIATE, treatmentEnv);
+    pairs.push({ baseline, treatment });
+  } else {
+    const [treatment, baseline] = await play(treatmentEnv, IMMEDIATE);
+    pairs.push({ baseline, treatment });
+  }
 }
 const verdict = judgeGate(pairs);
 const details = { evidence: pairs[0]?.treatment.evidence, hardware: hardware() };
