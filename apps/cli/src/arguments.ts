@@ -17,12 +17,13 @@ export const sessionFlag = {
 
 /** The session that runs the command, or undefined for a person. */
 export function callerOf({ store }: Workspace, flag: string | undefined): Caller | undefined {
-  const view = store.read();
-  if (flag === undefined) return callerFrom(view, process.env);
-  const session = sessionCalled(view, flag);
-  // Only a sign of life revives a session, and naming it is none.
-  if (session.ended) throw new CliError(`${quoted(flag)} has ended.`, "See agents list --all.");
-  return session;
+  return store.peek((view) => {
+    if (flag === undefined) return callerFrom(view, process.env);
+    const { id, client, ended } = sessionCalled(view, flag);
+    // Only a sign of life revives a session, and naming it is none.
+    if (ended) throw new CliError(`${quoted(flag)} has ended.`, "See agents list --all.");
+    return { id, client };
+  });
 }
 
 export function requireCaller(workspace: Workspace, flag: string | undefined): Caller {

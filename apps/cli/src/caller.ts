@@ -26,7 +26,8 @@ export function callerFrom(view: View, env: Environment): Caller | undefined {
     .filter(({ session }) => mayBe(session))
     .sort((a, b) => (a.event < b.event ? 1 : -1));
   const [lastHeard] = named.flatMap(({ id }) => view.sessions[id] ?? []).sort((a, b) => b.heartbeatAt - a.heartbeatAt);
-  return flagged?.session ?? lastHeard ?? (named[0] && { ...named[0], isNew: true });
+  const known = flagged?.session ?? lastHeard;
+  return known ? { id: known.id, client: known.client } : named[0] && { ...named[0], isNew: true };
 }
 
 /** The one session that a user means by a name or an id. */

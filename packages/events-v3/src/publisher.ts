@@ -27,6 +27,7 @@ export interface PublishOptions<S, R> {
 /** Appends to the ready WAL. Deciding and flushing are slow, so both happen outside the claim lock where they can. */
 export class Publisher<S> {
   #flushed: WalPosition | undefined;
+  #peeked: Fold<S> | undefined;
 
   constructor(
     private readonly files: Files,
@@ -74,9 +75,16 @@ export class Publisher<S> {
     }
   }
 
+  /** Loads the state, and keeps it for the next `load`. A publish checks under the lock that it is still current. */
+  peek(): S {
+    this.#peeked = this.folder.load();
+    return this.#peeked.state;
+  }
+
   /** Loads the state, and saves it if that took a replay, so that nobody has to replay under the lock. */
   load(): Fold<S> {
-    const fold = this.folder.load();
+    const fold = this.#peeked ?? this.folder.load();
+    this.#peeked = undefined;
     if (fold.snapshotAt === undefined && fold.position.generation) {
       this.flushThrough(fold.position);
       this.folder.trySave(fold);

@@ -58,6 +58,11 @@ export class Store<S> {
     return this.#folder.load().state;
   }
 
+  /** Like `read`, and spares the publish that follows a load. `look` must neither change the state nor keep it. */
+  peek<R>(look: (state: S) => R): R {
+    return look(this.#publisher.peek());
+  }
+
   /** Like `publish`, but nothing is stored. */
   rehearse<R>(decide: (draft: Draft<S>) => R): R {
     return decide(new Batch(this.#folder, this.#folder.load()));

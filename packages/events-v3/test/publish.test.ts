@@ -58,6 +58,21 @@ test("a decision is made again on a fresh state if someone published meanwhile",
   expect(pendingTags(fixture)).toEqual(["first", "bo's"]);
 });
 
+test("a publish starts from what was peeked at, and decides again if that is out of date", () => {
+  const fixture = new Fixture().publish("first");
+  const store = fixture.open();
+  const seen: (string | undefined)[] = [store.peek((state) => state.files.x?.holder)];
+  fixture.publish({ tag: "bo's", session: "bo", path: "x" });
+  const claim = (draft: Draft<Holders>) => {
+    seen.push(draft.state.files.x?.holder);
+    if (!seen.at(-1)) emitCall(draft, { tag: "ada's", path: "x" });
+  };
+  store.publish(claim, { deadline });
+  store.publish(claim, { deadline });
+  expect(seen).toEqual([undefined, undefined, "bo", "bo"]);
+  expect(pendingTags(fixture)).toEqual(["first", "bo's"]);
+});
+
 test("a publish takes one flush, also with what its callback emits, and never the lease", () => {
   const fixture = new Fixture().publish("first");
   const publish = (store: Store<Holders>) =>
