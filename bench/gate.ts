@@ -59,6 +59,7 @@ class Arm {
       return job && rig.run(job);
     };
     const { samples } = await measure(bench, ONE_SAMPLE);
+    if (samples.length !== 1) throw new Error(`mitata kept ${samples.length} samples of one hook`);
     this.hookMs.push(...samples.map((ns) => ns / 1e6));
   }
 
