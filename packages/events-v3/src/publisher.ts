@@ -38,7 +38,9 @@ export class Publisher<S> {
   /** `adopted` is the id of the spooled entry being recorded, if there is one. */
   publish<R>(decide: (draft: Draft<S>) => R, options: PublishOptions<S, R>, adopted?: string): R {
     const { disk, claimLock } = this.files;
-    let batch = new Batch(this.folder, this.load(), adopted);
+    const peeked = this.#peeked;
+    this.#peeked = undefined;
+    let batch = new Batch(this.folder, this.load(peeked), adopted);
     let result = decide(batch);
     if (batch.isEmpty && !options.published) return result;
 
@@ -75,16 +77,14 @@ export class Publisher<S> {
     }
   }
 
-  /** Loads the state, and keeps it for the next `load`. A publish checks under the lock that it is still current. */
+  /** Loads the state, and keeps it for the next publish, which checks that it is current before it appends. */
   peek(): S {
     this.#peeked = this.folder.load();
     return this.#peeked.state;
   }
 
   /** Loads the state, and saves it if that took a replay, so that nobody has to replay under the lock. */
-  load(): Fold<S> {
-    const fold = this.#peeked ?? this.folder.load();
-    this.#peeked = undefined;
+  load(fold: Fold<S> = this.folder.load()): Fold<S> {
     if (fold.snapshotAt === undefined && fold.position.generation) {
       this.flushThrough(fold.position);
       this.folder.trySave(fold);
