@@ -86,7 +86,7 @@ describe("the hook binary", () => {
     const copy = machine.packageCopy();
     symlinkSync(join(PACKAGE_ROOT, "node_modules"), copy.at("node_modules"));
     copy.edit("package.json", /"version": ".*?"/, `"version": "${version}"`);
-    copy.edit("apps/cli/src/errors.ts", /$/, change);
+    copy.edit("packages/checkout/src/errors.ts", /$/, change);
     return copy.at("apps/cli/bin/agents.ts");
   }
 
@@ -110,7 +110,7 @@ describe("the hook binary", () => {
   test("works as bytecode too, which is what any other Bun or platform gets", async () => {
     const copy = other.packageCopy();
     symlinkSync(join(PACKAGE_ROOT, "node_modules"), copy.at("node_modules"));
-    copy.edit("apps/cli/src/builds/compile.ts", /AOT_TESTED_ON = ".*"/, 'AOT_TESTED_ON = "none"');
+    copy.edit("packages/install/src/builds/compile.ts", /AOT_TESTED_ON = ".*"/, 'AOT_TESTED_ON = "none"');
     const cli = copy.at("apps/cli/bin/agents.ts");
     const repo = await other.repository({ ...BUN_PROJECT, "abreast.config.json": "{} // A comment" });
     await repo.must([cli, "init", "claude-code"]);

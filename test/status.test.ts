@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { sampleResources } from "../apps/cli/src/status/resources.ts";
+import { sampleResources } from "../packages/observe/src/resources.ts";
 import { checkoutOn } from "./support/checkout.ts";
 import { Machine } from "./support/machine.ts";
 

@@ -1,11 +1,8 @@
+import type { Checkout, Workspace } from "@abreast/checkout";
+import { CliError, fileAt, statOf, usageError, worldOf, writeTarget } from "@abreast/checkout";
 import { distinct, type FileRef } from "@abreast/coord";
 import { oneLine, quoted, quotedPath } from "@abreast/render";
 import { type Caller, callerFrom, sessionCalled } from "./caller.ts";
-import { fileAt, statOf, writeTarget } from "./checkout/files.ts";
-import type { Checkout } from "./checkout/locate.ts";
-import { CliError, usageError } from "./errors.ts";
-import type { Workspace } from "./workspace.ts";
-import { worldOf } from "./world/world.ts";
 
 // What several commands take, and how it is checked.
 

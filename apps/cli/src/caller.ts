@@ -1,7 +1,7 @@
+import { CliError } from "@abreast/checkout";
 import { instanceId, lineage, type Session, sessionsCalled, type View } from "@abreast/coord";
 import { adapters, type Environment } from "@abreast/hooks";
 import { oneLine } from "@abreast/render";
-import { CliError } from "./errors.ts";
 
 /** The session that runs a command. */
 export interface Caller {

@@ -1,6 +1,6 @@
+import { CliError, codeOf, messageOf, remedyFor, usageError } from "@abreast/checkout";
 import { type CommandDef, renderUsage, runCommand, type SubCommandsDef } from "citty";
 import { description, version } from "../../../package.json";
-import { CliError, codeOf, messageOf, remedyFor, usageError } from "./errors.ts";
 import { log, print, usesColour } from "./output.ts";
 import { parseInvocation } from "./usage.ts";
 

@@ -1,9 +1,4 @@
-// Merely initialising these would cost every hook milliseconds, and most hooks need neither.
-
+/** Merely initialising the guard would cost every hook milliseconds, and most hooks do not need it. */
 export function guard(): typeof import("@abreast/guard") {
   return require("@abreast/guard");
-}
-
-export function jsonc(): typeof import("./jsonc.ts") {
-  return require("./jsonc.ts");
 }

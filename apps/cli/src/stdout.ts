@@ -1,5 +1,5 @@
 import { writeSync } from "node:fs";
-import { codeOf } from "./errors.ts";
+import { codeOf } from "@abreast/checkout";
 
 /** Writes all of the text before it returns. `process.stdout` would take longer to load than a hook may take. */
 export function writeOut(text: string): void {

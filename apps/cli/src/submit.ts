@@ -1,14 +1,12 @@
-import { applyRequest, joinAs, Moment, type Request, type Result } from "@abreast/coord";
+import type { Workspace } from "@abreast/checkout";
+import { CliError, codeOf, dryRun, isReadOnly, messageOf, worldOf } from "@abreast/checkout";
+import { applyRequest, joinAs, type Request, type Result, Transaction } from "@abreast/coord";
 import { PERSON } from "@abreast/events-v3";
 import { renderRejection } from "@abreast/render";
 import { leaveRequest, pendingRequests } from "./backlog/requests.ts";
 import type { Caller } from "./caller.ts";
-import { imagine } from "./current.ts";
-import { CliError, codeOf, isReadOnly, messageOf } from "./errors.ts";
+import { commandFormatFor } from "./command-format.ts";
 import { log } from "./output.ts";
-import { voiceFor } from "./voice.ts";
-import type { Workspace } from "./workspace.ts";
-import { worldOf } from "./world/world.ts";
 
 const WAIT_MS = 5000;
 
@@ -30,13 +28,13 @@ export function submitAnd<R>(
   workspace: Workspace,
   caller: Caller | undefined,
   request: Request,
-  then: (moment: Moment, result: Accepted) => R,
+  then: (tx: Transaction, result: Accepted) => R,
 ): Submitted<R> {
-  const decide = (moment: Moment): R => {
-    if (caller) joinAs(moment, caller.client, caller.id);
-    const result = applyRequest(moment, caller?.id ?? PERSON, request);
-    if (!result.rejection) return then(moment, result);
-    throw new CliError(renderRejection(result.rejection, voiceFor(workspace.checkout, process.cwd())));
+  const decide = (tx: Transaction): R => {
+    if (caller) joinAs(tx, caller.client, caller.id);
+    const result = applyRequest(tx, caller?.id ?? PERSON, request);
+    if (!result.rejection) return then(tx, result);
+    throw new CliError(renderRejection(result.rejection, commandFormatFor(workspace.checkout, process.cwd())));
   };
   try {
     // A stop follows `status` within moments, and drains then.
@@ -46,25 +44,27 @@ export function submitAnd<R>(
   }
 
   const earlier = pendingRequests(workspace, caller.id);
-  const value = imagine(workspace, (moment) => {
-    joinAs(moment, caller.client, caller.id);
-    for (const pending of earlier) applyRequest(moment, caller.id, pending);
-    return decide(moment);
+  const value = dryRun(workspace, (tx) => {
+    joinAs(tx, caller.client, caller.id);
+    for (const pending of earlier) applyRequest(tx, caller.id, pending);
+    return decide(tx);
   });
   leaveRequest(workspace, { client: caller.client, session: caller.id, request });
   return { value, requested: true };
 }
 
-export function publish<R>({ checkout, settings, store }: Workspace, decide: (moment: Moment) => R): R {
+export function publish<R>({ checkout, settings, store }: Workspace, decide: (tx: Transaction) => R): R {
   const world = worldOf(checkout);
   const now = Date.now();
-  const result = store.publish((draft) => decide(new Moment(draft, world, settings, now)), { deadline: now + WAIT_MS });
+  const result = store.publish((draft) => decide(new Transaction(draft, world, settings, now)), {
+    deadline: now + WAIT_MS,
+  });
   for (const problem of new Set(world.problems)) log.warn(problem);
   return result;
 }
 
 /** Publishes, then drains if the lease is free. */
-export function commit<R>(workspace: Workspace, decide: (moment: Moment) => R): R {
+export function commit<R>(workspace: Workspace, decide: (tx: Transaction) => R): R {
   const result = publish(workspace, decide);
   try {
     workspace.store.drain(Date.now());

@@ -1,5 +1,5 @@
+import { usageError } from "@abreast/checkout";
 import type { ArgsDef, CommandDef, Resolvable } from "citty";
-import { usageError } from "./errors.ts";
 
 interface Invocation {
   command: CommandDef;

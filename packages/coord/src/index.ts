@@ -10,7 +10,6 @@ export { type Decision, decide, type Hook, isBoundary } from "./hook/decide.ts";
 export { type News, newsFor } from "./hook/news.ts";
 export type { Remark } from "./hook/remarks.ts";
 export type { Objection } from "./hook/request.ts";
-export { ABSENT, Moment, type World } from "./moment.ts";
 export { isValidName } from "./names.ts";
 export type { Peer, PeerTable, Subtable } from "./peers.ts";
 export { type Plan, planSchema, type Touch } from "./plan.ts";
@@ -50,5 +49,6 @@ export {
   type Whereabouts,
   whereaboutsOf,
 } from "./summaries.ts";
+export { ABSENT, Transaction, type World } from "./transaction.ts";
 export type * from "./view.ts";
 export { advanceWait, awaitedBy, type Waiter, type WaitProgress } from "./waits.ts";

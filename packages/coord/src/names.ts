@@ -1,4 +1,4 @@
-import type { Moment } from "./moment.ts";
+import type { Transaction } from "./transaction.ts";
 import type { Session } from "./view.ts";
 
 // Short, easy to type and to tell apart, and none a part of another.
@@ -14,12 +14,12 @@ export function isValidName(name: string): boolean {
 }
 
 /** Gives the session a name that no other session in the view has, ended or not. */
-export function giveName(moment: Moment, session: Session): void {
-  const taken = new Set(Object.values(moment.view.sessions).map(({ name }) => name));
+export function giveName(tx: Transaction, session: Session): void {
+  const taken = new Set(Object.values(tx.view.sessions).map(({ name }) => name));
   const first = Bun.hash.crc32(session.id);
   for (let tried = 0; ; tried += 1) {
     const round = Math.floor(tried / NAMES.length);
     const name = `${NAMES[(first + tried) % NAMES.length]}${round > 0 ? round + 1 : ""}`;
-    if (!taken.has(name)) return void moment.emit(session.id, { type: "session.named", name });
+    if (!taken.has(name)) return void tx.emit(session.id, { type: "session.named", name });
   }
 }

@@ -3,10 +3,10 @@ import * as v from "valibot";
 import { claim, release } from "./claims/asked.ts";
 import { fileFields, fileKey } from "./files.ts";
 import { MOST_NOTICES } from "./fold/notices.ts";
-import type { Moment } from "./moment.ts";
 import { fileSchema } from "./plan.ts";
 import { accepted, type Result } from "./result.ts";
 import { labelOf } from "./session.ts";
+import type { Transaction } from "./transaction.ts";
 import { joinQueue, leaveQueue } from "./waits.ts";
 
 /** A function, so that a hook builds it only when a sandboxed command has left it a request. */
@@ -39,63 +39,63 @@ export function requestSchema() {
 /** A change that a session or a person asks for through the CLI. */
 export type Request = v.InferOutput<ReturnType<typeof requestSchema>>;
 
-export function applyRequest(moment: Moment, actor: string, request: Request): Result {
+export function applyRequest(tx: Transaction, actor: string, request: Request): Result {
   switch (request.command) {
     case "status":
-      if (request.task !== undefined) moment.emit(actor, { type: "task.set", task: request.task });
-      moment.emit(actor, { type: "status.shown" });
+      if (request.task !== undefined) tx.emit(actor, { type: "task.set", task: request.task });
+      tx.emit(actor, { type: "status.shown" });
       break;
     case "set-task":
-      moment.emit(actor, { type: "task.set", task: request.task });
+      tx.emit(actor, { type: "task.set", task: request.task });
       break;
     case "lifecycle":
-      moment.emit(actor, { type: "lifecycle.set", lifecycle: request.lifecycle, reason: request.reason });
+      tx.emit(actor, { type: "lifecycle.set", lifecycle: request.lifecycle, reason: request.reason });
       break;
     case "name":
-      moment.emit(actor, { type: "session.named", name: request.name });
+      tx.emit(actor, { type: "session.named", name: request.name });
       break;
     case "claim":
-      return claim(moment, actor, request.files);
+      return claim(tx, actor, request.files);
     case "release":
-      return release(moment, actor, request.files, request.from);
+      return release(tx, actor, request.files, request.from);
     case "wait":
-      if (request.outcome) leaveQueue(moment, { ...request, session: actor }, request.outcome);
-      else joinQueue(moment, { ...request, session: actor });
+      if (request.outcome) leaveQueue(tx, { ...request, session: actor }, request.outcome);
+      else joinQueue(tx, { ...request, session: actor });
       break;
     case "send":
-      return send(moment, actor, request.to, request.text);
+      return send(tx, actor, request.to, request.text);
     case "restore":
-      return restored(moment, actor, request);
+      return restored(tx, actor, request);
   }
   return accepted([]);
 }
 
-function send(moment: Moment, actor: string, to: string, text: string): Result {
-  const recipient = moment.view.sessions[to];
-  const label = labelOf(moment.view, to);
+function send(tx: Transaction, actor: string, to: string, text: string): Result {
+  const recipient = tx.view.sessions[to];
+  const label = labelOf(tx.view, to);
   if (!recipient || recipient.ended) return { rejection: { why: "ended", label } };
   const unread = recipient.inbox.filter(({ kind }) => kind === "message").length;
   if (unread >= MOST_NOTICES / 2) return { rejection: { why: "inbox_full", label } };
-  moment.emit(actor, { type: "message.sent", to, text });
+  tx.emit(actor, { type: "message.sent", to, text });
   return accepted([]);
 }
 
 /** Records files that have been written back from rescue copies, so that the change is not taken for damage. */
-function restored(moment: Moment, actor: string, { copies }: Extract<Request, { command: "restore" }>): Result {
-  const { view, world } = moment;
+function restored(tx: Transaction, actor: string, { copies }: Extract<Request, { command: "restore" }>): Result {
+  const { view, world } = tx;
   for (const { file, digest, owner } of copies) {
     const fields = fileFields(file);
-    moment.emit(actor, { type: "work.restored", ...fields, digest });
+    tx.emit(actor, { type: "work.restored", ...fields, digest });
     const held = view.claims[fileKey(file)];
     if (held)
-      moment.emitClaim(held.holder, {
+      tx.emitClaim(held.holder, {
         type: "claim.updated",
         ...fields,
         state: world.tree.state(file),
         change: "none",
       });
-    else if (actor === PERSON && owner && view.sessions[owner]) claim(moment, owner, [file]);
+    else if (actor === PERSON && owner && view.sessions[owner]) claim(tx, owner, [file]);
   }
   const files = copies.map(({ file }) => file);
-  return actor === PERSON ? accepted(files) : claim(moment, actor, files);
+  return actor === PERSON ? accepted(files) : claim(tx, actor, files);
 }

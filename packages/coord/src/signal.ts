@@ -33,6 +33,10 @@ export function signalSchema() {
     paths: v.array(text),
     /** Those of them that it removes. */
     deletes: v.optional(v.array(text)),
+    /** The files whose text it shows to the agent. */
+    reads: v.optional(v.array(text)),
+    /** Its command goes on running after the call has returned. */
+    background: v.optional(v.boolean()),
     commandHash: maybeText,
     invokesCli: v.optional(v.boolean()),
     movesHead: v.optional(v.boolean()),

@@ -2,8 +2,8 @@ import type { Event } from "@abreast/events-v3";
 import { settle } from "./claims/settle.ts";
 import { type Standing, standingOf } from "./claims/standing.ts";
 import { authorsOf, fileKey, type Holding, holdings, pathsByHolder } from "./files.ts";
-import type { Moment } from "./moment.ts";
 import { intentOf, isLive, labelOf, parentConflict, sessionLabel } from "./session.ts";
+import type { Transaction } from "./transaction.ts";
 import type { Activity, FileRef, Lifecycle, Session, View } from "./view.ts";
 
 // These are the JSON that the CLI prints, so a field that has been released stays as it is. Null means unknown or none.
@@ -123,11 +123,11 @@ export function overviewOf(view: View, now: number, freshnessMs: number): Overvi
   };
 }
 
-export function whereaboutsOf(moment: Moment, file: FileRef, lastWrite: Event | undefined): Whereabouts {
-  const { view } = moment;
+export function whereaboutsOf(tx: Transaction, file: FileRef, lastWrite: Event | undefined): Whereabouts {
+  const { view } = tx;
   const isHere = ({ file: held }: Holding): boolean => held.worktree === file.worktree;
   const claims = (): Holding[] => holdings(view).filter(({ file: held }) => held.path === file.path);
-  settle(moment, claims());
+  settle(tx, claims());
   const holders = claims()
     .sort((a, b) => Number(isHere(b)) - Number(isHere(a)))
     .flatMap((holding) =>
@@ -135,14 +135,12 @@ export function whereaboutsOf(moment: Moment, file: FileRef, lastWrite: Event | 
         instance_id: id,
         label: labelOf(view, id),
         task: view.sessions[id]?.task ?? null,
-        standing: standingOf(moment, id, holding.file),
+        standing: standingOf(tx, id, holding.file),
         worktree: holding.file.worktree || null,
         here: isHere(holding),
       })),
     );
-  const waits = view.waits.filter(
-    ({ files, until }) => until > moment.now && files.map(fileKey).includes(fileKey(file)),
-  );
+  const waits = view.waits.filter(({ files, until }) => until > tx.now && files.map(fileKey).includes(fileKey(file)));
   const toucher = lastWrite?.instance_id;
   return {
     path: file.path,

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { DEFAULT_SETTINGS, endDeadSessions, joinAs, Moment, projection, sessionsNotEnded } from "../src/index.ts";
+import { DEFAULT_SETTINGS, endDeadSessions, joinAs, projection, sessionsNotEnded, Transaction } from "../src/index.ts";
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 
@@ -11,7 +11,7 @@ function history() {
     projection.apply(state, stored);
     return stored;
   };
-  return { view: state, at: (now) => new Moment({ state, emit }, {}, DEFAULT_SETTINGS, now) };
+  return { view: state, at: (now) => new Transaction({ state, emit }, {}, DEFAULT_SETTINGS, now) };
 }
 
 test("a session is ended after a day of silence, and not before", () => {

@@ -64,7 +64,7 @@ export class Store<S> {
   }
 
   /** Like `publish`, but nothing is stored. */
-  rehearse<R>(decide: (draft: Draft<S>) => R): R {
+  dryRun<R>(decide: (draft: Draft<S>) => R): R {
     return decide(new Batch(this.#folder, this.#folder.load()));
   }
 

@@ -92,7 +92,7 @@ test("the callback runs once, under the lock, even if nothing was emitted", () =
 
 test.each<[string, (store: Store<Holders>) => unknown]>([
   ["read", (store) => store.read()],
-  ["rehearse", (store) => store.rehearse(call("b", "x"))],
+  ["dryRun", (store) => store.dryRun(call("b", "x"))],
   ["events", (store) => [...store.events({ pending: true })]],
   ["verify", (store) => store.verify()],
   ["a publish of nothing", (store) => store.publish(() => {}, { deadline })],

@@ -9,13 +9,16 @@ export interface Host {
   cwd: string;
 }
 
+/** What an edit tool does to its one file: writes all of it, or replaces quoted text, in order. */
+export type TextEdit = { content: string } | { replacements: { from: string; to: string; everywhere: boolean }[] };
+
 /** One payload, understood. */
 export interface Delivery {
   /** The client's own name for the hook. */
   event: string;
   signal: Signal;
   /** Text that the hook looks at and never stores. `patch` is in the `apply_patch` format. */
-  bodies: { command?: string; patch?: string; prompt?: string; reply?: string };
+  bodies: { command?: string; patch?: string; edit?: TextEdit; prompt?: string; reply?: string };
   /** Directories to look for the checkout from, best first. */
   places: string[];
 }

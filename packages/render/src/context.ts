@@ -1,15 +1,15 @@
 import type { News } from "@abreast/coord";
+import type { CommandFormat } from "./command-format.ts";
 import { renderNotices } from "./notices.ts";
 import { renderIntro, renderReminder } from "./ritual.ts";
 import { renderTable } from "./table.ts";
-import type { Voice } from "./voice.ts";
 
 /** Clients cut or drop a longer context. */
 const MOST_CHARACTERS = 8000;
 
 interface Reader {
   label: string;
-  voice: Voice;
+  format: CommandFormat;
   wantsBox: boolean;
 }
 
@@ -20,7 +20,7 @@ interface Reader {
 export function renderContext(news: News, asides: string[], reader: Reader): { text: string; told: string[] } {
   const lines: string[] = [];
   const room = (): number => lines.reduce((left, line) => left - line.length - 1, MOST_CHARACTERS);
-  const reminder = news.reminder ? renderReminder(reader.voice, reader.wantsBox) : "";
+  const reminder = news.reminder ? renderReminder(reader.format, reader.wantsBox) : "";
 
   for (const aside of asides) if (aside.length <= room() - MOST_CHARACTERS / 4) lines.push(aside);
   if (news.intro) lines.push(renderIntro(reader.label));
@@ -28,7 +28,7 @@ export function renderContext(news: News, asides: string[], reader: Reader): { t
   lines.push(...[table, reminder].filter(Boolean));
 
   const told: string[] = [];
-  for (const { text, ids } of renderNotices(news.notices, reader.voice)) {
+  for (const { text, ids } of renderNotices(news.notices, reader.format)) {
     // One that could never fit is cut, or it would hold up all the others for good.
     const line = text.slice(0, MOST_CHARACTERS).toWellFormed();
     if (line.length > room()) break;

@@ -1,7 +1,7 @@
 import type { Conflict, Objection, Rejection, Remark, Touch, WaitProgress } from "@abreast/coord";
+import { type CommandFormat, command } from "./command-format.ts";
 import { cycleOf } from "./notices.ts";
 import { oneLine, quoted, quotedPaths } from "./text.ts";
-import { command, type Voice } from "./voice.ts";
 
 const MOST_HOLDERS = 5;
 const MOST_IN_COMMAND = 4000;
@@ -22,7 +22,7 @@ export interface Alternatives {
   ownStash?: string;
 }
 
-export function renderRefusal(objection: Objection, alternatives: Alternatives, voice: Voice): string {
+export function renderRefusal(objection: Objection, alternatives: Alternatives, format: CommandFormat): string {
   if (objection.rule === "stash") {
     const own = alternatives.ownStash
       ? `Your own entry is ${alternatives.ownStash}.`
@@ -36,7 +36,7 @@ export function renderRefusal(objection: Objection, alternatives: Alternatives, 
     `Abreast refused this: it would ${VERB[harm.kind]} another agent's uncommitted work.`,
     ...holders(conflicts),
     ...(narrowed ? [`Limited to your own files, this is safe: \`${narrowed}\``] : []),
-    nextSteps(conflicts, voice, narrowed !== undefined),
+    nextSteps(conflicts, format, narrowed !== undefined),
   ].join("\n");
 }
 
@@ -65,10 +65,10 @@ export function renderRemark({ kind, conflict }: Pick<Remark, "kind" | "conflict
   }
 }
 
-export function renderRejection(rejection: Rejection, voice: Voice): string {
+export function renderRejection(rejection: Rejection, format: CommandFormat): string {
   switch (rejection.why) {
     case "held":
-      return [...holders(rejection.conflicts), nextSteps(rejection.conflicts, voice, false)].join("\n");
+      return [...holders(rejection.conflicts), nextSteps(rejection.conflicts, format, false)].join("\n");
     case "not_yours":
       return [
         ...holders(rejection.conflicts),
@@ -86,10 +86,10 @@ export function renderRejection(rejection: Rejection, voice: Voice): string {
   }
 }
 
-export function renderWait(progress: Exclude<WaitProgress, { state: "claimed" }>, voice: Voice): string {
+export function renderWait(progress: Exclude<WaitProgress, { state: "claimed" }>, format: CommandFormat): string {
   const held = holders(progress.conflicts);
   if (progress.state === "yielded") {
-    const advice = `You came last, so please yield: commit your files or run \`${voice.cli} release\`, then wait again.`;
+    const advice = `You came last, so please yield: commit your files or run \`${format.cli} release\`, then wait again.`;
     return [cycleOf(progress.cycle), ...held, advice].join("\n");
   }
   const queue = progress.ahead.length > 0 ? [`Ahead of you: ${progress.ahead.map(oneLine).join(", ")}.`] : [];
@@ -114,15 +114,15 @@ function whoIs({ label, task, standing }: Pick<Conflict, "label" | "task" | "sta
   return details.length > 0 ? `${oneLine(label)} (${details.join(", ")})` : oneLine(label);
 }
 
-function nextSteps(conflicts: readonly Conflict[], voice: Voice, hasAlternative: boolean): string {
+function nextSteps(conflicts: readonly Conflict[], format: CommandFormat, hasAlternative: boolean): string {
   const opening = hasAlternative
     ? "If you need theirs too,"
     : "Leave that alone and work on other files. If you need it,";
   const live = conflicts.find(({ standing }) => standing === "live");
   if (!live) return `${opening} ask the user.`;
-  const wait = command(voice, "wait", live.files);
+  const wait = command(format, "wait", live.files);
   const name = live.address;
-  const send = `\`${voice.cli} send ${/^[\p{L}\p{N}._:-]+$/u.test(name) ? name : "NAME"} "<message>"\``;
+  const send = `\`${format.cli} send ${/^[\p{L}\p{N}._:-]+$/u.test(name) ? name : "NAME"} "<message>"\``;
   return `${opening} run ${wait}, or ${send}, or ask the user.`;
 }
 

@@ -1,6 +1,6 @@
 import type { RitualStep } from "@abreast/coord";
+import type { CommandFormat } from "./command-format.ts";
 import { oneLine } from "./text.ts";
-import type { Voice } from "./voice.ts";
 
 /** How a status box begins, and so how Stop finds one in a reply. */
 export const BOX_TITLE = "┌─ agent-";
@@ -13,12 +13,12 @@ export function renderIntro(label: string): string {
   return `Abreast: you are ${oneLine(label)}. Files you edit are yours until committed; leave other agents' files alone.`;
 }
 
-export function renderReminder({ cli }: Voice, wantsBox: boolean): string {
+export function renderReminder({ cli }: CommandFormat, wantsBox: boolean): string {
   const box = wantsBox ? " and end your reply with the box it prints" : "";
   return `In any turn that uses tools, run \`${cli} status --task "<focus>"\`${box}.`;
 }
 
-export function renderBounce(missing: readonly RitualStep[], wantsBox: boolean, { cli }: Voice): string {
+export function renderBounce(missing: readonly RitualStep[], wantsBox: boolean, { cli }: CommandFormat): string {
   const lacks: Record<RitualStep, string> = {
     task: `a task (\`${cli} set-task\`)`,
     status: `a status check (\`${cli} status\`)`,

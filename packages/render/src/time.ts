@@ -1,11 +1,11 @@
 import { duration } from "./text.ts";
 
-/** A moment on the local calendar and clock. */
+/** A tx on the local calendar and clock. */
 export function clock(at: number): { date: string; time: string } {
-  const moment = new Date(at);
+  const tx = new Date(at);
   return {
-    date: [moment.getFullYear(), moment.getMonth() + 1, moment.getDate()].map(twoDigits).join("-"),
-    time: [moment.getHours(), moment.getMinutes(), moment.getSeconds()].map(twoDigits).join(":"),
+    date: [tx.getFullYear(), tx.getMonth() + 1, tx.getDate()].map(twoDigits).join("-"),
+    time: [tx.getHours(), tx.getMinutes(), tx.getSeconds()].map(twoDigits).join(":"),
   };
 }
 

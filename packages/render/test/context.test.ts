@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { renderBounce, renderContext, renderRefusal } from "../src/index.ts";
 
-const voice = { cli: "bunx --no-install agents", argument: ({ path }) => path };
+const format = { cli: "bunx --no-install agents", argument: ({ path }) => path };
 const peer = (name, fields = {}) => ({
   ...{ id: `codex:${name}`, label: `agent-${name}`, namesake: false, client: "codex", worktree: "" },
   ...{ activity: "working", lifecycle: "active", files: [], ...fields },
@@ -10,7 +10,7 @@ const nobody = { live: [], stale: 0 };
 const contextOf = (news) =>
   renderContext({ intro: false, reminder: false, notices: [], ...news }, [], {
     label: "agent-me",
-    voice,
+    format,
     wantsBox: true,
   });
 const tableOf = (others, group = nobody) => contextOf({ table: { key: "", peers: { others, group } } }).text;
@@ -68,7 +68,7 @@ test("the files of one loss share a line", () => {
 });
 
 test("a bounce", () => {
-  expect(renderBounce(["status", "box"], true, { ...voice, cli: "agents" })).toBe(
+  expect(renderBounce(["status", "box"], true, { ...format, cli: "agents" })).toBe(
     "Abreast: this turn used tools but lacks a status check (`agents status`) and the status box at the end of the reply. Run `agents status`. Keep your answer: give it again, and end it with the box.",
   );
 });
@@ -87,7 +87,7 @@ test("a refusal", () => {
     },
   ];
   const objection = { rule: "claim", harm: { file, kind: "stage", sweep: true }, conflicts };
-  expect(renderRefusal(objection, { narrowed: "git add -- a.ts" }, { ...voice, cli: "agents" })).toBe(`\
+  expect(renderRefusal(objection, { narrowed: "git add -- a.ts" }, { ...format, cli: "agents" })).toBe(`\
 Abreast refused this: it would stage or unstage another agent's uncommitted work.
 agent-fox (task "Parse") holds "src/b.ts".
 Limited to your own files, this is safe: \`git add -- a.ts\`

@@ -1,16 +1,12 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { applyRequest, inSameGroup, joinAs, Moment, type Request, requestSchema, type View } from "@abreast/coord";
+import type { Checkout, CheckoutWorld, Workspace } from "@abreast/checkout";
+import { CliError, Copies, copiesOf, statOf } from "@abreast/checkout";
+import { applyRequest, inSameGroup, joinAs, type Request, requestSchema, Transaction, type View } from "@abreast/coord";
 import type { Draft } from "@abreast/events-v3";
 import { renderRejection } from "@abreast/render";
 import * as v from "valibot";
-import { statOf } from "../checkout/files.ts";
-import type { Checkout } from "../checkout/locate.ts";
-import { CliError } from "../errors.ts";
-import { Copies, copiesOf } from "../rescue/copies.ts";
-import { voiceFor } from "../voice.ts";
-import type { Workspace } from "../workspace.ts";
-import type { CheckoutWorld } from "../world/world.ts";
+import { commandFormatFor } from "../command-format.ts";
 
 // A command that cannot write the state, as in a sandbox, leaves a request for a hook to apply.
 
@@ -38,12 +34,15 @@ export function recordRequests(workspace: Workspace, world: CheckoutWorld, deadl
     if (session && !isUrgent && !inSameGroup(store.read(), left.session, session)) return undefined;
     return (draft) => {
       if (left.request.command === "restore") copiesOf(checkout).absorb(sandboxCopies(checkout));
-      const moment = new Moment(draft, world, settings, Date.now());
-      joinAs(moment, left.client, left.session);
-      const { rejection } = applyRequest(moment, left.session, left.request);
+      const tx = new Transaction(draft, world, settings, Date.now());
+      joinAs(tx, left.client, left.session);
+      const { rejection } = applyRequest(tx, left.session, left.request);
       if (!rejection) return;
-      const reason = renderRejection(rejection, voiceFor(checkout, checkout.worktree.root)).replaceAll("\n", " ");
-      moment.emit(left.session, { type: "request.rejected", command: left.request.command, reason });
+      const reason = renderRejection(rejection, commandFormatFor(checkout, checkout.worktree.root)).replaceAll(
+        "\n",
+        " ",
+      );
+      tx.emit(left.session, { type: "request.rejected", command: left.request.command, reason });
     };
   });
 }

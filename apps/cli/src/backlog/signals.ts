@@ -1,9 +1,16 @@
-import { type Capabilities, decide, type Hook, Moment, planSchema, type Signal, signalSchema } from "@abreast/coord";
+import type { CheckoutWorld, Workspace } from "@abreast/checkout";
+import {
+  type Capabilities,
+  decide,
+  type Hook,
+  planSchema,
+  type Signal,
+  signalSchema,
+  Transaction,
+} from "@abreast/coord";
 import { factsSchema } from "@abreast/events-v3";
 import { adapters } from "@abreast/hooks";
 import * as v from "valibot";
-import type { Workspace } from "../workspace.ts";
-import type { CheckoutWorld } from "../world/world.ts";
 
 /** A hook's signal, as it waits in intake. */
 export interface LeftSignal extends Pick<Hook, "facts" | "plan" | "wasRefused"> {
@@ -24,7 +31,7 @@ export function recordSignals({ store, settings }: Workspace, world: CheckoutWor
       });
       const { signal, at, ...known } = v.parse(schema, payload);
       const hook = { ...known, capabilities: capabilitiesOf(signal.client), late: true };
-      return (draft) => void decide(new Moment(draft, world, settings, at), signal, hook);
+      return (draft) => void decide(new Transaction(draft, world, settings, at), signal, hook);
     },
     { deadline },
   );

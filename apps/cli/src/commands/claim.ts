@@ -1,9 +1,9 @@
+import { openWorkspace } from "@abreast/checkout";
 import { quotedFiles, renderRemark } from "@abreast/render";
 import { defineCommand } from "citty";
 import { claimableFiles, requireCaller, sessionFlag } from "../arguments.ts";
 import { log, print } from "../output.ts";
 import { outcome, submit } from "../submit.ts";
-import { openWorkspace } from "../workspace.ts";
 
 export default defineCommand({
   meta: { name: "claim", description: "Reserve files before editing them: all of them or none" },

@@ -1,14 +1,22 @@
 import { existsSync, rmSync } from "node:fs";
 import { basename, dirname } from "node:path";
+import { usageError } from "@abreast/checkout";
 import { adapters } from "@abreast/hooks";
+import {
+  applyChanges,
+  CLIENT_NAMES,
+  clientsNamed,
+  fromRecord,
+  locateSite,
+  planUnwiring,
+  removeEmptyFolders,
+  type Site,
+  saveRecord,
+  shown,
+  type WiringRecord,
+} from "@abreast/install";
 import { defineCommand } from "citty";
-import { usageError } from "../errors.ts";
 import { print } from "../output.ts";
-import { applyChanges, removeEmptyFolders } from "../wiring/changes.ts";
-import { CLIENT_NAMES, clientsNamed } from "../wiring/clients.ts";
-import { saveRecord, type WiringRecord } from "../wiring/record.ts";
-import { fromRecord, locateSite, type Site, shown } from "../wiring/site.ts";
-import { planUnwiring } from "../wiring/unwire.ts";
 
 export default defineCommand({
   meta: { name: "deinit", description: "Take Abreast's wiring out of this checkout" },

@@ -1,8 +1,7 @@
+import type { Problem } from "@abreast/install";
+import { type ClientReport, type Examination, examine, locateSite } from "@abreast/install";
 import { defineCommand } from "citty";
 import { print, printJson } from "../output.ts";
-import { type ClientReport, type Examination, examine } from "../wiring/doctor/examine.ts";
-import type { Problem } from "../wiring/doctor/finding.ts";
-import { locateSite } from "../wiring/site.ts";
 
 const LABEL_WIDTH = 13;
 

@@ -1,8 +1,8 @@
+import { requireCheckout } from "@abreast/checkout";
+import { destinationFromEnv } from "@abreast/observe";
 import { plural } from "@abreast/render";
 import { defineCommand } from "citty";
-import { destinationFromEnv } from "../export/destination.ts";
 import { print } from "../output.ts";
-import { requireCheckout } from "../workspace.ts";
 
 export default defineCommand({
   meta: {
@@ -14,7 +14,7 @@ export default defineCommand({
     const destination = destinationFromEnv();
     const checkout = requireCheckout();
     // `agents --help` loads every command, and must not pay for OpenTelemetry.
-    const { Exporter } = await import("../export/exporter.ts");
+    const { Exporter } = await import("../../../../packages/observe/src/export/exporter.ts");
     const exporter = new Exporter(checkout, destination, follow);
     const tell = (spans: number): void => print(`Sent ${plural(spans, "span")} to ${destination.name}`);
 

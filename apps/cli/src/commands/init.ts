@@ -1,21 +1,32 @@
 import { existsSync, rmSync } from "node:fs";
+import { CliError, clearFailures, messageOf, remedyFor } from "@abreast/checkout";
 import { initialiseStore } from "@abreast/events-v3";
+import {
+  applyChanges,
+  bundleStatus,
+  CLIENT_NAMES,
+  clientsFound,
+  clientsNamed,
+  filesToWire,
+  findCli,
+  gitHookPath,
+  HOW_TO_INSTALL,
+  hookBinary,
+  installBinary,
+  locateSite,
+  objectionsTo,
+  PLAIN_CLI,
+  type Plan,
+  planWiring,
+  type Site,
+  type Standing,
+  saveRecord,
+  shown,
+  targetOf,
+  withInstallLock,
+} from "@abreast/install";
 import { defineCommand } from "citty";
-import { bundleStatus } from "../builds/compile.ts";
-import { CliError, messageOf, remedyFor } from "../errors.ts";
-import { clearFailures } from "../failures.ts";
 import { log, print } from "../output.ts";
-import { installBinary, type Standing } from "../wiring/binary.ts";
-import { applyChanges, targetOf } from "../wiring/changes.ts";
-import { CLIENT_NAMES, clientsFound, clientsNamed } from "../wiring/clients.ts";
-import { hookBinary } from "../wiring/command.ts";
-import { gitHookPath } from "../wiring/git-hook.ts";
-import { withInstallLock } from "../wiring/install-lock.ts";
-import { findCli, HOW_TO_INSTALL, PLAIN_CLI } from "../wiring/invocation.ts";
-import { objectionsTo } from "../wiring/objections.ts";
-import { saveRecord } from "../wiring/record.ts";
-import { filesToWire, locateSite, type Site, shown } from "../wiring/site.ts";
-import { type Plan, planWiring } from "../wiring/wire.ts";
 
 const HOOK_OUTCOMES: Record<Standing["is"], string> = {
   missing: "installed",

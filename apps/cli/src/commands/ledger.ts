@@ -1,10 +1,9 @@
+import { openStore, requireCheckout, usageError } from "@abreast/checkout";
 import { oldestNeeded } from "@abreast/coord";
 import type { Diagnostic } from "@abreast/events-v3";
 import { plural } from "@abreast/render";
 import { defineCommand } from "citty";
-import { usageError } from "../errors.ts";
 import { log, print, printJson } from "../output.ts";
-import { openStore, requireCheckout } from "../workspace.ts";
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 

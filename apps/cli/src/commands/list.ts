@@ -1,9 +1,8 @@
+import { currentView, openWorkspace, type Workspace } from "@abreast/checkout";
 import { projection, type Summary, summariesOf, summaryOf, type View } from "@abreast/coord";
 import { renderList } from "@abreast/render";
 import { defineCommand } from "citty";
-import { currentView } from "../current.ts";
 import { print, printJson } from "../output.ts";
-import { openWorkspace, type Workspace } from "../workspace.ts";
 
 export default defineCommand({
   meta: { name: "list", description: "List the sessions that have not ended, stale ones too" },

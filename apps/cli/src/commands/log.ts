@@ -1,13 +1,19 @@
+import { openStore, requireCheckout } from "@abreast/checkout";
 import type { Event } from "@abreast/events-v3";
+import {
+  type Filter,
+  fileFilter,
+  parseSince,
+  printLines,
+  prologue,
+  sessionFilter,
+  sinceArg,
+  Tail,
+  typeFilter,
+  withProgress,
+} from "@abreast/observe";
 import { renderLogLine } from "@abreast/render";
 import { defineCommand } from "citty";
-import { type Filter, fileFilter, sessionFilter, typeFilter } from "../history/filters.ts";
-import { withProgress } from "../history/progress.ts";
-import { prologue } from "../history/prologue.ts";
-import { parseSince, sinceArg } from "../history/since.ts";
-import { printLines } from "../history/stream.ts";
-import { Tail } from "../history/tail.ts";
-import { openStore, requireCheckout } from "../workspace.ts";
 
 export default defineCommand({
   meta: { name: "log", description: "Show the ledger, oldest event first" },

@@ -1,11 +1,10 @@
+import { openWorkspace, usageError } from "@abreast/checkout";
 import { isValidName } from "@abreast/coord";
 import { quoted } from "@abreast/render";
 import { defineCommand } from "citty";
 import { atMost, requireCaller, sessionFlag } from "../arguments.ts";
-import { usageError } from "../errors.ts";
 import { print } from "../output.ts";
 import { outcome, submit } from "../submit.ts";
-import { openWorkspace } from "../workspace.ts";
 
 export default defineCommand({
   meta: { name: "name", description: "Rename this session" },

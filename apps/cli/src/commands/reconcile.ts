@@ -1,13 +1,11 @@
+import { openWorkspace, tidy, worldOf } from "@abreast/checkout";
 import { endDeadSessions, settleAll } from "@abreast/coord";
 import { plural } from "@abreast/render";
 import { defineCommand } from "citty";
 import { recordRequests } from "../backlog/requests.ts";
 import { recordSignals } from "../backlog/signals.ts";
-import { tidy } from "../housekeeping.ts";
 import { print } from "../output.ts";
 import { publish } from "../submit.ts";
-import { openWorkspace } from "../workspace.ts";
-import { worldOf } from "../world/world.ts";
 
 const WAIT_MS = 10_000;
 
@@ -22,10 +20,10 @@ export default defineCommand({
     let recorded = 0;
     for (let some = recordSome(); some > 0; some = recordSome()) recorded += some;
 
-    const { ended, view } = publish(workspace, (moment) => {
-      const ended = endDeadSessions(moment, Number.POSITIVE_INFINITY);
-      settleAll(moment);
-      return { ended, view: moment.view };
+    const { ended, view } = publish(workspace, (tx) => {
+      const ended = endDeadSessions(tx, Number.POSITIVE_INFINITY);
+      settleAll(tx);
+      return { ended, view: tx.view };
     });
     const { events } = store.drain(Date.now() + WAIT_MS);
     tidy(checkout, view);

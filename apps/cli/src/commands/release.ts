@@ -1,11 +1,10 @@
+import { openWorkspace, usageError } from "@abreast/checkout";
 import { quotedFiles } from "@abreast/render";
 import { defineCommand } from "citty";
 import { callerOf, fileArguments, sessionFlag } from "../arguments.ts";
 import { sessionCalled } from "../caller.ts";
-import { usageError } from "../errors.ts";
 import { print } from "../output.ts";
 import { outcome, submit } from "../submit.ts";
-import { openWorkspace } from "../workspace.ts";
 
 export default defineCommand({
   meta: { name: "release", description: "Give up claims. The files stay as they are" },

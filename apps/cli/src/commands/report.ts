@@ -1,13 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { CliError, messageOf, requireCheckout } from "@abreast/checkout";
+import { buildAssets, gatherReport, parseSince, sinceArg } from "@abreast/observe";
 import { renderReport } from "@abreast/render";
 import { defineCommand } from "citty";
-import { CliError, messageOf } from "../errors.ts";
-import { parseSince, sinceArg } from "../history/since.ts";
 import { print } from "../output.ts";
-import { buildAssets } from "../report/assets.ts";
-import { gatherReport } from "../report/gather.ts";
-import { requireCheckout } from "../workspace.ts";
 
 export default defineCommand({
   meta: { name: "report", description: "Write the history as one self-contained HTML page, and print its path" },

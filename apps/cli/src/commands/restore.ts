@@ -1,20 +1,25 @@
+import type { Copy } from "@abreast/checkout";
+import {
+  CliError,
+  chooseCopy,
+  copiesOf,
+  dryRun,
+  isReadOnly,
+  openWorkspace,
+  putBack,
+  usageError,
+  type Workspace,
+  worldOf,
+} from "@abreast/checkout";
 import { type FileRef, fileKey, inSameGroup, judgeWrites, labelOf, type View } from "@abreast/coord";
 import { quoted, quotedPath, renderCopies, renderRejection } from "@abreast/render";
 import { defineCommand } from "citty";
 import { callerOf, fileArguments, sessionFlag } from "../arguments.ts";
 import { sandboxCopies } from "../backlog/requests.ts";
 import type { Caller } from "../caller.ts";
-import { imagine } from "../current.ts";
-import { CliError, isReadOnly, usageError } from "../errors.ts";
+import { commandFormatFor } from "../command-format.ts";
 import { print } from "../output.ts";
-import { chooseCopy } from "../rescue/choice.ts";
-import type { Copy } from "../rescue/copies.ts";
-import { copiesOf } from "../rescue/copies.ts";
-import { putBack } from "../rescue/put-back.ts";
 import { outcome, submit } from "../submit.ts";
-import { voiceFor } from "../voice.ts";
-import { openWorkspace, type Workspace } from "../workspace.ts";
-import { worldOf } from "../world/world.ts";
 
 export default defineCommand({
   meta: { name: "restore", description: "Bring back lost work from its rescue copy, saving what it replaces" },
@@ -93,7 +98,7 @@ function named(copies: Copy[], id: string): Copy {
 
 function requireUncontested(workspace: Workspace, caller: Caller, copies: Copy[]): void {
   const files = copies.map(({ file }) => file);
-  const { conflicts } = imagine(workspace, (moment) => judgeWrites(moment, caller.id, files));
-  const voice = voiceFor(workspace.checkout, process.cwd());
-  if (conflicts.length > 0) throw new CliError(renderRejection({ why: "held", conflicts }, voice));
+  const { conflicts } = dryRun(workspace, (tx) => judgeWrites(tx, caller.id, files));
+  const format = commandFormatFor(workspace.checkout, process.cwd());
+  if (conflicts.length > 0) throw new CliError(renderRejection({ why: "held", conflicts }, format));
 }

@@ -1,3 +1,4 @@
+import { openWorkspace } from "@abreast/checkout";
 import { labelOf } from "@abreast/coord";
 import { oneLine } from "@abreast/render";
 import { defineCommand } from "citty";
@@ -5,7 +6,6 @@ import { callerOf, checkedText, sessionFlag } from "../arguments.ts";
 import { sessionCalled } from "../caller.ts";
 import { log, print } from "../output.ts";
 import { outcome, submit } from "../submit.ts";
-import { openWorkspace } from "../workspace.ts";
 
 const MOST_IN_MESSAGE = 2000;
 

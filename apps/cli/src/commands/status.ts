@@ -1,17 +1,13 @@
-import { assess, joinAs, type Moment, overviewOf, settleFor, statusOf } from "@abreast/coord";
+import { currentView, dryRun, messageOf, openWorkspace, recentFailures, type Workspace } from "@abreast/checkout";
+import { assess, joinAs, overviewOf, settleFor, statusOf, type Transaction } from "@abreast/coord";
+import { missingWiring } from "@abreast/install";
+import { contextOf, sampleResources } from "@abreast/observe";
 import { oneLine, renderBox, renderOverview } from "@abreast/render";
 import { defineCommand } from "citty";
 import { callerOf, checkedText, MOST_IN_TASK, requireCaller, sessionFlag } from "../arguments.ts";
 import type { Caller } from "../caller.ts";
-import { currentView, imagine } from "../current.ts";
-import { messageOf } from "../errors.ts";
-import { recentFailures } from "../failures.ts";
 import { log, print, printJson, usesColour } from "../output.ts";
-import { contextOf } from "../status/context.ts";
-import { sampleResources } from "../status/resources.ts";
 import { submitAnd } from "../submit.ts";
-import { missingWiring } from "../wiring/record.ts";
-import { openWorkspace, type Workspace } from "../workspace.ts";
 
 export default defineCommand({
   meta: { name: "status", description: "Show this session's box or, run by a person, the whole checkout" },
@@ -53,11 +49,11 @@ export default defineCommand({
 });
 
 function recordShown(workspace: Workspace, caller: Caller, task: string | undefined) {
-  const read = (moment: Moment) => {
-    settleFor(moment, caller.id);
-    return { view: moment.view, session: joinAs(moment, caller.client, caller.id) };
+  const read = (tx: Transaction) => {
+    settleFor(tx, caller.id);
+    return { view: tx.view, session: joinAs(tx, caller.client, caller.id) };
   };
   // An agent that only looks into a checkout where it does not work must not leave a session there.
-  if (task === undefined && caller.isNew) return imagine(workspace, read);
+  if (task === undefined && caller.isNew) return dryRun(workspace, read);
   return submitAnd(workspace, caller, { command: "status", task }, read).value;
 }

@@ -1,15 +1,12 @@
-import { advanceWait, joinAs, type Moment, type Waiter, type WaitProgress } from "@abreast/coord";
+import { CliError, dryRun, openWorkspace, processOf, usageError } from "@abreast/checkout";
+import { advanceWait, joinAs, type Transaction, type Waiter, type WaitProgress } from "@abreast/coord";
 import { quotedFiles, renderRemark, renderWait } from "@abreast/render";
 import { defineCommand } from "citty";
 import { claimableFiles, requireCaller, sessionFlag } from "../arguments.ts";
 import { leaveRequest } from "../backlog/requests.ts";
-import { imagine } from "../current.ts";
-import { CliError, usageError } from "../errors.ts";
+import { commandFormatFor } from "../command-format.ts";
 import { log, print } from "../output.ts";
 import { cannotWrite, commit, outcome, submit } from "../submit.ts";
-import { voiceFor } from "../voice.ts";
-import { openWorkspace } from "../workspace.ts";
-import { processOf } from "../world/processes.ts";
 
 /** Under the two minutes after which clients kill a shell command. */
 const DEFAULT_SECONDS = 100;
@@ -29,7 +26,7 @@ export default defineCommand({
     const workspace = openWorkspace();
     const caller = requireCaller(workspace, args.session);
     const files = claimableFiles(workspace.checkout, args._);
-    const voice = voiceFor(workspace.checkout, process.cwd());
+    const format = commandFormatFor(workspace.checkout, process.cwd());
     const waiter: Waiter = {
       session: caller.id,
       files,
@@ -37,9 +34,9 @@ export default defineCommand({
       process: processOf(process.pid),
     };
 
-    const look = (moment: Moment): WaitProgress => {
-      joinAs(moment, caller.client, caller.id);
-      return advanceWait(moment, waiter);
+    const look = (tx: Transaction): WaitProgress => {
+      joinAs(tx, caller.client, caller.id);
+      return advanceWait(tx, waiter);
     };
     // From a sandbox the queue can only be watched. Joining it, leaving it and the claim are requests.
     let onlyWatching = false;
@@ -51,7 +48,7 @@ export default defineCommand({
       });
     const advance = (): WaitProgress => {
       try {
-        return onlyWatching ? imagine(workspace, look) : commit(workspace, look);
+        return onlyWatching ? dryRun(workspace, look) : commit(workspace, look);
       } catch (error) {
         if (onlyWatching || !cannotWrite(error)) throw error;
         onlyWatching = true;
@@ -61,12 +58,12 @@ export default defineCommand({
     };
 
     let progress = advance();
-    if (progress.state === "waiting") log.info(renderWait(progress, voice));
+    if (progress.state === "waiting") log.info(renderWait(progress, format));
     for (; progress.state === "waiting"; progress = advance()) await Bun.sleep(POLL_MS);
     const requested =
       onlyWatching && progress.state === "claimed" && submit(workspace, caller, { command: "claim", files }).requested;
     if (onlyWatching) request(progress.state);
-    if (progress.state !== "claimed") throw new CliError(renderWait(progress, voice));
+    if (progress.state !== "claimed") throw new CliError(renderWait(progress, format));
 
     for (const conflict of progress.takenFrom) log.info(renderRemark({ kind: "took_over", conflict }));
     print(

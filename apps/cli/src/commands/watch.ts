@@ -1,9 +1,7 @@
+import { openWorkspace } from "@abreast/checkout";
+import { Feed, Observer, Screen } from "@abreast/observe";
 import type { Board } from "@abreast/render";
 import { defineCommand } from "citty";
-import { Feed } from "../watch/feed.ts";
-import { Observer } from "../watch/observer.ts";
-import { Screen } from "../watch/screen.ts";
-import { openWorkspace } from "../workspace.ts";
 
 const REFRESH_MS = 500;
 

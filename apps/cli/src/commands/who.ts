@@ -1,11 +1,10 @@
+import { dryRun, openWorkspace, type Workspace } from "@abreast/checkout";
 import { type FileRef, fileKey, isWrite, whereaboutsOf } from "@abreast/coord";
 import type { Event } from "@abreast/events-v3";
 import { renderWho } from "@abreast/render";
 import { defineCommand } from "citty";
 import { atMost, fileArgument } from "../arguments.ts";
-import { imagine } from "../current.ts";
 import { print, printJson } from "../output.ts";
-import { openWorkspace, type Workspace } from "../workspace.ts";
 
 const HOUR_MS = 60 * 60 * 1000;
 
@@ -20,7 +19,7 @@ export default defineCommand({
     const workspace = openWorkspace();
     const file = fileArgument(workspace.checkout, args.path);
     const touch = lastTouch(workspace, file);
-    const found = imagine(workspace, (moment) => whereaboutsOf(moment, file, touch));
+    const found = dryRun(workspace, (tx) => whereaboutsOf(tx, file, touch));
     if (args.json) printJson(found);
     else print(renderWho(found, Date.now()));
   },

@@ -1,9 +1,9 @@
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { CliError } from "@abreast/checkout";
+import { PACKAGE_ROOT } from "@abreast/install";
 import * as v from "valibot";
-import { PACKAGE_ROOT } from "../builds/package.ts";
-import { CliError } from "../errors.ts";
 
 const CLI = join(PACKAGE_ROOT, "apps/cli/bin/agents.ts");
 

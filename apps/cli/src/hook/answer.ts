@@ -1,3 +1,5 @@
+import type { Checkout, CheckoutWorld } from "@abreast/checkout";
+import { fileAt, stashCommits } from "@abreast/checkout";
 import {
   type Capabilities,
   type Decision,
@@ -5,12 +7,12 @@ import {
   inSameGroup,
   isAuthor,
   labelOf,
-  type Moment,
   newsFor,
   type Objection,
   type Reply,
   type Session,
   type Signal,
+  type Transaction,
 } from "@abreast/coord";
 import type { EventBody } from "@abreast/events-v3";
 import type { Analysis } from "@abreast/guard";
@@ -23,11 +25,7 @@ import {
   renderRemark,
   renderWarning,
 } from "@abreast/render";
-import { fileAt } from "../checkout/files.ts";
-import type { Checkout } from "../checkout/locate.ts";
-import { stashCommits } from "../checkout/refs.ts";
-import { voiceFor } from "../voice.ts";
-import type { CheckoutWorld } from "../world/world.ts";
+import { commandFormatFor } from "../command-format.ts";
 
 interface Occasion {
   checkout: Checkout;
@@ -44,26 +42,26 @@ export interface Answer {
 }
 
 /** Puts a decision, and the session's news, into words. */
-export function answer(moment: Moment, decision: Decision, occasion: Occasion): Answer {
+export function answer(tx: Transaction, decision: Decision, occasion: Occasion): Answer {
   const { session, refusal, warning, remarks, missing } = decision;
   if (!session) return { reply: {} };
   const { checkout, signal, capabilities, analysis } = occasion;
-  const voice = voiceFor(checkout, signal.cwd);
+  const format = commandFormatFor(checkout, signal.cwd);
   const wantsBox = capabilities.enforces !== "commands";
 
   // Not every client passes on a context that comes with a refusal, so the news waits for the next hook.
   if (refusal)
-    return { reply: { refusal: renderRefusal(refusal, alternativesTo(moment, session, refusal, occasion), voice) } };
-  if (missing.length > 0) return { reply: { bounce: renderBounce(missing, wantsBox, voice) } };
+    return { reply: { refusal: renderRefusal(refusal, alternativesTo(tx, session, refusal, occasion), format) } };
+  if (missing.length > 0) return { reply: { bounce: renderBounce(missing, wantsBox, format) } };
   if (signal.carries === "nothing") return { reply: {} };
 
-  const news = newsFor(moment, session, signal);
+  const news = newsFor(tx, session, signal);
   const asides = [
     ...(analysis?.pastLimit ? [renderPastLimit(analysis.pastLimit)] : []),
     ...(warning ? [renderWarning(warning)] : []),
     ...remarks.map(renderRemark),
   ];
-  const { text, told } = renderContext(news, asides, { label: labelOf(moment.view, session.id), voice, wantsBox });
+  const { text, told } = renderContext(news, asides, { label: labelOf(tx.view, session.id), format, wantsBox });
   const made = remarks.flatMap(({ keys }) => keys);
   const shown = {
     notices: told.length > 0 ? told : undefined,
@@ -80,7 +78,7 @@ export function answer(moment: Moment, decision: Decision, occasion: Occasion): 
 }
 
 function alternativesTo(
-  { view }: Moment,
+  { view }: Transaction,
   session: Session,
   refusal: Objection,
   { checkout, world, analysis }: Occasion,

@@ -1,10 +1,8 @@
+import type { Checkout, CheckoutWorld } from "@abreast/checkout";
+import { askGit, fileAt, statOf, writeTarget } from "@abreast/checkout";
 import { type FileRef, fileKey, holdings, type Plan, type ReportedCall, type Touch, type View } from "@abreast/coord";
 import type { Analysis, Effect } from "@abreast/guard";
-import { fileAt, statOf, writeTarget } from "../checkout/files.ts";
-import { askGit } from "../checkout/git.ts";
-import type { Checkout } from "../checkout/locate.ts";
 import { guard } from "../lazy.ts";
-import type { CheckoutWorld } from "../world/world.ts";
 
 /** A command that reaches more files than this is not worth a claim on each beforehand. */
 const MOST_FORESEEN = 100;

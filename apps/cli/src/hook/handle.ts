@@ -1,41 +1,45 @@
-import { decide, instanceId, isBoundary, Moment, type Signal, type View } from "@abreast/coord";
+import type { Checkout } from "@abreast/checkout";
+import {
+  branchOf,
+  type CheckoutWorld,
+  codeOf,
+  openStore,
+  processOf,
+  tidy,
+  tidyIsDue,
+  usableSettings,
+  worldOf,
+} from "@abreast/checkout";
+import { decide, instanceId, isBoundary, type Signal, Transaction, type View } from "@abreast/coord";
 import type { Draft } from "@abreast/events-v3";
 import type { Delivery } from "@abreast/hooks";
 import { recordRequests } from "../backlog/requests.ts";
 import { type LeftSignal, recordSignals } from "../backlog/signals.ts";
-import type { Checkout } from "../checkout/locate.ts";
-import { branchOf } from "../checkout/refs.ts";
-import { codeOf } from "../errors.ts";
-import { tidy, tidyIsDue } from "../housekeeping.ts";
-import { usableSettings } from "../settings.ts";
-import { openStore } from "../workspace.ts";
-import { processOf } from "../world/processes.ts";
-import { type CheckoutWorld, worldOf } from "../world/world.ts";
 import { type Answer, answer } from "./answer.ts";
 import { type Foresight, foreseeCommand, foreseeEdit, foreseeNothing } from "./foresee.ts";
-import type { Outlet } from "./outlet.ts";
+import type { HookOutput } from "./output.ts";
 
 /** How long a hook may wait for locks in all. The rest of the design's 2 s and 0.5 s is for leaving in order. */
 const WAIT_MS = 1700;
 const WAIT_AT_END_MS = 350;
 
 /** signal -> intake -> decide -> ready WAL -> reply -> drain, if at a boundary. */
-export function handle(checkout: Checkout, reported: Signal, bodies: Delivery["bodies"], outlet: Outlet): void {
+export function handle(checkout: Checkout, reported: Signal, bodies: Delivery["bodies"], output: HookOutput): void {
   const now = Date.now();
   const deadline = now + (reported.kind === "session_end" ? WAIT_AT_END_MS : WAIT_MS);
   const attempt = <T>(step: () => T): T | undefined => {
     try {
       return step();
     } catch (error) {
-      return void outlet.fail(error);
+      return void output.fail(error);
     }
   };
 
-  const settings = usableSettings(checkout, (problem) => outlet.fail(problem));
-  const store = openStore(checkout, (error) => outlet.fail(error));
+  const settings = usableSettings(checkout, (problem) => output.fail(problem));
+  const store = openStore(checkout, (error) => output.fail(error));
   const workspace = { checkout, settings, store };
   const world = worldOf(checkout);
-  const { capabilities } = outlet.adapter;
+  const { capabilities } = output.adapter;
 
   const foresight = attempt(() => foresee(checkout, world, reported, bodies));
   const signal = foresight && reported.kind === "tool_request" ? { ...reported, call: foresight.call } : reported;
@@ -46,12 +50,12 @@ export function handle(checkout: Checkout, reported: Signal, bodies: Delivery["b
   };
   const left: LeftSignal = { signal, facts, plan: foreseeNothing(checkout), at: now };
   let latest: Answer | undefined;
-  const respond = (draft: Draft<View>): Answer & { moment: Moment } => {
-    const moment = new Moment(draft, world, settings, now);
-    left.plan = foresight?.plan(moment.view) ?? left.plan;
-    const decision = decide(moment, signal, { capabilities, facts, plan: left.plan, late: false });
-    latest = answer(moment, decision, { checkout, world, signal, capabilities, analysis: foresight?.analysis });
-    return { moment, ...latest };
+  const respond = (draft: Draft<View>): Answer & { tx: Transaction } => {
+    const tx = new Transaction(draft, world, settings, now);
+    left.plan = foresight?.plan(tx.view) ?? left.plan;
+    const decision = decide(tx, signal, { capabilities, facts, plan: left.plan, late: false });
+    latest = answer(tx, decision, { checkout, world, signal, capabilities, analysis: foresight?.analysis });
+    return { tx, ...latest };
   };
 
   attempt(() => recordSignals(workspace, world, deadline));
@@ -61,16 +65,16 @@ export function handle(checkout: Checkout, reported: Signal, bodies: Delivery["b
       deadline,
       intake: () => ({ ...left, wasRefused: latest?.reply.refusal !== undefined }),
       // Under the lock, so that two hooks of one session cannot both deliver the same news.
-      published({ moment, reply, shown }) {
-        for (const problem of world.problems) outlet.fail(problem);
-        outlet.reply(reply);
-        if (shown) moment.emit(shown.session, shown.body);
+      published({ tx, reply, shown }) {
+        for (const problem of world.problems) output.fail(problem);
+        output.reply(reply);
+        if (shown) tx.emit(shown.session, shown.body);
       },
     }),
   );
   // A peer's work is worth guarding even when nothing can be recorded.
   if (!published) {
-    outlet.reply({ refusal: latest?.reply.refusal });
+    output.reply({ refusal: latest?.reply.refusal });
     return;
   }
 
@@ -79,11 +83,11 @@ export function handle(checkout: Checkout, reported: Signal, bodies: Delivery["b
       store.drain(deadline);
     } catch (error) {
       // The rows are safe in the WAL, and the next boundary takes them.
-      if (codeOf(error) !== "LOCK_TIMEOUT") outlet.fail(error);
+      if (codeOf(error) !== "LOCK_TIMEOUT") output.fail(error);
     }
   }
   const hasTimeToTidy = signal.kind === "session_start" || signal.kind === "stop";
-  if (hasTimeToTidy && tidyIsDue(checkout)) tidy(checkout, published.moment.view);
+  if (hasTimeToTidy && tidyIsDue(checkout)) tidy(checkout, published.tx.view);
 }
 
 function foresee(

@@ -1,15 +1,9 @@
-import { judge, Moment, type Touch } from "@abreast/coord";
+import { fileAt, findCheckout, loadSettings, messageOf, openStore, realPath, runGit, worldOf } from "@abreast/checkout";
+import { judge, type Touch, Transaction } from "@abreast/coord";
 import { PERSON } from "@abreast/events-v3";
 import { renderRefusal, renderWarning } from "@abreast/render";
 import { callerFrom } from "../caller.ts";
-import { fileAt } from "../checkout/files.ts";
-import { runGit } from "../checkout/git.ts";
-import { findCheckout, realPath } from "../checkout/locate.ts";
-import { messageOf } from "../errors.ts";
-import { loadSettings } from "../settings.ts";
-import { voiceFor } from "../voice.ts";
-import { openStore } from "../workspace.ts";
-import { worldOf } from "../world/world.ts";
+import { commandFormatFor } from "../command-format.ts";
 
 /** Git's pre-commit check, for the commits that an agent makes through a script. A person is only warned. */
 export function checkCommit(): void {
@@ -33,16 +27,16 @@ function objects(): boolean {
   const files = staged.stdout.split("\0").flatMap((path) => (path && fileAt(checkout, `${root}/${path}`)) || []);
   const touches = files.map((file): Touch => ({ file, kind: "commit", sweep: true }));
 
-  return openStore(checkout).rehearse((draft) => {
+  return openStore(checkout).dryRun((draft) => {
     const caller = callerFrom(draft.state, process.env)?.id;
-    const moment = new Moment(draft, worldOf(checkout, { readOnly: true }), settings, Date.now());
-    const { harm, conflicts } = judge(moment, caller ?? PERSON, touches);
+    const tx = new Transaction(draft, worldOf(checkout, { readOnly: true }), settings, Date.now());
+    const { harm, conflicts } = judge(tx, caller ?? PERSON, touches);
     if (!harm) return false;
     const objection = { rule: "claim", harm, conflicts } as const;
     const refuses = caller !== undefined && settings.guard === "refuse";
     const narrowed = "git commit -- <your files>";
     console.error(
-      refuses ? renderRefusal(objection, { narrowed }, voiceFor(checkout, root)) : renderWarning(objection),
+      refuses ? renderRefusal(objection, { narrowed }, commandFormatFor(checkout, root)) : renderWarning(objection),
     );
     return refuses;
   });

@@ -1,12 +1,11 @@
 import { dirname } from "node:path";
+import { type Checkout, fileAt, findCheckout, writeTarget } from "@abreast/checkout";
 import type { Signal } from "@abreast/coord";
 import { adapterFor, adapters } from "@abreast/hooks";
+import { isWired } from "@abreast/install";
 import { version } from "../../../../package.json";
-import { fileAt, writeTarget } from "../checkout/files.ts";
-import { type Checkout, findCheckout } from "../checkout/locate.ts";
-import { isWired } from "../wiring/record.ts";
 import { handle } from "./handle.ts";
-import { Outlet } from "./outlet.ts";
+import { HookOutput } from "./output.ts";
 import { checkCommit } from "./pre-commit.ts";
 import { readPayload } from "./stdin.ts";
 import { strip } from "./strip.ts";
@@ -24,34 +23,34 @@ export function runHook(argument: string | undefined): void {
 }
 
 function serve(argument: string | undefined, isOff: boolean): void {
-  const outlet = new Outlet(argument);
+  const output = new HookOutput(argument);
   try {
     const payload = readPayload();
-    outlet.adapter = adapterFor(payload, argument);
-    if (!isOff) receive(payload, argument, outlet);
+    output.adapter = adapterFor(payload, argument);
+    if (!isOff) receive(payload, argument, output);
   } catch (error) {
     // A payload that cannot be read names no checkout, so the hook's own directory has to.
-    outlet.checkout ??= findCheckout(process.cwd());
-    if (outlet.checkout && !isOff) outlet.fail(error);
+    output.checkout ??= findCheckout(process.cwd());
+    if (output.checkout && !isOff) output.fail(error);
   }
   try {
-    outlet.close();
+    output.close();
   } catch (error) {
-    outlet.fail(error);
+    output.fail(error);
   }
 }
 
-function receive(payload: unknown, wiredAs: string | undefined, outlet: Outlet): void {
-  const { adapter } = outlet;
+function receive(payload: unknown, wiredAs: string | undefined, output: HookOutput): void {
+  const { adapter } = output;
   const delivery = adapter.read(payload, { env: process.env, cwd: process.cwd() });
   if (!delivery) return;
-  outlet.event = delivery.event;
+  output.event = delivery.event;
   const signal = strip(delivery);
   const checkout = checkoutFor(signal, delivery.places);
-  outlet.checkout = checkout;
+  output.checkout = checkout;
   // A client that also runs another client's wiring reports everything twice, and its own wiring speaks for it.
   const isEcho = checkout && wiredAs !== undefined && wiredAs !== adapter.name && isWired(checkout, adapter);
-  if (checkout && !isEcho) handle(checkout, signal, delivery.bodies, outlet);
+  if (checkout && !isEcho) handle(checkout, signal, delivery.bodies, output);
 }
 
 /** The session's own checkout, unless the call edits a file of another. */

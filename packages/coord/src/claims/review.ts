@@ -1,8 +1,8 @@
 import type { EventOf } from "@abreast/events-v3";
 import { fileFields, type Holding } from "../files.ts";
-import { ABSENT, type Moment } from "../moment.ts";
 import { inSameGroup } from "../session.ts";
 import { isShared } from "../settings.ts";
+import { ABSENT, type Transaction } from "../transaction.ts";
 import type { Call, Claim } from "../view.ts";
 import { isAuthor, names } from "./standing.ts";
 
@@ -56,27 +56,27 @@ function classify({ basis, now, clean, shared, committed, own, peers, culprit }:
 
 /** Works out what happened to a changed file, and tells whom it concerns. Gives the reason, if that ends the claim. */
 export function review(
-  moment: Moment,
+  tx: Transaction,
   holding: Holding,
   clean: boolean,
   suspects: Suspect[],
 ): "clean" | "disowned" | undefined {
-  const { world } = moment;
+  const { world } = tx;
   const { file, claim } = holding;
   const fields = fileFields(file);
   const before = claim.state;
   const state = world.tree.state(file);
   const update = (session: string, change: EventOf<"claim.updated">["change"]): undefined =>
-    void moment.emitClaim(session, { type: "claim.updated", ...fields, state, change });
+    void tx.emitClaim(session, { type: "claim.updated", ...fields, state, change });
 
   const isSame = state.digest !== undefined && state.digest === before.digest;
   const finding = classify({
     basis: claim.basis,
     now: isSame ? "same" : state.stamp === ABSENT ? "absent" : "present",
     clean,
-    shared: isShared(moment.settings, file.path),
-    committed: isSame || claim.basis === "asked" ? undefined : commitOf(moment, holding),
-    ...sides(moment, holding, suspects),
+    shared: isShared(tx.settings, file.path),
+    committed: isSame || claim.basis === "asked" ? undefined : commitOf(tx, holding),
+    ...sides(tx, holding, suspects),
   });
 
   switch (finding.is) {
@@ -91,20 +91,20 @@ export function review(
     case "coauthored":
     case "own_work":
       if (clean) return update(claim.holder, "outside");
-      if (finding.is === "coauthored") moment.emitClaim(finding.session, { type: "claim.joined", ...fields });
+      if (finding.is === "coauthored") tx.emitClaim(finding.session, { type: "claim.joined", ...fields });
       world.rescue.keep(file, "held", finding.session);
       return update(finding.session, "script");
     case "disturbed": {
       const { how, by } = finding;
       if (!clean) world.rescue.keep(file, "found");
       const restorable = how !== "changed" && before.digest !== undefined && world.rescue.markLost(file, before.digest);
-      moment.emit(claim.holder, { type: "work.disturbed", ...fields, how, by, restorable, digest: before.digest });
+      tx.emit(claim.holder, { type: "work.disturbed", ...fields, how, by, restorable, digest: before.digest });
       return update(claim.holder, "outside");
     }
   }
 }
 
-function commitOf({ world }: Moment, { file, claim }: Holding): Evidence["committed"] {
+function commitOf({ world }: Transaction, { file, claim }: Holding): Evidence["committed"] {
   const digests = world.tree.committed(file, claim.state.reflog);
   if (digests.includes(claim.state.stamp === ABSENT ? ABSENT : (claim.state.digest ?? ""))) return "same";
   // An earlier version of the holder's, staged before its last edit, leaves that edit as uncommitted as it was.
@@ -112,7 +112,7 @@ function commitOf({ world }: Moment, { file, claim }: Holding): Evidence["commit
 }
 
 function sides(
-  { view }: Moment,
+  { view }: Transaction,
   { file, claim }: Holding,
   all: Suspect[],
 ): Pick<Evidence, "own" | "peers" | "culprit"> {

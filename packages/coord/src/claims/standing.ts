@@ -1,6 +1,6 @@
 import { authorsOf, type Holding } from "../files.ts";
-import type { Moment } from "../moment.ts";
 import { groupOf, inSameGroup, isLive, labelOf, lineage, sessionsCalled } from "../session.ts";
+import type { Transaction } from "../transaction.ts";
 import type { Call, Claim, FileRef, View } from "../view.ts";
 
 export type Standing = "live" | "stale" | "ended";
@@ -18,7 +18,7 @@ export interface Conflict {
   files: FileRef[];
 }
 
-export function standingOf({ view, now, settings }: Moment, author: string, file: FileRef): Standing {
+export function standingOf({ view, now, settings }: Transaction, author: string, file: FileRef): Standing {
   const session = view.sessions[author];
   if (!session || session.ended) return "ended";
   if (hasCallOn(view, author, file)) return "live";
@@ -44,11 +44,11 @@ export function hasCallOn(view: View, session: string, file: FileRef): boolean {
   );
 }
 
-export function conflictsOver(moment: Moment, contested: readonly { holder: string; file: FileRef }[]): Conflict[] {
-  const { view } = moment;
+export function conflictsOver(tx: Transaction, contested: readonly { holder: string; file: FileRef }[]): Conflict[] {
+  const { view } = tx;
   return [...Map.groupBy(contested, ({ holder }) => holder)].map(([holder, held]) => {
     const files = held.map(({ file }) => file);
-    const standings = files.map((file) => standingOf(moment, holder, file));
+    const standings = files.map((file) => standingOf(tx, holder, file));
     const { name, task } = view.sessions[holder] ?? {};
     return {
       holder,
@@ -62,7 +62,7 @@ export function conflictsOver(moment: Moment, contested: readonly { holder: stri
   });
 }
 
-export function conflictsWith(moment: Moment, held: readonly Holding[]): Conflict[] {
+export function conflictsWith(tx: Transaction, held: readonly Holding[]): Conflict[] {
   const contested = held.map(({ file, claim }) => ({ holder: claim.holder, file }));
-  return conflictsOver(moment, contested);
+  return conflictsOver(tx, contested);
 }

@@ -1,6 +1,6 @@
 import { distinct, fileFields, fileKey, holdingsOf } from "../files.ts";
-import type { Moment } from "../moment.ts";
 import type { Plan } from "../plan.ts";
+import type { Transaction } from "../transaction.ts";
 import type { Call, FileRef, Session } from "../view.ts";
 import type { Verdict } from "./judge.ts";
 import { isAuthor } from "./standing.ts";
@@ -8,7 +8,7 @@ import { isAuthor } from "./standing.ts";
 // What a call that passes takes before it runs: claims, and rescue copies.
 
 /** The files that the call changes and that are, or are about to be, claimed. */
-export function filesWritten({ view, world }: Moment, plan: Plan): FileRef[] {
+export function filesWritten({ view, world }: Transaction, plan: Plan): FileRef[] {
   const isHeld = (file: FileRef): boolean => view.claims[fileKey(file)] !== undefined;
   const changing = plan.touches.filter(({ kind }) => kind !== "stage" && kind !== "commit");
   const files = distinct(
@@ -22,7 +22,7 @@ export function filesWritten({ view, world }: Moment, plan: Plan): FileRef[] {
 }
 
 /** Uncommitted work is copied before the call can destroy it, whoever's it is. */
-export function keepWhatIsAtRisk({ view, world }: Moment, plan: Plan): void {
+export function keepWhatIsAtRisk({ view, world }: Transaction, plan: Plan): void {
   const doomed = plan.touches.filter(({ kind }) => kind === "discard" || kind === "delete").map(({ file }) => file);
   const statusOf = world.tree.statuses(doomed);
   for (const file of distinct(doomed)) {
@@ -31,17 +31,17 @@ export function keepWhatIsAtRisk({ view, world }: Moment, plan: Plan): void {
 }
 
 export function takeClaims(
-  moment: Moment,
+  tx: Transaction,
   session: Session,
   call: Call,
   plan: Plan,
   verdict: Verdict,
   unsure: boolean,
 ): void {
-  const { view, world } = moment;
+  const { view, world } = tx;
   const take = (file: FileRef, from?: string): void => {
     const state = world.tree.state(file);
-    moment.emitClaim(session.id, {
+    tx.emitClaim(session.id, {
       type: "claim.taken",
       ...fileFields(file),
       basis: "edit",
@@ -65,6 +65,6 @@ export function takeClaims(
   // A session joins a shared file once it is seen to change it. One that may be the holder's subagent joins at once.
   const joined = unsure ? verdict.conflicts.flatMap(({ files }) => files) : [];
   for (const { file, claim } of holdingsOf(view, joined)) {
-    if (!isAuthor(view, claim, session.id)) moment.emitClaim(session.id, { type: "claim.joined", ...fileFields(file) });
+    if (!isAuthor(view, claim, session.id)) tx.emitClaim(session.id, { type: "claim.joined", ...fileFields(file) });
   }
 }

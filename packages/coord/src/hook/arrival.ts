@@ -1,8 +1,8 @@
 import type { Facts } from "@abreast/events-v3";
-import type { Moment } from "../moment.ts";
 import { giveName } from "../names.ts";
 import { bequeath, endSession } from "../reconciler.ts";
 import { instanceId, sessionsNotEnded } from "../session.ts";
+import type { Transaction } from "../transaction.ts";
 import type { Session } from "../view.ts";
 
 /** Without a pid to go by, a session that `/clear` ended is the predecessor of one that starts this soon after. */
@@ -10,50 +10,50 @@ const CLEAR_GAP_MS = 10_000;
 const LONGEST_BEAT_MS = 30_000;
 
 /** The session that a hook speaks for. It begins, or revives, if it has to. */
-export function arrive(moment: Moment, client: string, ownId: string, facts: Facts, source?: string): Session {
-  const { view } = moment;
+export function arrive(tx: Transaction, client: string, ownId: string, facts: Facts, source?: string): Session {
+  const { view } = tx;
   const id = instanceId(client, ownId);
   const known = view.sessions[id];
   const starts = !known || known.ended !== undefined;
   const news = Object.entries(facts).filter(
     ([key, value]) => value !== undefined && (starts || !Bun.deepEquals(value, known.facts[key as keyof Facts])),
   );
-  if (news.length > 0) moment.learn(id, Object.fromEntries(news));
-  if (starts) moment.emit(id, { type: "session.started", client, source });
+  if (news.length > 0) tx.learn(id, Object.fromEntries(news));
+  if (starts) tx.emit(id, { type: "session.started", client, source });
 
   const session = view.sessions[id];
   if (!session) throw new Error(`${id} did not start`);
   const lostItsName = (): boolean =>
     sessionsNotEnded(view).some((peer) => peer !== session && peer.name === session.name);
-  if (starts && session.name && lostItsName()) giveName(moment, session);
+  if (starts && session.name && lostItsName()) giveName(tx, session);
   return session;
 }
 
 /** A command can be the first that is heard of a session, as when it was wired in mid-turn. */
-export function joinAs(moment: Moment, client: string, id: string): Session {
-  return arrive(moment, client, id.slice(instanceId(client, "").length), {});
+export function joinAs(tx: Transaction, client: string, id: string): Session {
+  return arrive(tx, client, id.slice(instanceId(client, "").length), {});
 }
 
 /** Records a hook that made no event of its own, if the last heartbeat is getting old. */
-export function keepAlive(moment: Moment, session: Session): void {
+export function keepAlive(tx: Transaction, session: Session): void {
   if (session.ended) return;
-  const due = moment.now - session.heartbeatAt > Math.min(moment.settings.freshnessMs / 20, LONGEST_BEAT_MS);
-  if (due || moment.hasUnrecordedFacts(session.id)) moment.emit(session.id, { type: "session.heartbeat" });
+  const due = tx.now - session.heartbeatAt > Math.min(tx.settings.freshnessMs / 20, LONGEST_BEAT_MS);
+  if (due || tx.hasUnrecordedFacts(session.id)) tx.emit(session.id, { type: "session.heartbeat" });
 }
 
 /** `/clear` starts a new session in the same client, and the work of the old one is still that client's. */
-export function succeedCleared(moment: Moment, session: Session): void {
+export function succeedCleared(tx: Transaction, session: Session): void {
   const { process } = session.facts;
   const wasCleared = (earlier: Session): boolean => earlier.ended?.reason === "clear";
   const isPredecessor = (earlier: Session): boolean =>
     process
       ? Bun.deepEquals(earlier.facts.process, process) && (wasCleared(earlier) || !earlier.ended)
-      : !earlier.facts.process && wasCleared(earlier) && moment.now - (earlier.ended?.at ?? 0) < CLEAR_GAP_MS;
-  const [predecessor] = Object.values(moment.view.sessions)
+      : !earlier.facts.process && wasCleared(earlier) && tx.now - (earlier.ended?.at ?? 0) < CLEAR_GAP_MS;
+  const [predecessor] = Object.values(tx.view.sessions)
     .filter((earlier) => earlier !== session && earlier.client === session.client && !earlier.parent)
     .filter(isPredecessor)
     .sort((a, b) => (b.ended?.at ?? 0) - (a.ended?.at ?? 0) || b.heartbeatAt - a.heartbeatAt);
   if (!predecessor) return;
-  if (!predecessor.ended) endSession(moment, predecessor, "clear");
-  bequeath(moment, predecessor.id, session.id);
+  if (!predecessor.ended) endSession(tx, predecessor, "clear");
+  bequeath(tx, predecessor.id, session.id);
 }

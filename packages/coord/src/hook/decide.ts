@@ -2,12 +2,12 @@ import type { Facts } from "@abreast/events-v3";
 import { closeCall } from "../claims/calls.ts";
 import { reclaimReturned } from "../claims/returns.ts";
 import { heldByLineage, settle, settleChanged, settleIfStirred } from "../claims/settle.ts";
-import type { Moment } from "../moment.ts";
 import { giveName } from "../names.ts";
 import type { Plan } from "../plan.ts";
 import { endDeadSessions, endSession } from "../reconciler.ts";
 import { instanceId } from "../session.ts";
 import type { Capabilities, Signal, SignalOf } from "../signal.ts";
+import type { Transaction } from "../transaction.ts";
 import type { RitualStep, Session } from "../view.ts";
 import { arrive, keepAlive, succeedCleared } from "./arrival.ts";
 import { answeredCall } from "./pairing.ts";
@@ -41,68 +41,67 @@ export function isBoundary({ kind }: Signal): boolean {
 }
 
 /** Turns one signal into events, and says how to answer it. */
-export function decide(moment: Moment, signal: Signal, hook: Hook): Decision {
+export function decide(tx: Transaction, signal: Signal, hook: Hook): Decision {
   const quiet = { remarks: [], missing: [] };
-  const known = moment.view.sessions[instanceId(signal.client, signal.session)];
+  const known = tx.view.sessions[instanceId(signal.client, signal.session)];
   if (signal.kind === "session_end" && known?.ended) return quiet;
 
   const branchBefore = known?.facts.worktree === hook.facts.worktree ? known?.facts.branch : undefined;
-  const session = identify(moment, signal, hook);
-  noticeBranch(moment, session, branchBefore, signal, hook);
+  const session = identify(tx, signal, hook);
+  noticeBranch(tx, session, branchBefore, signal, hook);
   // Before a call opens, so that it is not taken for the author of what had already changed.
-  if (signal.kind !== "tool_result") settleChanged(moment, heldByLineage(moment.view, session.id));
-  reclaimReturned(moment, ({ holder }) => holder === session.id);
-  const answer = act(moment, session, signal, hook);
-  if (signal.kind === "tool_result") settleChanged(moment, heldByLineage(moment.view, session.id));
+  if (signal.kind !== "tool_result") settleChanged(tx, heldByLineage(tx.view, session.id));
+  reclaimReturned(tx, ({ holder }) => holder === session.id);
+  const answer = act(tx, session, signal, hook);
+  if (signal.kind === "tool_result") settleChanged(tx, heldByLineage(tx.view, session.id));
 
-  if (isBoundary(signal) && !session.name && !session.parent && !session.ended) giveName(moment, session);
-  keepAlive(moment, session);
+  if (isBoundary(signal) && !session.name && !session.parent && !session.ended) giveName(tx, session);
+  keepAlive(tx, session);
   return { ...quiet, session, ...answer };
 }
 
-function act(moment: Moment, session: Session, signal: Signal, hook: Hook): Partial<Decision> | undefined {
+function act(tx: Transaction, session: Session, signal: Signal, hook: Hook): Partial<Decision> | undefined {
   switch (signal.kind) {
     case "session_start":
-      if (signal.source === "clear") succeedCleared(moment, session);
+      if (signal.source === "clear") succeedCleared(tx, session);
       // A resumed session's new process must be on record before the old one is found gone.
-      keepAlive(moment, session);
-      endDeadSessions(moment, MOST_ENDED_AT_START);
-      settleIfStirred(moment);
+      keepAlive(tx, session);
+      endDeadSessions(tx, MOST_ENDED_AT_START);
+      settleIfStirred(tx);
       return;
     case "session_end":
-      endSession(moment, session, signal.reason);
-      settle(moment, heldByLineage(moment.view, session.id));
+      endSession(tx, session, signal.reason);
+      settle(tx, heldByLineage(tx.view, session.id));
       return;
     case "prompt":
-      startTurn(moment, session, signal);
-      settleIfStirred(moment);
+      startTurn(tx, session, signal);
+      settleIfStirred(tx);
       return;
     case "tool_request":
-      return request(moment, session, signal.call, hook.plan, hook);
+      return request(tx, session, signal.call, hook.plan, hook);
     case "tool_result":
-      return void complete(moment, session, signal, hook);
+      return void complete(tx, session, signal, hook);
     case "batch_end":
-      for (const call of session.calls)
-        if (signal.calls.includes(call.id)) closeCall(moment, session, call, "abandoned");
+      for (const call of session.calls) if (signal.calls.includes(call.id)) closeCall(tx, session, call, "abandoned");
       return;
     case "permission_request":
-      return void moment.emit(session.id, { type: "activity.changed", activity: "needs_input" });
+      return void tx.emit(session.id, { type: "activity.changed", activity: "needs_input" });
     case "stop":
-      return { missing: stopTurn(moment, session, signal, hook) };
+      return { missing: stopTurn(tx, session, signal, hook) };
     case "subagent_start":
-      return void startSubagent(moment, session, signal);
+      return void startSubagent(tx, session, signal);
     case "subagent_stop":
-      return void stopSubagent(moment, session, signal);
+      return void stopSubagent(tx, session, signal);
     case "compaction":
-      return void compact(moment, session, signal);
+      return void compact(tx, session, signal);
     case "heartbeat":
       return;
   }
 }
 
-function identify(moment: Moment, signal: Signal, { facts }: Hook): Session {
+function identify(tx: Transaction, signal: Signal, { facts }: Hook): Session {
   const { client, kind } = signal;
-  const parent = signal.parent ? arrive(moment, client, signal.parent, {}).id : undefined;
+  const parent = signal.parent ? arrive(tx, client, signal.parent, {}).id : undefined;
   const reported = {
     transcript: signal.transcript,
     context_window: signal.contextWindow,
@@ -112,21 +111,21 @@ function identify(moment: Moment, signal: Signal, { facts }: Hook): Session {
   const isAboutChild = kind === "subagent_start" || kind === "subagent_stop";
   const learned = isAboutChild ? { parent } : { ...facts, ...reported, parent };
   const source = kind === "session_start" ? signal.source : parent && "subagent";
-  return arrive(moment, client, signal.session, learned, source);
+  return arrive(tx, client, signal.session, learned, source);
 }
 
-function complete(moment: Moment, session: Session, { call, outcome }: SignalOf<"tool_result">, hook: Hook): void {
+function complete(tx: Transaction, session: Session, { call, outcome }: SignalOf<"tool_result">, hook: Hook): void {
   const answered = answeredCall(session, call);
   if (answered === "echo") return;
   // Wired in mid-turn, or by a client that drops hooks: the result is the first that we hear of the call.
-  closeCall(moment, session, answered ?? openCall(moment, session, call, hook.plan.worktree, []), outcome);
+  closeCall(tx, session, answered ?? openCall(tx, session, call, hook.plan.worktree, []), outcome);
   const wrapper = session.calls.find(({ id }) => id === call.wrapper);
-  if (wrapper) closeCall(moment, session, wrapper, outcome);
+  if (wrapper) closeCall(tx, session, wrapper, outcome);
 }
 
-function noticeBranch(moment: Moment, session: Session, from: string | undefined, signal: Signal, hook: Hook): void {
+function noticeBranch(tx: Transaction, session: Session, from: string | undefined, signal: Signal, hook: Hook): void {
   const to = hook.facts.branch;
   const movedItself = session.calls.some((call) => call.movesHead);
   if (!from || !to || from === to || movedItself || signal.kind.startsWith("subagent")) return;
-  moment.emit(session.id, { type: "head.moved", from, to });
+  tx.emit(session.id, { type: "head.moved", from, to });
 }

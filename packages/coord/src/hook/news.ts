@@ -1,7 +1,7 @@
-import type { Moment } from "../moment.ts";
 import { type PeerTable, peerTable, tableKey } from "../peers.ts";
 import { reminderIsDue } from "../ritual.ts";
 import type { Signal } from "../signal.ts";
+import type { Transaction } from "../transaction.ts";
 import type { Notice, Session } from "../view.ts";
 import { continuesTurn } from "./turns.ts";
 
@@ -14,7 +14,7 @@ export interface News {
   notices: Notice[];
 }
 
-export function newsFor({ view, now, settings }: Moment, session: Session, signal: Signal): News {
+export function newsFor({ view, now, settings }: Transaction, session: Session, signal: Signal): News {
   const news: News = { intro: false, reminder: false, notices: [] };
   // A reply to a subagent's start reaches the subagent, not the session that the signal is from.
   if (signal.carries === "nothing" || signal.kind === "subagent_start" || session.ended) return news;

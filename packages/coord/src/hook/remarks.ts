@@ -2,8 +2,8 @@ import type { Verdict } from "../claims/judge.ts";
 import { settle } from "../claims/settle.ts";
 import { type Conflict, conflictsWith } from "../claims/standing.ts";
 import { distinct, fileKey, type Holding, holdings, holdingsOf } from "../files.ts";
-import type { Moment } from "../moment.ts";
 import { inSameGroup } from "../session.ts";
+import type { Transaction } from "../transaction.ts";
 import type { FileRef, Session } from "../view.ts";
 
 /** Something to know about a call that passes. One with `keys` is made once. */
@@ -14,19 +14,19 @@ export interface Remark {
 }
 
 /** Call it before any claim changes hands. */
-export function remarksOn(moment: Moment, session: Session, verdict: Verdict, written: FileRef[]): Remark[] {
-  const { view } = moment;
+export function remarksOn(tx: Transaction, session: Session, verdict: Verdict, written: FileRef[]): Remark[] {
+  const { view } = tx;
   const keyOf = (holder: string, file: FileRef): string => Bun.hash.crc32(`${holder} ${fileKey(file)}`).toString(36);
   const unsaid = ({ file, claim }: Holding): boolean => !session.shown.remarks.includes(keyOf(claim.holder, file));
   const remark = (kind: Remark["kind"], held: Holding[]): Remark[] =>
-    conflictsWith(moment, held).map((conflict) => ({
+    conflictsWith(tx, held).map((conflict) => ({
       kind,
       conflict,
       keys: kind === "took_over" ? [] : conflict.files.map((file) => keyOf(conflict.holder, file)),
     }));
 
-  const twins = twinsOf(moment, session, written).filter(unsaid);
-  settle(moment, twins);
+  const twins = twinsOf(tx, session, written).filter(unsaid);
+  settle(tx, twins);
   return [
     ...remark("took_over", holdingsOf(view, verdict.takeovers)),
     ...remark("shared", holdingsOf(view, distinct(verdict.shared.map(({ file }) => file))).filter(unsaid)),
@@ -38,7 +38,7 @@ export function remarksOn(moment: Moment, session: Session, verdict: Verdict, wr
 }
 
 /** Peers' claims on the same paths in other worktrees. */
-function twinsOf({ view }: Moment, session: Session, written: FileRef[]): Holding[] {
+function twinsOf({ view }: Transaction, session: Session, written: FileRef[]): Holding[] {
   if (written.length === 0) return [];
   const here = `${written[0]?.worktree}/`;
   const paths = new Set(written.map(({ path }) => path));

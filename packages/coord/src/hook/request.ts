@@ -3,10 +3,10 @@ import { judge, type Verdict } from "../claims/judge.ts";
 import { type Conflict, names } from "../claims/standing.ts";
 import { filesWritten, keepWhatIsAtRisk, takeClaims } from "../claims/take.ts";
 import { pastCallKey } from "../fold/sessions.ts";
-import type { Moment } from "../moment.ts";
 import type { Plan, Touch } from "../plan.ts";
 import { inSameGroup, labelOf } from "../session.ts";
 import type { Capabilities, ReportedCall } from "../signal.ts";
+import type { Transaction } from "../transaction.ts";
 import type { Call, FileRef, Session } from "../view.ts";
 import { repeatedCall } from "./pairing.ts";
 import { type Remark, remarksOn } from "./remarks.ts";
@@ -24,7 +24,7 @@ export interface RequestDecision {
 
 /** Records a requested call, judges it, and claims its files: all of them or none. */
 export function request(
-  moment: Moment,
+  tx: Transaction,
   session: Session,
   reported: ReportedCall,
   plan: Plan,
@@ -32,48 +32,48 @@ export function request(
 ): RequestDecision {
   // Its result got past the lock first, and the call is on record already.
   if (hook.late && reported.id && session.pastCalls.includes(pastCallKey(reported))) return { remarks: [] };
-  const verdict = judge(moment, session.id, plan.touches);
-  const objection = objectionTo(moment, session, verdict, plan);
-  const unsure = !hook.capabilities.linksSubagents && mayBeChildOfAll(moment, session, verdict.conflicts);
-  const refuses = objection !== undefined && moment.settings.guard === "refuse" && !unsure;
+  const verdict = judge(tx, session.id, plan.touches);
+  const objection = objectionTo(tx, session, verdict, plan);
+  const unsure = !hook.capabilities.linksSubagents && mayBeChildOfAll(tx, session, verdict.conflicts);
+  const refuses = objection !== undefined && tx.settings.guard === "refuse" && !unsure;
   const refused = hook.late ? hook.wasRefused === true : refuses;
 
-  const written = refused ? [] : filesWritten(moment, plan);
+  const written = refused ? [] : filesWritten(tx, plan);
   const earlier = repeatedCall(session, reported);
   // An edit of another file is another call, whatever its id.
   const repeated = earlier?.action === "edit" && !written.every((file) => names(earlier, file)) ? undefined : earlier;
-  const id = callId(moment, reported);
+  const id = callId(tx, reported);
   // Before the call opens, so that it is not taken for the author of what had already changed.
   if (reported.action === "script" && !refused && !repeated && !hook.late)
-    beforeScript(moment, session, { id, worktree: plan.worktree });
-  const call = repeated ?? openCall(moment, session, reported, plan.worktree, written);
-  if (objection && (refused || (!repeated && moment.settings.guard !== "off"))) {
-    recordObjection(moment, session, call, objection, refused);
+    beforeScript(tx, session, { id, worktree: plan.worktree });
+  const call = repeated ?? openCall(tx, session, reported, plan.worktree, written);
+  if (objection && (refused || (!repeated && tx.settings.guard !== "off"))) {
+    recordObjection(tx, session, call, objection, refused);
   }
   if (refused) {
-    closeCall(moment, session, call, "refused");
+    closeCall(tx, session, call, "refused");
     return { refusal: objection, remarks: [] };
   }
   if (repeated) return { remarks: [] };
 
-  const remarks = remarksOn(moment, session, verdict, written);
-  keepWhatIsAtRisk(moment, plan);
-  takeClaims(moment, session, call, plan, verdict, unsure);
-  if (written.length > 0) reactivate(moment, session);
-  return moment.settings.guard === "off" ? { remarks: [] } : { warning: objection, remarks };
+  const remarks = remarksOn(tx, session, verdict, written);
+  keepWhatIsAtRisk(tx, plan);
+  takeClaims(tx, session, call, plan, verdict, unsure);
+  if (written.length > 0) reactivate(tx, session);
+  return tx.settings.guard === "off" ? { remarks: [] } : { warning: objection, remarks };
 }
 
 export function openCall(
-  moment: Moment,
+  tx: Transaction,
   session: Session,
   call: ReportedCall,
   worktree: string,
   files: FileRef[],
 ): Call {
   const paths = files.filter((file) => file.worktree === worktree).map(({ path }) => path);
-  const { id } = moment.emit(session.id, {
+  const { id } = tx.emit(session.id, {
     type: "tool.requested",
-    tool_call_id: callId(moment, call),
+    tool_call_id: callId(tx, call),
     tool: call.tool,
     action: call.action,
     worktree: worktree || undefined,
@@ -88,11 +88,11 @@ export function openCall(
   return opened;
 }
 
-function callId({ now }: Moment, { id, commandHash, tool }: ReportedCall): string {
+function callId({ now }: Transaction, { id, commandHash, tool }: ReportedCall): string {
   return id ?? `${commandHash ?? tool}-${now.toString(36)}`;
 }
 
-function objectionTo({ view }: Moment, session: Session, verdict: Verdict, plan: Plan): Objection | undefined {
+function objectionTo({ view }: Transaction, session: Session, verdict: Verdict, plan: Plan): Objection | undefined {
   if (verdict.harm) return { rule: "claim", harm: verdict.harm, conflicts: verdict.conflicts };
   const owner = plan.stashes
     .map((commit) => view.stashes[commit])
@@ -101,7 +101,7 @@ function objectionTo({ view }: Moment, session: Session, verdict: Verdict, plan:
 }
 
 /** Whether an unlinked session could be the subagent of every holder in its way. */
-function mayBeChildOfAll({ view }: Moment, session: Session, conflicts: Conflict[]): boolean {
+function mayBeChildOfAll({ view }: Transaction, session: Session, conflicts: Conflict[]): boolean {
   const mayBeChild = (child: Session | undefined, parent: Session | undefined): boolean =>
     child?.unannounced === true &&
     !child.parent &&
@@ -115,7 +115,7 @@ function mayBeChildOfAll({ view }: Moment, session: Session, conflicts: Conflict
   );
 }
 
-function recordObjection(moment: Moment, session: Session, call: Call, objection: Objection, refused: boolean): void {
+function recordObjection(tx: Transaction, session: Session, call: Call, objection: Objection, refused: boolean): void {
   const over =
     objection.rule === "stash"
       ? { rule: "stash", holders: [objection.owner], paths: [] }
@@ -125,5 +125,5 @@ function recordObjection(moment: Moment, session: Session, call: Call, objection
           paths: objection.conflicts.flatMap(({ files }) => files.map(({ path }) => path)).slice(0, 20),
         };
   const verdict = refused ? "refused" : "warned";
-  moment.emit(session.id, { type: "guard.objected", tool_call_id: call.id, verdict, ...over }, call.event);
+  tx.emit(session.id, { type: "guard.objected", tool_call_id: call.id, verdict, ...over }, call.event);
 }

@@ -1,9 +1,9 @@
 import { closeCall } from "../claims/calls.ts";
-import type { Moment } from "../moment.ts";
 import { closeCalls, closeTurn, endSession } from "../reconciler.ts";
 import { missingSteps } from "../ritual.ts";
 import { instanceId, sessionsNotEnded } from "../session.ts";
 import type { Capabilities, SignalOf } from "../signal.ts";
+import type { Transaction } from "../transaction.ts";
 import type { RitualStep, Session } from "../view.ts";
 import { arrive, keepAlive } from "./arrival.ts";
 import { repeatedCall } from "./pairing.ts";
@@ -14,16 +14,16 @@ export function continuesTurn(session: Session, prompt: SignalOf<"prompt">): boo
   return prompt.followUp === true && session.ritual.bounced;
 }
 
-export function startTurn(moment: Moment, session: Session, prompt: SignalOf<"prompt">): void {
+export function startTurn(tx: Transaction, session: Session, prompt: SignalOf<"prompt">): void {
   if (continuesTurn(session, prompt) || (prompt.turn !== undefined && prompt.turn === session.turn?.id)) return;
-  endForegroundSubagents(moment, session);
-  closeTurn(moment, session, "abandoned");
-  moment.emit(session.id, { type: "turn.started", turn_id: prompt.turn, plan_mode: prompt.planMode || undefined });
+  endForegroundSubagents(tx, session);
+  closeTurn(tx, session, "abandoned");
+  tx.emit(session.id, { type: "turn.started", turn_id: prompt.turn, plan_mode: prompt.planMode || undefined });
 }
 
 /** Ends the turn, or blocks its end and gives the steps of the ritual that are missing. */
 export function stopTurn(
-  moment: Moment,
+  tx: Transaction,
   session: Session,
   stop: SignalOf<"stop">,
   hook: { capabilities: Capabilities; late: boolean },
@@ -32,68 +32,67 @@ export function stopTurn(
   // Clients do not wait for the hooks of an aborted turn, so one can arrive after the next prompt.
   if (stop.outcome !== "completed" && alreadyEnded && session.turn) return [];
 
-  const missing =
-    hook.late || alreadyEnded ? [] : missingSteps(session, stop, moment.settings.ritual, hook.capabilities);
+  const missing = hook.late || alreadyEnded ? [] : missingSteps(session, stop, tx.settings.ritual, hook.capabilities);
   if (missing.length > 0) {
-    closeCalls(moment, session, "abandoned");
-    moment.emit(session.id, { type: "turn.bounced", missing }, session.turn?.event);
+    closeCalls(tx, session, "abandoned");
+    tx.emit(session.id, { type: "turn.bounced", missing }, session.turn?.event);
     return missing;
   }
 
   const promptWasMissed = !session.turn && !alreadyEnded && !stop.retry && session.activity !== "idle";
-  if (stop.outcome !== "completed") endForegroundSubagents(moment, session);
-  closeTurn(moment, session, stop.outcome);
-  if (promptWasMissed) moment.emit(session.id, { type: "turn.completed", turn_id: stop.turn, outcome: stop.outcome });
-  if (session.activity !== "idle") moment.emit(session.id, { type: "activity.changed", activity: "idle" });
+  if (stop.outcome !== "completed") endForegroundSubagents(tx, session);
+  closeTurn(tx, session, stop.outcome);
+  if (promptWasMissed) tx.emit(session.id, { type: "turn.completed", turn_id: stop.turn, outcome: stop.outcome });
+  if (session.activity !== "idle") tx.emit(session.id, { type: "activity.changed", activity: "idle" });
   return [];
 }
 
-export function compact(moment: Moment, session: Session, { phase }: SignalOf<"compaction">): void {
+export function compact(tx: Transaction, session: Session, { phase }: SignalOf<"compaction">): void {
   const reported = session.compactionPhases;
   const isNew = reported.length === 0 || reported.includes(phase);
   const generation = session.contextGeneration + (isNew ? 1 : 0);
-  moment.emit(session.id, { type: "context.compacted", phase, generation });
+  tx.emit(session.id, { type: "context.compacted", phase, generation });
 }
 
 export function startSubagent(
-  moment: Moment,
+  tx: Transaction,
   parent: Session,
   { client, child, call }: SignalOf<"subagent_start">,
 ): void {
   const { worktree, branch } = parent.facts;
-  if (call && !repeatedCall(parent, call)) openCall(moment, parent, call, worktree ?? "", []);
-  if (child) keepAlive(moment, arrive(moment, client, child, { parent: parent.id, worktree, branch }, "subagent"));
+  if (call && !repeatedCall(parent, call)) openCall(tx, parent, call, worktree ?? "", []);
+  if (child) keepAlive(tx, arrive(tx, client, child, { parent: parent.id, worktree, branch }, "subagent"));
 }
 
 export function stopSubagent(
-  moment: Moment,
+  tx: Transaction,
   parent: Session,
   { client, child, call }: SignalOf<"subagent_stop">,
 ): void {
-  const named = child ? moment.view.sessions[instanceId(client, child)] : undefined;
+  const named = child ? tx.view.sessions[instanceId(client, child)] : undefined;
   const open = call && repeatedCall(parent, call);
-  if (open) closeCall(moment, parent, open, "finished");
+  if (open) closeCall(tx, parent, open, "finished");
 
   if (named && !named.ended) {
     if (!named.parent) {
-      moment.learn(named.id, { parent: parent.id });
-      moment.emit(named.id, { type: "session.heartbeat" });
+      tx.learn(named.id, { parent: parent.id });
+      tx.emit(named.id, { type: "session.heartbeat" });
     }
-    endSession(moment, named, "finished");
+    endSession(tx, named, "finished");
   } else if (open && !child && !parent.calls.some(({ action }) => action === "delegate")) {
     // The client never says which session the subagent was. A wrong guess is undone by that session's next hook.
-    for (const session of sessionsNotEnded(moment.view)) {
+    for (const session of sessionsNotEnded(tx.view)) {
       const fits = session.unannounced && session.client === client && session.startedAt >= open.startedAt;
-      if (fits && session !== parent && session.calls.length === 0) endSession(moment, session, "finished");
+      if (fits && session !== parent && session.calls.length === 0) endSession(tx, session, "finished");
     }
   }
 }
 
 /** A subagent that its parent is waiting for dies with the turn, and no hook says so. */
-function endForegroundSubagents(moment: Moment, parent: Session): void {
+function endForegroundSubagents(tx: Transaction, parent: Session): void {
   const awaited = parent.calls.find(({ action }) => action === "delegate");
   if (!awaited) return;
-  for (const child of sessionsNotEnded(moment.view)) {
-    if (child.parent === parent.id && child.startedAt >= awaited.startedAt) endSession(moment, child, "interrupted");
+  for (const child of sessionsNotEnded(tx.view)) {
+    if (child.parent === parent.id && child.startedAt >= awaited.startedAt) endSession(tx, child, "interrupted");
   }
 }

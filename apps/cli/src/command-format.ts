@@ -1,0 +1,21 @@
+import { join, relative } from "node:path";
+import { type Checkout, realPath, worktreeNamed } from "@abreast/checkout";
+import { cliCommand } from "@abreast/install";
+import { type CommandFormat, oneLine } from "@abreast/render";
+import { guard } from "./lazy.ts";
+
+/** How to spell commands for a reader whose shell is in `cwd`. */
+export function commandFormatFor(checkout: Checkout, cwd: string): CommandFormat {
+  return {
+    // Most hooks say nothing, and need not read the record.
+    get cli() {
+      return cliCommand(checkout);
+    },
+    argument({ path, worktree = checkout.worktree.name }) {
+      const root = worktreeNamed(checkout, worktree)?.root;
+      if (!root || oneLine(path) !== path || path.includes("`")) return undefined;
+      const fromHere = relative(realPath(cwd), join(root, path));
+      return guard().quote(fromHere.startsWith("-") ? `./${fromHere}` : fromHere);
+    },
+  };
+}

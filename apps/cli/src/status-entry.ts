@@ -1,0 +1,6 @@
+import status from "./commands/status.ts";
+import { dispatch } from "./dispatch.ts";
+
+export function main(argv: string[]): Promise<void> {
+  return dispatch({ status }, argv);
+}

@@ -1,0 +1,55 @@
+import { lstatSync, readFileSync, readlinkSync, type Stats } from "node:fs";
+import { dirname, isAbsolute, resolve } from "node:path";
+import { ABSENT, type FileRef } from "@abreast/coord";
+import { codeOf } from "./errors.ts";
+import { type Checkout, nearestCheckout, realPath } from "./locate.ts";
+
+/** As many links in a row as Linux follows. */
+const MOST_LINKS = 40;
+
+/** The file that a write to `path` lands in, through every link, a dangling one too. */
+export function writeTarget(cwd: string, path: string): string {
+  // Not `resolve`, which would drop a `..` before the link in front of it is followed.
+  let target = realPath(isAbsolute(path) ? path : `${cwd}/${path}`);
+  for (let links = 0; links < MOST_LINKS && statOf(target)?.isSymbolicLink(); links += 1) {
+    target = realPath(resolve(dirname(target), readlinkSync(target)));
+  }
+  return target;
+}
+
+/** Where a real path lies in the checkout. Undefined outside it, and in git's own directories. */
+export function fileAt(checkout: Checkout, path: string): FileRef | undefined {
+  const around = nearestCheckout(
+    statOf(path)?.isDirectory() ? path : dirname(path),
+    ({ commonDir }) => commonDir === checkout.commonDir,
+  );
+  if (!around) return undefined;
+  const inside = path.slice(around.worktree.root.length + 1);
+  return inside.split("/").includes(".git") ? undefined : { worktree: around.worktree.name, path: inside };
+}
+
+export function statOf(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    // A path that cannot exist, or be reached, is as absent as one that does not.
+    if (["ENOTDIR", "ENAMETOOLONG", "ELOOP", "EACCES", "ERR_INVALID_ARG_VALUE"].includes(codeOf(error) ?? ""))
+      return undefined;
+    throw error;
+  }
+}
+
+/** A program can set a file's modification time back, but not its change time. */
+export function stampOf(stats: Stats | undefined): string {
+  return stats ? `${Math.round(stats.ctimeMs * 1000).toString(36)}-${stats.size.toString(36)}` : ABSENT;
+}
+
+/** What git would store for the file: its bytes, or a link's target. */
+export function contentOf(path: string, stats: Stats): Buffer | undefined {
+  if (stats.isSymbolicLink()) return readlinkSync(path, "buffer");
+  return stats.isFile() ? readFileSync(path) : undefined;
+}
+
+export function blobId(content: Uint8Array): string {
+  return new Bun.CryptoHasher("sha1").update(`blob ${content.length}\0`).update(content).digest("hex");
+}

@@ -1,0 +1,17 @@
+export { currentView, imagine } from "./current.ts";
+export { CliError, codeOf, isReadOnly, messageOf, remedyFor, usageError } from "./errors.ts";
+export { clearFailures, recentFailures, recordFailure } from "./failures.ts";
+export { fileAt, stampOf, statOf, writeTarget } from "./files.ts";
+export { askGit, runGit } from "./git.ts";
+export { tidy, tidyIsDue } from "./housekeeping.ts";
+export { jsoncTree, lineAt, readJsonc } from "./jsonc.ts";
+export { type Checkout, findCheckout, nearestCheckout, realPath, worktreeNamed } from "./locate.ts";
+export { replaceFile } from "./private-file.ts";
+export { branchOf, stashCommits } from "./refs.ts";
+export { chooseCopy } from "./rescue/choice.ts";
+export { Copies, type Copy, copiesOf } from "./rescue/copies.ts";
+export { putBack } from "./rescue/put-back.ts";
+export { loadSettings, usableSettings } from "./settings.ts";
+export { openStore, openWorkspace, requireCheckout, type Workspace } from "./workspace.ts";
+export { processOf } from "./world/processes.ts";
+export { type CheckoutWorld, worldOf } from "./world/world.ts";

@@ -1,0 +1,30 @@
+import { projection, type Settings, type View } from "@abreast/coord";
+import { Store } from "@abreast/events-v3";
+import { CliError } from "./errors.ts";
+import { type Checkout, findCheckout, nearestCheckout } from "./locate.ts";
+import { loadSettings } from "./settings.ts";
+
+/** An initialised checkout, ready to be read and written. */
+export interface Workspace {
+  checkout: Checkout;
+  settings: Settings;
+  store: Store<View>;
+}
+
+export function openWorkspace(): Workspace {
+  const checkout = requireCheckout();
+  return { checkout, settings: loadSettings(checkout), store: openStore(checkout) };
+}
+
+/** The initialised checkout around the working directory. */
+export function requireCheckout(): Checkout {
+  const checkout = findCheckout(process.cwd());
+  if (checkout) return checkout;
+  throw nearestCheckout(process.cwd(), () => true)
+    ? new CliError("Abreast is not set up in this checkout.", "Run agents init.")
+    : new CliError("This is not a git checkout.", "Change to one, and run agents init there.");
+}
+
+export function openStore(checkout: Checkout, onCacheFailure?: (error: unknown) => void): Store<View> {
+  return new Store(checkout.stateDir, projection, { onCacheFailure });
+}

@@ -1,0 +1,100 @@
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import { CliError, messageOf } from "@abreast/checkout";
+import { log } from "../../../../apps/cli/src/output.ts";
+import { version } from "../../../../package.json";
+import { BUILD_CACHE, PACKAGE_ROOT } from "./package.ts";
+import { BUNDLE_DIR, fingerprint } from "./status-bundle.ts";
+
+const SOURCES = ["package.json", "apps/cli/bin/*.ts", "apps/cli/src/**/*.ts", "packages/*/src/**/*.ts"];
+
+/** Machine code starts a quarter sooner than bytecode, but its compiler is experimental: only where our tests ran it. */
+const AOT_TESTED_ON = "1.5.0 linux x64";
+const MACHINE_CODE = ["--minify", "--aot", "--trim"];
+const BYTECODE = ["--minify", "--bytecode", "--format=esm", "--splitting"];
+
+/** The hash tells apart two checkouts that carry one version number. */
+export function ownVersion(): string {
+  const hasher = new Bun.CryptoHasher("sha256");
+  for (const file of sources()) hasher.update(`${file}\0`).update(readFileSync(join(PACKAGE_ROOT, file)));
+  return `${version}+${hasher.digest("hex").slice(0, 12)}`;
+}
+
+/** Puts at `output` a hook of this version that `works`: the one compiled before, if it is still there, or a new one. */
+export function compileHook(output: string, works: () => boolean): void {
+  const cached = join(BUILD_CACHE, "hook", `${ownVersion()}-${Bun.version}`);
+  if (existsSync(cached)) {
+    copyFileSync(cached, output);
+    if (works()) return;
+    rmSync(cached, { force: true });
+  }
+
+  log.info("Compiling the hook, which takes a few seconds, once.");
+  const built = `${output}.built`;
+  const flags = ["--compile", "--no-compile-autoload-dotenv", "--no-compile-autoload-bunfig", `--outfile=${built}`];
+  flags.push(`--define=process.env.ABREAST_BUILD=${JSON.stringify(ownVersion())}`);
+  const compile = (style: string[]): string | undefined => {
+    const problem = build("apps/cli/bin/agent-hook.ts", [...flags, ...style], dirname(output));
+    // The compiler writes in pieces, and Linux caches the file in as many. A copy starts 2 ms sooner.
+    if (!problem) copyFileSync(built, output);
+    return problem ?? (works() ? undefined : "it does not run");
+  };
+  const triesAot = `${Bun.version} ${process.platform} ${process.arch}` === AOT_TESTED_ON;
+  const problem = triesAot && !compile(MACHINE_CODE) ? undefined : compile(BYTECODE);
+  const remedy = `Check that ${dirname(dirname(output))} has 200 MB free and may hold programs, or install Abreast again.`;
+  if (problem) throw new CliError(`Cannot compile the hook: ${problem}`, remedy);
+  cache(cached, (draft) => copyFileSync(output, draft));
+}
+
+export function bundleStatus(): void {
+  // Nobody edits an installed copy, and installing another replaces its every file.
+  const files = PACKAGE_ROOT.includes("/node_modules/") ? ["package.json"] : sources();
+  const bundle = join(BUNDLE_DIR, fingerprint(files));
+  if (existsSync(bundle)) return;
+  cache(bundle, (draft) => {
+    // Consola cannot be made bytecode, and is loaded only to report a problem.
+    const flags = ["--target=bun", "--minify", "--bytecode", "--external=consola", `--outdir=${draft}`];
+    const problem = build("apps/cli/src/status-entry.ts", flags, dirname(draft));
+    if (problem) throw new Error(problem);
+  });
+  if (existsSync(bundle)) writeFileSync(`${BUNDLE_DIR}.sources`, files.join("\n"));
+}
+
+function sources(): string[] {
+  return SOURCES.flatMap((pattern) => [...new Bun.Glob(pattern).scanSync(PACKAGE_ROOT)]).sort();
+}
+
+/** Gives what went wrong, if anything. In an empty directory and environment, nothing of the user's shapes the build. */
+function build(entry: string, flags: string[], workshop: string): string | undefined {
+  const command = [process.execPath, "build", "--config=/dev/null", join(PACKAGE_ROOT, entry), ...flags];
+  const { success, stderr } = Bun.spawnSync(command, { cwd: workshop, env: { HOME: workshop, TMPDIR: workshop } });
+  return success ? undefined : stderr.toString().trim() || "the compiler was killed";
+}
+
+/** Has `make` write an entry of the build cache, which then replaces the others of its kind. */
+function cache(entry: string, make: (draft: string) => void): void {
+  let workshop: string | undefined;
+  try {
+    mkdirSync(dirname(entry), { recursive: true });
+    workshop = mkdtempSync(join(BUILD_CACHE, "draft-"));
+    make(join(workshop, "entry"));
+    // Another user's `init` may have been quicker.
+    if (!existsSync(entry)) renameSync(join(workshop, "entry"), entry);
+    const others = readdirSync(dirname(entry)).map((name) => join(dirname(entry), name));
+    for (const other of others) if (other !== entry) rmSync(other, { recursive: true, force: true });
+  } catch (error) {
+    log.warn(`Abreast works, but more slowly than it could: ${messageOf(error)}`);
+  } finally {
+    if (workshop) rmSync(workshop, { recursive: true, force: true });
+  }
+}

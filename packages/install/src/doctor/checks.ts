@@ -1,0 +1,105 @@
+import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Checkout } from "@abreast/checkout";
+import { loadSettings, openStore, recentFailures } from "@abreast/checkout";
+import type { Settings } from "@abreast/coord";
+import type { Standing } from "../binary.ts";
+import { gitHookPath, runsGitHook } from "../git-hook.ts";
+import { readRecord } from "../record.ts";
+import { type Site, shown } from "../site.ts";
+import { type Check, found, passed, problemOf, RUN_INIT } from "./finding.ts";
+
+export function checkHook(binary: string, standing: Standing): Check {
+  const failed = (problem: string): Check => found("hook", [{ problem, remedy: RUN_INIT }]);
+  switch (standing.is) {
+    case "missing":
+      return failed(`${binary} is missing.`);
+    case "broken":
+      return failed(`${binary} does not run.`);
+    case "outdated":
+      return failed(`The hook (${standing.version}) was not compiled from this version of Abreast.`);
+    case "newer":
+      return passed("hook", `${standing.version}, newer than this CLI`);
+    case "current":
+      return passed("hook", standing.version);
+  }
+}
+
+export function checkSettings(checkout: Checkout): { check: Check; settings?: Settings } {
+  try {
+    const settings = loadSettings(checkout);
+    return { check: passed("settings", `guard ${settings.guard}, ritual ${settings.ritual}`), settings };
+  } catch (error) {
+    return { check: found("settings", [problemOf(error, "Correct abreast.config.json.")]) };
+  }
+}
+
+export function checkEnvironment(): Check[] {
+  if (process.env.ABREAST_OFF !== "1") return [];
+  const problem = "ABREAST_OFF=1 silences the hook in every client started from this shell.";
+  return [found("environment", [{ problem, remedy: "Unset ABREAST_OFF, and start those clients again." }])];
+}
+
+export function checkState(site: Site): Check {
+  const { stateDir } = site.checkout;
+  return attempt("state", "Make the directory writable.", () => {
+    const trial = join(stateDir, `doctor-${process.pid}`);
+    try {
+      writeFileSync(trial, "Can the state be written?", { flush: true });
+    } finally {
+      if (existsSync(trial)) rmSync(trial);
+    }
+    return passed("state", `writable (${shown(site, stateDir)})`);
+  });
+}
+
+export function checkLedger(checkout: Checkout): { check: Check; heardFrom: Record<string, number> } {
+  const remedy = "Run agents ledger verify for the details, and agents ledger repair to set the damage aside.";
+  try {
+    const store = openStore(checkout);
+    const { events, diagnostics } = store.verify();
+    const problems = diagnostics.map(({ file, offset, message }) => ({
+      problem: `${file}, byte ${offset}: ${message}.`,
+      remedy,
+    }));
+    return {
+      check: { name: "ledger", summary: `sound (events: ${events})`, problems },
+      heardFrom: store.read().heardFrom,
+    };
+  } catch (error) {
+    return { check: found("ledger", [problemOf(error, remedy)]), heardFrom: {} };
+  }
+}
+
+export function checkFailures(checkout: Checkout): Check {
+  const remedy = "Mend the cause, then run agents init to clear the record.";
+  return attempt("failures", remedy, () => {
+    const problems = recentFailures(checkout).map(({ message, count, time }) => ({
+      problem: `The hook failed ${count === 1 ? "at" : `${count} times, last at`} ${time}: ${message}`,
+      remedy,
+    }));
+    return { name: "failures", summary: "none in the last day", problems };
+  });
+}
+
+export function checkGitHook(site: Site): Check[] {
+  if (Object.keys(readRecord(site.checkout).gitHooks).length === 0) return [];
+  const remedy = "Run agents init --git-hook.";
+  return [
+    attempt("git hook", remedy, () => {
+      const path = gitHookPath(site.local);
+      return runsGitHook(path)
+        ? passed("git hook", `wired (${shown(site, path)})`)
+        : found("git hook", [{ problem: `${shown(site, path)} no longer runs the commit check.`, remedy }]);
+    }),
+  ];
+}
+
+/** A check that cannot be made is a finding too, and must not stop the others. */
+function attempt(name: string, remedy: string, check: () => Check): Check {
+  try {
+    return check();
+  } catch (error) {
+    return found(name, [problemOf(error, remedy)]);
+  }
+}

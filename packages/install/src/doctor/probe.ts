@@ -1,0 +1,52 @@
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { join } from "node:path";
+import { CliError, findCheckout, recentFailures, runGit } from "@abreast/checkout";
+import { initialiseStore } from "@abreast/events-v3";
+import type { Adapter } from "@abreast/hooks";
+import * as v from "valibot";
+
+const TIMEOUT_MS = 20_000;
+const ANY_REASON = "(any reason)";
+
+/** Has two sessions ask for one file through the command, in a scratch repository. Says what went wrong, if anything. */
+export function probe(adapter: Adapter, command: string): string | undefined {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), "abreast-doctor-")));
+  try {
+    const git = runGit(root, ["init", "--quiet", "--template="]);
+    if (!git.ok) throw new CliError(`Cannot make a repository to probe in: ${git.stderr}`, "Check git and TMPDIR.");
+    initialiseStore(join(root, ".git/abreast"));
+    const fault = faultOf(adapter, command, root);
+    const checkout = findCheckout(root);
+    const cause = checkout && recentFailures(checkout).at(-1);
+    return fault && cause ? `${fault} (${cause.message})` : fault;
+  } finally {
+    rmSync(root, { recursive: true, force: true });
+  }
+}
+
+function faultOf(adapter: Adapter, command: string, cwd: string): string | undefined {
+  // Not our own environment: under an agent it names that agent's session and project.
+  const env = { HOME: homedir(), PATH: process.env.PATH };
+  const refused: boolean[] = [];
+  for (const session of ["doctor-first", "doctor-second"]) {
+    const payload = adapter.wiring.probe({ session, cwd, path: join(cwd, "probe") });
+    const stdin = Buffer.from(JSON.stringify(payload));
+    const hook = Bun.spawnSync(["/bin/sh", "-c", command], { cwd, env, stdin, timeout: TIMEOUT_MS });
+    if (!hook.success) {
+      const [complaint] = hook.stderr.toString().split("\n");
+      return `it ended with ${hook.signalCode ?? `exit code ${hook.exitCode}`}${complaint ? `: ${complaint}` : ""}`;
+    }
+    const refusal = adapter.write({ refusal: ANY_REASON }, adapter.read(payload, { env, cwd })?.event);
+    refused.push(v.is(v.pipe(v.string(), v.parseJson(), shapeOf(JSON.parse(refusal))), hook.stdout.toString()));
+  }
+  if (refused[0]) return "it refused an edit to a free file";
+  return refused[1] ? undefined : "it let one session edit another's file";
+}
+
+/** A schema for replies like this one, whatever reason they give. */
+function shapeOf(reply: unknown): v.GenericSchema {
+  if (typeof reply === "string" && reply.includes(ANY_REASON)) return v.string();
+  if (typeof reply !== "object" || reply === null) return v.custom((value) => value === reply);
+  return v.object(Object.fromEntries(Object.entries(reply).map(([key, value]) => [key, shapeOf(value)])));
+}

@@ -1,0 +1,78 @@
+import { existsSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { type Checkout, CliError, realPath, runGit } from "@abreast/checkout";
+import { type Change, isLink, readBytes, writeBytes } from "./changes.ts";
+import { HOOK_FROM_HOME } from "./command.ts";
+
+// A broken binary can exit 1 too, so a refusal counts only from one that can still say what it is.
+// The test of $0 is for a script that several hooks link to.
+const CHECK = `# >>> abreast: keeps an agent from committing another agent's work. Does nothing without Abreast.
+abreast_hook="\${HOME:-}/${HOOK_FROM_HOME}"
+if [ "\${0##*/}" = pre-commit ] && [ -x "$abreast_hook" ]; then
+  "$abreast_hook" pre-commit || case "$? $("$abreast_hook" --version)" in "1 abreast "*) exit 1 ;; esac
+fi
+# <<< abreast
+`;
+const CHECK_PATTERN = /^# >>> abreast\b.*?^# <<< abreast\n/ms;
+
+const SHEBANG = "#!/bin/sh\n";
+const SHELL_SHEBANG = /^#!.*[/ ](sh|bash|dash|ksh|zsh)( .*)?\n/;
+const SET_ASIDE = "-before-abreast";
+const RUN_EARLIER_HOOK = `[ ! -x "$0${SET_ASIDE}" ] || exec "$0${SET_ASIDE}" "$@"\n`;
+
+/** Where git looks for the pre-commit hook, `core.hooksPath` included. */
+export function gitHookPath(checkout: Checkout): string {
+  const { root } = checkout.worktree;
+  const { ok, stdout, stderr } = runGit(root, ["rev-parse", "--git-path", "hooks"]);
+  if (!ok) throw new CliError(`Git cannot say where its hooks are: ${stderr}`, "Mend that, and try again.");
+  const folder = realPath(resolve(root, stdout.replace(/\n$/, "")));
+  if (existsSync(folder) && !statSync(folder).isDirectory()) {
+    throw new CliError(`Git's hooks are off: ${folder} is not a directory.`, "Unset core.hooksPath, or correct it.");
+  }
+  return join(folder, "pre-commit");
+}
+
+export function runsGitHook(path: string): boolean {
+  return isExecutable(path) && CHECK_PATTERN.test(readBytes(path) ?? "");
+}
+
+/** A shell script gains our check and stays where it is, since many find their work by their own name. */
+export function addGitHook(path: string): Change[] {
+  const script = readBytes(path) ?? "";
+  const ownScript = (content: string): Change => ({ kind: "write", path, content, mode: 0o755 });
+  if (runsGitHook(path)) return [];
+  if (isExecutable(path) && SHELL_SHEBANG.test(script)) {
+    return [
+      writeBytes(
+        path,
+        script.replace(SHELL_SHEBANG, (line) => line + CHECK),
+      ),
+    ];
+  }
+  if (isOwnScript(script)) return [ownScript(script)];
+  if (!existsSync(path) && !isLink(path)) return [ownScript(SHEBANG + CHECK)];
+  if (existsSync(path + SET_ASIDE)) {
+    throw new CliError(`${path + SET_ASIDE} is in the way.`, "Delete it if pre-commit has replaced it, and try again.");
+  }
+  return [{ kind: "move", from: path, path: path + SET_ASIDE }, ownScript(SHEBANG + CHECK + RUN_EARLIER_HOOK)];
+}
+
+export function removeGitHook(path: string, weCreatedIt: boolean): Change[] {
+  const script = readBytes(path) ?? "";
+  const rest = script.replace(CHECK_PATTERN, "");
+  if (rest === script) return [];
+  if (rest === SHEBANG && weCreatedIt) return [{ kind: "remove", path }];
+  if (rest !== SHEBANG + RUN_EARLIER_HOOK) return [writeBytes(path, rest)];
+  const earlier = path + SET_ASIDE;
+  return [existsSync(earlier) || isLink(earlier) ? { kind: "move", from: earlier, path } : { kind: "remove", path }];
+}
+
+function isOwnScript(script: string): boolean {
+  return (
+    CHECK_PATTERN.test(script) && [SHEBANG, SHEBANG + RUN_EARLIER_HOOK].includes(script.replace(CHECK_PATTERN, ""))
+  );
+}
+
+function isExecutable(path: string): boolean {
+  return existsSync(path) && (statSync(path).mode & 0o111) !== 0;
+}

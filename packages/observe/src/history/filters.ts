@@ -1,0 +1,51 @@
+import type { Checkout } from "@abreast/checkout";
+import { fileAt, usageError, writeTarget } from "@abreast/checkout";
+import { answersTo } from "@abreast/coord";
+import { bodySchema, type Event } from "@abreast/events-v3";
+import { Roster } from "./roster.ts";
+
+/** It is shown every event in order, so it may remember. */
+export type Filter = (event: Event) => boolean;
+
+/** The events of every session that ever answered to the text, from before it was named too. */
+export function sessionFilter(text: string, history: Iterable<Event>): Filter {
+  const roster = new Roster();
+  const ids = new Set<string>();
+  for (const event of history) {
+    const isNews = event.type === "session.named" || !roster.sessions[event.instance_id];
+    if (isNews && answersTo(roster.learn(event), text)) ids.add(event.instance_id);
+  }
+  if (ids.size === 0) throw usageError(`No session was ever called ${JSON.stringify(text)}.`, "See agents list --all.");
+  return (event) => ids.has(event.instance_id);
+}
+
+/** `history` is searched only for a type that this release does not know, which a newer one may have written. */
+export function typeFilter(text: string, history: Iterable<Event>): Filter {
+  const prefix = text.endsWith(".") ? text : `${text}.`;
+  const matches = ({ type }: { type: string }): boolean => type === text || type.startsWith(prefix);
+  const known = bodySchema().options.map(({ entries }) => ({ type: entries.type.literal }));
+  if (known.some(matches) || Iterator.from(history).some(matches)) return matches;
+  const prefixes = new Set(known.map(({ type }) => type.replace(/\..*/, "")));
+  throw usageError(
+    `No event has the type ${JSON.stringify(text)}.`,
+    `Give a type such as tool.completed, or one of ${[...prefixes].join(", ")}.`,
+  );
+}
+
+/** The events that name the file, or a file in the directory, in any worktree; and how its calls and waits ended. */
+export function fileFilter(text: string, checkout: Checkout): Filter {
+  const wanted = fileAt(checkout, writeTarget(process.cwd(), text))?.path;
+  if (wanted === undefined) throw usageError(`${JSON.stringify(text)} is outside this checkout.`);
+  const isWanted = (path: string): boolean => wanted === "" || path === wanted || path.startsWith(`${wanted}/`);
+  const open = new Set<string>();
+
+  return (event) => {
+    if (event.type === "tool.completed" || event.type === "wait.ended") {
+      return event.caused_by.some((id) => open.delete(id));
+    }
+    const paths = "path" in event ? [event.path] : "paths" in event ? (event.paths ?? []) : [];
+    if (!paths.some(isWanted)) return false;
+    if (event.type === "tool.requested" || event.type === "wait.started") open.add(event.id);
+    return true;
+  };
+}

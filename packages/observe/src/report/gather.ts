@@ -1,0 +1,57 @@
+import { basename } from "node:path";
+import type { Checkout } from "@abreast/checkout";
+import type { Diagnostic } from "@abreast/events-v3";
+import { type Incident, incidentOf, type Report } from "@abreast/render";
+import { withProgress } from "../history/progress.ts";
+import { prologue } from "../history/prologue.ts";
+import { Tail, warnOfDamage } from "../history/tail.ts";
+import { type Work, WorkTracker } from "../history/work.ts";
+import { Lanes } from "./lanes.ts";
+import { ContestTally, ToolTally } from "./tallies.ts";
+
+export function gatherReport(checkout: Checkout, since: number | undefined): Report {
+  const { from, roster } = prologue(checkout, since);
+  const isShown = (at: number): boolean => at >= (since ?? 0);
+  const tracker = new WorkTracker();
+  const lanes = new Lanes(roster, isShown);
+  const tools = new ToolTally();
+  const contests = new ContestTally();
+  const objections: Incident[] = [];
+  const damage: Diagnostic[] = [];
+  const period = { from: Number.POSITIVE_INFINITY, to: 0 };
+  let events = 0;
+
+  const addWork = (work: Work): void => {
+    lanes.add(work);
+    if (work.kind === "call" && isShown(work.ending?.at ?? work.start)) tools.add(work);
+  };
+
+  const tail = new Tail(checkout, { pending: true, since: from, onDamage: (found) => damage.push(found) });
+  for (const event of withProgress(tail.read())) {
+    const at = Date.parse(event.time);
+    roster.learn(event);
+    lanes.learn(event, at);
+    const finished = tracker.learn(event);
+    if (finished) addWork(finished);
+    if (!isShown(at)) continue;
+
+    events += 1;
+    period.from = Math.min(period.from, at);
+    period.to = Math.max(period.to, at);
+    contests.learn(event);
+    if (event.type === "guard.objected") objections.push(incidentOf(event, roster.label));
+  }
+  tracker.open.forEach(addWork);
+  damage.forEach(warnOfDamage);
+
+  return {
+    project: basename(checkout.mainRoot),
+    madeAt: Date.now(),
+    events,
+    damaged: damage.length > 0,
+    timeline: { ...period, lanes: lanes.list() },
+    objections,
+    contested: contests.list(roster.label),
+    tools: [...tools.uses.values()],
+  };
+}

@@ -1,0 +1,70 @@
+import { basename } from "node:path";
+import type { Workspace } from "@abreast/checkout";
+import { currentView, worldOf } from "@abreast/checkout";
+import { awaitedBy, intentOf, isLive, labelOf, pathsByHolder, sessionsNotEnded, type View } from "@abreast/coord";
+import type { Diagnostic, Event } from "@abreast/events-v3";
+import { type Board, type Incident, incidentOf, type WatchedSession } from "@abreast/render";
+import { Roster } from "../history/roster.ts";
+import { Tail } from "../history/tail.ts";
+
+const RECENT_MS = 24 * 60 * 60 * 1000;
+const MOST_INCIDENTS = 50;
+/** A commit ends claims without any event, and only git can tell. */
+const ASK_GIT_EVERY_MS = 5000;
+const INCIDENT_TYPES: Event["type"][] = ["guard.objected", "message.sent", "work.disturbed"];
+
+/** Keeps up with a checkout, reading no more than it must, and never writing. */
+export class Observer {
+  private readonly roster: Roster;
+  private readonly tail: Tail;
+  private incidents: Incident[] = [];
+  private view: View;
+  private viewedAt = 0;
+
+  constructor(private readonly workspace: Workspace) {
+    const onDamage = (diagnostic: Diagnostic): void => this.noteDamage(diagnostic);
+    this.tail = new Tail(workspace.checkout, { pending: true, since: Date.now() - RECENT_MS, onDamage });
+    this.view = workspace.store.read();
+    this.roster = new Roster(Object.values(this.view.sessions));
+  }
+
+  board(): Board {
+    const now = Date.now();
+    const hasMore = this.tail.hasMore();
+    if (hasMore) for (const event of this.tail.read()) this.learn(event);
+    if (hasMore || now - this.viewedAt >= ASK_GIT_EVERY_MS) {
+      this.view = currentView(this.workspace);
+      this.viewedAt = now;
+    }
+    const project = basename(this.workspace.checkout.mainRoot);
+    return { project, now, sessions: this.sessions(now), incidents: this.incidents };
+  }
+
+  private sessions(now: number): WatchedSession[] {
+    const { view } = this;
+    const world = worldOf(this.workspace.checkout, { readOnly: true });
+    const paths = pathsByHolder(view);
+    return sessionsNotEnded(view).map((session) => ({
+      ...session,
+      label: labelOf(view, session.id),
+      live: isLive(session, now, this.workspace.settings.freshnessMs),
+      intent: intentOf(session),
+      files: paths.get(session.id) ?? [],
+      waitsFor: awaitedBy({ view, now, world }, session.id).map((id) => labelOf(view, id)),
+    }));
+  }
+
+  private learn(event: Event): void {
+    this.roster.learn(event);
+    if (INCIDENT_TYPES.includes(event.type)) this.note(incidentOf(event, this.roster.label));
+  }
+
+  /** Among the incidents, because a warning on standard error would tear the screen. */
+  private noteDamage({ kind }: Diagnostic): void {
+    this.note({ at: Date.now(), label: "Abreast", text: `skipped damage (${kind}); see agents ledger verify` });
+  }
+
+  private note(incident: Incident): void {
+    this.incidents = [...this.incidents, incident].slice(-MOST_INCIDENTS);
+  }
+}
