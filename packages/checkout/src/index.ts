@@ -1,4 +1,4 @@
-export { currentView, imagine } from "./current.ts";
+export { currentView, dryRun } from "./current.ts";
 export { CliError, codeOf, isReadOnly, messageOf, remedyFor, usageError } from "./errors.ts";
 export { clearFailures, recentFailures, recordFailure } from "./failures.ts";
 export { fileAt, stampOf, statOf, writeTarget } from "./files.ts";
