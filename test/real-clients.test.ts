@@ -71,7 +71,7 @@ async function startAda(checkout: Checkout) {
 }
 
 describe.skipIf(obstacle !== undefined)("the real clients", () => {
-  beforeAll(installClients, DOWNLOAD_MS);
+  beforeAll(() => installClients("claudeCode", "codex"), DOWNLOAD_MS);
 
   test("a second Claude Code is told of the first, refused its file, bounced once, and passes with the box", async () => {
     const checkout = await checkoutOn(machine);

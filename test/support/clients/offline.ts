@@ -37,3 +37,12 @@ export function spawnOffline(command: string[], { cwd, env }: Workplace, modelSo
   const relay = [process.execPath, RELAY, String(MODEL_PORT), modelSocket];
   return Bun.spawn([...UNSHARE, ...relay, ...AS_USER, ...command], { cwd, env, stdio: ["pipe", "pipe", "pipe"] });
 }
+
+/** Runs a client that takes its prompt as an argument, to its end. Gives all that it printed. */
+export async function runOffline(command: string[], place: Workplace, modelSocket: string): Promise<string> {
+  const client = spawnOffline(command, place, modelSocket);
+  await client.stdin.end();
+  const [stdout, stderr, exitCode] = await Promise.all([client.stdout.text(), client.stderr.text(), client.exited]);
+  if (exitCode !== 0) throw new Error(`${command[0]} exited with ${exitCode}:\n${stdout}${stderr}`);
+  return stdout + stderr;
+}

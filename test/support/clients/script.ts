@@ -2,8 +2,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-/** What the model does next: run a command, write a whole file, or reply and end its turn. */
-export type Move = { run: string } | { write: string; content: string } | { say: string };
+/** What the model does next: run a command, write a whole file, call a tool by name, or reply and end its turn. */
+export type Move = { run: string } | { write: string; content: string } | ToolCall | { say: string };
+export type ToolCall = { tool: string; input: object | string };
 
 /** A function is given the text that the model was just sent. The client waits while it runs. */
 export type Step = Move | ((sent: string) => Move | Promise<Move>);
@@ -42,7 +43,8 @@ export class Script {
   }
 }
 
-export type StreamEvent = { type: string; [field: string]: unknown };
+/** Some APIs name their events, and some do not. */
+export type StreamEvent = { type?: string; [field: string]: unknown };
 
 /** Serves one endpoint of a model's API on a Unix socket, in a scratch folder that the client may use too. */
 export function serveModel(endpoint: string, answer: (body: unknown) => Promise<StreamEvent[]>) {
@@ -54,7 +56,9 @@ export function serveModel(endpoint: string, answer: (body: unknown) => Promise<
       if (new URL(request.url).pathname !== endpoint) return new Response("Not scripted", { status: 404 });
       server.timeout(request, 0);
       const events = await answer(await request.json());
-      const stream = events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join("");
+      const stream = events
+        .map((event) => `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`)
+        .join("");
       return new Response(stream, { headers: { "content-type": "text/event-stream" } });
     },
   });
