@@ -1,6 +1,8 @@
 import { describe, expect, test } from "bun:test";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { checkoutOn } from "./support/checkout.ts";
-import { Machine } from "./support/machine.ts";
+import { Machine, PACKAGE_ROOT } from "./support/machine.ts";
 
 const machine = new Machine().withAgents();
 
@@ -146,10 +148,9 @@ describe("the CLI", () => {
   test("every command has help, in plain text when piped", async () => {
     const folder = machine.folder();
     const overview = await folder.must(["agents", "--help"]);
-    const commands = [...overview.slice(overview.indexOf("COMMANDS")).matchAll(/^ +([a-z-]+) {2,}\w/gm)].map(
-      ([, name]) => name,
-    );
-    expect(commands).toHaveLength(21);
+    const commands = [...overview.matchAll(/^ +([a-z-]+) {2,}\w/gm)].map(([, name]) => name);
+    const files = readdirSync(join(PACKAGE_ROOT, "apps/cli/src/commands"));
+    expect(commands.map((name) => `${name}.ts`).sort()).toEqual(files.sort());
     for (const command of commands) {
       const help = await folder.must(["agents", command, "--help"]);
       expect(help).toContain(`USAGE agents ${command}`);

@@ -1,6 +1,6 @@
-import { fstatSync } from "node:fs";
+import { fstatSync, writeSync } from "node:fs";
+import { codeOf } from "@abreast/checkout";
 import type { ConsolaInstance } from "consola";
-import { writeOut } from "./stdout.ts";
 
 let loaded: ConsolaInstance | undefined;
 
@@ -19,6 +19,19 @@ export const log = {
   warn: (text: string): void => consola().warn(text),
   error: (text: string): void => consola().error(text),
 };
+
+/** Writes all of the text before it returns. `process.stdout` would take longer to load than a hook may take. */
+export function writeOut(text: string): void {
+  const bytes = Buffer.from(text);
+  for (let written = 0; written < bytes.length; ) {
+    try {
+      written += writeSync(1, bytes, written);
+    } catch (error) {
+      if (codeOf(error) !== "EAGAIN") throw error;
+      Bun.sleepSync(1);
+    }
+  }
+}
 
 /** A result, on standard output. */
 export function print(text: string): void {
