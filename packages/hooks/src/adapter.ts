@@ -18,7 +18,7 @@ export interface Delivery {
   event: string;
   signal: Signal;
   /** Text that the hook looks at and never stores. `patch` is in the `apply_patch` format. */
-  bodies: { command?: string; patch?: string; edit?: TextEdit; prompt?: string; reply?: string };
+  bodies: { command?: string; output?: string; patch?: string; edit?: TextEdit; prompt?: string; reply?: string };
   /** Directories to look for the checkout from, best first. */
   places: string[];
 }

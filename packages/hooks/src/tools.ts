@@ -1,10 +1,13 @@
 import type { ReportedCall } from "@abreast/coord";
 import * as v from "valibot";
-import type { Delivery } from "./adapter.ts";
+import type { Delivery, TextEdit } from "./adapter.ts";
 import { jsonText, maybe, text } from "./fields.ts";
 
 /** A client's tools by what they do. One that is not listed, as MCP tools never are, may do anything. */
-export type Tools = Partial<Record<"shell" | "edit" | "delete" | "patch" | "delegate" | "read", readonly string[]>>;
+export type Tools = Partial<Record<ToolKind, readonly string[]>>;
+
+/** `view` shows the agent the text of the file that it names. `read` is any other tool that writes nothing. */
+type ToolKind = "shell" | "edit" | "delete" | "patch" | "delegate" | "view" | "read";
 
 export function toolInputSchema() {
   const input = v.object({
@@ -21,18 +24,26 @@ interface ToolUse {
   tool: string | undefined;
   command: string | undefined;
   file: string | undefined;
+  edit?: TextEdit;
+  /** The command goes on running after the call has returned. */
+  background?: boolean;
+  /** What the command printed, in a result. */
+  output?: string;
 }
 
 /** A shell or edit call whose input cannot be read is `other`: what it changes can only be noticed afterwards. */
 export function describeCall(tools: Tools, use: ToolUse): { call: ReportedCall; bodies: Delivery["bodies"] } {
-  const { id, tool = "unknown", command, file } = use;
+  const { id, tool = "unknown", command, file, edit, background, output } = use;
   const call = { id, tool, paths: [] };
   const is = (kind: keyof Tools) => tools[kind]?.includes(tool);
 
-  if (command && is("shell")) return { call: { ...call, action: "shell" }, bodies: { command } };
+  if (command && is("shell")) {
+    return { call: { ...call, action: "shell", background: background || undefined }, bodies: { command, output } };
+  }
   if (command && is("patch")) return { call: { ...call, action: "edit" }, bodies: { patch: command } };
-  if (file && is("edit")) return { call: { ...call, action: "edit", paths: [file] }, bodies: {} };
+  if (file && is("edit")) return { call: { ...call, action: "edit", paths: [file] }, bodies: { edit } };
   if (file && is("delete")) return { call: { ...call, action: "edit", paths: [file], deletes: [file] }, bodies: {} };
+  if (is("view")) return { call: { ...call, action: "read", reads: file ? [file] : undefined }, bodies: {} };
   if (is("delegate")) return { call: { ...call, action: "delegate" }, bodies: {} };
   return { call: { ...call, action: is("read") ? "read" : "other" }, bodies: {} };
 }
