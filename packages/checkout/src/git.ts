@@ -10,6 +10,8 @@ interface GitOptions {
   /** An index other than the worktree's own. */
   index?: string;
   env?: Record<string, string | undefined>;
+  /** Lets `git status` save what it learns in the index. Only for a repository that nobody else is using. */
+  refreshes?: boolean;
 }
 
 interface GitResult {
@@ -26,6 +28,11 @@ export function setGitDeadline(epochMs: number): void {
   deadline = epochMs;
 }
 
+/** This process's environment, in which git finds its repository by the working directory. */
+export function gitEnvironment(): Record<string, string | undefined> {
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !STEERING.test(name)));
+}
+
 /** Runs git without optional locks, so that it never fights an agent's own git over `index.lock`. */
 export function runGit(cwd: string, args: readonly string[], options: GitOptions = {}): GitResult {
   const { input, index } = options;
@@ -33,12 +40,13 @@ export function runGit(cwd: string, args: readonly string[], options: GitOptions
   if (timeout !== undefined && timeout <= 0)
     return resultOf(null, Buffer.alloc(0), "there was no time left to ask git");
 
-  const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !STEERING.test(name)));
+  const inherited = gitEnvironment();
   // A client may start its hooks with a bare PATH, or none.
   const PATH = [inherited.PATH, "/usr/bin:/usr/local/bin:/opt/homebrew/bin"].filter(Boolean).join(":");
   const env = { ...inherited, PATH, GIT_INDEX_FILE: index, ...options.env };
   const stdin = input === undefined ? "ignore" : Buffer.from(input);
-  const child = Bun.spawnSync(["git", "--no-optional-locks", "-C", cwd, ...args], { env, stdin, timeout });
+  const locks = options.refreshes ? [] : ["--no-optional-locks"];
+  const child = Bun.spawnSync(["git", ...locks, "-C", cwd, ...args], { env, stdin, timeout });
   if (child.exitedDueToTimeout) return resultOf(null, child.stdout, "git took too long");
   return resultOf(child.exitCode, child.stdout, child.stderr.toString().trim());
 }

@@ -7,6 +7,7 @@ export { tidy, tidyIsDue } from "./housekeeping.ts";
 export { jsoncTree, lineAt, readJsonc } from "./jsonc.ts";
 export { type Checkout, findCheckout, nearestCheckout, realPath, worktreeNamed } from "./locate.ts";
 export { replaceFile } from "./private-file.ts";
+export { type PrivateTree, type Progress, withPrivateTree } from "./private-tree/tree.ts";
 export { branchOf, stashCommits } from "./refs.ts";
 export { chooseCopy } from "./rescue/choice.ts";
 export { Copies, type Copy, copiesOf } from "./rescue/copies.ts";

@@ -4,6 +4,9 @@ import { basename, dirname, join, resolve } from "node:path";
 /** No system opens a longer path, and walking up one would take seconds. */
 const MOST_IN_PATH = 4096;
 
+/** The file in a private tree's git directory that names the checkout that it was made from. */
+export const PRIVATE_TREE_MARK = "abreast-private-tree";
+
 export interface Worktree {
   /** Git's name for a linked worktree; empty for the main one. */
   name: string;

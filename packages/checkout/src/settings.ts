@@ -33,6 +33,7 @@ function settingsSchema() {
     coord: section({ freshness_seconds: seconds }),
     ritual: section({ mode: ritual }),
     guard: section({ mode: guard, shared: globs }),
+    run: section({ link: globs }),
   });
 }
 
@@ -73,7 +74,7 @@ function settingsIn(path: string, problems: unknown[]): Settings {
   if (!success) {
     const faults = issues.map((issue) => `${v.getDotPath(issue) ?? "its content"} ${issue.message}`);
     const remedy =
-      "The settings are coord.freshness_seconds, ritual.mode, guard.mode and guard.shared, as nested objects.";
+      "The settings are coord.freshness_seconds, ritual.mode, guard.mode, guard.shared and run.link, as nested objects.";
     problems.push(new CliError(`${path}: ${faults.join("; ")}.`, remedy));
   }
   const sound = <Schema extends v.GenericSchema>(section: string, key: string, schema: Schema) => {
@@ -86,5 +87,6 @@ function settingsIn(path: string, problems: unknown[]): Settings {
     ritual: sound("ritual", "mode", ritual) ?? DEFAULT_SETTINGS.ritual,
     guard: sound("guard", "mode", guard) ?? DEFAULT_SETTINGS.guard,
     shared: sound("guard", "shared", globs) ?? DEFAULT_SETTINGS.shared,
+    link: sound("run", "link", globs) ?? DEFAULT_SETTINGS.link,
   };
 }

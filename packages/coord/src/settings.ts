@@ -7,6 +7,8 @@ export interface Settings {
   guard: (typeof GUARD_MODES)[number];
   /** Globs for the files that everyone must touch. One without a slash matches in any directory. */
   shared: readonly string[];
+  /** Globs for the untracked files that a private tree needs, beside packages and `.env` files. */
+  link: readonly string[];
 }
 
 export const DEFAULT_SETTINGS: Settings = {
@@ -19,6 +21,7 @@ export const DEFAULT_SETTINGS: Settings = {
     "{pom.xml,build.gradle,build.gradle.kts,mix.exs,pubspec.yaml,Package.swift,Package.resolved}",
     "*.{lock,lockfile}",
   ],
+  link: [],
 };
 
 export function isShared(settings: Settings, path: string): boolean {

@@ -1,0 +1,120 @@
+import { isUtf8 } from "node:buffer";
+import { symlinkSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { contentOf, stampOf, statOf } from "../files.ts";
+import { requireGit, runGit } from "../git.ts";
+import type { SelectedFile, Selection } from "../selection.ts";
+import { hasRealParents, makeParents, remove, removeAndPrune } from "./paths.ts";
+
+// The index is HEAD's and the selected files are unstaged, so git works there as in a worktree of one's own.
+
+/** Each batch is one step of the progress shown, and writes the whole index once. */
+const BATCH = 10_000;
+
+/** A path as git gave it, one character a byte, since a name need not be UTF-8. */
+type RawPath = string;
+
+interface Differences {
+  untracked: RawPath[];
+  tracked: RawPath[];
+}
+
+/** Makes the files HEAD's plus the selection. One that is right already is not touched, so build caches hold. */
+export function updateSources(
+  root: string,
+  selection: Selection,
+  onProgress: (done: number, total: number) => void,
+): void {
+  const selected = new Set(selection.files.map(({ path }) => path));
+  const isStray = (path: RawPath): boolean => !selected.has(decoded(path));
+
+  const { untracked, tracked } = differences(root, selection.head);
+  const strays = untracked.filter(isStray);
+  const outdated = tracked.filter(isStray);
+  for (const path of strays) removeRaw(root, path);
+  for (let done = 0; done < outdated.length; done += BATCH) {
+    onProgress(done, outdated.length);
+    const input = Buffer.from(outdated.slice(done, done + BATCH).join("\0"), "latin1");
+    requireGit(root, ["-c", "checkout.workers=0", "checkout-index", "--force", "--index", "-z", "--stdin"], { input });
+  }
+  const wrong = selection.files.filter((file) => !isWritten(root, file));
+  for (const { path } of wrong) removeAndPrune(root, path);
+  for (const file of wrong) write(root, file);
+
+  // What was ignored a moment ago may not be now.
+  const touched = [...strays, ...outdated, ...wrong.map(({ path }) => path)];
+  if (touched.some((path) => basename(path) === ".gitignore")) {
+    for (const path of differences(root, selection.head).untracked.filter(isStray)) removeRaw(root, path);
+  }
+}
+
+/** The files, ignored ones aside, that are no longer as `updateSources` left them. */
+export function changedSources(root: string, selection: Selection): string[] {
+  const selected = new Set(selection.files.map(({ path }) => path));
+  const { untracked, tracked } = differences(root, selection.head);
+  return [
+    ...[...tracked, ...untracked].map(decoded).filter((path) => !selected.has(path)),
+    ...selection.files.filter((file) => !isWritten(root, file)).map(({ path }) => path),
+  ];
+}
+
+/** Changes whenever git writes the index. */
+export function indexStamp(root: string): string {
+  return stampOf(statOf(join(root, ".git/index")));
+}
+
+/** Drops an index that is damaged, or in which a command has told git to overlook files. */
+export function checkIndex(root: string): void {
+  const { ok, stdout } = runGit(root, ["ls-files", "-v", "-z"]);
+  if (!ok || /(^|\0)[^H]/.test(stdout)) remove(join(root, ".git/index"));
+}
+
+/** Where the files differ from HEAD. It first makes the index HEAD's, if that has moved or something was staged. */
+function differences(root: string, head: string | undefined): Differences {
+  let entries = status(root);
+  // Its ignore rules may cover a file that HEAD has just lost, and then git would not list it again.
+  const dropped = entries.filter(({ code }) => code.includes("A")).map(({ path }) => path);
+  if (entries.some(({ code }) => !/^( [^A]|\?\?)$/.test(code))) {
+    requireGit(root, ["read-tree", ...(head ? ["--reset", head] : ["--empty"])]);
+    entries = status(root);
+  }
+  const { untracked = [], tracked = [] } = Object.groupBy(entries, ({ code }) =>
+    code === "??" ? "untracked" : "tracked",
+  );
+  return {
+    untracked: [...new Set([...dropped, ...untracked.map(({ path }) => path)])],
+    tracked: tracked.map(({ path }) => path),
+  };
+}
+
+function status(root: string): { code: string; path: RawPath }[] {
+  const options = ["--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"];
+  const { bytes } = requireGit(root, ["status", ...options], { refreshes: true });
+  const entries = bytes.toString("latin1").split("\0").filter(Boolean);
+  return entries.map((entry) => ({ code: entry.slice(0, 2), path: entry.slice(3).replace(/\/$/, "") }));
+}
+
+function decoded(path: RawPath): string {
+  return Buffer.from(path, "latin1").toString();
+}
+
+function removeRaw(root: string, path: RawPath): void {
+  const bytes = Buffer.from(path, "latin1");
+  if (isUtf8(bytes)) removeAndPrune(root, bytes.toString());
+  else remove(Buffer.concat([Buffer.from(`${root}/`), bytes]));
+}
+
+function isWritten(root: string, { path, content, mode }: SelectedFile): boolean {
+  const stats = hasRealParents(root, path) ? statOf(join(root, path)) : undefined;
+  // A folder may have taken a deleted file's place.
+  if (!stats || !content) return !content && (!stats || stats.isDirectory());
+  const actualMode = stats.isSymbolicLink() ? "120000" : stats.mode & 0o100 ? "100755" : "100644";
+  return actualMode === mode && contentOf(join(root, path), stats)?.equals(content) === true;
+}
+
+function write(root: string, { path, content, mode }: SelectedFile): void {
+  if (!content) return;
+  makeParents(root, path);
+  if (mode === "120000") symlinkSync(content, join(root, path));
+  else writeFileSync(join(root, path), content, { mode: mode === "100755" ? 0o777 : 0o666 });
+}
