@@ -4,38 +4,38 @@ import { type Allowed, reachesOnly, rewrite, type Source } from "./narrow.ts";
 import { Input } from "./shell/input.ts";
 import { runText } from "./shell/run.ts";
 import { Scope } from "./shell/scope.ts";
+import { Simulation } from "./simulation.ts";
 import { UNKNOWN } from "./unknown.ts";
-import { World } from "./world.ts";
 
 /** What a shell command would do. No part of it is run. */
 export function analyse(command: string, host: Host): Analysis {
   if (Buffer.byteLength(command) > MAX_COMMAND_BYTES) return pastLimit("length");
   // Most commands only read, and a pass that looks at nothing is enough to prove it.
-  let pass = follow(command, new World(host, true));
-  if (pass.halted === "writes") pass = follow(command, new World(host, false));
-  const { world, source, halted } = pass;
+  let pass = follow(command, new Simulation(host, true));
+  if (pass.halted === "writes") pass = follow(command, new Simulation(host, false));
+  const { simulation, source, halted } = pass;
   if (halted === "depth") return pastLimit("depth");
   return {
-    writes: halted ? "unknown" : world.writes,
-    effects: distinct(world.effects),
-    stashUses: world.stashUses,
-    invokesCli: world.invokesCli,
-    movesHead: world.movesHead,
+    writes: halted ? "unknown" : simulation.writes,
+    effects: distinct(simulation.effects),
+    stashUses: simulation.stashUses,
+    invokesCli: simulation.invokesCli,
+    movesHead: simulation.movesHead,
     narrow: (allowed) => (halted ? undefined : narrow(source, host, allowed)),
   };
 }
 
 interface Pass {
-  world: World;
+  simulation: Simulation;
   source: Source;
   halted?: Halt["reason"];
 }
 
-function follow(command: string, world: World): Pass {
+function follow(command: string, simulation: Simulation): Pass {
   const source: Source = { text: command, parts: new Map() };
-  const scope = new Scope(world.host.cwd, world.host.env);
-  const halted = haltOf(() => runText({ world, scope, source, stdin: new Input(() => UNKNOWN), depth: 0 }));
-  return { world, source, halted };
+  const scope = new Scope(simulation.host.cwd, simulation.host.env);
+  const halted = haltOf(() => runText({ simulation, scope, source, stdin: new Input(() => UNKNOWN), depth: 0 }));
+  return { simulation, source, halted };
 }
 
 function narrow(source: Source, host: Host, allowed: Allowed): string | undefined {
@@ -43,8 +43,8 @@ function narrow(source: Source, host: Host, allowed: Allowed): string | undefine
   haltOf(() => {
     const text = rewrite(source, allowed);
     if (text === undefined) return;
-    const { world, halted } = follow(text, new World(host, false));
-    if (!halted && reachesOnly(world.effects, allowed)) narrowed = text;
+    const { simulation, halted } = follow(text, new Simulation(host, false));
+    if (!halted && reachesOnly(simulation.effects, allowed)) narrowed = text;
   });
   return narrowed;
 }

@@ -1,8 +1,8 @@
 import type { Rewrite } from "./narrow.ts";
 import type { Input } from "./shell/input.ts";
 import type { Scope } from "./shell/scope.ts";
+import type { Simulation } from "./simulation.ts";
 import { type Lazy, UNKNOWN } from "./unknown.ts";
-import type { World } from "./world.ts";
 
 /** How a command would end. */
 export interface Outcome {
@@ -18,7 +18,7 @@ export const UNSEEN: Outcome = { out: () => UNKNOWN };
 
 /** Where a command runs. */
 export interface Place {
-  world: World;
+  simulation: Simulation;
   scope: Scope;
   stdin: Input;
   /** The words that the command spells out. */
@@ -34,7 +34,7 @@ export interface Launch {
 }
 
 /** One program, about to run. */
-export interface Call extends Place {
+export interface ProgramCall extends Place {
   /** As it was written, which may be a path. */
   program: string;
   args: string[];
@@ -45,7 +45,7 @@ export interface Call extends Place {
   interpret(code: string, launch?: Launch): Outcome;
 }
 
-export type Program = (call: Call) => Outcome;
+export type Program = (call: ProgramCall) => Outcome;
 
 /** Programs by name. A key may hold several names, separated by spaces. */
 export type Table<T = Program> = Readonly<Record<string, T>>;
@@ -61,20 +61,20 @@ export function isAmong(name: string, names: string): boolean {
 }
 
 /** What is said of a command that cannot be seen into. */
-export function opaque({ world }: Place): Outcome {
-  world.mayWriteAnywhere();
+export function opaque({ simulation }: Place): Outcome {
+  simulation.mayWriteAnywhere();
   return UNSEEN;
 }
 
 /** Runs the words that end this call's own, and passes on the rewrite that they offer. */
-export function runTail(call: Call, words: string[], scope = call.scope.fork()): Outcome {
+export function runTail(call: ProgramCall, words: string[], scope = call.scope.fork()): Outcome {
   if (words.length === 0) return UNSEEN;
   const head = [call.program, ...call.args.slice(0, -words.length)];
   return call.run(words, { scope, offer: offerWithin(call, head) });
 }
 
 /** Offers an inner command's rewrite as the call's own, between the given words. */
-export function offerWithin(call: Call, before: string[], after: string[] = []): (rewrite: Rewrite) => void {
+export function offerWithin(call: ProgramCall, before: string[], after: string[] = []): (rewrite: Rewrite) => void {
   return (rewrite) =>
     call.offer((allowed) => {
       const words = rewrite(allowed);

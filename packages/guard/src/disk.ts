@@ -20,7 +20,7 @@ const MAX_LINK_HOPS = 40;
 const DEVICE = /^\/(dev\/(?!shm(\/|$))|proc\/)/;
 
 /** The file system as the command line would find it: the real one, under what its earlier parts have changed. */
-export class Disk {
+export class SimulatedDisk {
   private readonly root: Node = { kind: "directory", origin: "/" };
 
   constructor(private readonly spend: (work: number) => void) {}

@@ -12,15 +12,15 @@ export interface Target {
 
 /** Undefined, and the command's writes unknown, when there is no telling which file the word means. */
 export function target(place: Place, word: string, follow: boolean): Target | undefined {
-  const { world, scope, literals } = place;
-  world.mayWrite();
-  const path = world.disk.resolve(scope.cwd, word, follow);
+  const { simulation, scope, literals } = place;
+  simulation.mayWrite();
+  const path = simulation.disk.resolve(scope.cwd, word, follow);
   if (path === undefined) {
-    if (word !== "") world.mayWriteAnywhere();
+    if (word !== "") simulation.mayWriteAnywhere();
     return undefined;
   }
-  const sweep = world.listed.has(resolve(scope.cwd, word)) && !literals?.has(word);
-  return { path, kind: world.disk.kind(path), sweep };
+  const sweep = simulation.listed.has(resolve(scope.cwd, word)) && !literals?.has(word);
+  return { path, kind: simulation.disk.kind(path), sweep };
 }
 
 export function targets(place: Place, words: readonly string[], follow: boolean): Target[] {
@@ -28,22 +28,22 @@ export function targets(place: Place, words: readonly string[], follow: boolean)
 }
 
 /** It is there, or something that we could not follow may have put it there. */
-export function mayExist({ world }: Place, { kind }: Target): boolean {
-  return kind !== "missing" || !world.settled;
+export function mayExist({ simulation }: Place, { kind }: Target): boolean {
+  return kind !== "missing" || !simulation.diskIsKnown;
 }
 
-export function put({ world }: Place, { path, kind, sweep }: Target, node: Node = { kind: "file" }): void {
+export function put({ simulation }: Place, { path, kind, sweep }: Target, node: Node = { kind: "file" }): void {
   if (kind === "device" || kind === "directory") return;
   const tree = node.kind === "directory";
-  world.record({ kind: "write", path, tree, sweep: sweep || tree });
-  world.disk.put(path, node);
+  simulation.record({ kind: "write", path, tree, sweep: sweep || tree });
+  simulation.disk.put(path, node);
 }
 
-export function remove({ world }: Place, { path, kind, sweep }: Target): void {
+export function remove({ simulation }: Place, { path, kind, sweep }: Target): void {
   if (kind === "device" || kind === "missing") return;
   const tree = kind === "directory";
-  world.record({ kind: "delete", path, tree, sweep: sweep || tree });
-  world.disk.put(path, { kind: "missing" });
+  simulation.record({ kind: "delete", path, tree, sweep: sweep || tree });
+  simulation.disk.put(path, { kind: "missing" });
 }
 
 /** Opens a file for writing, through any link. */
@@ -54,12 +54,12 @@ export function write(place: Place, word: string, node?: Node): void {
   if (file) put(place, file, node);
 }
 
-export function read({ world, scope, stdin }: Place, word: string): string {
+export function read({ simulation, scope, stdin }: Place, word: string): string {
   if (word === "-" || word === "/dev/stdin") return stdin.drain();
-  const stream = world.streams.get(word);
+  const stream = simulation.streams.get(word);
   if (stream) return stream();
-  const path = world.blind ? undefined : world.disk.resolve(scope.cwd, word, true);
-  return path === undefined ? UNKNOWN : world.disk.read(path);
+  const path = simulation.textOnly ? undefined : simulation.disk.resolve(scope.cwd, word, true);
+  return path === undefined ? UNKNOWN : simulation.disk.read(path);
 }
 
 /** The files one after another, or standard input when there are none. */
@@ -67,14 +67,14 @@ export function readAll(place: Place, words: readonly string[]): string {
   return (words.length > 0 ? words : ["-"]).map((word) => read(place, word)).join("");
 }
 
-export function kindAt({ world, scope }: Place, word: string, follow: boolean): Kind | undefined {
-  const path = world.disk.resolve(scope.cwd, word, follow);
-  return path === undefined ? undefined : world.disk.kind(path);
+export function kindAt({ simulation, scope }: Place, word: string, follow: boolean): Kind | undefined {
+  const path = simulation.disk.resolve(scope.cwd, word, follow);
+  return path === undefined ? undefined : simulation.disk.kind(path);
 }
 
 /** Notes that the command came by these paths without naming them. */
-export function listed({ world, scope }: Place, words: string[]): string[] {
-  for (const word of words) world.listed.add(resolve(scope.cwd, word));
+export function listed({ simulation, scope }: Place, words: string[]): string[] {
+  for (const word of words) simulation.listed.add(resolve(scope.cwd, word));
   return words;
 }
 

@@ -1,6 +1,6 @@
 import type { Command } from "unbash";
 import type { Effect } from "./analysis.ts";
-import { Disk } from "./disk.ts";
+import { SimulatedDisk } from "./disk.ts";
 import { quote } from "./quote.ts";
 import { isKnown } from "./unknown.ts";
 
@@ -74,8 +74,8 @@ export function reachesOnly(effects: readonly Effect[], allowed: Allowed): boole
 }
 
 /** The disk before the command has changed anything. Each walk of it is bounded, so its work is not counted. */
-export function realDisk(): Disk {
-  return new Disk(() => {});
+export function realDisk(): SimulatedDisk {
+  return new SimulatedDisk(() => {});
 }
 
 function spell(words: string[], part: Part): string {

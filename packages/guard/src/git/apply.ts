@@ -5,13 +5,13 @@ import { Options } from "../options.ts";
 import { Pattern } from "../pattern.ts";
 import { readDiff, stripComponents } from "../unified-diff.ts";
 import { isKnown } from "../unknown.ts";
-import type { Invocation } from "./invocation.ts";
+import type { GitCall } from "./invocation.ts";
 import { clean } from "./status.ts";
 
 const SPEC = `check|stat|numstat|summary|reports apply R|reverse cached 3|3way|index reject p= C= directory= include=
   exclude= whitespace=`;
 
-export function apply(git: Invocation): Outcome {
+export function apply(git: GitCall): Outcome {
   const { repository } = git;
   const options = new Options(git.args, SPEC);
   if (options.has("reports") && !options.has("apply")) return UNSEEN;
@@ -36,10 +36,10 @@ export function apply(git: Invocation): Outcome {
   return UNSEEN;
 }
 
-function change({ repository, world }: Invocation, options: Options, kind: "write" | "delete", path: string): void {
+function change({ repository, simulation }: GitCall, options: Options, kind: "write" | "delete", path: string): void {
   if (!options.has("cached")) {
     repository.record(kind, path, true);
-    world.disk.put(path, { kind: kind === "write" ? "file" : "missing" });
+    simulation.disk.put(path, { kind: kind === "write" ? "file" : "missing" });
   }
   if (options.has("cached", "index")) {
     repository.record("stage", path, true);

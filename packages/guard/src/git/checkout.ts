@@ -4,7 +4,7 @@ import { Options } from "../options.ts";
 import { isKnown } from "../unknown.ts";
 import {
   discard,
-  type Invocation,
+  type GitCall,
   missesAny,
   namer,
   offerPaths,
@@ -16,7 +16,7 @@ import {
   unstage,
 } from "./invocation.ts";
 import { differing, isHead, namesRevision, offerDiscard, resetHard } from "./revisions.ts";
-import { type Change, clean, isTracked, pathsOf } from "./status.ts";
+import { clean, type FileState, isTracked, pathsOf } from "./status.ts";
 
 export const CHECKOUTS: Table<Subcommand> = {
   checkout,
@@ -25,7 +25,7 @@ export const CHECKOUTS: Table<Subcommand> = {
   "checkout-index": checkoutIndex,
 };
 
-function checkout(git: Invocation): Outcome {
+function checkout(git: GitCall): Outcome {
   const spec = `f|force m|merge b|B|orphan|create= p|patch t|track=? conflict= overlay d|detach ${PATHSPEC_OPTIONS}`;
   const options = new Options(git.args, spec);
   if (options.has("patch")) return opaque(git);
@@ -44,7 +44,7 @@ function checkout(git: Invocation): Outcome {
   return UNSEEN;
 }
 
-function switchBranch(git: Invocation): Outcome {
+function switchBranch(git: GitCall): Outcome {
   const options = new Options(
     git.args,
     "f|discard-changes|force m|merge c|C|force-create|orphan|create= t|track=? conflict= d|detach",
@@ -55,14 +55,14 @@ function switchBranch(git: Invocation): Outcome {
 }
 
 /** Unless it is forced or told to merge, git refuses a move that would harm uncommitted work. */
-function moveHead(git: Invocation, options: Options, revision = "HEAD"): Outcome {
+function moveHead(git: GitCall, options: Options, revision = "HEAD"): Outcome {
   if (options.has("force")) {
     const paths = resetHard(git, revision);
     if (isHead(revision) && !options.has("create", "detach")) offerDiscard(git, paths);
   } else if (!isHead(revision)) {
     const changes = git.repository.changes();
     // A file that was deleted without staging it is no obstacle to git, which brings it back.
-    const yields = (change: Change): boolean =>
+    const yields = (change: FileState): boolean =>
       options.has("merge") ? isTracked(change) : change.unstaged && change.deleted === true && !change.staged;
     const moved = changes.some(yields) ? differing(git, revision, [], "HEAD") : undefined;
     const inTheWay = changes.filter(({ path }) => moved?.has(path));
@@ -71,7 +71,7 @@ function moveHead(git: Invocation, options: Options, revision = "HEAD"): Outcome
   return isHead(revision) ? UNSEEN : opaque(git);
 }
 
-function restore(git: Invocation): Outcome {
+function restore(git: GitCall): Outcome {
   const options = new Options(git.args, `s|source= S|staged W|worktree p|patch overlay conflict= ${PATHSPEC_OPTIONS}`);
   if (options.has("patch")) return opaque(git);
   const pathspecs = pathspecsOf(git, options);
@@ -98,7 +98,7 @@ interface Restoration {
 }
 
 /** Gives the files that it affects. */
-function restoreFiles(git: Invocation, pathspecs: string[], { source, index, tree, overlay }: Restoration): string[] {
+function restoreFiles(git: GitCall, pathspecs: string[], { source, index, tree, overlay }: Restoration): string[] {
   const { repository } = git;
   const named = namer(git, pathspecs);
   const all = repository.changes(pathspecs);
@@ -113,7 +113,7 @@ function restoreFiles(git: Invocation, pathspecs: string[], { source, index, tre
   }
   const differences = fromElsewhere ? differing(git, source, pathspecs) : undefined;
   const lacks = (path: string, added = false): boolean => (differences ? differences.get(path) === "A" : added);
-  const isUnknownToGit = ({ path, untracked, staged, added }: Change): boolean =>
+  const isUnknownToGit = ({ path, untracked, staged, added }: FileState): boolean =>
     untracked && !staged ? !differences?.has(path) : overlay && lacks(path, added);
   if (all.some((change) => spelled(change.path) && isUnknownToGit(change))) return [];
   const changes = all.filter((change) => {
@@ -132,7 +132,7 @@ function restoreFiles(git: Invocation, pathspecs: string[], { source, index, tre
   return [...handled, ...others];
 }
 
-function checkoutIndex(git: Invocation): Outcome {
+function checkoutIndex(git: GitCall): Outcome {
   const options = new Options(git.args, "a|all f|force u|index q|quiet");
   if (!options.understood) return opaque(git);
   const pathspecs = options.has("all") ? ["."] : options.operands;

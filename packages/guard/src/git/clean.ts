@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { type Outcome, opaque, UNSEEN } from "../call.ts";
 import { Options } from "../options.ts";
-import { discard, type Invocation, namer, offerPaths } from "./invocation.ts";
+import { discard, type GitCall, namer, offerPaths } from "./invocation.ts";
 import { pathsOf } from "./status.ts";
 
-export function clean(git: Invocation): Outcome {
+export function clean(git: GitCall): Outcome {
   const { repository } = git;
   const options = new Options(git.args, "f|force d x X e|exclude= i|interactive");
   // Ignored files are nobody's work, and there may be very many, so they are not listed.
@@ -27,9 +27,9 @@ export function clean(git: Invocation): Outcome {
     changes = changes.filter(({ path }) => reached.has(path));
   }
   // A directory here is a repository of its own, which git leaves alone.
-  changes = changes.filter(({ path }) => git.world.disk.kind(path) !== "directory");
+  changes = changes.filter(({ path }) => git.simulation.disk.kind(path) !== "directory");
   discard(git, changes, namer(git, options.operands));
-  for (const { path } of changes) git.world.disk.put(path, { kind: "missing" });
+  for (const { path } of changes) git.simulation.disk.put(path, { kind: "missing" });
   offerPaths(git, ["clean", ...options.without()], pathsOf(changes));
   return options.has("x") ? opaque(git) : UNSEEN;
 }

@@ -1,20 +1,13 @@
 import { type Outcome, UNSEEN } from "../call.ts";
 import { Options } from "../options.ts";
-import {
-  type Invocation,
-  missesAny,
-  namer,
-  PATHSPEC_OPTION_NAMES,
-  PATHSPEC_OPTIONS,
-  pathspecsOf,
-} from "./invocation.ts";
-import { type Change, clean, isTracked } from "./status.ts";
+import { type GitCall, missesAny, namer, PATHSPEC_OPTION_NAMES, PATHSPEC_OPTIONS, pathspecsOf } from "./invocation.ts";
+import { clean, type FileState, isTracked } from "./status.ts";
 
 const SPEC = `a|all i|include o|only m|message= F|file= C|reuse-message= c|reedit-message= t|template= fixup= squash=
   author= date= cleanup= trailer= u|untracked-files=? S|gpg-sign=? amend allow-empty allow-empty-message
   p|patch|interactive dry-run|short|porcelain|long|z|null|reports ${PATHSPEC_OPTIONS}`;
 
-export function commit(git: Invocation): Outcome {
+export function commit(git: GitCall): Outcome {
   const { repository } = git;
   const options = new Options(git.args, SPEC);
   if (options.has("reports")) return UNSEEN;
@@ -28,7 +21,7 @@ export function commit(git: Invocation): Outcome {
     (pathspecs.length > 0 && !options.has("include"));
   const fromTree = (options.has("all") ? repository.changes() : matched).filter(isTracked);
   const fromIndex = only ? [] : repository.changes().filter(({ staged }) => staged);
-  const contents = new Map<string, Change>();
+  const contents = new Map<string, FileState>();
   for (const change of fromIndex) contents.set(change.path, { ...change, staged: false, added: false });
   for (const { path, named } of fromTree) contents.set(path, { ...clean(path), named });
   const named = namer(git, pathspecs);
@@ -39,11 +32,11 @@ export function commit(git: Invocation): Outcome {
   // Git refuses to commit only some files while it concludes a merge.
   if (!repository.isIn("MERGE_HEAD", "CHERRY_PICK_HEAD")) offerOnly(git, options, [...contents.keys()]);
   // Its hooks may run a formatter.
-  git.world.mayRewriteAny();
+  git.simulation.mayRewriteAny();
   return UNSEEN;
 }
 
-function offerOnly(git: Invocation, options: Options, paths: string[]): void {
+function offerOnly(git: GitCall, options: Options, paths: string[]): void {
   const words = ["commit", ...options.without("all", "include", "only", ...PATHSPEC_OPTION_NAMES)];
   git.offer((allowed) => {
     const pathspecs = paths.filter(allowed).map((path) => git.repository.pathspecOf(path));

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { type Call, isAmong, lookUp, type Outcome, offerWithin, opaque, type Table, UNSEEN } from "../call.ts";
+import { isAmong, lookUp, type Outcome, offerWithin, opaque, type ProgramCall, type Table, UNSEEN } from "../call.ts";
 import { Options } from "../options.ts";
 import { isKnown, UNKNOWN } from "../unknown.ts";
 import { apply } from "./apply.ts";
@@ -29,7 +29,7 @@ const SUBCOMMANDS: Table<Subcommand> = {
 
 const PATHSPEC_MODES = ["literal", "glob", "noglob", "icase"];
 
-export function git(call: Call): Outcome {
+export function git(call: ProgramCall): Outcome {
   const globals = new Options(call.args, "+ C= c= git-dir= work-tree= namespace= config-env= v|version|h|help");
   const [subcommand, ...args] = globals.operands;
   if (subcommand === undefined || globals.has("help") || args[0] === "--help" || args[0] === "-h") return UNSEEN;
@@ -37,23 +37,23 @@ export function git(call: Call): Outcome {
   const scope = call.scope.fork();
   scope.cwd = setting.cwd;
   const head = [call.program, ...call.args.slice(0, -globals.operands.length)];
-  const inner: Call = { ...call, args, scope, offer: offerWithin(call, head) };
+  const inner: ProgramCall = { ...call, args, scope, offer: offerWithin(call, head) };
   const answer = query(subcommand, inner, () => Repository.open(call, setting));
   if (answer) return answer;
   // An alias may yet turn out to only read, but finding that out takes a look at the configuration.
-  if (call.world.blind || !isKnown(subcommand)) return opaque(call);
+  if (call.simulation.textOnly || !isKnown(subcommand)) return opaque(call);
   if (isAmong(subcommand, "init clone")) return makesRepository(subcommand, inner);
-  if (isAmong(subcommand, "checkout switch branch rebase bisect symbolic-ref")) call.world.movesHead = true;
+  if (isAmong(subcommand, "checkout switch branch rebase bisect symbolic-ref")) call.simulation.movesHead = true;
   const repository = Repository.open(call, setting);
   // With an index of its own, the command is not staging in the shared one.
   if (!repository || call.scope.env("GIT_INDEX_FILE") !== undefined) return opaque(call);
   const run = lookUp(SUBCOMMANDS, subcommand);
   if (!run) return runAlias(call, head, repository, subcommand, args);
-  call.world.mayWrite();
+  call.simulation.mayWrite();
   return run({ ...inner, subcommand, repository });
 }
 
-function settingOf({ scope }: Call, globals: Options): Setting {
+function settingOf({ scope }: ProgramCall, globals: Options): Setting {
   const config = new Map<string, string>();
   // Each key that is counted has to be set, so the first that is not ends the count.
   for (let at = 0; at < Number(scope.env("GIT_CONFIG_COUNT")); at++) {
@@ -79,7 +79,7 @@ function settingOf({ scope }: Call, globals: Options): Setting {
   };
 }
 
-function runAlias(call: Call, head: string[], repository: Repository, name: string, args: string[]): Outcome {
+function runAlias(call: ProgramCall, head: string[], repository: Repository, name: string, args: string[]): Outcome {
   const alias = repository.config(`alias.${name}`);
   const marker = `alias ${name}`;
   // Git refuses an alias that leads back to itself.

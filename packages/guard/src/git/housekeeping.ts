@@ -1,8 +1,8 @@
 import { basename, join } from "node:path";
-import { type Call, lines, type Outcome, opaque, type Table, UNSEEN } from "../call.ts";
+import { lines, type Outcome, opaque, type ProgramCall, type Table, UNSEEN } from "../call.ts";
 import { kindAt, target } from "../files.ts";
 import { Options } from "../options.ts";
-import { discard, type Invocation, type Subcommand } from "./invocation.ts";
+import { discard, type GitCall, type Subcommand } from "./invocation.ts";
 import { Repository } from "./repository.ts";
 
 export const HOUSEKEEPING: Table<Subcommand> = {
@@ -21,15 +21,15 @@ export const HOUSEKEEPING: Table<Subcommand> = {
 };
 
 /** Marks the new repository, so that later git commands in it are not taken for commands in the one around it. */
-export function makesRepository(subcommand: string, call: Call): Outcome {
+export function makesRepository(subcommand: string, call: ProgramCall): Outcome {
   const { operands } = new Options(call.args, "b|branch|initial-branch= o|origin= depth= c|config= template= filter=");
   const directory = subcommand === "init" ? (operands[0] ?? ".") : (operands[1] ?? basename(operands[0] ?? "", ".git"));
   const dotGit = target(call, join(directory, ".git"), true);
-  if (dotGit?.kind === "missing") call.world.disk.put(dotGit.path, { kind: "directory" });
+  if (dotGit?.kind === "missing") call.simulation.disk.put(dotGit.path, { kind: "directory" });
   return opaque(call);
 }
 
-function worktree(git: Invocation): Outcome {
+function worktree(git: GitCall): Outcome {
   const options = new Options(git.args, "f|force");
   const [action, word] = options.operands;
   // Without force, git removes only a worktree that has nothing uncommitted.

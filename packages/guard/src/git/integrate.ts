@@ -1,6 +1,6 @@
 import { type Outcome, opaque, type Table } from "../call.ts";
 import { Options } from "../options.ts";
-import { discard, type Invocation, type Subcommand } from "./invocation.ts";
+import { discard, type GitCall, type Subcommand } from "./invocation.ts";
 import { resetMerge } from "./reset.ts";
 import { isTracked } from "./status.ts";
 
@@ -19,7 +19,7 @@ const STATES: Readonly<Record<string, string[]>> = {
   am: ["rebase-apply"],
 };
 
-function integrate(git: Invocation): Outcome {
+function integrate(git: GitCall): Outcome {
   const { repository, subcommand } = git;
   // `rebase -m` takes no message.
   const options = new Options(git.args, subcommand === "rebase" ? SPEC.replace("m|message=", "") : SPEC);
@@ -37,7 +37,7 @@ function integrate(git: Invocation): Outcome {
   return opaque(git);
 }
 
-function stashesByConfig({ repository, subcommand }: Invocation, options: Options): boolean {
+function stashesByConfig({ repository, subcommand }: GitCall, options: Options): boolean {
   if (subcommand === "merge" || subcommand === "rebase") return isOn(repository.config(`${subcommand}.autoStash`));
   if (subcommand !== "pull") return false;
   const rebases =

@@ -1,23 +1,23 @@
 import { resolve } from "node:path";
-import { type Call, lines, type Outcome } from "../call.ts";
+import { lines, type Outcome, type ProgramCall } from "../call.ts";
 import { kindAt, read } from "../files.ts";
 import type { Options } from "../options.ts";
 import { isKnown, UNKNOWN } from "../unknown.ts";
 import type { Repository } from "./repository.ts";
-import { type Change, clean } from "./status.ts";
+import { clean, type FileState } from "./status.ts";
 
 /** A git subcommand about to run. The call's `args`, and the rewrite that it offers, start after the subcommand's name. */
-export interface Invocation extends Call {
+export interface GitCall extends ProgramCall {
   subcommand: string;
   repository: Repository;
 }
 
-export type Subcommand = (git: Invocation) => Outcome;
+export type Subcommand = (git: GitCall) => Outcome;
 
 export const PATHSPEC_OPTIONS = "pathspec-from-file= pathspec-file-nul";
 export const PATHSPEC_OPTION_NAMES = ["pathspec-from-file", "pathspec-file-nul"];
 
-export function pathspecsOf(git: Invocation, options: Options, operands = options.operands): string[] {
+export function pathspecsOf(git: GitCall, options: Options, operands = options.operands): string[] {
   const file = options.value("pathspec-from-file");
   if (file === undefined) return operands;
   const text = read(git, file);
@@ -25,15 +25,15 @@ export function pathspecsOf(git: Invocation, options: Options, operands = option
 }
 
 /** The path that a pathspec spells, wildcards and all. */
-export function pathOf({ repository }: Invocation, pathspec: string): string {
+export function pathOf({ repository }: GitCall, pathspec: string): string {
   const [, magic = "", name = ""] = /^(:\/|:\((?:top|literal|,)+\))?(.*)$/s.exec(pathspec) ?? [];
   return resolve(/\/|top/.test(magic) ? repository.root : repository.cwd, name);
 }
 
 /** Tells whether a pathspec names exactly that file, and did not itself come from a glob or a listing. */
-export function namer(git: Invocation, pathspecs: readonly string[]): (path: string) => boolean {
+export function namer(git: GitCall, pathspecs: readonly string[]): (path: string) => boolean {
   const spelled = pathspecs.filter(
-    (pathspec) => git.literals?.has(pathspec) || !git.world.listed.has(pathOf(git, pathspec)),
+    (pathspec) => git.literals?.has(pathspec) || !git.simulation.listed.has(pathOf(git, pathspec)),
   );
   const named = new Set(spelled.map((pathspec) => pathOf(git, pathspec)));
   return (path) => named.has(path);
@@ -44,12 +44,12 @@ export function namer(git: Invocation, pathspecs: readonly string[]): (path: str
  * disk nor among the changes, or that is an untracked file where git wants a tracked one.
  */
 export function missesAny(
-  git: Invocation,
+  git: GitCall,
   pathspecs: readonly string[],
-  changes: Change[],
+  changes: FileState[],
   wanted: "tracked" | "any",
 ): boolean {
-  if (!git.world.settled) return false;
+  if (!git.simulation.diskIsKnown) return false;
   const byPath = new Map(changes.map((change) => [change.path, change]));
   return pathspecs.some((pathspec) => {
     if (/^:|[*?[\\]/.test(pathspec)) return false;
@@ -61,7 +61,7 @@ export function missesAny(
 }
 
 /** Offers these words, followed by those of the files that are allowed. */
-export function offerPaths(git: Invocation, words: string[], paths: readonly string[]): void {
+export function offerPaths(git: GitCall, words: string[], paths: readonly string[]): void {
   git.offer((allowed) => {
     const pathspecs = [...new Set(paths)].filter(allowed).map((path) => git.repository.pathspecOf(path));
     return pathspecs.length > 0 ? [...words, "--", ...pathspecs] : undefined;
@@ -70,8 +70,8 @@ export function offerPaths(git: Invocation, words: string[], paths: readonly str
 
 /** Drops all that is uncommitted in these files. */
 export function discard(
-  { repository }: Invocation,
-  changes: readonly Change[],
+  { repository }: GitCall,
+  changes: readonly FileState[],
   named = (_path: string) => false,
 ): void {
   for (const { path } of changes) {
@@ -81,8 +81,8 @@ export function discard(
 }
 
 export function unstage(
-  { repository }: Invocation,
-  changes: readonly Change[],
+  { repository }: GitCall,
+  changes: readonly FileState[],
   named = (_path: string) => false,
 ): void {
   for (const { path, added = false, deleted } of changes) {

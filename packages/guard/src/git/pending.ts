@@ -1,9 +1,9 @@
-import type { Change } from "./status.ts";
+import type { FileState } from "./status.ts";
 
 /** What earlier parts of the command line have done to a repository, which git itself cannot tell us. */
 export interface Pending {
   /** The files that git has handled, and how many effects had been recorded by then. */
-  changes: Map<string, { change: Change; effects: number }>;
+  changes: Map<string, { change: FileState; effects: number }>;
   config: Map<string, string>;
   /** Stash entries made by the line, which are above those that git knows. */
   stashesPushed: number;

@@ -1,5 +1,15 @@
 import { join } from "node:path";
-import { type Call, isAmong, lines, lookUp, type Outcome, opaque, type Table, terminated, UNSEEN } from "../call.ts";
+import {
+  isAmong,
+  lines,
+  lookUp,
+  type Outcome,
+  opaque,
+  type ProgramCall,
+  type Table,
+  terminated,
+  UNSEEN,
+} from "../call.ts";
 import { write } from "../files.ts";
 import { Options } from "../options.ts";
 import type { Repository } from "./repository.ts";
@@ -48,8 +58,8 @@ const INERT: Readonly<Record<string, string[]>> = {
 };
 
 /** The outcome of a subcommand that only reads. Undefined for any other. */
-export function query(subcommand: string, call: Call, open: () => Repository | undefined): Outcome | undefined {
-  const { args, world } = call;
+export function query(subcommand: string, call: ProgramCall, open: () => Repository | undefined): Outcome | undefined {
+  const { args, simulation } = call;
   if (!isAmong(subcommand, READ_ONLY)) {
     const [spec, reads] = lookUp(SOMETIMES, subcommand) ?? [];
     return spec !== undefined && reads?.(new Options(args, spec)) ? UNSEEN : undefined;
@@ -58,10 +68,14 @@ export function query(subcommand: string, call: Call, open: () => Repository | u
   for (const [at, arg] of args.entries()) {
     if (/^--output(=|$)/.test(arg)) write(call, arg.slice("--output=".length) || (args[at + 1] ?? ""));
   }
-  return { out: world.observe(() => listing(subcommand, call, open())) };
+  return { out: simulation.observe(() => listing(subcommand, call, open())) };
 }
 
-function listing(subcommand: string, { args, world }: Call, repository: Repository | undefined): string | undefined {
+function listing(
+  subcommand: string,
+  { args, simulation }: ProgramCall,
+  repository: Repository | undefined,
+): string | undefined {
   const spec = lookUp(LISTINGS, subcommand);
   if (!repository || spec === undefined || !new Options(args, spec).understood) return undefined;
   if (subcommand === "rev-parse" && args.join() === "--show-toplevel") return `${repository.root}\n`;
@@ -70,7 +84,7 @@ function listing(subcommand: string, { args, world }: Call, repository: Reposito
   const text = subcommand === "diff" && args.includes("--name-only") ? changedNames(args, ask) : ask(args);
   for (const line of lines(text?.replaceAll("\0", "\n") ?? "")) {
     const name = subcommand === "status" ? line.slice(3) : line;
-    world.listed.add(join(repository.cwd, name)).add(join(repository.root, name));
+    simulation.listed.add(join(repository.cwd, name)).add(join(repository.root, name));
   }
   return text;
 }

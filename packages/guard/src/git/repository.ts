@@ -1,13 +1,13 @@
 import { dirname, join, relative, resolve } from "node:path";
 import type { Effect } from "../analysis.ts";
-import { type Call, lines } from "../call.ts";
+import { lines, type ProgramCall } from "../call.ts";
 import { isWithin } from "../files.ts";
 import { realDisk } from "../narrow.ts";
 import { Pattern } from "../pattern.ts";
+import type { Simulation } from "../simulation.ts";
 import { isKnown } from "../unknown.ts";
-import type { World } from "../world.ts";
 import type { Pending } from "./pending.ts";
-import { type Change, clean, isTracked, readStatus, STATUS } from "./status.ts";
+import { clean, type FileState, isTracked, readStatus, STATUS } from "./status.ts";
 
 /** What the options before the subcommand, and the environment, say about where and how git runs. */
 export interface Setting {
@@ -25,22 +25,22 @@ export class Repository {
   readonly pending: Pending;
 
   private constructor(
-    private readonly world: World,
+    private readonly simulation: Simulation,
     private readonly setting: Setting,
     readonly root: string,
   ) {
-    this.pending = world.repositories.get(root) ?? {
+    this.pending = simulation.repositories.get(root) ?? {
       changes: new Map(),
       config: new Map(),
       stashesPushed: 0,
       stashesDropped: new Set(),
     };
-    world.repositories.set(root, this.pending);
+    simulation.repositories.set(root, this.pending);
   }
 
   /** Undefined outside a repository, and in one that the line has yet to make. */
-  static open({ world }: Call, setting: Setting): Repository | undefined {
-    const { disk } = world;
+  static open({ simulation }: ProgramCall, setting: Setting): Repository | undefined {
+    const { disk } = simulation;
     const cwd = disk.resolve(setting.cwd, ".", true);
     if (cwd === undefined || disk.kind(cwd) !== "directory") return undefined;
     const { gitDirectory, workTree = gitDirectory && "." } = setting;
@@ -50,7 +50,7 @@ export class Repository {
     }
     if (root === undefined || (!workTree && realDisk().kind(join(root, ".git")) === "missing")) return undefined;
     return new Repository(
-      world,
+      simulation,
       { ...setting, cwd, gitDirectory: gitDirectory && resolve(cwd, gitDirectory), workTree },
       root,
     );
@@ -66,7 +66,7 @@ export class Repository {
       ...(gitDirectory ? [`--git-dir=${gitDirectory}`] : []),
       ...(workTree ? [`--work-tree=${this.root}`] : []),
     ];
-    return this.world.git(cwd, [...location, ...pathspecModes, ...args]);
+    return this.simulation.git(cwd, [...location, ...pathspecModes, ...args]);
   }
 
   /** The records of a listing limited to pathspecs. When git will not say, the command's writes are unknown. */
@@ -75,7 +75,7 @@ export class Repository {
     const usable =
       known.length === pathspecs.length || known.some((pathspec) => !/^:\/?[!^]|^:\([^)]*exclude/.test(pathspec));
     const answer = usable ? this.ask([...args, "--", ...known], known.length > 0 ? this.cwd : this.root) : undefined;
-    if (answer === undefined || known.length < pathspecs.length) this.world.mayWriteAnywhere();
+    if (answer === undefined || known.length < pathspecs.length) this.simulation.mayWriteAnywhere();
     return lines(answer ?? "", "\0");
   }
 
@@ -90,13 +90,13 @@ export class Repository {
   }
 
   /** The files that are not clean, among those that the pathspecs match, or among all. */
-  changes(pathspecs: readonly string[] = []): Change[] {
+  changes(pathspecs: readonly string[] = []): FileState[] {
     const changes = readStatus(this.list(STATUS, pathspecs), this.root);
     const reported = new Set(changes.keys());
     const reaches = (path: string): boolean => reported.has(path) || this.plainlyMatches(path, pathspecs);
     for (const [path, { change }] of this.pending.changes) if (reaches(path)) changes.set(path, change);
-    this.world.spend(this.world.effects.length);
-    for (const [at, { kind, path, tree }] of this.world.effects.entries()) {
+    this.simulation.spend(this.simulation.effects.length);
+    for (const [at, { kind, path, tree }] of this.simulation.effects.entries()) {
       if ((kind !== "write" && kind !== "delete") || tree || at < (this.pending.changes.get(path)?.effects ?? 0))
         continue;
       if (isWithin(path, this.root) && reaches(path)) changes.set(path, this.afterEdit(path, kind, changes.get(path)));
@@ -105,12 +105,12 @@ export class Repository {
   }
 
   /** Notes how a file stands once this git command is done with it. */
-  update(change: Change): void {
-    this.pending.changes.set(change.path, { change, effects: this.world.effects.length });
+  update(change: FileState): void {
+    this.pending.changes.set(change.path, { change, effects: this.simulation.effects.length });
   }
 
   record(kind: Effect["kind"], path: string, named: boolean): void {
-    this.world.record({ kind, path, tree: false, sweep: !named });
+    this.simulation.record({ kind, path, tree: false, sweep: !named });
   }
 
   /** The pathspec that means this file and no other. */
@@ -132,14 +132,14 @@ export class Repository {
 
   /** Whether git has a state file such as `MERGE_HEAD`, which marks an operation under way. */
   isIn(...states: string[]): boolean {
-    const { disk } = this.world;
+    const { disk } = this.simulation;
     const dotGit = this.setting.gitDirectory ?? join(this.root, ".git");
     const [, linked] = disk.kind(dotGit) === "file" ? (/^gitdir: (.*)/.exec(disk.read(dotGit)) ?? []) : [];
     const directory = disk.resolve(this.root, linked ?? dotGit, true) ?? dotGit;
     return states.some((state) => disk.kind(join(directory, state)) !== "missing");
   }
 
-  private afterEdit(path: string, kind: "write" | "delete", before: Change | undefined): Change {
+  private afterEdit(path: string, kind: "write" | "delete", before: FileState | undefined): FileState {
     const untracked = before?.untracked ?? realDisk().kind(path) === "missing";
     if (!untracked) return { ...clean(path), ...before, unstaged: true, deleted: kind === "delete" };
     const ignored = !before && this.ask(["check-ignore", "--", path], this.root) !== undefined;

@@ -4,7 +4,7 @@ import { Options } from "../options.ts";
 
 import {
   discard,
-  type Invocation,
+  type GitCall,
   namer,
   offerPaths,
   PATHSPEC_OPTION_NAMES,
@@ -20,7 +20,7 @@ export const RESETS: Table<Subcommand> = { reset, "read-tree": readTree };
 
 const MODES = ["hard", "soft", "mixed", "merge", "keep"];
 
-function reset(git: Invocation): Outcome {
+function reset(git: GitCall): Outcome {
   const options = new Options(git.args, `${MODES.join(" ")} p|patch q|quiet ${PATHSPEC_OPTIONS}`);
   if (options.has("patch")) return opaque(git);
   const mode = options.last(...MODES) ?? "mixed";
@@ -45,7 +45,7 @@ function reset(git: Invocation): Outcome {
   return isHead(revision) || pathspecs.length > 0 ? UNSEEN : opaque(git);
 }
 
-function resetIndex(git: Invocation, revision: string, pathspecs: string[]): string[] {
+function resetIndex(git: GitCall, revision: string, pathspecs: string[]): string[] {
   const { repository } = git;
   const named = namer(git, pathspecs);
   const changes = repository.changes(pathspecs).filter(({ staged, added }) => staged || added);
@@ -59,13 +59,13 @@ function resetIndex(git: Invocation, revision: string, pathspecs: string[]): str
 }
 
 /** Drops what is staged or in conflict, and keeps changes that are only in the working tree. */
-export function resetMerge(git: Invocation): void {
+export function resetMerge(git: GitCall): void {
   const staged = git.repository.changes().filter((change) => change.staged);
   // Git gives up over a file that has changed again since it was staged.
   if (!staged.some(({ unstaged, conflicted }) => unstaged && !conflicted)) discard(git, staged);
 }
 
-function readTree(git: Invocation): Outcome {
+function readTree(git: GitCall): Outcome {
   const options = new Options(git.args, "u reset m n|dry-run empty prefix= index-output=");
   const [revision = "HEAD"] = options.operands;
   if (options.has("dry-run")) return UNSEEN;

@@ -1,15 +1,15 @@
 import { join } from "node:path";
 import { kindAt } from "../files.ts";
 import { isKnown } from "../unknown.ts";
-import { discard, type Invocation } from "./invocation.ts";
-import { type Change, isTracked } from "./status.ts";
+import { discard, type GitCall } from "./invocation.ts";
+import { type FileState, isTracked } from "./status.ts";
 
 export function isHead(revision: string): boolean {
   return revision === "HEAD" || revision === "@";
 }
 
 /** Whether the first operand, with no `--` to tell, is a revision and not a path. */
-export function namesRevision(git: Invocation, word: string): boolean {
+export function namesRevision(git: GitCall, word: string): boolean {
   const { repository } = git;
   if (isHead(word) || !isKnown(word) || word === "-") return true;
   if (word === "." || word.startsWith(":")) return false;
@@ -21,7 +21,7 @@ export function namesRevision(git: Invocation, word: string): boolean {
 
 /** The files in which the index, or HEAD, differs from a revision, each with its status letter. */
 export function differing(
-  { repository }: Invocation,
+  { repository }: GitCall,
   revision: string,
   pathspecs: string[],
   side: "index" | "HEAD" = "index",
@@ -36,7 +36,7 @@ export function differing(
 }
 
 /** Discards all tracked changes, and the untracked files that are in the revision's way. */
-export function resetHard(git: Invocation, revision: string): Change[] {
+export function resetHard(git: GitCall, revision: string): FileState[] {
   const all = git.repository.changes();
   const inTheWay =
     !isHead(revision) && all.some(({ untracked }) => untracked) ? differing(git, revision, []) : undefined;
@@ -46,7 +46,7 @@ export function resetHard(git: Invocation, revision: string): Change[] {
 }
 
 /** Offers to put only the allowed files back as HEAD has them. */
-export function offerDiscard(git: Invocation, changes: Change[]): void {
+export function offerDiscard(git: GitCall, changes: FileState[]): void {
   git.offer((allowed) => {
     const kept = changes.filter(({ path }) => allowed(path));
     // A file that HEAD lacks is an error to a plain checkout.

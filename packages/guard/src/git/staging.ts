@@ -4,7 +4,7 @@ import { isWithin, kindAt, target } from "../files.ts";
 import { Options } from "../options.ts";
 import { move, transfers } from "../programs/copy.ts";
 import {
-  type Invocation,
+  type GitCall,
   missesAny,
   namer,
   offerPaths,
@@ -14,11 +14,11 @@ import {
   pathspecsOf,
   type Subcommand,
 } from "./invocation.ts";
-import { type Change, clean, pathsOf } from "./status.ts";
+import { clean, type FileState, pathsOf } from "./status.ts";
 
 export const STAGING: Table<Subcommand> = { "add stage": add, rm, mv, "update-index": updateIndex };
 
-function add(git: Invocation): Outcome {
+function add(git: GitCall): Outcome {
   const spec = `A|all u|update N|intent-to-add f|force p|patch|i|interactive|e|edit|asks refresh renormalize ignore-removal chmod= ${PATHSPEC_OPTIONS}`;
   const options = new Options(git.args, spec);
   const pathspecs = pathspecsOf(git, options);
@@ -37,8 +37,8 @@ function add(git: Invocation): Outcome {
 }
 
 function stage(
-  { repository }: Invocation,
-  changes: Change[],
+  { repository }: GitCall,
+  changes: FileState[],
   named: (path: string) => boolean,
   intentOnly = false,
 ): void {
@@ -56,7 +56,7 @@ function stage(
   }
 }
 
-function rm(git: Invocation): Outcome {
+function rm(git: GitCall): Outcome {
   const { repository } = git;
   const options = new Options(git.args, `f|force r cached ignore-unmatch ${PATHSPEC_OPTIONS}`);
   const pathspecs = pathspecsOf(git, options);
@@ -67,7 +67,7 @@ function rm(git: Invocation): Outcome {
   if (!options.has("ignore-unmatch") && missesAny(git, pathspecs, changes, "tracked")) return UNSEEN;
   const cached = options.has("cached");
   // Unless forced, git removes nothing if one file has work that would be lost.
-  const precious = ({ staged, unstaged, deleted }: Change): boolean =>
+  const precious = ({ staged, unstaged, deleted }: FileState): boolean =>
     !deleted && (cached ? staged && unstaged : staged || unstaged);
   if (!options.has("force") && changes.some(precious)) return UNSEEN;
   const named = namer(git, pathspecs);
@@ -76,7 +76,7 @@ function rm(git: Invocation): Outcome {
   for (const path of paths) {
     if (!cached) {
       repository.record("delete", path, named(path));
-      git.world.disk.put(path, { kind: "missing" });
+      git.simulation.disk.put(path, { kind: "missing" });
     }
     repository.record("stage", path, named(path));
     repository.update({
@@ -91,7 +91,7 @@ function rm(git: Invocation): Outcome {
   return UNSEEN;
 }
 
-function mv(git: Invocation): Outcome {
+function mv(git: GitCall): Outcome {
   const { repository } = git;
   const options = new Options(git.args, "f|force k");
   const all = transfers(git, options, false);
@@ -101,14 +101,14 @@ function mv(git: Invocation): Outcome {
   const moves = all.map(({ source, destination }) => {
     const to = target(git, destination, false);
     const files = tracked.filter((path) => isWithin(path, source.path));
-    const intact = files.length > 0 && files.every((path) => git.world.disk.kind(path) !== "missing");
+    const intact = files.length > 0 && files.every((path) => git.simulation.disk.kind(path) !== "missing");
     return { source, to, files, possible: intact && (!to || to.kind === "missing" || options.has("force")) };
   });
   if (!options.has("k") && moves.some(({ possible }) => !possible)) return UNSEEN;
   for (const { source, to, files } of moves.filter(({ possible }) => possible)) {
-    const before = git.world.effects.length;
+    const before = git.simulation.effects.length;
     move(git, source, to);
-    if (git.world.effects.length === before) continue;
+    if (git.simulation.effects.length === before) continue;
     const named = (): boolean => source.kind !== "directory" && !source.sweep;
     const arrivals = to ? files.map((path) => join(to.path, path.slice(source.path.length))) : [];
     stage(
@@ -125,13 +125,13 @@ function mv(git: Invocation): Outcome {
   return UNSEEN;
 }
 
-function updateIndex(git: Invocation): Outcome {
+function updateIndex(git: GitCall): Outcome {
   const options = new Options(git.args, "add remove force-remove q refresh chmod=");
   if (!options.understood) return opaque(git);
   if (options.operands.length === 0) return UNSEEN;
   const named = namer(git, options.operands);
   const changes = git.repository.changes(options.operands).filter(({ path }) => named(path));
-  const reached = ({ untracked, unstaged }: Change): boolean =>
+  const reached = ({ untracked, unstaged }: FileState): boolean =>
     untracked ? options.has("add") : unstaged || options.has("force-remove");
   stage(git, changes.filter(reached), named);
   return UNSEEN;

@@ -2,7 +2,7 @@ import { lines, type Outcome, opaque, UNSEEN } from "../call.ts";
 import { Options } from "../options.ts";
 import {
   discard,
-  type Invocation,
+  type GitCall,
   missesAny,
   namer,
   offerPaths,
@@ -14,7 +14,7 @@ import { isTracked, pathsOf } from "./status.ts";
 
 const PUSH = `u|include-untracked a|all k|keep-index S|staged p|patch m|message= q|quiet ${PATHSPEC_OPTIONS}`;
 
-export function stash(git: Invocation): Outcome {
+export function stash(git: GitCall): Outcome {
   const [first = "-", ...rest] = git.args;
   const [action, args] = first.startsWith("-") ? ["push", git.args] : [first, rest];
   const { operands } = new Options(args, "");
@@ -31,7 +31,7 @@ export function stash(git: Invocation): Outcome {
       use(git, operands[0] ?? "0", true);
       return UNSEEN;
     case "clear":
-      for (const { commit } of entries(git)) git.world.stashUses.push({ commit });
+      for (const { commit } of entries(git)) git.simulation.stashUses.push({ commit });
       return UNSEEN;
     case "create":
     case "store":
@@ -42,7 +42,7 @@ export function stash(git: Invocation): Outcome {
 }
 
 /** `save` takes a message where `push` takes pathspecs. */
-function push(git: Invocation, options: Options, saves: boolean): Outcome {
+function push(git: GitCall, options: Options, saves: boolean): Outcome {
   const { repository } = git;
   if (options.has("patch")) return opaque(git);
   const pathspecs = saves ? [] : pathspecsOf(git, options);
@@ -58,7 +58,7 @@ function push(git: Invocation, options: Options, saves: boolean): Outcome {
     namer(git, pathspecs),
   );
   for (const change of kept) repository.update({ ...change, unstaged: false });
-  if (stashed.length > 0 || !git.world.settled) repository.pending.stashesPushed++;
+  if (stashed.length > 0 || !git.simulation.diskIsKnown) repository.pending.stashesPushed++;
   const message = saves && options.operands.length > 0 ? ["-m", options.operands.join(" ")] : [];
   // A file whose removal is staged is an error as a pathspec here.
   const nameable = stashed.filter(({ staged, unstaged, deleted }) => !(deleted && staged && !unstaged));
@@ -67,13 +67,13 @@ function push(git: Invocation, options: Options, saves: boolean): Outcome {
   return options.has("all") ? opaque(git) : UNSEEN;
 }
 
-function use(git: Invocation, reference: string, drops: boolean): void {
-  const { repository, world } = git;
+function use(git: GitCall, reference: string, drops: boolean): void {
+  const { repository, simulation } = git;
   const { pending } = repository;
   const numbered = /^(?:(\d{1,6})|(?:refs\/)?stash(?:@\{(\d+)\})?)$/.exec(reference);
   if (!numbered) {
     const commit = repository.ask(["rev-parse", "--verify", "--quiet", "--end-of-options", reference]);
-    if (commit !== undefined) world.stashUses.push({ commit: commit.trim() });
+    if (commit !== undefined) simulation.stashUses.push({ commit: commit.trim() });
     return;
   }
   const position = Number(numbered[1] ?? numbered[2] ?? 0) - pending.stashesPushed;
@@ -83,12 +83,12 @@ function use(git: Invocation, reference: string, drops: boolean): void {
   }
   const entry = entries(git)[position];
   if (!entry) return;
-  world.stashUses.push({ commit: entry.commit });
+  simulation.stashUses.push({ commit: entry.commit });
   if (drops) pending.stashesDropped.add(entry.position);
 }
 
 /** The entries that git knows and the line has not dropped, newest first. */
-function entries({ repository }: Invocation): { commit: string; position: number }[] {
+function entries({ repository }: GitCall): { commit: string; position: number }[] {
   const commits = lines(repository.ask(["rev-list", "--walk-reflogs", "refs/stash", "--"], repository.root) ?? "");
   return commits
     .map((commit, position) => ({ commit, position }))

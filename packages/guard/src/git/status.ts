@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 
 /** How one file stands, in the terms of `git status`. */
-export interface Change {
+export interface FileState {
   path: string;
   /** The index differs from HEAD. */
   staged: boolean;
@@ -26,8 +26,8 @@ export const STATUS = [
   "--ignore-submodules=dirty",
 ];
 
-export function readStatus(records: readonly string[], root: string): Map<string, Change> {
-  const changes = new Map<string, Change>();
+export function readStatus(records: readonly string[], root: string): Map<string, FileState> {
+  const changes = new Map<string, FileState>();
   for (const record of records) {
     const path = resolve(root, record.slice("XY ".length));
     const letters = record.slice(0, 2);
@@ -49,14 +49,14 @@ export function readStatus(records: readonly string[], root: string): Map<string
   return changes;
 }
 
-export function pathsOf(changes: readonly Change[]): string[] {
+export function pathsOf(changes: readonly FileState[]): string[] {
   return changes.map(({ path }) => path);
 }
 
-export function isTracked({ staged, unstaged }: Change): boolean {
+export function isTracked({ staged, unstaged }: FileState): boolean {
   return staged || unstaged;
 }
 
-export function clean(path: string): Change {
+export function clean(path: string): FileState {
   return { path, staged: false, unstaged: false, untracked: false };
 }

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import {
-  type Call,
   FAILURE,
   type Outcome,
   offerWithin,
   type Program,
+  type ProgramCall,
   runTail,
   SILENT,
   SUCCESS,
@@ -69,13 +69,13 @@ function leave(construct: Scope["leaving"]): Program {
   };
 }
 
-function changeDirectory(call: Call, word: string, physically = false): Outcome {
-  const { scope, world } = call;
+function changeDirectory(call: ProgramCall, word: string, physically = false): Outcome {
+  const { scope, simulation } = call;
   const known = isKnown(word) && (word.startsWith("/") || isKnown(scope.cwd));
   let directory = known ? resolve(scope.cwd, word) : UNKNOWN;
-  const kind = world.blind ? undefined : kindAt(call, directory, true);
-  if (kind === "file" || (kind === "missing" && world.settled)) return FAILURE;
-  if (physically && !world.blind) directory = world.disk.resolve(scope.cwd, word, true) ?? UNKNOWN;
+  const kind = simulation.textOnly ? undefined : kindAt(call, directory, true);
+  if (kind === "file" || (kind === "missing" && simulation.diskIsKnown)) return FAILURE;
+  if (physically && !simulation.textOnly) directory = simulation.disk.resolve(scope.cwd, word, true) ?? UNKNOWN;
   scope.variables.set("OLDPWD", [scope.cwd]);
   scope.variables.delete("PWD");
   scope.cwd = directory;

@@ -1,5 +1,5 @@
 import { basename, dirname, join } from "node:path";
-import { type Call, type Outcome, type Place, SILENT, type Table } from "../call.ts";
+import { type Outcome, type Place, type ProgramCall, SILENT, type Table } from "../call.ts";
 import { beneath, isWithin, kindAt, mayExist, put, remove, type Target, target } from "../files.ts";
 import { Options } from "../options.ts";
 import { offerOperands } from "./operands.ts";
@@ -19,11 +19,11 @@ interface Transfer {
 export function transfers(place: Place, options: Options, follow: boolean): Transfer[] {
   const words = [...options.operands];
   const last = options.value("target-directory") ?? words.pop() ?? "";
-  place.world.mayWrite();
+  place.simulation.mayWrite();
   const kind = kindAt(place, last, !options.has("no-dereference-target"));
   // A destination that we cannot see is taken to be the directory that it would have to be.
   const mustBeDirectory = words.length > 1 || options.has("target-directory");
-  const unseen = kind === undefined || (kind === "missing" && (!place.world.settled || options.has("D")));
+  const unseen = kind === undefined || (kind === "missing" && (!place.simulation.diskIsKnown || options.has("D")));
   const into = !options.has("no-target-directory") && (kind === "directory" || (mustBeDirectory && unseen));
   if (mustBeDirectory && !into) return [];
   return words.flatMap((word) => {
@@ -36,7 +36,7 @@ export function transfers(place: Place, options: Options, follow: boolean): Tran
   });
 }
 
-function cp(call: Call): Outcome {
+function cp(call: ProgramCall): Outcome {
   const spec = `${SHARED} r|R|recursive a|archive parents remove-destination P|d|no-dereference L|dereference`;
   const options = new Options(call.args, spec);
   const recursive = options.has("recursive", "archive");
@@ -52,7 +52,7 @@ function cp(call: Call): Outcome {
 
 /** Copies a file, or merges a directory into another, file by file. */
 export function copy(place: Place, source: Target, to: Target, accepts: (from: Target, to: Target) => boolean): void {
-  const { disk } = place.world;
+  const { disk } = place.simulation;
   if (!mayExist(place, source) || isWithin(to.path, source.path) || !accepts(source, to)) return;
   if (source.kind !== "directory" || to.kind === "missing") {
     const node = source.kind === "missing" ? undefined : disk.copy(source.path);
@@ -66,15 +66,15 @@ export function copy(place: Place, source: Target, to: Target, accepts: (from: T
   }
 }
 
-function overwrites({ world }: Place, options: Options, source: Target, to: Target): boolean {
+function overwrites({ simulation }: Place, options: Options, source: Target, to: Target): boolean {
   if (to.kind === "missing" || to.kind === "directory") return true;
   if (options.has("no-clobber") || options.value("update")?.startsWith("none")) return false;
   if (!options.has("u", "update") || options.value("update") === "all") return true;
-  const [from, onto] = [source, to].map(({ path }) => world.disk.stats(path)?.mtimeMs ?? Infinity);
+  const [from, onto] = [source, to].map(({ path }) => simulation.disk.stats(path)?.mtimeMs ?? Infinity);
   return (from ?? 0) > (onto ?? 0);
 }
 
-function mv(call: Call): Outcome {
+function mv(call: ProgramCall): Outcome {
   const options = new Options(call.args, SHARED);
   const all = transfers(call, options, false);
   for (const { source, destination } of all) {
@@ -96,13 +96,13 @@ function mv(call: Call): Outcome {
 
 /** Renames, unless the system would refuse. The source goes even when we cannot tell where to. */
 export function move(place: Place, source: Target, to: Target | undefined): void {
-  const { disk } = place.world;
+  const { disk } = place.simulation;
   if (!mayExist(place, source)) return;
   if (to) {
     const isDirectory = source.kind === "directory";
     const blocked =
       to.kind === "directory" ? !isDirectory || disk.list(to.path).length > 0 : isDirectory && to.kind !== "missing";
-    const nowhere = place.world.settled && disk.kind(dirname(to.path)) === "missing";
+    const nowhere = place.simulation.diskIsKnown && disk.kind(dirname(to.path)) === "missing";
     if (blocked || nowhere || isWithin(to.path, source.path)) return;
     const node = source.kind === "missing" ? undefined : disk.copy(source.path);
     put(place, to.kind === "directory" ? { ...to, kind: "missing" } : to, node);
@@ -110,7 +110,7 @@ export function move(place: Place, source: Target, to: Target | undefined): void
   remove(place, source);
 }
 
-function ln(call: Call): Outcome {
+function ln(call: ProgramCall): Outcome {
   const spec =
     "t|target-directory= T|no-target-directory S|suffix= f|force s|symbolic b backup=? r|relative n|no-dereference|no-dereference-target";
   const given = new Options(call.args, spec);
@@ -126,7 +126,7 @@ function ln(call: Call): Outcome {
   return SILENT;
 }
 
-function install(call: Call): Outcome {
+function install(call: ProgramCall): Outcome {
   const options = new Options(call.args, `${SHARED} d|directory m|mode= o|owner= g|group= D`);
   if (options.has("directory")) return call.run(["mkdir", "--", ...options.operands]);
   for (const { source, destination } of transfers(call, options, true)) {

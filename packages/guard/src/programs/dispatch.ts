@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { type Call, isAmong, lookUp, type Outcome, opaque, UNSEEN } from "../call.ts";
+import { isAmong, lookUp, type Outcome, opaque, type ProgramCall, UNSEEN } from "../call.ts";
 import { git } from "../git/git.ts";
 import { isKnown } from "../unknown.ts";
 import { BUILTINS } from "./builtins.ts";
@@ -43,10 +43,10 @@ const TABLES = [
 /** Elsewhere, as in `./install` or `scripts/test`, a familiar name is the project's own script. */
 const INSTALLED = /^[^/]+$|^\/.*\/s?bin\/[^/]+$|^\/s?bin\/[^/]+$|(^|\/)(node_modules\/\.bin|\.?venv\/bin)\/[^/]+$/;
 
-export function runProgram(call: Call): Outcome {
+export function runProgram(call: ProgramCall): Outcome {
   const name = basename(call.program);
   if (name === "agents" || name === "agents.ts") {
-    call.world.invokesCli = true;
+    call.simulation.invokesCli = true;
     return UNSEEN;
   }
   if (!isKnown(name) || !(INSTALLED.test(call.program) || (name === "git" && call.program.startsWith("/")))) {

@@ -1,4 +1,4 @@
-import { type Call, type Outcome, opaque, SILENT, type Table, UNSEEN } from "../call.ts";
+import { type Outcome, opaque, type ProgramCall, SILENT, type Table, UNSEEN } from "../call.ts";
 import { mayExist, put, targets, write } from "../files.ts";
 import { Options } from "../options.ts";
 import { posixRegExp } from "../regexp.ts";
@@ -37,7 +37,7 @@ export const EDITORS: Table = {
 };
 
 /** Most editors write a new file and rename it, so that a link is replaced and its target left alone. */
-function editInPlace(call: Call, before: string[], words: string[], follow = false, backupSuffix = ""): Outcome {
+function editInPlace(call: ProgramCall, before: string[], words: string[], follow = false, backupSuffix = ""): Outcome {
   for (const file of targets(call, words, follow)) {
     if (!mayExist(call, file) || file.kind === "directory") continue;
     put(call, file);
@@ -47,7 +47,7 @@ function editInPlace(call: Call, before: string[], words: string[], follow = fal
   return SILENT;
 }
 
-function sed(call: Call): Outcome {
+function sed(call: ProgramCall): Outcome {
   const spec = "e|expression= f|file= i|I|in-place=? n|quiet|silent E|r|regexp-extended l|line-length= follow-symlinks";
   const options = new Options(call.args, spec);
   const files = [...options.operands];
@@ -86,7 +86,7 @@ const SED_TOKEN = new RegExp(
   "g",
 );
 
-function awk(call: Call): Outcome {
+function awk(call: ProgramCall): Outcome {
   const options = new Options(call.args, "+ F|field-separator= v|assign= f|file= e|source= i|include=");
   const operands = [...options.operands];
   const inline = options.has("file", "source") ? [] : operands.splice(0, 1);
@@ -114,7 +114,7 @@ function awk(call: Call): Outcome {
 }
 
 /** Its code may do anything, but with `-i` it is plain which files it is meant to rewrite. */
-function interpreter(call: Call, spec: string): Outcome {
+function interpreter(call: ProgramCall, spec: string): Outcome {
   const options = new Options(call.args, spec);
   const files = [...options.operands];
   const script = options.has("e", "E") ? [] : files.splice(0, 1);
@@ -122,7 +122,7 @@ function interpreter(call: Call, spec: string): Outcome {
   return opaque(call);
 }
 
-function lineEditor(call: Call): Outcome {
+function lineEditor(call: ProgramCall): Outcome {
   const options = new Options(call.args, "c|cmd= p|prompt= u= S= i=");
   const inline = [...options.values("cmd"), ...options.operands.filter((word) => word.startsWith("+"))];
   const [file] = options.operands.filter((word) => !word.startsWith("+"));

@@ -1,4 +1,4 @@
-import { type Call, type Outcome, type Program, SILENT, type Table, UNSEEN } from "../call.ts";
+import { type Outcome, type Program, type ProgramCall, SILENT, type Table, UNSEEN } from "../call.ts";
 import { mayExist, put, remove, target, targets, write } from "../files.ts";
 import { Options } from "../options.ts";
 import { lazy, UNKNOWN } from "../unknown.ts";
@@ -12,13 +12,13 @@ export const FILE_TOOLS: Table = {
   unlink: (call) => removeAll(call, new Options(call.args, ""), false),
   "rimraf trash trash-put": (call) => removeAll(call, new Options(call.args, ""), true),
   // An empty directory is nobody's work.
-  rmdir: ({ world }) => {
-    world.mayWrite();
+  rmdir: ({ simulation }) => {
+    simulation.mayWrite();
     return SILENT;
   },
   mkdir: (call) => {
     for (const { path, kind } of targets(call, new Options(call.args, "m|mode=").operands, true)) {
-      if (kind === "missing") call.world.disk.put(path, { kind: "directory" });
+      if (kind === "missing") call.simulation.disk.put(path, { kind: "directory" });
     }
     return SILENT;
   },
@@ -58,7 +58,7 @@ export const FILE_TOOLS: Table = {
   unxz: compressor(".xz", "--decompress"),
 };
 
-function removeAll(call: Call, options: Options, recursive: boolean): Outcome {
+function removeAll(call: ProgramCall, options: Options, recursive: boolean): Outcome {
   // `rm` will not remove `.` or `..`.
   const words = options.operands.filter((word) => !/(^|\/)\.\.?\/*$/.test(word));
   offerOperands(call, options.without(), words, { follow: false, only: recursive ? undefined : new Set() });
@@ -68,7 +68,7 @@ function removeAll(call: Call, options: Options, recursive: boolean): Outcome {
   return SILENT;
 }
 
-function overwriteAll(call: Call, options: Options): Outcome {
+function overwriteAll(call: ProgramCall, options: Options): Outcome {
   for (const file of targets(call, options.operands, true)) {
     if (mayExist(call, file) || !options.has("no-create")) put(call, file);
   }
@@ -83,7 +83,7 @@ function compressor(usualSuffix: string, ...implied: string[]): Program {
       "c|to-stdout|stdout d|uncompress|decompress k|keep rm t|test l|list f|force r|recursive S|suffix= T= o=";
     const options = new Options([...implied, ...call.args], spec);
     if (options.has("stdout", "test", "list")) return UNSEEN;
-    const { disk } = call.world;
+    const { disk } = call.simulation;
     const suffix = options.value("suffix") ?? usualSuffix;
     const files = targets(
       call,

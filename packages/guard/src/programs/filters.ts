@@ -1,4 +1,4 @@
-import { type Call, lines, type Outcome, SILENT, type Table, terminated } from "../call.ts";
+import { lines, type Outcome, type ProgramCall, SILENT, type Table, terminated } from "../call.ts";
 import { readAll, write } from "../files.ts";
 import { CHARS_PER_WORK } from "../limits.ts";
 import { Options } from "../options.ts";
@@ -57,14 +57,14 @@ export const FILTERS: Table = {
  * undefined for what it cannot model.
  */
 export function filter(
-  call: Call,
+  call: ProgramCall,
   inputs: string[],
   change: (lines: string[], whole: boolean) => string[] | undefined,
 ): Outcome {
   return {
     out: lazy(() => {
       const text = readAll(call, inputs);
-      call.world.spend(text.length / CHARS_PER_WORK);
+      call.simulation.spend(text.length / CHARS_PER_WORK);
       const whole = isKnown(text);
       const changed = call.args.every(isKnown) ? change(lines(text).filter(isKnown), whole) : undefined;
       return changed ? terminated(whole ? changed : [...changed, UNKNOWN]) : UNKNOWN;
@@ -72,7 +72,7 @@ export function filter(
   };
 }
 
-function slice(call: Call, choose: (lines: string[], count: string) => string[]): Outcome {
+function slice(call: ProgramCall, choose: (lines: string[], count: string) => string[]): Outcome {
   const options = new Options(
     call.args.map((arg, at) => (at === 0 ? arg.replace(/^-(?=\d)/, "-n") : arg)),
     "n|lines=",
@@ -82,7 +82,7 @@ function slice(call: Call, choose: (lines: string[], count: string) => string[])
   return filter(call, options.operands, (all, whole) => (modelled && whole ? choose(all, count) : undefined));
 }
 
-function into(call: Call, file: string | undefined, outcome: Outcome): Outcome {
+function into(call: ProgramCall, file: string | undefined, outcome: Outcome): Outcome {
   if (file === undefined || file === "-") return outcome;
   write(call, file);
   return SILENT;

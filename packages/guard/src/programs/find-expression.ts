@@ -42,14 +42,17 @@ const TESTS: Table<(value: string, place: Place) => Predicate> = {
     ({ path }) =>
       compare(Math.floor(ageMs(place, path) / 86_400_000), value),
   "-size":
-    (value, { world }) =>
+    (value, { simulation }) =>
     ({ path }) =>
-      compare(Math.ceil((world.disk.stats(path)?.size ?? Number.NaN) / (SIZE_UNITS[value.slice(-1)] ?? 512)), value),
+      compare(
+        Math.ceil((simulation.disk.stats(path)?.size ?? Number.NaN) / (SIZE_UNITS[value.slice(-1)] ?? 512)),
+        value,
+      ),
   "-newer":
-    (value, { world, scope }) =>
+    (value, { simulation, scope }) =>
     ({ path }) => {
-      const [own, other] = [path, world.disk.resolve(scope.cwd, value, true)].map(
-        (file) => file && world.disk.stats(file),
+      const [own, other] = [path, simulation.disk.resolve(scope.cwd, value, true)].map(
+        (file) => file && simulation.disk.stats(file),
       );
       return own && other ? own.mtimeMs > other.mtimeMs : undefined;
     },
@@ -62,7 +65,7 @@ const FLAGS: Table<(found: Found, place: Place) => boolean | undefined> = {
     found.pruned = true;
     return true;
   },
-  "-empty": ({ path, kind }, { world: { disk } }) =>
+  "-empty": ({ path, kind }, { simulation: { disk } }) =>
     kind === "directory" ? disk.list(path).length === 0 : compare(disk.stats(path)?.size ?? Number.NaN, "0"),
 };
 
@@ -133,6 +136,6 @@ function compare(actual: number, wanted: string): boolean | undefined {
   return wanted.startsWith("+") ? actual > amount : wanted.startsWith("-") ? actual < amount : actual === amount;
 }
 
-function ageMs({ world }: Place, path: string): number {
-  return Date.now() - (world.disk.stats(path)?.mtimeMs ?? Number.NaN);
+function ageMs({ simulation }: Place, path: string): number {
+  return Date.now() - (simulation.disk.stats(path)?.mtimeMs ?? Number.NaN);
 }

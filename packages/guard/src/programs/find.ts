@@ -1,5 +1,5 @@
 import { basename, dirname, join } from "node:path";
-import { type Call, type Outcome, opaque } from "../call.ts";
+import { type Outcome, opaque, type ProgramCall } from "../call.ts";
 import { beneath, isDependencies, listed, remove, write } from "../files.ts";
 import { MAX_WALK_ENTRIES } from "../limits.ts";
 import { bounded } from "../shell/context.ts";
@@ -8,9 +8,9 @@ import { type Found, type Predicate, readExpression } from "./find-expression.ts
 
 const ACTS = /^-(delete|exec|execdir|ok|okdir|fprint0?|fprintf|fls)$/;
 
-export function find(call: Call): Outcome {
-  const { world, args } = call;
-  if (!args.some((arg) => ACTS.test(arg))) return { out: world.observe(() => new Search(call).run()()) };
+export function find(call: ProgramCall): Outcome {
+  const { simulation, args } = call;
+  if (!args.some((arg) => ACTS.test(arg))) return { out: simulation.observe(() => new Search(call).run()()) };
   return { out: new Search(call).run() };
 }
 
@@ -27,7 +27,7 @@ class Search {
   /** Some file may or may not have been acted on. */
   private uncertain = false;
 
-  constructor(private readonly call: Call) {
+  constructor(private readonly call: ProgramCall) {
     const args = call.args.slice(/^-[HLP]$/.test(call.args[0] ?? "") ? 1 : 0);
     const start = args.findIndex((arg) => /^(-.|[(!]$)/.test(arg));
     this.words = start < 0 ? [] : args.splice(start);
@@ -36,14 +36,16 @@ class Search {
 
   run(): Lazy {
     const { call } = this;
-    const { world, scope } = call;
+    const { simulation, scope } = call;
     const expression = readExpression(this.words, call, (name) => this.action(name));
     const print = this.printer("\n");
     const predicate: Predicate = this.actions > 0 ? expression : (found) => expression(found) && print(found);
     for (const word of this.roots) {
-      const path = world.blind ? undefined : world.disk.resolve(scope.cwd, word, /^-[HL]$/.test(call.args[0] ?? ""));
+      const path = simulation.textOnly
+        ? undefined
+        : simulation.disk.resolve(scope.cwd, word, /^-[HL]$/.test(call.args[0] ?? ""));
       if (path === undefined) this.uncertain = true;
-      else this.visit({ word, path, kind: world.disk.kind(path) }, 0, predicate);
+      else this.visit({ word, path, kind: simulation.disk.kind(path) }, 0, predicate);
     }
     for (const { command, files } of this.batches) if (files.length > 0) this.execute([...command, ...files]);
     if (this.uncertain) {
@@ -62,21 +64,21 @@ class Search {
   }
 
   private visit(found: Found, depth: number, predicate: Predicate): void {
-    const { world, args } = this.call;
+    const { simulation, args } = this.call;
     if (found.kind === "missing") return;
     if (++this.visited > MAX_WALK_ENTRIES) {
       this.uncertain = true;
       return;
     }
     const evaluate = (): void => {
-      world.spend(args.length / 8);
+      simulation.spend(args.length / 8);
       if (depth >= (this.limit("-mindepth") ?? 0) && predicate(found) === undefined) this.uncertain = true;
     };
     const childrenFirst = args.includes("-delete") || args.includes("-depth");
     if (!childrenFirst) evaluate();
     for (const name of this.namesIn(found, depth)) {
       const path = join(found.path, name);
-      this.visit({ word: beneath(found.word, name), path, kind: world.disk.kind(path) }, depth + 1, predicate);
+      this.visit({ word: beneath(found.word, name), path, kind: simulation.disk.kind(path) }, depth + 1, predicate);
     }
     if (childrenFirst) evaluate();
   }
@@ -85,7 +87,7 @@ class Search {
     if (pruned || depth >= (this.limit("-maxdepth") ?? Infinity)) return [];
     const passedOver = depth > 0 && isDependencies(path);
     this.uncertain ||= passedOver;
-    return passedOver ? [] : this.call.world.disk.list(path);
+    return passedOver ? [] : this.call.simulation.disk.list(path);
   }
 
   private limit(option: string): number | undefined {
@@ -99,7 +101,7 @@ class Search {
     if (name === "-print" || name === "-print0") return this.printer(name === "-print" ? "\n" : "\0");
     if (name === "-exec" || name === "-execdir") return this.executor(name === "-execdir");
     if (name === "-delete") {
-      this.call.world.mayWrite();
+      this.call.simulation.mayWrite();
       return (found) => {
         // Only an empty directory is deleted, and that is nobody's work.
         if (found.kind === "directory") return true;
@@ -138,13 +140,13 @@ class Search {
       this.sweep(found);
       if (batched) return batch.files.push(found.word) > 0;
       const file = inItsDirectory ? `./${basename(found.word)}` : found.word;
-      const before = call.world.effects.length;
+      const before = call.simulation.effects.length;
       const { ok } = this.execute(
         command.map((word) => word.replaceAll("{}", () => file)),
         inItsDirectory ? dirname(found.path) : undefined,
       );
       // A command that changes files is there to do so, not to select them.
-      return ok ?? (call.world.effects.length > before || last || undefined);
+      return ok ?? (call.simulation.effects.length > before || last || undefined);
     };
   }
 

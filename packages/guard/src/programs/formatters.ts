@@ -1,5 +1,5 @@
 import { extname, relative } from "node:path";
-import { type Call, isAmong, type Outcome, opaque, type Table, UNSEEN } from "../call.ts";
+import { isAmong, type Outcome, opaque, type ProgramCall, type Table, UNSEEN } from "../call.ts";
 import { kindAt, listed, mayExist, put, read, targets } from "../files.ts";
 import { projectFiles } from "../git/project-files.ts";
 import { Options } from "../options.ts";
@@ -101,7 +101,7 @@ export const FORMATTERS: Table<Formatter> = {
   stylua: { kinds: "lua", options: "c|check", eager: true },
 };
 
-export function format(call: Call, formatter: Formatter): Outcome {
+export function format(call: ProgramCall, formatter: Formatter): Outcome {
   // Go's and LLVM's long options have one dash, and cargo passes on what follows `--`.
   const args = call.args.filter((arg) => arg !== "--").map((arg) => arg.replace(/^-(?=(style|local|dry-run)\b)/, "--"));
   const options = new Options(args, formatter.options);
@@ -119,7 +119,7 @@ export function format(call: Call, formatter: Formatter): Outcome {
   const reached = new Set<string>();
   for (const operand of targets(call, operands, true)) {
     const isDirectory = operand.kind === "directory";
-    const paths = isDirectory ? projectFiles(call.world, operand.path) : mayExist(call, operand) && [operand.path];
+    const paths = isDirectory ? projectFiles(call.simulation, operand.path) : mayExist(call, operand) && [operand.path];
     for (const path of paths || []) {
       if (skipped(path) || ((isDirectory || formatter.strict) && !handles(path))) continue;
       reached.add(path);
@@ -133,7 +133,7 @@ export function format(call: Call, formatter: Formatter): Outcome {
 }
 
 /** Formatters expand a quoted glob themselves. */
-function expandOwnGlob(call: Call, word: string): string[] {
+function expandOwnGlob(call: ProgramCall, word: string): string[] {
   if (!/[*?{]/.test(word) || !isKnown(word) || kindAt(call, word, true) !== "missing") return [word];
   const paths = expandBraces(word).flatMap((pattern) => matchPaths(pattern, call, true) ?? []);
   return listed(
@@ -142,11 +142,11 @@ function expandOwnGlob(call: Call, word: string): string[] {
   );
 }
 
-function skipper(call: Call, { ignoreFile }: Formatter, options: Options): (path: string) => boolean {
+function skipper(call: ProgramCall, { ignoreFile }: Formatter, options: Options): (path: string) => boolean {
   const ignored = ignoreFile === undefined ? [] : read(call, ignoreFile).split(/\r?\n/);
   const negated = options.operands.flatMap((word) => (word.startsWith("!") ? word.slice(1) : []));
   const rules = [...ignored.filter((rule) => /^[^#!\s]/.test(rule)), ...options.values("exclude"), ...negated];
-  const cwd = call.world.disk.resolve(call.scope.cwd, ".", true) ?? "/";
+  const cwd = call.simulation.disk.resolve(call.scope.cwd, ".", true) ?? "/";
   const matches = ruleMatcher(rules);
   return (path) => matches(relative(cwd, path));
 }

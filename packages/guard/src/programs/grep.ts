@@ -1,5 +1,5 @@
 import { basename, relative } from "node:path";
-import { type Call, lines, type Outcome, opaque, SILENT, type Table, terminated, UNSEEN } from "../call.ts";
+import { lines, type Outcome, opaque, type ProgramCall, SILENT, type Table, terminated, UNSEEN } from "../call.ts";
 import { beneath, isDependencies, listed, read, readAll } from "../files.ts";
 import { projectFiles } from "../git/project-files.ts";
 import { Options } from "../options.ts";
@@ -23,14 +23,14 @@ export const GREPS: Table = {
       : search(call, () => new Options(call.args, RIPGREP)),
 };
 
-function search(call: Call, readOptions: () => Options): Outcome {
+function search(call: ProgramCall, readOptions: () => Options): Outcome {
   const out = lazy(() => matches(call, readOptions()) ?? UNKNOWN);
-  if (!call.world.settled || !readOptions().has("quiet")) return { out };
+  if (!call.simulation.diskIsKnown || !readOptions().has("quiet")) return { out };
   return { ...SILENT, ok: isKnown(out()) ? out() !== "" : undefined };
 }
 
-function matches(call: Call, options: Options): string | undefined {
-  if (call.world.blind || !options.understood || !call.args.every(isKnown)) return undefined;
+function matches(call: ProgramCall, options: Options): string | undefined {
+  if (call.simulation.textOnly || !options.understood || !call.args.every(isKnown)) return undefined;
   const ripgrep = basename(call.program) === "rg";
   const words = [...options.operands];
   const patterns = options.has("regexp", "files") ? options.values("regexp") : words.splice(0, 1);
@@ -46,7 +46,7 @@ function matches(call: Call, options: Options): string | undefined {
   }
   const found = searched(call, options, words, ripgrep).flatMap((file) => {
     if (options.has("files")) return file;
-    const text = call.world.weary ? UNKNOWN : read(call, file);
+    const text = call.simulation.budgetIsLow ? UNKNOWN : read(call, file);
     if (!isKnown(text)) return UNKNOWN;
     return lines(text).some(selects) === options.has("files-without-match") ? [] : file;
   });
@@ -67,8 +67,8 @@ function matcherOf(patterns: string[], options: Options, ripgrep: boolean): RegE
 }
 
 /** The files that are searched, as the program would print them. */
-function searched(call: Call, options: Options, words: string[], ripgrep: boolean): string[] {
-  const { world, scope } = call;
+function searched(call: ProgramCall, options: Options, words: string[], ripgrep: boolean): string[] {
+  const { simulation, scope } = call;
   const recursive = ripgrep || options.has("recursive");
   const globs = options.values("glob");
   // Ripgrep's globs have braces, which these rules do not.
@@ -82,15 +82,17 @@ function searched(call: Call, options: Options, words: string[], ripgrep: boolea
     ...(ripgrep && !options.has("hidden") ? [".*"] : []),
   ]);
   return (words.length > 0 ? words : [""]).flatMap((word) => {
-    const root = world.disk.resolve(scope.cwd, word || ".", true);
+    const root = simulation.disk.resolve(scope.cwd, word || ".", true);
     if (root === undefined) return UNKNOWN;
-    const kind = world.disk.kind(root);
+    const kind = simulation.disk.kind(root);
     if (kind !== "directory" || !recursive) return kind === "file" && included(word) ? word : [];
     const unread: string[] = [];
     const skip = (path: string): boolean =>
       excluded(relative(root, path)) || ((isDependencies(path) || path.endsWith("/.git")) && unread.push(UNKNOWN) > 0);
-    const all = ripgrep ? projectFiles(world, root)?.filter((path) => !skip(path)) : world.disk.filesUnder(root, skip);
-    const names = all?.flatMap((path) => (world.disk.kind(path) === "file" ? relative(root, path) : []));
+    const all = ripgrep
+      ? projectFiles(simulation, root)?.filter((path) => !skip(path))
+      : simulation.disk.filesUnder(root, skip);
+    const names = all?.flatMap((path) => (simulation.disk.kind(path) === "file" ? relative(root, path) : []));
     return [...(names?.filter(included).map((name) => beneath(word, name)) ?? [UNKNOWN]), ...unread];
   });
 }

@@ -1,6 +1,6 @@
 import { join, relative } from "node:path";
-import type { Call } from "../call.ts";
-import type { Disk } from "../disk.ts";
+import type { ProgramCall } from "../call.ts";
+import type { SimulatedDisk } from "../disk.ts";
 import { beneath } from "../files.ts";
 import { type Allowed, realDisk } from "../narrow.ts";
 
@@ -12,15 +12,21 @@ interface Reach {
 }
 
 /** Offers the call again as `before`, those of its operands that are allowed, and `after`. A program that removes files calls this first. */
-export function offerOperands(call: Call, before: string[], words: string[], reach: Reach, after: string[] = []): void {
+export function offerOperands(
+  call: ProgramCall,
+  before: string[],
+  words: string[],
+  reach: Reach,
+  after: string[] = [],
+): void {
   const { cwd } = call.scope;
-  const { effects } = call.world;
+  const { effects } = call.simulation;
   const earlier = effects.length;
   call.offer((allowed) => {
     const disk = realDisk();
     // What the line has already removed must not be named again.
     for (const { kind, path } of effects.slice(0, earlier)) {
-      if (kind === "delete" && call.world.disk.kind(path) === "missing") disk.put(path, { kind: "missing" });
+      if (kind === "delete" && call.simulation.disk.kind(path) === "missing") disk.put(path, { kind: "missing" });
     }
     const kept = words.flatMap((word) => allowedWords(disk, cwd, word, reach, allowed));
     const operands = kept.map((word) => (word.startsWith("-") ? `./${word}` : word));
@@ -29,7 +35,13 @@ export function offerOperands(call: Call, before: string[], words: string[], rea
 }
 
 /** The word itself if all that it reaches is allowed, or else the largest pieces of it that are. */
-function allowedWords(disk: Disk, cwd: string, word: string, { follow, only }: Reach, allowed: Allowed): string[] {
+function allowedWords(
+  disk: SimulatedDisk,
+  cwd: string,
+  word: string,
+  { follow, only }: Reach,
+  allowed: Allowed,
+): string[] {
   const root = disk.resolve(cwd, word, follow);
   if (root === undefined) return [word];
   if (disk.kind(root) !== "directory") return disk.kind(root) === "device" || allowed(root) ? [word] : [];

@@ -1,5 +1,5 @@
 import { basename, join } from "node:path";
-import { type Call, type Outcome, opaque, type Program, type Table, UNSEEN } from "../call.ts";
+import { type Outcome, opaque, type Program, type ProgramCall, type Table, UNSEEN } from "../call.ts";
 import { remove, targets, write } from "../files.ts";
 import { Options } from "../options.ts";
 
@@ -25,11 +25,11 @@ function writesTo(spec: string, extent: "only" | "and more"): Program {
   };
 }
 
-function writeEach(call: Call, words: string[]): void {
+function writeEach(call: ProgramCall, words: string[]): void {
   for (const word of words) if (word !== "-") write(call, word);
 }
 
-function curl(call: Call): Outcome {
+function curl(call: ProgramCall): Outcome {
   const spec = `o|output= output-dir= O|remote-name|remote-name-all J|remote-header-name D|dump-header= c|cookie-jar=
     K|config= trace= trace-ascii= stderr= cookie= H|header= d|data= X|request= u|user= A= b= e= F= m= T= w= x= C= E= r=`;
   const options = new Options(call.args, spec);
@@ -45,13 +45,13 @@ function curl(call: Call): Outcome {
   return UNSEEN;
 }
 
-function wget(call: Call): Outcome {
+function wget(call: ProgramCall): Outcome {
   const options = new Options(call.args, "O|output-document= o|a|append-output|output-file= spider P= U= T= t= e= i=");
   writeEach(call, [...options.values("output-document"), ...options.values("output-file")]);
   return options.has("output-document", "spider") ? UNSEEN : opaque(call);
 }
 
-function tar(call: Call): Outcome {
+function tar(call: ProgramCall): Outcome {
   // The first word is a cluster of options even without its dash.
   const args = call.args.map((arg, at) => (at === 0 && /^[a-z]*f$|^[a-eg-z]+$/i.test(arg) ? `-${arg}` : arg));
   const options = new Options(args, "c|create t|list f|file= C|directory= T|files-from= X= I= exclude= remove-files");

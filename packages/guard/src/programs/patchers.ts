@@ -1,4 +1,4 @@
-import { type Call, type Outcome, opaque, SILENT, type Table, UNSEEN } from "../call.ts";
+import { type Outcome, opaque, type ProgramCall, SILENT, type Table, UNSEEN } from "../call.ts";
 import { readCodexPatch } from "../codex-patch.ts";
 import { read, remove, target, write } from "../files.ts";
 import { Options } from "../options.ts";
@@ -7,7 +7,7 @@ import { isKnown } from "../unknown.ts";
 
 export const PATCHERS: Table = { patch, "apply_patch applypatch": applyPatch };
 
-function applyPatch(call: Call): Outcome {
+function applyPatch(call: ProgramCall): Outcome {
   const text = call.args[0] ?? call.stdin.drain();
   if (!isKnown(text)) opaque(call);
   for (const { path, removed } of readCodexPatch(text)) {
@@ -18,11 +18,11 @@ function applyPatch(call: Call): Outcome {
   return SILENT;
 }
 
-function patch(call: Call): Outcome {
+function patch(call: ProgramCall): Outcome {
   const spec = "p|strip= i|input= o|output= d|directory= r|reject-file= F|fuzz= B= z= D= V= C|check|dry-run";
   const options = new Options(call.args, spec);
   if (options.has("dry-run")) return UNSEEN;
-  call.world.mayWrite();
+  call.simulation.mayWrite();
   const place = { ...call, scope: call.scope.fork() };
   call.run(["cd", "--", options.value("directory") ?? "."], { scope: place.scope });
   const [named, input = options.value("input") ?? "-"] = options.operands;

@@ -1,5 +1,5 @@
 import { basename, dirname, join } from "node:path";
-import { type Call, type Outcome, SUCCESS, type Table, terminated } from "../call.ts";
+import { type Outcome, type ProgramCall, SUCCESS, type Table, terminated } from "../call.ts";
 import { kindAt, listed, readAll } from "../files.ts";
 import { MAX_TEXT_CHARS, MAX_WORDS } from "../limits.ts";
 import { Options } from "../options.ts";
@@ -10,16 +10,18 @@ import { isKnown, lazy, UNKNOWN } from "../unknown.ts";
 export const PRINTERS: Table = {
   echo,
   printf,
-  ls: (call) => ({ out: call.world.observe(() => ls(call)) }),
+  ls: (call) => ({ out: call.simulation.observe(() => ls(call)) }),
   cat: (call) => ({
     out: lazy(() => {
       const options = new Options(call.args, "u");
       return options.understood ? readAll(call, options.operands) : UNKNOWN;
     }),
   }),
-  pwd: ({ args, world, scope: { cwd } }) => ({
+  pwd: ({ args, simulation, scope: { cwd } }) => ({
     ok: true,
-    out: world.observe(() => `${args.includes("-P") ? (world.disk.resolve(cwd, ".", true) ?? UNKNOWN) : cwd}\n`),
+    out: simulation.observe(
+      () => `${args.includes("-P") ? (simulation.disk.resolve(cwd, ".", true) ?? UNKNOWN) : cwd}\n`,
+    ),
   }),
   dirname: (call) => eachOperand(call, "", dirname),
   basename: (call) => {
@@ -27,10 +29,10 @@ export const PRINTERS: Table = {
     const [path = "", suffix] = operands;
     return { out: () => (understood && isKnown(path) ? `${basename(path, suffix)}\n` : UNKNOWN) };
   },
-  realpath: (call) => eachOperand(call, "e m", (word) => call.world.disk.resolve(call.scope.cwd, word, true)),
+  realpath: (call) => eachOperand(call, "e m", (word) => call.simulation.disk.resolve(call.scope.cwd, word, true)),
   readlink: (call) =>
     eachOperand(call, "f", (word) =>
-      call.args[0] === "-f" ? call.world.disk.resolve(call.scope.cwd, word, true) : undefined,
+      call.args[0] === "-f" ? call.simulation.disk.resolve(call.scope.cwd, word, true) : undefined,
     ),
   seq: ({ args }) => {
     const [first = 1, last = 0] = (args.length === 1 ? ["1", ...args] : args).map(Number);
@@ -52,7 +54,7 @@ export function decodeEscapes(text: string): string {
   );
 }
 
-function echo({ args }: Call): Outcome {
+function echo({ args }: ProgramCall): Outcome {
   const start = args.findIndex((arg) => !/^-[neE]+$/.test(arg));
   const flags = (start < 0 ? args : args.slice(0, start)).join("");
   const text = start < 0 ? "" : args.slice(start).join(" ");
@@ -62,7 +64,7 @@ function echo({ args }: Call): Outcome {
   };
 }
 
-function printf({ args, scope }: Call): Outcome {
+function printf({ args, scope }: ProgramCall): Outcome {
   const options = new Options(args, "+ v=");
   const out = lazy(() => {
     const [format = "", ...values] = options.operands;
@@ -86,15 +88,17 @@ function printf({ args, scope }: Call): Outcome {
   return SUCCESS;
 }
 
-function eachOperand(call: Call, spec: string, change: (word: string) => string | undefined): Outcome {
+function eachOperand(call: ProgramCall, spec: string, change: (word: string) => string | undefined): Outcome {
   const { understood, operands } = new Options(call.args, spec);
   const known = understood && operands.every(isKnown);
   return {
-    out: call.world.observe(() => (known ? terminated(operands.map((word) => change(word) ?? UNKNOWN)) : undefined)),
+    out: call.simulation.observe(() =>
+      known ? terminated(operands.map((word) => change(word) ?? UNKNOWN)) : undefined,
+    ),
   };
 }
 
-function ls(call: Call): string | undefined {
+function ls(call: ProgramCall): string | undefined {
   const options = new Options(call.args, "1 A|almost-all d|directory color=?");
   const words = options.operands.length > 0 ? options.operands.toSorted() : ["."];
   if (!options.understood || !words.every(isKnown)) return undefined;
@@ -102,10 +106,12 @@ function ls(call: Call): string | undefined {
   const opened = options.has("directory") ? [] : present.filter((word) => kindAt(call, word, true) === "directory");
   const [word] = opened;
   if (word === undefined) return terminated(present);
-  const directory = call.world.disk.resolve(call.scope.cwd, word, true);
+  const directory = call.simulation.disk.resolve(call.scope.cwd, word, true);
   // With more operands it prints headings too.
   if (words.length > 1 || directory === undefined) return undefined;
-  const names = call.world.disk.list(directory).filter((name) => options.has("almost-all") || !name.startsWith("."));
+  const names = call.simulation.disk
+    .list(directory)
+    .filter((name) => options.has("almost-all") || !name.startsWith("."));
   listed(
     call,
     names.map((name) => join(word, name)),

@@ -1,5 +1,5 @@
 import { basename, relative } from "node:path";
-import { type Call, type Outcome, opaque, UNSEEN } from "../call.ts";
+import { type Outcome, opaque, type ProgramCall, UNSEEN } from "../call.ts";
 import { beneath, kindAt, remove, type Target, target } from "../files.ts";
 import { Options } from "../options.ts";
 import { ruleMatcher } from "../pattern.ts";
@@ -11,13 +11,13 @@ const MODELLED = `a|archive r|recursive n|dry-run exclude= ignore-existing exist
   h|human-readable P progress partial stats info= c|checksum I|ignore-times i|itemize-changes l|links p|perms t|times
   g|group o|owner D H A X W inplace force mkpath`;
 
-export function rsync(call: Call): Outcome {
+export function rsync(call: ProgramCall): Outcome {
   const options = new Options(call.args, MODELLED);
   const words = options.operands.slice(0, -1);
   const last = options.operands.at(-1) ?? "";
   if (options.has("dry-run") || words.length === 0) return UNSEEN;
   if (!options.understood || options.operands.some((word) => /^[^/]*:/.test(word))) return opaque(call);
-  const { disk } = call.world;
+  const { disk } = call.simulation;
   const arriving = new Set<string>();
   const mirrors: Target[] = [];
   const root = target(call, last, true);
@@ -50,11 +50,11 @@ export function rsync(call: Call): Outcome {
   return UNSEEN;
 }
 
-function differs({ world }: Call, options: Options, from: Target, onto: Target): boolean {
+function differs({ simulation }: ProgramCall, options: Options, from: Target, onto: Target): boolean {
   if (onto.kind === "missing") return !options.has("existing");
   if (onto.kind === "directory") return true;
   if (options.has("ignore-existing")) return false;
-  const [old, fresh] = [onto, from].map(({ path }) => world.disk.stats(path));
+  const [old, fresh] = [onto, from].map(({ path }) => simulation.disk.stats(path));
   return (
     !old ||
     !fresh ||

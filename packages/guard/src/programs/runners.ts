@@ -1,4 +1,13 @@
-import { type Call, isAmong, lookUp, type Outcome, offerWithin, opaque, type Program, type Table } from "../call.ts";
+import {
+  isAmong,
+  lookUp,
+  type Outcome,
+  offerWithin,
+  opaque,
+  type Program,
+  type ProgramCall,
+  type Table,
+} from "../call.ts";
 import { Options } from "../options.ts";
 import { FORMATTERS } from "./formatters.ts";
 
@@ -32,7 +41,7 @@ function manager(subcommands: string, direct = false): Program {
   };
 }
 
-function runPackage(call: Call, args: string[]): Outcome {
+function runPackage(call: ProgramCall, args: string[]): Outcome {
   const options = new Options(args, `+ ${PACKAGE_OPTIONS}`);
   const [written, ...rest] = options.operands;
   if (options.has("elsewhere")) return opaque(call);

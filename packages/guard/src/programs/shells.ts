@@ -1,4 +1,4 @@
-import { type Call, type Outcome, offerWithin, opaque, SILENT, type Table } from "../call.ts";
+import { type Outcome, offerWithin, opaque, type ProgramCall, SILENT, type Table } from "../call.ts";
 import { read } from "../files.ts";
 import { Input } from "../shell/input.ts";
 
@@ -15,7 +15,7 @@ function isPiped(script: string): boolean {
   return /^\/dev\/(stdin|fd\/\d+)$/.test(script);
 }
 
-function shell(call: Call): Outcome {
+function shell(call: ProgramCall): Outcome {
   const operands = [...call.args];
   const settings: string[] = [];
   let flags = "";

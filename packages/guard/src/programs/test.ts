@@ -42,7 +42,9 @@ function evaluate(place: Place, args: string[]): boolean | undefined {
 export function testUnary(place: Place, operator: string, operand: string): boolean | undefined {
   if (!isKnown(operand)) return undefined;
   if (operator === "-n" || operator === "-z") return (operand === "") === (operator === "-z");
-  const kind = place.world.settled ? kindAt(place, operand, operator !== "-L" && operator !== "-h") : undefined;
+  const kind = place.simulation.diskIsKnown
+    ? kindAt(place, operand, operator !== "-L" && operator !== "-h")
+    : undefined;
   if (kind === "missing" && /^-[rswx]$/.test(operator)) return false;
   return kind && lookUp(FILE_TESTS, operator)?.(kind);
 }

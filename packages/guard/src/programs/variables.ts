@@ -1,4 +1,4 @@
-import { type Call, FAILURE, lines, type Outcome, SILENT, SUCCESS, type Table, UNSEEN } from "../call.ts";
+import { FAILURE, lines, type Outcome, type ProgramCall, SILENT, SUCCESS, type Table, UNSEEN } from "../call.ts";
 import { Options } from "../options.ts";
 import { isKnown, UNKNOWN } from "../unknown.ts";
 
@@ -42,7 +42,7 @@ export const VARIABLE_BUILTINS: Table = {
   },
 };
 
-function declare({ program, args, scope }: Call): Outcome {
+function declare({ program, args, scope }: ProgramCall): Outcome {
   const options = new Options(args, "+");
   if (options.operands.length === 0 || options.has("p")) return UNSEEN;
   for (const operand of options.operands) {
@@ -56,7 +56,7 @@ function declare({ program, args, scope }: Call): Outcome {
   return SUCCESS;
 }
 
-function set({ args, scope }: Call): Outcome {
+function set({ args, scope }: ProgramCall): Outcome {
   const turn = (name: string, flag: string): unknown =>
     flag.startsWith("-") ? scope.options.add(name) : scope.options.delete(name);
   const rest = [...args];
@@ -70,7 +70,7 @@ function set({ args, scope }: Call): Outcome {
   return args.length > 0 ? SUCCESS : UNSEEN;
 }
 
-function read({ args, scope, stdin }: Call): Outcome {
+function read({ args, scope, stdin }: ProgramCall): Outcome {
   const options = new Options(args, "+ a= d= n= N= p= t= u=");
   const array = options.value("a");
   const names = array === undefined ? options.operands : [array];

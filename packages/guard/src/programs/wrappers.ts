@@ -1,4 +1,4 @@
-import { type Call, type Outcome, type Program, runTail, type Table, UNSEEN } from "../call.ts";
+import { type Outcome, type Program, type ProgramCall, runTail, type Table, UNSEEN } from "../call.ts";
 import { write } from "../files.ts";
 import { Options } from "../options.ts";
 import { quote } from "../quote.ts";
@@ -37,7 +37,7 @@ function wrapper(spec: string, leading = 0): Program {
   };
 }
 
-function env(call: Call): Outcome {
+function env(call: ProgramCall): Outcome {
   const options = new Options(call.args, "+ i|ignore-environment u|unset= C|chdir= S|split-string=");
   const split = options.value("split-string");
   if (split === undefined) return runWithin(call, options, options.operands.slice(options.operands[0] === "-" ? 1 : 0));
@@ -46,7 +46,7 @@ function env(call: Call): Outcome {
 }
 
 /** Runs the words, after any `NAME=value` among them, with the environment and directory that the options give. */
-function runWithin(call: Call, options: Options, words: string[]): Outcome {
+function runWithin(call: ProgramCall, options: Options, words: string[]): Outcome {
   const scope = call.scope.fork();
   if (options.has("ignore-environment")) scope.clearEnvironment();
   for (const name of options.values("unset")) scope.variables.set(name, []);

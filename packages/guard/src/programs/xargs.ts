@@ -1,4 +1,4 @@
-import { type Call, lines, type Outcome, opaque } from "../call.ts";
+import { lines, type Outcome, opaque, type ProgramCall } from "../call.ts";
 import { read } from "../files.ts";
 import { Options } from "../options.ts";
 import { inSequence } from "../shell/context.ts";
@@ -9,7 +9,7 @@ import { decodeEscapes } from "./printers.ts";
 const SPEC = `+ 0|null a|arg-file= d|delimiter= I|J= i|replace=? n|max-args= L|max-lines= P|max-procs= s|max-chars= E=
   r|no-run-if-empty p|interactive`;
 
-export function xargs(call: Call): Outcome {
+export function xargs(call: ProgramCall): Outcome {
   const options = new Options(call.args, SPEC);
   const words = options.operands.length > 0 ? options.operands : ["echo"];
   const placeholder = options.value("J") ?? (options.has("replace") ? (options.value("replace") ?? "{}") : undefined);
@@ -23,7 +23,8 @@ export function xargs(call: Call): Outcome {
     const argv = placeholder
       ? words.map((word) => word.replaceAll(placeholder, () => batch.join("")))
       : [...words, ...batch];
-    const offer: Call["offer"] | undefined = batches.length === 1 ? (rewrite) => call.offer(rewrite, true) : undefined;
+    const offer: ProgramCall["offer"] | undefined =
+      batches.length === 1 ? (rewrite) => call.offer(rewrite, true) : undefined;
     return call.run(argv, { scope: call.scope.fork(), stdin: new Input(() => ""), offer });
   });
   return { out: inSequence(call, outcomes).out };

@@ -1,5 +1,5 @@
 import type { Assignment, Command } from "unbash";
-import { type Call, type Launch, type Outcome, opaque, SILENT, SUCCESS } from "../call.ts";
+import { type Launch, type Outcome, opaque, type ProgramCall, SILENT, SUCCESS } from "../call.ts";
 import { WORK_PER_COMMAND } from "../limits.ts";
 import { type Part, rewrite, type Source } from "../narrow.ts";
 import { runProgram } from "../programs/dispatch.ts";
@@ -22,17 +22,17 @@ export function runCommand(command: Command, context: Context): Outcome {
       return substitutes ? SILENT : SUCCESS;
     });
   }
-  const { source, world } = context;
+  const { source, simulation } = context;
   const runs = source.parts.get(command) ?? [];
   runs.push(part);
   source.parts.set(command, runs);
   const literals = new Set(part.spellings.flatMap(({ value, text }) => (/[$`]/.test(text) ? [] : value)));
   return withRedirects(command.redirects, context, (redirected) =>
     withAssignments(assignments, context, () => {
-      const before = world.effects.length;
-      const offer: Call["offer"] = (rewrite, replacesInput) => Object.assign(part, { rewrite, replacesInput });
+      const before = simulation.effects.length;
+      const offer: ProgramCall["offer"] = (rewrite, replacesInput) => Object.assign(part, { rewrite, replacesInput });
       const outcome = runFunction(words, redirected) ?? launch(words, { ...redirected, literals }, part, offer);
-      part.effects = world.effects.slice(before);
+      part.effects = simulation.effects.slice(before);
       return outcome;
     }),
   );
@@ -66,7 +66,7 @@ function assign({ name, value, append, index }: Assignment, context: Context): v
     value.type === "ArrayValue"
       ? [...previous, ...value.elements.flatMap((word) => expandWord(word, context))]
       : [bounded(context, [previous[0] ?? "", expandText(value, context)])];
-  context.world.spend(elements.length);
+  context.simulation.spend(elements.length);
   scope.variables.set(name, index ? [UNKNOWN] : elements);
 }
 
@@ -90,7 +90,7 @@ function runFunction([name = "", ...args]: string[], context: Context): Outcome 
   const { scope, callers = [] } = context;
   const definition = scope.functions.get(name);
   if (!definition) return undefined;
-  if (callers.includes(name) || context.world.weary) return opaque(context);
+  if (callers.includes(name) || context.simulation.budgetIsLow) return opaque(context);
   const { parameters, shadowed } = scope;
   scope.parameters = [parameters[0] ?? UNKNOWN, ...args];
   scope.shadowed = new Map();
@@ -102,15 +102,15 @@ function runFunction([name = "", ...args]: string[], context: Context): Outcome 
   return { out: outcome.out };
 }
 
-function launch([program = "", ...args]: string[], context: Context, part: Part, offer: Call["offer"]): Outcome {
-  const { world, scope, stdin, literals } = context;
+function launch([program = "", ...args]: string[], context: Context, part: Part, offer: ProgramCall["offer"]): Outcome {
+  const { simulation, scope, stdin, literals } = context;
   const inner = (launched: Launch): Context => {
-    world.spend(WORK_PER_COMMAND + scope.size);
+    simulation.spend(WORK_PER_COMMAND + scope.size);
     return { ...deeper(context), scope: launched.scope ?? scope, stdin: launched.stdin ?? stdin };
   };
-  world.spend(args.length);
+  simulation.spend(args.length);
   return runProgram({
-    world,
+    simulation,
     scope,
     stdin,
     literals,

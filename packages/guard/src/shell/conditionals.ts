@@ -12,7 +12,7 @@ type Arm = Pick<Elif, "clause" | "then">;
 export function runIf(arms: readonly Arm[], otherwise: CompoundList | undefined, context: Context): Outcome {
   const [arm, ...rest] = arms;
   if (!arm) return otherwise ? run(otherwise, context) : SUCCESS;
-  context.world.spend(rest.length);
+  context.simulation.spend(rest.length);
   const clause = run(arm.clause, { ...context, tested: true });
   const taken = (inner: Context): Outcome => run(arm.then, inner);
   const passed = (inner: Context): Outcome => runIf(rest, otherwise, inner);

@@ -19,7 +19,7 @@ export function deeper(context: Context): Context {
 }
 
 export function forked(context: Context): Context {
-  context.world.spend(context.scope.size);
+  context.simulation.spend(context.scope.size);
   return { ...context, scope: context.scope.fork() };
 }
 
@@ -47,9 +47,9 @@ export function inSequence(place: Place, outcomes: Outcome[]): Outcome {
 }
 
 /** Joins text, which a few lines of shell could otherwise double without end. */
-export function bounded({ world }: Place, pieces: readonly string[], separator = ""): string {
+export function bounded({ simulation }: Place, pieces: readonly string[], separator = ""): string {
   const length = pieces.reduce((sum, piece) => sum + piece.length + separator.length, 0);
   if (length > MAX_TEXT_CHARS) return UNKNOWN;
-  world.spend(length / CHARS_PER_WORK);
+  simulation.spend(length / CHARS_PER_WORK);
   return pieces.join(separator);
 }

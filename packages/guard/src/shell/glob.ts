@@ -12,9 +12,9 @@ function isGlob(marked: string): boolean {
 
 /** The paths that marked text matches. It reads the modelled disk, which has the files that the line has made so far. */
 export function expandGlob(marked: string, place: Place): string[] {
-  const { world, scope } = place;
+  const { simulation, scope } = place;
   if (!isGlob(marked) || scope.options.has("noglob")) return [unmark(marked)];
-  if (world.blind || !isKnown(marked) || (!marked.startsWith("/") && !isKnown(scope.cwd))) {
+  if (simulation.textOnly || !isKnown(marked) || (!marked.startsWith("/") && !isKnown(scope.cwd))) {
     return [unmark(marked) + UNKNOWN];
   }
   const recursive = scope.options.has("globstar") || scope.text("SHELL")?.endsWith("zsh") === true;
@@ -48,11 +48,13 @@ export function matchPaths(marked: string, place: Place, recursive: boolean): st
   return paths.filter((path) => (kindAt(place, path, false) ?? "missing") !== "missing").sort();
 }
 
-function children(prefix: string, pattern: string, { world, scope }: Place): string[] {
-  const directory = world.disk.resolve(scope.cwd, prefix || ".", true);
+function children(prefix: string, pattern: string, { simulation, scope }: Place): string[] {
+  const directory = simulation.disk.resolve(scope.cwd, prefix || ".", true);
   if (directory === undefined) return [];
   const matcher = new Pattern(pattern, scope.options.has("nocaseglob"));
   const hidden = pattern.startsWith(".") || scope.options.has("dotglob");
-  const names = world.disk.list(directory).filter((name) => (hidden || !name.startsWith(".")) && matcher.test(name));
+  const names = simulation.disk
+    .list(directory)
+    .filter((name) => (hidden || !name.startsWith(".")) && matcher.test(name));
   return names.map((name) => prefix + name);
 }

@@ -90,7 +90,7 @@ function editor(operation: ParameterOperation, context: Context): (text: string)
   const matcher = new Pattern(pattern);
   return (text) => {
     if (!isKnown(text + pattern) || text.length + replacement.length > MAX_EDITED_CHARS) return UNKNOWN;
-    context.world.spend((text.length * pattern.length) / 4);
+    context.simulation.spend((text.length * pattern.length) / 4);
     const { operator } = operation;
     if (operator === "/" || operator === "//") return replace(text, matcher, replacement, operator === "//");
     const longest = operator.length === 2;

@@ -50,7 +50,7 @@ function runList(statements: readonly Statement[], context: Context): Outcome {
 }
 
 export function run(node: PipelineNode | AndOr | CompoundList, context: Context): Outcome {
-  context.world.spend(WORK_PER_COMMAND);
+  context.simulation.spend(WORK_PER_COMMAND);
   switch (node.type) {
     case "Command":
       return runCommand(node, context);
@@ -113,11 +113,11 @@ function runAndOr({ commands, operators }: AndOr, outer: Context): Outcome {
 }
 
 function runPipeline({ commands, prefixes }: Pipeline, context: Context): Outcome {
-  const effectsBefore = context.world.effects.length;
+  const effectsBefore = context.simulation.effects.length;
   let outcome = SUCCESS;
   let { stdin } = context;
   for (const command of commands) {
-    const onlyListed = context.world.effects.length === effectsBefore;
+    const onlyListed = context.simulation.effects.length === effectsBefore;
     outcome = run(command, { ...(commands.length > 1 ? forked(context) : context), stdin });
     stdin = new Input(outcome.out);
     const part = command.type === "Command" ? context.source.parts.get(command)?.at(-1) : undefined;

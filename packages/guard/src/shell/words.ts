@@ -20,7 +20,7 @@ export function expandWord(word: Word, context: Context): string[] {
     .flatMap((marked) => marked.split(SPLIT))
     .filter((field) => field !== "")
     .flatMap((field) => expandGlob(field.replaceAll(KEEP, ""), context));
-  context.world.spend(words.length);
+  context.simulation.spend(words.length);
   return words;
 }
 
@@ -81,7 +81,7 @@ function markPart(part: WordPart, context: Context, quoting: Quoting): string {
       return markExpansion(output.slice(0, end), context, quoting);
     }
     case "ProcessSubstitution": {
-      const { streams } = context.world;
+      const { streams } = context.simulation;
       const stdin = part.operator === ">" ? new Input(() => UNKNOWN) : context.stdin;
       const output = substitute(part.script, { ...context, stdin });
       const path = `/dev/fd/${63 + streams.size}`;

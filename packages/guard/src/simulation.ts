@@ -1,5 +1,5 @@
 import type { Analysis, Effect, Host, StashUse } from "./analysis.ts";
-import { Disk } from "./disk.ts";
+import { SimulatedDisk } from "./disk.ts";
 import type { Pending } from "./git/pending.ts";
 import { Halt, MAX_GIT_CHILDREN, MAX_WORK } from "./limits.ts";
 import { isKnown, type Lazy, lazy, UNKNOWN } from "./unknown.ts";
@@ -8,13 +8,13 @@ import { isKnown, type Lazy, lazy, UNKNOWN } from "./unknown.ts";
 const MAX_GIT_ARGUMENT_CHARS = 100_000;
 
 /** What one pass over a command line has found, and everything outside the shell that it can look at. */
-export class World {
+export class Simulation {
   writes: Analysis["writes"] = "none";
   invokesCli = false;
   movesHead = false;
   readonly effects: Effect[] = [];
   readonly stashUses: StashUse[] = [];
-  readonly disk = new Disk((work) => this.spend(work));
+  readonly disk = new SimulatedDisk((work) => this.spend(work));
   /** Paths that a glob or a listing turned up. The command reaches them without naming them. */
   readonly listed = new Set<string>();
   /** What each process substitution would deliver, by its path. */
@@ -23,26 +23,26 @@ export class World {
   readonly repositories = new Map<string, Pending>();
   private readonly answers = new Map<string, string | undefined>();
   private work = 0;
-  private disturbed = false;
+  private filesMayHaveMoved = false;
 
-  /** A `blind` pass looks at neither the disk nor git, and halts at the first part that may write. */
+  /** A `textOnly` pass looks at neither the disk nor git, and halts at the first part that may write. */
   constructor(
     readonly host: Host,
-    readonly blind: boolean,
+    readonly textOnly: boolean,
   ) {}
 
   /** The disk that we see is the one that the command will find. Otherwise a missing file proves nothing. */
-  get settled(): boolean {
-    return !this.blind && !this.disturbed;
+  get diskIsKnown(): boolean {
+    return !this.textOnly && !this.filesMayHaveMoved;
   }
 
   /** Loops stop being unrolled, so that work is left for the commands after them. */
-  get weary(): boolean {
+  get budgetIsLow(): boolean {
     return this.work > MAX_WORK / 2;
   }
 
   mayWrite(): void {
-    if (this.blind) throw new Halt("writes");
+    if (this.textOnly) throw new Halt("writes");
     if (this.writes === "none") this.writes = "visible";
   }
 
@@ -54,7 +54,7 @@ export class World {
 
   mayWriteAnywhere(): void {
     this.mayRewriteAny();
-    this.disturbed = true;
+    this.filesMayHaveMoved = true;
   }
 
   record(effect: Effect): void {
@@ -70,7 +70,7 @@ export class World {
 
   /** Output that has to be read from the disk or from git. */
   observe(look: () => string | undefined): Lazy {
-    return lazy(() => (this.blind ? UNKNOWN : (look() ?? UNKNOWN)));
+    return lazy(() => (this.textOnly ? UNKNOWN : (look() ?? UNKNOWN)));
   }
 
   git(cwd: string, args: readonly string[]): string | undefined {
