@@ -9,14 +9,41 @@ export type Tools = Partial<Record<ToolKind, readonly string[]>>;
 /** `view` shows the agent the text of the file that it names. `read` is any other tool that writes nothing. */
 type ToolKind = "shell" | "edit" | "delete" | "patch" | "delegate" | "view" | "read";
 
+/** The input of Claude Code's tools, and the other names that Cursor has for some of the fields. */
 export function toolInputSchema() {
+  const maybeText = maybe(text());
+  const maybeString = maybe(v.string());
+  const maybeFlag = maybe(v.boolean());
+  const replacement = { old_string: maybeString, new_string: maybeString, replace_all: maybeFlag };
   const input = v.object({
-    command: maybe(text()),
-    cwd: maybe(text()),
-    file_path: maybe(text()),
-    notebook_path: maybe(text()),
+    command: maybeText,
+    run_in_background: maybeFlag,
+    is_background: maybeFlag,
+    cwd: maybeText,
+    working_directory: maybeText,
+    file_path: maybeText,
+    notebook_path: maybeText,
+    path: maybeText,
+    content: maybeString,
+    contents: maybeString,
+    ...replacement,
+    edits: maybe(v.array(v.object(replacement))),
   });
   return maybe(v.union([input, jsonText(input)]));
+}
+
+type ToolInput = v.InferOutput<ReturnType<typeof toolInputSchema>>;
+
+/** Undefined unless the input says all that the edit does. */
+export function textEditOf(input: ToolInput): TextEdit | undefined {
+  if (!input) return undefined;
+  const content = input.content ?? input.contents;
+  if (content !== undefined) return { content };
+  const steps = input.edits ?? [input];
+  const replacements = steps.flatMap(({ old_string: from, new_string: to, replace_all: everywhere = false }) =>
+    from === undefined || to === undefined ? [] : [{ from, to, everywhere }],
+  );
+  return replacements.length === steps.length ? { replacements } : undefined;
 }
 
 interface ToolUse {

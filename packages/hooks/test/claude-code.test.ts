@@ -81,13 +81,28 @@ describe("signals", () => {
 });
 
 describe("calls", () => {
+  const file = { file_path: "/repo/a.ts" };
+  const step = { old_string: "a", new_string: "" };
+  const once = { from: "a", to: "", everywhere: false };
+
   test.each<[string, unknown, ReportedCall["action"], string[], object]>([
     ["Bash", { command: "ls" }, "shell", [], { command: "ls" }],
-    ["Write", { file_path: "/repo/a.ts", content: "x" }, "edit", ["/repo/a.ts"], {}],
+    ["Write", { file_path: "/repo/a.ts", content: "x" }, "edit", ["/repo/a.ts"], { edit: { content: "x" } }],
+    ["Write", { file_path: "/repo/a.ts", content: "" }, "edit", ["/repo/a.ts"], { edit: { content: "" } }],
+    ["Edit", { ...file, ...step }, "edit", ["/repo/a.ts"], { edit: { replacements: [once] } }],
+    [
+      "MultiEdit",
+      { ...file, edits: [step, { ...step, replace_all: true }] },
+      "edit",
+      ["/repo/a.ts"],
+      { edit: { replacements: [once, { ...once, everywhere: true }] } },
+    ],
+    ["MultiEdit", { ...file, edits: [step, { old_string: "b" }] }, "edit", ["/repo/a.ts"], {}],
     ["Edit", { file_path: "/repo/a.ts" }, "edit", ["/repo/a.ts"], {}],
     ["MultiEdit", { file_path: "/repo/a.ts" }, "edit", ["/repo/a.ts"], {}],
     ["NotebookEdit", { notebook_path: "/repo/n.ipynb" }, "edit", ["/repo/n.ipynb"], {}],
-    ["Read", { file_path: "/repo/a.ts" }, "read", [], {}],
+    ["Grep", { path: "/repo/a.ts" }, "read", [], {}],
+    ["Monitor", { ws: { url: "ws://localhost" } }, "read", [], {}],
     ["Agent", { prompt: "Help." }, "delegate", [], {}],
     ["mcp__db__query", { command: "rm a.ts", file_path: "/repo/a.ts" }, "other", [], {}],
     ["constructor", {}, "other", [], {}],
@@ -96,9 +111,33 @@ describe("calls", () => {
   ])("%s with %j is %s", (tool, tool_input, action, paths, bodies) => {
     for (const event of ["PreToolUse", "PostToolUse", "PostToolUseFailure"]) {
       const delivery = read(event, { tool_name: tool, tool_use_id: "c1", tool_input });
-      expect(delivery?.signal).toHaveProperty("call", { id: "c1", tool, action, paths });
+      expect<unknown>(delivery?.signal).toEqual(expect.objectContaining({ call: { id: "c1", tool, action, paths } }));
       expect(delivery?.bodies).toEqual(bodies);
     }
+  });
+
+  test("a read names the file that it shows", () => {
+    const delivery = read("PreToolUse", { tool_name: "Read", tool_input: file });
+    expect(delivery?.signal).toMatchObject({ call: { action: "read", paths: [], reads: ["/repo/a.ts"] } });
+  });
+
+  test.each<[string, object, object]>([
+    ["Bash", { run_in_background: true }, {}],
+    ["Bash", {}, { backgroundTaskId: "b1" }],
+    ["Monitor", {}, {}],
+  ])("%s with %j and the result %j runs on in the background", (tool_name, input, tool_response) => {
+    const delivery = read("PostToolUse", { tool_name, tool_input: { command: "make", ...input }, tool_response });
+    expect(delivery).toMatchObject({
+      signal: { call: { action: "shell", background: true } },
+      bodies: { command: "make" },
+    });
+  });
+
+  test.each<[string, object, string]>([
+    ["PostToolUse", { tool_response: { stdout: "out", stderr: "err" } }, "out\nerr"],
+    ["PostToolUseFailure", { error: "Exit code 3\nout" }, "Exit code 3\nout"],
+  ])("%s gives what a command printed", (event, fields, output) => {
+    expect(read(event, { tool_name: "Bash", tool_input: { command: "make" }, ...fields })?.bodies.output).toBe(output);
   });
 
   test("the checkout is sought from the cwd, the edited file, the project and the hook's own directory", () => {

@@ -50,6 +50,10 @@ test.each([
   expect(read("PostToolUse", use(tool, "text"))?.signal).toMatchObject({ call: { action }, outcome });
 });
 
+test("a command's result gives what it printed", () => {
+  expect(read("PostToolUse", { ...use("Bash", "make"), tool_response: "oops\n" })?.bodies.output).toBe("oops\n");
+});
+
 test("a subagent's turn and rollout are not taken for its parent's", () => {
   expect(read("SubagentStart", { agent_id: "a1", agent_type: "default" })?.signal).toEqual({
     kind: "subagent_start",

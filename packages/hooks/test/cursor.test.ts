@@ -86,6 +86,36 @@ describe("signals", () => {
     expect(reports.map((report) => report?.bodies.command)).toEqual(["ls", "ls", "ls", "ls"]);
   });
 
+  test.each<[string, object]>([
+    ["postToolUse", { tool_output: '{"output":"1 fail","exitCode":0}' }],
+    ["postToolUse", { tool_output: '{"stdout":"1 fail"}' }],
+    ["postToolUseFailure", { error_message: "1 fail" }],
+    ["afterShellExecution", { command: "make", output: "1 fail" }],
+  ])("%s with %j gives what the command printed", (event, fields) => {
+    const generic = { tool_name: "Shell", tool_input: { command: "make" } };
+    expect(read(event, { ...generic, ...fields })?.bodies.output).toBe("1 fail");
+  });
+
+  test.each<[string, object, object]>([
+    ["Write", { file_path: "a.ts", content: "x" }, { content: "x" }],
+    ["Write", { path: "a.ts", contents: "x" }, { content: "x" }],
+    [
+      "StrReplace",
+      { path: "a.ts", old_string: "x", new_string: "y" },
+      { replacements: [{ from: "x", to: "y", everywhere: false }] },
+    ],
+  ])("%s with %j is an edit that gives its text", (tool_name, tool_input, edit) => {
+    expect(read("preToolUse", { tool_name, tool_input })).toMatchObject({
+      signal: { call: { action: "edit", paths: ["/repo/a.ts"] } },
+      bodies: { edit },
+    });
+  });
+
+  test("a read names the file that it shows", () => {
+    const delivery = read("preToolUse", { tool_name: "Read", tool_input: { path: "a.ts" } });
+    expect(delivery?.signal).toMatchObject({ call: { action: "read", reads: ["/repo/a.ts"] } });
+  });
+
   test.each([
     "beforeMCPExecution",
     "afterMCPExecution",
@@ -113,6 +143,14 @@ describe("directories", () => {
     ["the only root", shell(""), ["/repo"], elsewhere, "/repo", ["/repo", "/hook"]],
     ["the command's own", shell("/repo/src"), ["/repo"], inRepo, "/repo/src", ["/repo/src", "/repo"]],
     ["a relative one", shell("src"), ["/repo"], elsewhere, "/repo/src", ["/repo/src", "/repo", "/hook"]],
+    [
+      "one under the documented name",
+      { tool_name: "Shell", tool_input: { command: "ls", working_directory: "/repo/src" }, cwd: "/repo" },
+      ["/repo"],
+      inRepo,
+      "/repo/src",
+      ["/repo/src", "/repo"],
+    ],
     ["the root that the hook runs in", shell(""), roots, inRepo, "/repo", ["/repo", "/other"]],
     [
       "the root that CURSOR_PROJECT_DIR names",

@@ -1,16 +1,17 @@
 import type { Tools } from "../tools.ts";
 
 export const tools: Tools = {
-  shell: ["Bash"],
+  shell: ["Bash", "Monitor"],
   edit: ["Write", "Edit", "MultiEdit", "NotebookEdit"],
   delegate: ["Agent", "Task"],
+  view: ["Read", "NotebookRead"],
   read: [
-    "Read",
+    // With no command, it listens to a socket.
+    "Monitor",
     "Glob",
     "Grep",
     "LS",
     "LSP",
-    "NotebookRead",
     "WebFetch",
     "WebSearch",
     "ToolSearch",

@@ -43,6 +43,10 @@ export function payloadSchema() {
     tool_name: maybeText,
     tool_use_id: maybeText,
     tool_input: toolInputSchema(),
+    tool_response: maybe(
+      v.union([v.string(), v.object({ stdout: maybeText, stderr: maybeText, backgroundTaskId: maybeText })]),
+    ),
+    error: maybeText,
     parent_tool_use_id: maybeText,
     tool_target_is_remote: maybeFlag,
     is_interrupt: maybeFlag,

@@ -3,7 +3,7 @@ import type { ReportedCall, SignalOf } from "@abreast/coord";
 import * as v from "valibot";
 import type { Delivery, Host, Meaning, Origin } from "../adapter.ts";
 import { distinct, eventAmong, unusable } from "../fields.ts";
-import { describeCall, type Tools } from "../tools.ts";
+import { describeCall, type Tools, textEditOf } from "../tools.ts";
 import { EVENTS, type EventName, type Payload, payloadSchema } from "./payload.ts";
 
 /** Where the clients that speak this protocol differ. */
@@ -100,15 +100,21 @@ function sourceOf({ source }: Payload): SignalOf<"session_start">["source"] {
 }
 
 function callOf(payload: Payload, tools: Tools): ReturnType<typeof describeCall> {
-  const input = payload.tool_input;
+  const { tool_input: input, tool_response: response } = payload;
+  const result = typeof response === "string" ? { stdout: response } : response;
   const { call, bodies } = describeCall(tools, {
     id: payload.tool_use_id,
     tool: payload.tool_name,
     command: input?.command,
     file: input?.file_path ?? input?.notebook_path,
+    edit: textEditOf(input),
+    // The result alone tells of a command that the user or a timeout sent to the background.
+    background: input?.run_in_background || payload.tool_name === "Monitor" || result?.backgroundTaskId !== undefined,
+    output: distinct([result?.stdout, result?.stderr, payload.error]).join("\n") || undefined,
   });
   // Whatever it does on another machine, it writes nothing in this checkout.
-  if (payload.tool_target_is_remote) return { call: { ...call, action: "read", paths: [] }, bodies: {} };
+  if (payload.tool_target_is_remote)
+    return { call: { ...call, action: "read", paths: [], reads: undefined }, bodies: {} };
   // A patch sent through the shell is reported twice, and only the inner report is closed.
   return { call: bodies.patch ? { ...call, wrapper: payload.parent_tool_use_id } : call, bodies };
 }

@@ -1,8 +1,8 @@
 import type { SignalOf } from "@abreast/coord";
 import * as v from "valibot";
 import type { Delivery, Host, Meaning, Origin } from "../adapter.ts";
-import { eventAmong, unusable } from "../fields.ts";
-import { describeCall, type Tools } from "../tools.ts";
+import { distinct, eventAmong, unusable } from "../fields.ts";
+import { describeCall, type Tools, textEditOf } from "../tools.ts";
 import { EVENTS, type EventName, type Payload, payloadSchema } from "./payload.ts";
 import { whereabouts } from "./whereabouts.ts";
 
@@ -10,10 +10,11 @@ export const CLIENT = "cursor";
 
 const tools: Tools = {
   shell: ["Shell"],
-  edit: ["Write", "Edit", "MultiEdit", "NotebookEdit"],
+  edit: ["Write", "Edit", "StrReplace", "MultiEdit", "NotebookEdit"],
   delete: ["Delete"],
   delegate: ["Task"],
-  read: ["Read", "Grep", "Glob", "List", "ReadLints", "Fetch", "WebFetch", "WebSearch"],
+  view: ["Read"],
+  read: ["Grep", "Glob", "List", "ReadLints", "Fetch", "WebFetch", "WebSearch"],
 };
 
 export function read(input: unknown, host: Host): Delivery | undefined {
@@ -80,12 +81,21 @@ function interpret(event: EventName, payload: Payload, origin: Origin, file: str
   }
 }
 
-function toolCall({ tool_use_id, tool_name, tool_input }: Payload, file: string | undefined) {
-  return describeCall(tools, { id: tool_use_id, tool: tool_name, command: tool_input?.command, file });
+function toolCall(payload: Payload, file: string | undefined) {
+  const { tool_input: input, tool_output: result } = payload;
+  return describeCall(tools, {
+    id: payload.tool_use_id,
+    tool: payload.tool_name,
+    command: input?.command,
+    file,
+    edit: textEditOf(input),
+    background: input?.is_background,
+    output: distinct([result?.output, result?.stdout, result?.stderr, payload.error_message]).join("\n") || undefined,
+  });
 }
 
-function shellAlias({ tool_use_id, command }: Payload) {
-  const { call, bodies } = describeCall(tools, { id: tool_use_id, tool: "Shell", command, file: undefined });
+function shellAlias({ tool_use_id, command, output }: Payload) {
+  const { call, bodies } = describeCall(tools, { id: tool_use_id, tool: "Shell", command, file: undefined, output });
   return { call: { ...call, alias: true }, bodies };
 }
 

@@ -19,8 +19,8 @@ export function whereabouts(payload: Payload, host: Host): Whereabouts {
   const home = own.find((folder) => roots.includes(folder)) ?? (roots.length === 1 ? roots[0] : own[0]) ?? host.cwd;
 
   const input = payload.tool_input;
-  const cwd = absolute(home, input?.cwd ?? payload.cwd ?? ".");
-  const named = input?.file_path ?? input?.notebook_path;
+  const cwd = absolute(home, input?.cwd ?? input?.working_directory ?? payload.working_directory ?? payload.cwd ?? ".");
+  const named = input?.file_path ?? input?.notebook_path ?? input?.path;
   const file = named && absolute(cwd, named);
   return { cwd, file, places: distinct([file && dirname(file), cwd, home, ...roots, ...own]) };
 }

@@ -1,0 +1,26 @@
+import { expect, test } from "bun:test";
+import { applyEdit } from "../src/index.ts";
+
+const step = (from: string, to: string, everywhere = false) => ({ from, to, everywhere });
+
+test.each<[string, string | undefined, ReturnType<typeof step>[], string | undefined]>([
+  ["replaces what it quotes", "a\nb\n", [step("b", "é $& $1")], "a\né $& $1\n"],
+  ["replaces in order", "a\n", [step("a", "b"), step("b", "c")], "c\n"],
+  ["replaces everywhere when told to", "a a\n", [step("a", "b", true)], "b b\n"],
+  ["fails on a quote that is there twice", "a a\n", [step("a", "b")], undefined],
+  ["fails whole if one quote is not there", "a\n", [step("a", "b"), step("z", "y", true)], undefined],
+  ["creates a file by quoting nothing", undefined, [step("", "a\n")], "a\n"],
+  ["fails on quoting nothing of a file with text", "a\n", [step("", "b\n")], undefined],
+  ["keeps CRLF and a byte order mark", "\ufeffa\r\nb\r\n", [step("a\nb", "a\nx\nb")], "\ufeffa\r\nx\r\nb\r\n"],
+])("an edit %s", (_, before, replacements, after) => {
+  expect(applyEdit({ replacements }, before === undefined ? undefined : Buffer.from(before))?.toString()).toBe(after);
+});
+
+test("an edit keeps bytes that are not UTF-8", () => {
+  const after = applyEdit({ replacements: [step("a", "b")] }, Buffer.from([0xff, 0x61]));
+  expect(after).toEqual(Buffer.from([0xff, 0x62]));
+});
+
+test("a write replaces the whole file", () => {
+  expect(applyEdit({ content: "é\n" }, Buffer.from("a\n"))?.toString()).toBe("é\n");
+});
