@@ -110,7 +110,7 @@ describe("the hook binary", () => {
   test("works as bytecode too, which is what any other Bun or platform gets", async () => {
     const copy = other.packageCopy();
     symlinkSync(join(PACKAGE_ROOT, "node_modules"), copy.at("node_modules"));
-    copy.edit("packages/install/src/builds/compile.ts", /AOT_TESTED_ON = ".*"/, 'AOT_TESTED_ON = "none"');
+    copy.edit("packages/install/src/compile.ts", /AOT_TESTED_ON = ".*"/, 'AOT_TESTED_ON = "none"');
     const cli = copy.at("apps/cli/bin/agents.ts");
     const repo = await other.repository({ ...BUN_PROJECT, "abreast.config.json": "{} // A comment" });
     await repo.must([cli, "init", "claude-code"]);
@@ -149,6 +149,14 @@ describe("the hook binary", () => {
     expect(await init(cli)).toContain("Hook: repaired");
     chmodSync(machine.hook, 0o644);
     expect(await init(cli)).toContain("Hook: repaired");
+    expect(await installedVersion()).toStartWith("abreast 2.0.0+");
+  });
+
+  test("that compiles but does not run is blamed on Bun's version, and the working one stays", async () => {
+    const cli = release("3.0.0", 'if (process.env.ABREAST_BUILD) process.kill(process.pid, "SIGKILL");\n');
+    await init(release("2.0.0"));
+    const result = await (await machine.repository()).run([cli, "init", "claude-code"]);
+    expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining(`Bun's version, ${Bun.version}`) });
     expect(await installedVersion()).toStartWith("abreast 2.0.0+");
   });
 

@@ -77,7 +77,7 @@ describe("init", () => {
   test("pre-approves only what an agent needs", async () => {
     const repo = await machine.repository();
     await repo.init("claude-code");
-    const needed = ["status", "set-task", "lifecycle", "list", "who", "claim", "release", "send", "wait"];
+    const needed = ["status", "set-task", "lifecycle", "list", "who", "diff", "claim", "release", "send", "wait"];
     expect(JSON.parse(repo.read(CLAUDE)).permissions).toEqual({
       allow: needed.map((name) => `Bash(agents ${name} *)`),
     });

@@ -6,7 +6,7 @@ export { askGit, runGit } from "./git.ts";
 export { tidy, tidyIsDue } from "./housekeeping.ts";
 export { jsoncTree, lineAt, readJsonc } from "./jsonc.ts";
 export { type Checkout, findCheckout, nearestCheckout, realPath, worktreeNamed } from "./locate.ts";
-export { replaceFile } from "./private-file.ts";
+export { type Draft, draftFile, replaceFile } from "./private-file.ts";
 export { type PrivateTree, type Progress, withPrivateTree } from "./private-tree/tree.ts";
 export { branchOf, stashCommits } from "./refs.ts";
 export { chooseCopy } from "./rescue/choice.ts";

@@ -1,15 +1,38 @@
-import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 
-/** Writes an owner-only file of the state, and its directories. A reader sees all of it or none. */
-export function replaceFile(path: string, content: string | Uint8Array, options: { flush?: boolean } = {}): void {
+/** A file's next content, written beside it. */
+export interface Draft {
+  /** Puts it in the file's place. A reader sees all of it or none. */
+  commit(): void;
+  abandon(): void;
+}
+
+/** `mode` is exact. Left out, the umask decides. */
+export function draftFile(
+  path: string,
+  content: string | Uint8Array,
+  options: { mode?: number; flush?: boolean } = {},
+): Draft {
   const draft = `${path}.${process.pid}.tmp`;
+  const abandon = (): void => rmSync(draft, { force: true });
+  const orAbandon = (step: () => void): void => {
+    try {
+      step();
+    } catch (error) {
+      abandon();
+      throw error;
+    }
+  };
+  orAbandon(() => {
+    writeFileSync(draft, content, options);
+    if (options.mode !== undefined) chmodSync(draft, options.mode);
+  });
+  return { commit: () => orAbandon(() => renameSync(draft, path)), abandon };
+}
+
+/** Replaces an owner-only file of the state, and makes its directories. */
+export function replaceFile(path: string, content: string | Uint8Array, options: { flush?: boolean } = {}): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  try {
-    writeFileSync(draft, content, { mode: 0o600, ...options });
-    renameSync(draft, path);
-  } catch (error) {
-    rmSync(draft, { force: true });
-    throw error;
-  }
+  draftFile(path, content, { mode: 0o600, ...options }).commit();
 }

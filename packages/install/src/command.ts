@@ -20,15 +20,15 @@ export function sharedCommand(adapter: Adapter): string {
 /** For a file that stays on this machine: it works under any HOME, and says so when the binary has gone. */
 export function personalCommand(adapter: Adapter): string {
   const alert = "Abreast is not guarding this session: its hook is gone. Run agents init to put it back.";
-  return shellCommand(quoted(hookBinary()), adapter.name, adapter.write({ alert }, undefined));
+  return shellCommand(shellQuoted(hookBinary()), adapter.name, adapter.write({ alert }, undefined));
 }
 
 function shellCommand(binary: string, client: string, fallback: string): string {
   const reply = fallback.trim();
-  const leave = reply ? `{ echo ${quoted(reply)}; exit 0; }` : "exit 0";
+  const leave = reply ? `{ echo ${shellQuoted(reply)}; exit 0; }` : "exit 0";
   return `hook=${binary}; [ -x "$hook" ] || ${leave}; exec "$hook" ${client}`;
 }
 
-function quoted(word: string): string {
+function shellQuoted(word: string): string {
   return `'${word.replaceAll("'", `'\\''`)}'`;
 }

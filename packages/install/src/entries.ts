@@ -4,8 +4,8 @@ import { HOOK_MARK } from "./command.ts";
 import { BUNX_CLI, PLAIN_CLI } from "./invocation.ts";
 import { JsonDocument, type JsonPath } from "./json-document.ts";
 
-/** What an agent needs. The rest, such as `deinit` and `restore`, stay behind the client's permission prompt. */
-const APPROVED = ["status", "set-task", "lifecycle", "list", "who", "claim", "release", "send", "wait"];
+/** What an agent needs, and changes no file. The rest, such as `commit` and `run`, stay behind the client's permission prompt. */
+const APPROVED = ["status", "set-task", "lifecycle", "list", "who", "diff", "claim", "release", "send", "wait"];
 
 const OwnHook = v.object({ command: v.pipe(v.string(), v.includes(HOOK_MARK)) });
 const Matched = v.object({ matcher: v.unknown() });

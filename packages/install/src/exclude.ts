@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { nearestCheckout } from "@abreast/checkout";
-import { type Change, readBytes, remove, targetOf, writeBytes } from "./changes.ts";
+import { type Operation, readBytes, remove, targetOf, writeBytes } from "./operations.ts";
 
 const NOTE = "# abreast: this file holds a path of this machine\n";
 
@@ -10,7 +10,7 @@ export function excludeFiles(roots: readonly string[]): string[] {
   return [...new Set(checkouts.map(({ commonDir }) => targetOf(join(commonDir, "info/exclude"))))];
 }
 
-export function addExclusions(exclude: string, files: readonly string[]): Change[] {
+export function addExclusions(exclude: string, files: readonly string[]): Operation[] {
   const text = readBytes(exclude) ?? "";
   const missing = files.filter((file) => !text.split(/\r?\n/).includes(`/${file}`));
   if (missing.length === 0) return [];
@@ -19,7 +19,7 @@ export function addExclusions(exclude: string, files: readonly string[]): Change
   return [writeBytes(exclude, text.slice(0, at) + missing.map(exclusion).join("") + text.slice(at))];
 }
 
-export function removeExclusions(exclude: string, files: readonly string[], weCreatedIt: boolean): Change[] {
+export function removeExclusions(exclude: string, files: readonly string[], weCreatedIt: boolean): Operation[] {
   const text = readBytes(exclude) ?? "";
   const rest = files.reduce((left, file) => left.replace(exclusion(file), ""), text);
   if (rest === text) return [];

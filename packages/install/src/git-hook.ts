@@ -1,8 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type Checkout, CliError, realPath, runGit } from "@abreast/checkout";
-import { type Change, isLink, readBytes, writeBytes } from "./changes.ts";
 import { HOOK_FROM_HOME } from "./command.ts";
+import { isLink, type Operation, readBytes, writeBytes } from "./operations.ts";
 
 // A broken binary can exit 1 too, so a refusal counts only from one that can still say what it is.
 // The test of $0 is for a script that several hooks link to.
@@ -37,9 +37,9 @@ export function runsGitHook(path: string): boolean {
 }
 
 /** A shell script gains our check and stays where it is, since many find their work by their own name. */
-export function addGitHook(path: string): Change[] {
+export function addGitHook(path: string): Operation[] {
   const script = readBytes(path) ?? "";
-  const ownScript = (content: string): Change => ({ kind: "write", path, content, mode: 0o755 });
+  const ownScript = (content: string): Operation => ({ kind: "write", path, content, mode: 0o755 });
   if (runsGitHook(path)) return [];
   if (isExecutable(path) && SHELL_SHEBANG.test(script)) {
     return [
@@ -57,7 +57,7 @@ export function addGitHook(path: string): Change[] {
   return [{ kind: "move", from: path, path: path + SET_ASIDE }, ownScript(SHEBANG + CHECK + RUN_EARLIER_HOOK)];
 }
 
-export function removeGitHook(path: string, weCreatedIt: boolean): Change[] {
+export function removeGitHook(path: string, weCreatedIt: boolean): Operation[] {
   const script = readBytes(path) ?? "";
   const rest = script.replace(CHECK_PATTERN, "");
   if (rest === script) return [];

@@ -1,16 +1,3 @@
-export { installBinary, type Standing } from "./binary.ts";
-export { bundleStatus } from "./builds/compile.ts";
-export { PACKAGE_ROOT } from "./builds/package.ts";
-export { applyChanges, removeEmptyFolders, targetOf } from "./changes.ts";
-export { CLIENT_NAMES, clientsFound, clientsNamed } from "./clients.ts";
-export { hookBinary } from "./command.ts";
-export { type ClientReport, type Examination, examine } from "./doctor/examine.ts";
-export type { Problem } from "./doctor/finding.ts";
-export { gitHookPath } from "./git-hook.ts";
-export { withInstallLock } from "./install-lock.ts";
-export { findCli, HOW_TO_INSTALL, PLAIN_CLI } from "./invocation.ts";
-export { objectionsTo } from "./objections.ts";
-export { cliCommand, isWired, missingWiring, saveRecord, type WiringRecord } from "./record.ts";
-export { filesToWire, fromRecord, locateSite, type Site, shown } from "./site.ts";
-export { planUnwiring } from "./unwire.ts";
-export { type Plan, planWiring } from "./wire.ts";
+// What the hook and every command may ask, cheaply. `setup.ts` has the operations, which take longer to load.
+export { hookIsCurrentEnough } from "./hook-version.ts";
+export { cliCommand, isWired, missingWiring } from "./record.ts";

@@ -2,8 +2,8 @@ import { dirname } from "node:path";
 import { lineAt } from "@abreast/checkout";
 import type { Adapter, Liberty } from "@abreast/hooks";
 import { visit } from "jsonc-parser/lib/esm/main.js";
-import { isLink } from "./changes.ts";
-import type { Problem } from "./doctor/finding.ts";
+import type { Problem } from "./doctor/checks.ts";
+import { isLink } from "./operations.ts";
 import { openSettings } from "./settings-file.ts";
 import { type Site, shown } from "./site.ts";
 

@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readJsonc, runGit } from "@abreast/checkout";
 import type { Adapter } from "@abreast/hooks";
-import { type Change, remove, write } from "./changes.ts";
 import { personalCommand, sharedCommand } from "./command.ts";
 import { addEntries, removeEntries, wiredHooks } from "./entries.ts";
 import { JsonDocument } from "./json-document.ts";
+import { type Operation, remove, write } from "./operations.ts";
 import type { WiringRecord } from "./record.ts";
 
 type Original = WiringRecord["originals"][string];
@@ -25,18 +25,18 @@ export function wireSettings(
   adapter: Adapter,
   cli: string,
   earlier: Original | undefined,
-): { changes: Change[]; original: Original } {
+): { operations: Operation[]; original: Original } {
   const settings = openSettings(join(root, adapter.wiring.file));
   const { file, text } = settings;
   const unwired = withoutEntries(settings, adapter, earlier);
   addEntries(settings, adapter.wiring, (isShared(root, adapter) ? sharedCommand : personalCommand)(adapter), cli);
   return {
-    changes: settings.text === text ? [] : [write(file, settings.text)],
+    operations: settings.text === text ? [] : [write(file, settings.text)],
     original: { text: unwired, wiredHash: hashOf(settings.text) },
   };
 }
 
-export function unwireSettings(file: string, adapter: Adapter, original: Original | undefined): Change[] {
+export function unwireSettings(file: string, adapter: Adapter, original: Original | undefined): Operation[] {
   const settings = openSettings(file);
   const text = withoutEntries(settings, adapter, original);
   if (text === settings.text) return [];
@@ -55,8 +55,8 @@ function withoutEntries(
   // Rules like ours in a file that we never wired are the user's own.
   if (!original && wiredHooks(settings, wiring).length === 0) return text;
   removeEntries(settings, wiring, original?.text ?? "");
-  const isHusk = /^\s*\{\s*\}\s*$/.test(settings.text);
-  return isHusk && !original?.text ? (original?.text ?? null) : settings.text;
+  const isEmptyObject = /^\s*\{\s*\}\s*$/.test(settings.text);
+  return isEmptyObject && !original?.text ? (original?.text ?? null) : settings.text;
 }
 
 function hashOf(text: string): string {

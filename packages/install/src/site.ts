@@ -12,8 +12,8 @@ export interface Site {
   local: Checkout;
 }
 
-export function locateSite(): Site {
-  const local = nearestCheckout(process.cwd(), () => true);
+export function locateSite(cwd: string): Site {
+  const local = nearestCheckout(cwd, () => true);
   if (!local) throw new CliError("This is not a git checkout.", "Change to one, or make one with git init.");
   if (existsSync(local.stateDir)) return { checkout: local, local };
   // A repository that merely lies inside another is usually ignored by it, and ignored files are not guarded.

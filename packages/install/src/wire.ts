@@ -1,50 +1,120 @@
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { CliError, clearFailures, messageOf, remedyFor } from "@abreast/checkout";
+import { initialiseStore } from "@abreast/events-v3";
 import type { Adapter } from "@abreast/hooks";
-import { type Change, createdBy } from "./changes.ts";
+import { type HookState, installBinary, withInstallLock } from "./binary.ts";
+import { CLIENT_NAMES, clientsFound, clientsNamed } from "./clients.ts";
 import { hookBinary } from "./command.ts";
+import { bundleStatus, type Logger } from "./compile.ts";
+import type { Problem } from "./doctor/checks.ts";
 import { addExclusions, excludeFiles } from "./exclude.ts";
 import { addGitHook, gitHookPath } from "./git-hook.ts";
-import { readRecord, type WiringRecord } from "./record.ts";
+import { binaryStamp } from "./hook-version.ts";
+import { findCli, HOW_TO_INSTALL, PLAIN_CLI } from "./invocation.ts";
+import { objectionsTo } from "./objections.ts";
+import { applyOperations, createdBy, type Operation, targetOf } from "./operations.ts";
+import { readRecord, saveRecord, type WiringRecord } from "./record.ts";
 import { wireSettings } from "./settings-file.ts";
-import { folderToMake, fromRecord, recorded, rootsToWire, type Site } from "./site.ts";
+import { filesToWire, folderToMake, fromRecord, locateSite, recorded, rootsToWire, type Site, shown } from "./site.ts";
 
-/** The changes to make, and the record once they are made. */
-export interface Plan {
-  changes: Change[];
+interface Wired {
+  hook: { path: string; was: HookState["is"] };
+  /** Each client, and git's hook if it was asked for. The files are as a person is shown them. */
+  wired: { title: string; files: string[]; changed: boolean }[];
+  nextSteps: string[];
+  /** What will keep the wiring from working, and is the user's to mend. */
+  problems: Problem[];
+}
+
+/** Installs the hook and wires the checkout around `cwd`: for the clients named, or else for those found. */
+export function wire(cwd: string, options: { clients: string[]; gitHook: boolean }, log: Logger): Wired {
+  const named = clientsNamed(options.clients);
+  const site = locateSite(cwd);
+  const clients = named.length > 0 ? named : clientsFound(site);
+  if (clients.length === 0) {
+    throw new CliError("Found no client to wire.", `Name one, as in agents init CLIENT: ${CLIENT_NAMES}.`);
+  }
+  const cli = findCli(site.local);
+
+  const { operations, record, hook } = withInstallLock(() => {
+    const plan = planWiring(site, clients, { cli: cli ?? PLAIN_CLI, gitHook: options.gitHook });
+    const hook = installBinary(log);
+    applyOperations(plan.operations, () =>
+      prepareState(site, { ...plan.record, hookStamp: binaryStamp(hookBinary()) }),
+    );
+    return { ...plan, hook };
+  });
+  clearFailures(site.checkout);
+  bundleStatus(log);
+
+  const outcome = (title: string, files: string[]): Wired["wired"][number] => ({
+    title,
+    files: files.map((file) => shown(site, file)),
+    changed: operations.some(({ path }) => files.map(targetOf).includes(path)),
+  });
+  return {
+    hook: { path: hookBinary(), was: hook.is },
+    wired: [
+      ...clients.map((adapter) => outcome(adapter.title, filesToWire(site, adapter))),
+      ...(options.gitHook ? [outcome("Git hook", [gitHookPath(site.local)])] : []),
+    ],
+    nextSteps: [...clients.flatMap(({ wiring }) => wiring.nextSteps), `Check it all with ${record.cli} doctor.`],
+    problems: [
+      ...clients.flatMap((adapter) => filesToWire(site, adapter).flatMap((file) => objectionsTo(site, adapter, file))),
+      ...(cli ? [] : [{ problem: "An agent's shell will not find the agents command here.", remedy: HOW_TO_INSTALL }]),
+    ],
+  };
+}
+
+function prepareState({ checkout }: Site, record: WiringRecord): void {
+  const isNew = !existsSync(checkout.stateDir);
+  try {
+    initialiseStore(checkout.stateDir);
+    saveRecord(checkout, record);
+  } catch (error) {
+    // The directory alone would make the checkout look set up.
+    if (isNew && existsSync(checkout.stateDir)) rmSync(checkout.stateDir, { recursive: true });
+    throw new CliError(`Cannot set up ${checkout.stateDir}: ${messageOf(error)}`, remedyFor(error));
+  }
+}
+
+/** The operations to apply, and the record once they are applied. */
+export interface WiringPlan {
+  operations: Operation[];
   record: WiringRecord;
 }
 
 /** Reads and checks everything, and writes nothing. */
-export function planWiring(site: Site, clients: readonly Adapter[], options: { cli: string; gitHook: boolean }): Plan {
+function planWiring(site: Site, clients: readonly Adapter[], options: { cli: string; gitHook: boolean }): WiringPlan {
   const record = { ...readRecord(site.checkout), cli: options.cli, hookBinary: hookBinary() };
-  const changes = clients.flatMap((adapter) => wireClient(site, adapter, record));
+  const operations = clients.flatMap((adapter) => wireClient(site, adapter, record));
 
   const personal = clients.filter(({ wiring }) => !wiring.committed);
   const personalFiles = personal.map(({ wiring }) => wiring.file);
   for (const exclude of excludeFiles(personal.flatMap((adapter) => rootsToWire(site, adapter)))) {
-    changes.push(...addExclusions(exclude, personalFiles));
+    operations.push(...addExclusions(exclude, personalFiles));
   }
   if (options.gitHook) {
     const path = gitHookPath(site.local);
     const additions = addGitHook(path);
-    changes.push(...additions);
+    operations.push(...additions);
     if (additions.length > 0) record.gitHooks[recorded(site, path)] = "added";
     else record.gitHooks[recorded(site, path)] ??= "found";
   }
-  record.created = distinct([...record.created, ...createdBy(changes).map((path) => recorded(site, path))]);
-  return { changes, record };
+  record.created = distinct([...record.created, ...createdBy(operations).map((path) => recorded(site, path))]);
+  return { operations, record };
 }
 
-function wireClient(site: Site, adapter: Adapter, record: WiringRecord): Change[] {
+function wireClient(site: Site, adapter: Adapter, record: WiringRecord): Operation[] {
   const { name, title, wiring } = adapter;
   const files: string[] = [];
-  const changes = rootsToWire(site, adapter).flatMap((root) => {
+  const operations = rootsToWire(site, adapter).flatMap((root) => {
     const file = recorded(site, join(root, wiring.file));
-    const { changes, original } = wireSettings(root, adapter, record.cli, record.originals[file]);
+    const { operations, original } = wireSettings(root, adapter, record.cli, record.originals[file]);
     files.push(file);
     record.originals[file] = original;
-    return changes;
+    return operations;
   });
 
   const earlier = record.clients.find((client) => client.name === name);
@@ -55,7 +125,7 @@ function wireClient(site: Site, adapter: Adapter, record: WiringRecord): Change[
     : [...record.clients, client];
 
   const folder = folderToMake(site, adapter);
-  return folder ? [...changes, { kind: "folder", path: folder }] : changes;
+  return folder ? [...operations, { kind: "folder", path: folder }] : operations;
 }
 
 function distinct(items: readonly string[]): string[] {

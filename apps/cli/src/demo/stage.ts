@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { CliError } from "@abreast/checkout";
-import { PACKAGE_ROOT } from "@abreast/install";
+import { PACKAGE_ROOT } from "@abreast/install/build-cache";
 import * as v from "valibot";
 
 const CLI = join(PACKAGE_ROOT, "apps/cli/bin/agents.ts");

@@ -1,27 +1,51 @@
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Checkout } from "@abreast/checkout";
-import { loadSettings, openStore, recentFailures } from "@abreast/checkout";
+import { type Checkout, loadSettings, messageOf, openStore, recentFailures, remedyFor } from "@abreast/checkout";
 import type { Settings } from "@abreast/coord";
-import type { Standing } from "../binary.ts";
+import type { HookState } from "../binary.ts";
 import { gitHookPath, runsGitHook } from "../git-hook.ts";
 import { readRecord } from "../record.ts";
 import { type Site, shown } from "../site.ts";
-import { type Check, found, passed, problemOf, RUN_INIT } from "./finding.ts";
 
-export function checkHook(binary: string, standing: Standing): Check {
+export interface Problem {
+  problem: string;
+  remedy: string;
+}
+
+/** What one check saw: a line for when all is well, and whatever is not. */
+export interface Check {
+  name: string;
+  summary: string;
+  problems: Problem[];
+}
+
+export const RUN_INIT = "Run agents init.";
+
+export function problemOf(error: unknown, remedy: string): Problem {
+  return { problem: messageOf(error), remedy: remedyFor(error) ?? remedy };
+}
+
+function passed(name: string, summary: string): Check {
+  return { name, summary, problems: [] };
+}
+
+export function found(name: string, problems: Problem[]): Check {
+  return { name, summary: "", problems };
+}
+
+export function checkHook(binary: string, state: HookState): Check {
   const failed = (problem: string): Check => found("hook", [{ problem, remedy: RUN_INIT }]);
-  switch (standing.is) {
+  switch (state.is) {
     case "missing":
       return failed(`${binary} is missing.`);
     case "broken":
       return failed(`${binary} does not run.`);
     case "outdated":
-      return failed(`The hook (${standing.version}) was not compiled from this version of Abreast.`);
+      return failed(`The hook (${state.version}) was not compiled from this version of Abreast.`);
     case "newer":
-      return passed("hook", `${standing.version}, newer than this CLI`);
+      return passed("hook", `${state.version}, newer than this CLI`);
     case "current":
-      return passed("hook", standing.version);
+      return passed("hook", state.version);
   }
 }
 

@@ -5,7 +5,7 @@ import { objectionsTo } from "../objections.ts";
 import { holdsCommand, readRecord, settingsRoot } from "../record.ts";
 import { openSettings } from "../settings-file.ts";
 import { filesToWire, folderToMake, type Site, shown } from "../site.ts";
-import { type Problem, problemOf } from "./finding.ts";
+import { type Problem, problemOf } from "./checks.ts";
 import { probe } from "./probe.ts";
 
 export interface ClientHealth {
@@ -22,20 +22,20 @@ interface FileHealth {
   objections: Problem[];
 }
 
-export function examineClient(site: Site, adapter: Adapter): ClientHealth {
+export function checkClient(site: Site, adapter: Adapter): ClientHealth {
   const files = filesToWire(site, adapter);
   const expected =
     readRecord(site.checkout).clients.some(({ name }) => name === adapter.name) || files.some(holdsCommand);
   if (!expected) return { expected, wired: false, working: false, problems: [] };
 
-  const examined = files.map((file) => examineFile(site, adapter, file));
-  const gaps = examined.flatMap(({ gaps }) => gaps);
+  const checked = files.map((file) => checkFile(site, adapter, file));
+  const gaps = checked.flatMap(({ gaps }) => gaps);
   const folder = folderToMake(site, adapter);
   if (folder) gaps.push({ problem: `This worktree has no ${shown(site, folder)} folder.`, remedy: rewire(adapter) });
 
-  const commands = new Set(examined.flatMap(({ commands }) => commands));
+  const commands = new Set(checked.flatMap(({ commands }) => commands));
   const faults = [
-    ...examined.flatMap(({ objections }) => objections),
+    ...checked.flatMap(({ objections }) => objections),
     ...[...commands].flatMap((command) => probed(adapter, command)),
     ...switchedOff(site, adapter),
   ];
@@ -43,7 +43,7 @@ export function examineClient(site: Site, adapter: Adapter): ClientHealth {
   return { expected, wired: gaps.length === 0, working, problems: [...gaps, ...faults] };
 }
 
-function examineFile(site: Site, adapter: Adapter, file: string): FileHealth {
+function checkFile(site: Site, adapter: Adapter, file: string): FileHealth {
   const { wiring } = adapter;
   const name = shown(site, file);
   try {

@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
 import type { Settings } from "@abreast/coord";
 import { type Adapter, adapters } from "@abreast/hooks";
-import { binaryStanding, type Standing } from "../binary.ts";
+import { type HookState, hookState } from "../binary.ts";
 import { hookBinary } from "../command.ts";
 import { findCli, HOW_TO_INSTALL } from "../invocation.ts";
 import { readRecord } from "../record.ts";
-import type { Site } from "../site.ts";
+import { locateSite, type Site } from "../site.ts";
 import {
+  type Check,
   checkEnvironment,
   checkFailures,
   checkGitHook,
@@ -14,9 +15,11 @@ import {
   checkLedger,
   checkSettings,
   checkState,
+  found,
+  type Problem,
+  RUN_INIT,
 } from "./checks.ts";
-import { type ClientHealth, examineClient } from "./client.ts";
-import { type Check, found, RUN_INIT } from "./finding.ts";
+import { type ClientHealth, checkClient } from "./client.ts";
 
 export interface ClientReport extends ClientHealth {
   adapter: Adapter;
@@ -24,19 +27,21 @@ export interface ClientReport extends ClientHealth {
   guards: string;
 }
 
-export interface Examination {
-  hook: { path: string } & Standing;
+export interface Diagnosis {
+  hook: { path: string } & HookState;
   checks: Check[];
   clients: ClientReport[];
   /** Worth knowing, though the guard works. */
   notes: string[];
 }
 
-export function examine(site: Site): Examination {
+/** Tries everything that the guard depends on, in the checkout around `cwd`. */
+export function diagnose(cwd: string): Diagnosis {
+  const site = locateSite(cwd);
   const { checkout } = site;
   const record = readRecord(checkout);
   const path = record.hookBinary ?? hookBinary();
-  const hook = { path, ...binaryStanding(path) };
+  const hook = { path, ...hookState(path) };
   if (!existsSync(checkout.stateDir)) {
     const problem = "Abreast is not set up in this checkout.";
     return { hook, checks: [found("wiring", [{ problem, remedy: RUN_INIT }])], clients: [], notes: [] };
@@ -45,7 +50,7 @@ export function examine(site: Site): Examination {
   const { check: settingsCheck, settings } = checkSettings(checkout);
   const { check: ledgerCheck, heardFrom } = checkLedger(checkout);
   const clients = adapters.map((adapter) => {
-    const health = examineClient(site, adapter);
+    const health = checkClient(site, adapter);
     return { ...health, adapter, heardAt: heardFrom[adapter.name], guards: guardsOf(adapter, health, settings) };
   });
   const checks = [
@@ -64,6 +69,12 @@ export function examine(site: Site): Examination {
   const unheard = clients.filter(({ expected, heardAt }) => expected && heardAt === undefined);
   const notes = [...unheard.flatMap(({ adapter }) => adapter.wiring.nextSteps), ...cliNotes(site, record.cli)];
   return { hook, checks, clients, notes };
+}
+
+/** Every problem, with the name of the check or the client that has it. */
+export function findingsOf({ checks, clients }: Diagnosis): ({ check: string } & Problem)[] {
+  const named = [...checks, ...clients.map(({ adapter, problems }) => ({ name: adapter.name, problems }))];
+  return named.flatMap(({ name, problems }) => problems.map((problem) => ({ check: name, ...problem })));
 }
 
 function guardsOf({ wiring }: Adapter, { working }: ClientHealth, settings: Settings | undefined): string {

@@ -1,9 +1,9 @@
 import * as fs from "node:fs";
 import { dirname, resolve } from "node:path";
-import { CliError, messageOf, realPath, remedyFor } from "@abreast/checkout";
+import { CliError, type Draft, draftFile, messageOf, realPath, remedyFor } from "@abreast/checkout";
 
 /** One step of `init` or `deinit`. All are worked out before any is made, so a bad file leaves nothing half done. */
-export type Change =
+export type Operation =
   | Write
   | { kind: "remove"; path: string }
   | { kind: "move"; path: string; from: string }
@@ -22,7 +22,7 @@ export function write(path: string, content: string | Uint8Array): Write {
   return { kind: "write", path: targetOf(path), content };
 }
 
-export function remove(path: string): Change {
+export function remove(path: string): Operation {
   return { kind: "remove", path: targetOf(path) };
 }
 
@@ -46,22 +46,22 @@ export function writeBytes(path: string, bytes: string): Write {
   return write(path, Buffer.from(bytes, "latin1"));
 }
 
-/** The files and directories that these changes would create. */
-export function createdBy(changes: readonly Change[]): string[] {
+/** The files and directories that these operations would create. */
+export function createdBy(operations: readonly Operation[]): string[] {
   const missing = (path: string): string[] => (fs.existsSync(path) ? [] : [path, ...missing(dirname(path))]);
-  return changes.flatMap(({ kind, path }) => (kind === "write" || kind === "folder" ? missing(path) : []));
+  return operations.flatMap(({ kind, path }) => (kind === "write" || kind === "folder" ? missing(path) : []));
 }
 
 /** Drafts every file, runs `beforeCommit`, and only then renames: a full or read-only disk stops it with no trace. */
-export function applyChanges(changes: readonly Change[], beforeCommit?: () => void): void {
-  const created = createdBy(changes);
-  const drafts: string[] = [];
+export function applyOperations(operations: readonly Operation[], beforeCommit?: () => void): void {
+  const created = createdBy(operations);
+  const prepared: Prepared[] = [];
   try {
-    for (const change of changes) prepare(change, drafts);
+    for (const operation of operations) prepared.push(prepare(operation));
     beforeCommit?.();
-    for (const change of changes) commit(change);
+    for (const step of prepared) step.commit();
   } catch (error) {
-    for (const draft of drafts.filter(fs.existsSync)) fs.rmSync(draft);
+    for (const step of prepared) step.abandon?.();
     removeEmptyFolders(created);
     throw error;
   }
@@ -74,33 +74,25 @@ export function removeEmptyFolders(paths: readonly string[]): void {
   }
 }
 
-function prepare(change: Change, drafts: string[]): void {
+type Prepared = Pick<Draft, "commit"> & Partial<Draft>;
+
+/** Does all that can fail, short of changing a file. */
+function prepare(operation: Operation): Prepared {
+  const { kind, path } = operation;
   try {
-    if (change.kind === "folder") fs.mkdirSync(change.path, { recursive: true });
-    else if (change.kind === "write") draft(change, drafts);
-    else fs.accessSync(dirname(change.path), fs.constants.W_OK);
+    if (kind === "write") {
+      fs.mkdirSync(dirname(path), { recursive: true });
+      const mode = operation.mode ?? fs.statSync(path, { throwIfNoEntry: false })?.mode;
+      return draftFile(path, operation.content, { mode, flush: true });
+    }
+    if (kind === "folder") {
+      fs.mkdirSync(path, { recursive: true });
+      return { commit() {} };
+    }
+    fs.accessSync(dirname(path), fs.constants.W_OK);
+    return { commit: () => (kind === "move" ? fs.renameSync(operation.from, path) : fs.rmSync(path, { force: true })) };
   } catch (error) {
     const remedy = remedyFor(error) ?? "Clear what is in the way, and try again.";
-    throw new CliError(`Cannot write ${change.path}: ${messageOf(error)}`, remedy);
+    throw new CliError(`Cannot write ${path}: ${messageOf(error)}`, remedy);
   }
-}
-
-function draft({ path, content, mode }: Write, drafts: string[]): void {
-  fs.mkdirSync(dirname(path), { recursive: true });
-  const existing = fs.statSync(path, { throwIfNoEntry: false });
-  const finalMode = mode ?? existing?.mode;
-  drafts.push(draftOf(path));
-  fs.writeFileSync(draftOf(path), content, { mode: finalMode, flush: true });
-  // The umask has had its say in the line above.
-  if (finalMode !== undefined) fs.chmodSync(draftOf(path), finalMode);
-}
-
-function commit(change: Change): void {
-  if (change.kind === "write") fs.renameSync(draftOf(change.path), change.path);
-  else if (change.kind === "move") fs.renameSync(change.from, change.path);
-  else if (change.kind === "remove") fs.rmSync(change.path, { force: true });
-}
-
-function draftOf(path: string): string {
-  return `${path}.abreast-${process.pid}`;
 }

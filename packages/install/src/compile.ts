@@ -11,10 +11,14 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { CliError, messageOf } from "@abreast/checkout";
-import { log } from "../../../../apps/cli/src/output.ts";
-import { version } from "../../../../package.json";
-import { BUILD_CACHE, PACKAGE_ROOT } from "./package.ts";
-import { BUNDLE_DIR, fingerprint } from "./status-bundle.ts";
+import { version } from "../../../package.json";
+import { BUILD_CACHE, BUNDLE_DIR, fingerprint, PACKAGE_ROOT } from "./build-cache.ts";
+
+/** Told what takes long, and what goes wrong without stopping the install. */
+export interface Logger {
+  info(text: string): void;
+  warn(text: string): void;
+}
 
 const SOURCES = ["package.json", "apps/cli/bin/*.ts", "apps/cli/src/**/*.ts", "packages/*/src/**/*.ts"];
 
@@ -31,7 +35,7 @@ export function ownVersion(): string {
 }
 
 /** Puts at `output` a hook of this version that `works`: the one compiled before, if it is still there, or a new one. */
-export function compileHook(output: string, works: () => boolean): void {
+export function compileHook(output: string, works: () => boolean, log: Logger): void {
   const cached = join(BUILD_CACHE, "hook", `${ownVersion()}-${Bun.version}`);
   if (existsSync(cached)) {
     copyFileSync(cached, output);
@@ -43,25 +47,33 @@ export function compileHook(output: string, works: () => boolean): void {
   const built = `${output}.built`;
   const flags = ["--compile", "--no-compile-autoload-dotenv", "--no-compile-autoload-bunfig", `--outfile=${built}`];
   flags.push(`--define=process.env.ABREAST_BUILD=${JSON.stringify(ownVersion())}`);
-  const compile = (style: string[]): string | undefined => {
+  const folder = dirname(dirname(output));
+  const compile = (style: string[]): CliError | undefined => {
     const problem = build("apps/cli/bin/agent-hook.ts", [...flags, ...style], dirname(output));
-    // The compiler writes in pieces, and Linux caches the file in as many. A copy starts 2 ms sooner.
-    if (!problem) copyFileSync(built, output);
-    return problem ?? (works() ? undefined : "it does not run");
+    if (problem) {
+      const remedy = `Check that ${folder} has 200 MB free, or install Abreast again.`;
+      return new CliError(`Cannot compile the hook: ${problem}`, remedy);
+    }
+    // The compiler's many small writes leave the file fragmented in Linux's page cache. A copy starts 2 ms sooner.
+    copyFileSync(built, output);
+    if (works()) return undefined;
+    return new CliError(
+      `The compiled hook does not run. A likely cause is Bun's version, ${Bun.version}: macOS kills what some older ones compile.`,
+      `Upgrade Bun, and run agents init again. If that does not help, check that programs may run from ${folder}.`,
+    );
   };
   const triesAot = `${Bun.version} ${process.platform} ${process.arch}` === AOT_TESTED_ON;
-  const problem = triesAot && !compile(MACHINE_CODE) ? undefined : compile(BYTECODE);
-  const remedy = `Check that ${dirname(dirname(output))} has 200 MB free and may hold programs, or install Abreast again.`;
-  if (problem) throw new CliError(`Cannot compile the hook: ${problem}`, remedy);
-  cache(cached, (draft) => copyFileSync(output, draft));
+  const failure = triesAot && !compile(MACHINE_CODE) ? undefined : compile(BYTECODE);
+  if (failure) throw failure;
+  cache(cached, log, (draft) => copyFileSync(output, draft));
 }
 
-export function bundleStatus(): void {
+export function bundleStatus(log: Logger): void {
   // Nobody edits an installed copy, and installing another replaces its every file.
   const files = PACKAGE_ROOT.includes("/node_modules/") ? ["package.json"] : sources();
   const bundle = join(BUNDLE_DIR, fingerprint(files));
   if (existsSync(bundle)) return;
-  cache(bundle, (draft) => {
+  cache(bundle, log, (draft) => {
     // Consola cannot be made bytecode, and is loaded only to report a problem.
     const flags = ["--target=bun", "--minify", "--bytecode", "--external=consola", `--outdir=${draft}`];
     const problem = build("apps/cli/src/status-entry.ts", flags, dirname(draft));
@@ -75,26 +87,26 @@ function sources(): string[] {
 }
 
 /** Gives what went wrong, if anything. In an empty directory and environment, nothing of the user's shapes the build. */
-function build(entry: string, flags: string[], workshop: string): string | undefined {
+function build(entry: string, flags: string[], scratch: string): string | undefined {
   const command = [process.execPath, "build", "--config=/dev/null", join(PACKAGE_ROOT, entry), ...flags];
-  const { success, stderr } = Bun.spawnSync(command, { cwd: workshop, env: { HOME: workshop, TMPDIR: workshop } });
+  const { success, stderr } = Bun.spawnSync(command, { cwd: scratch, env: { HOME: scratch, TMPDIR: scratch } });
   return success ? undefined : stderr.toString().trim() || "the compiler was killed";
 }
 
 /** Has `make` write an entry of the build cache, which then replaces the others of its kind. */
-function cache(entry: string, make: (draft: string) => void): void {
-  let workshop: string | undefined;
+function cache(entry: string, log: Logger, make: (draft: string) => void): void {
+  let scratch: string | undefined;
   try {
     mkdirSync(dirname(entry), { recursive: true });
-    workshop = mkdtempSync(join(BUILD_CACHE, "draft-"));
-    make(join(workshop, "entry"));
+    scratch = mkdtempSync(join(BUILD_CACHE, "draft-"));
+    make(join(scratch, "entry"));
     // Another user's `init` may have been quicker.
-    if (!existsSync(entry)) renameSync(join(workshop, "entry"), entry);
+    if (!existsSync(entry)) renameSync(join(scratch, "entry"), entry);
     const others = readdirSync(dirname(entry)).map((name) => join(dirname(entry), name));
     for (const other of others) if (other !== entry) rmSync(other, { recursive: true, force: true });
   } catch (error) {
     log.warn(`Abreast works, but more slowly than it could: ${messageOf(error)}`);
   } finally {
-    if (workshop) rmSync(workshop, { recursive: true, force: true });
+    if (scratch) rmSync(scratch, { recursive: true, force: true });
   }
 }
