@@ -41,11 +41,14 @@ test.each(Object.entries(MAY_IMPORT))("%s imports only what it may", (name, allo
   expect(offences).toEqual([]);
 });
 
-test("the CLI reaches into no package past its index", () => {
-  const targets = sourcesOf("apps/cli")
-    .flatMap(importsOf)
-    .map(({ target }) => target);
-  expect(targets.filter((target) => /packages\/|^@abreast\/.+\//.test(target))).toEqual([]);
+test("the CLI reaches a package only through the entry points that it declares", () => {
+  const isDeclared = (target) => {
+    const [, name, entry] = /^@abreast\/([^/]+)\/(.+)/.exec(target) ?? [];
+    if (!name) return !target.includes("packages/");
+    return require(join(PACKAGE_ROOT, "packages", name, "package.json")).exports[`./${entry}`] !== undefined;
+  };
+  const imports = sourcesOf("apps/cli").flatMap(importsOf);
+  expect(imports.filter(({ target }) => !isDeclared(target))).toEqual([]);
 });
 
 test("no package but hooks knows a client by name, and none reads the environment", () => {

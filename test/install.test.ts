@@ -139,7 +139,7 @@ describe("the hook binary", () => {
     await upgrade;
     expect(await init(older)).toContain("newer than this CLI");
     expect(await installedVersion()).toStartWith("abreast 1.10.0+");
-    expect(readdirSync(dirname(machine.hook)).sort()).toEqual(["agent-hook", "install.lock"]);
+    expect(readdirSync(dirname(machine.hook)).sort()).toEqual(["agent-hook", "agent-hook.version", "install.lock"]);
   });
 
   test("is repaired when it is cut short or may not run", async () => {

@@ -5,9 +5,10 @@ import { systemDisk } from "@abreast/events-v3";
 import manifest from "../../../package.json";
 import { hookBinary } from "./command.ts";
 import { compileHook, type Logger, ownVersion } from "./compile.ts";
-import { versionOf } from "./hook-version.ts";
+import { recordVersion } from "./hook-version.ts";
 
 const LOCK_TIMEOUT_MS = 120_000;
+const ANSWER_TIMEOUT_MS = 20_000;
 
 /** How the installed hook compares with the one that this package would compile. */
 export type HookState = { is: "missing" | "broken" } | { is: "current" | "newer" | "outdated"; version: string };
@@ -24,7 +25,13 @@ export function hookState(binary: string): HookState {
 export function installBinary(log: Logger): HookState {
   const binary = hookBinary();
   const state = hookState(binary);
-  if (state.is === "current" || state.is === "newer") return state;
+  const isKept = state.is === "current" || state.is === "newer";
+  if (!isKept) replaceBinary(binary, log);
+  recordVersion(binary, isKept ? state.version : ownVersion());
+  return state;
+}
+
+function replaceBinary(binary: string, log: Logger): void {
   // A fixed name is safe under the install lock, and lets this run remove what a killed one left.
   const scratch = join(dirname(binary), "build");
   mkdirSync(scratch, { recursive: true });
@@ -34,7 +41,13 @@ export function installBinary(log: Logger): HookState {
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
-  return state;
+}
+
+/** Asking the binary itself also finds out whether it runs. */
+function versionOf(binary: string): string | undefined {
+  const ask = ["/bin/sh", "-c", 'exec "$0" --version', binary];
+  const { stdout } = Bun.spawnSync(ask, { env: {}, timeout: ANSWER_TIMEOUT_MS });
+  return /^abreast (\d+\.\d+\.\d+\S*)\n$/.exec(stdout.toString())?.[1];
 }
 
 function compile(scratch: string, log: Logger): string {

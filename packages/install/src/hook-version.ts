@@ -1,28 +1,25 @@
-import { type Checkout, stampOf, statOf } from "@abreast/checkout";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { type Checkout, replaceFile } from "@abreast/checkout";
 import { hookBinary } from "./command.ts";
 import { readRecord } from "./record.ts";
-
-const ANSWER_TIMEOUT_MS = 20_000;
 
 /** The first release whose hook records who wrote which line. */
 const FIRST_WITH_AUTHORS = "0.2.0";
 
-/** False between an upgrade and the next `init` in any of the user's checkouts, and when no hook runs at all. */
+/** False between an upgrade and the next `init` in any of the user's checkouts, and when the hook is gone. */
 export function hookIsCurrentEnough(checkout: Checkout): boolean {
-  const { hookBinary: binary = hookBinary(), hookStamp } = readRecord(checkout);
-  // Earlier releases record no stamp, so the file that has this one need not be asked.
-  if (hookStamp === binaryStamp(binary)) return true;
-  const version = versionOf(binary);
+  const version = recordedVersion(readRecord(checkout).hookBinary ?? hookBinary());
   return version !== undefined && Bun.semver.order(version, FIRST_WITH_AUTHORS) >= 0;
 }
 
-export function binaryStamp(binary: string): string {
-  return stampOf(statOf(binary));
+/** Notes the version beside the binary, so that a command need not start the hook to ask. */
+export function recordVersion(binary: string, version: string): void {
+  if (recordedVersion(binary) !== version) replaceFile(`${binary}.version`, `${version} ${statSync(binary).size}`);
 }
 
-/** Asking the binary itself also finds out whether it runs. */
-export function versionOf(binary: string): string | undefined {
-  const ask = ["/bin/sh", "-c", 'exec "$0" --version', binary];
-  const { stdout } = Bun.spawnSync(ask, { env: {}, timeout: ANSWER_TIMEOUT_MS });
-  return /^abreast (\d+\.\d+\.\d+\S*)\n$/.exec(stdout.toString())?.[1];
+/** The size tells when the note is of another binary: the first release's `init` leaves it as it was. */
+function recordedVersion(binary: string): string | undefined {
+  if (!existsSync(binary) || !existsSync(`${binary}.version`)) return undefined;
+  const [version, size] = readFileSync(`${binary}.version`, "utf8").split(" ");
+  return Number(size) === statSync(binary).size ? version : undefined;
 }

@@ -11,8 +11,6 @@ function recordSchema() {
     /** How an agent runs the CLI here. */
     cli: v.string(),
     hookBinary: v.optional(v.string()),
-    /** Identifies the file that was there, for as long as no `init` in any checkout replaces it. */
-    hookStamp: v.optional(v.string()),
     clients: v.array(v.object({ name: v.string(), title: v.string(), files: v.array(v.string()) })),
     /** By pre-commit hook: whether this checkout added our check, or found it there, as in a shared directory. */
     gitHooks: v.record(v.string(), v.picklist(["added", "found"])),

@@ -10,7 +10,6 @@ import { bundleStatus, type Logger } from "./compile.ts";
 import type { Problem } from "./doctor/checks.ts";
 import { addExclusions, excludeFiles } from "./exclude.ts";
 import { addGitHook, gitHookPath } from "./git-hook.ts";
-import { binaryStamp } from "./hook-version.ts";
 import { findCli, HOW_TO_INSTALL, PLAIN_CLI } from "./invocation.ts";
 import { objectionsTo } from "./objections.ts";
 import { applyOperations, createdBy, type Operation, targetOf } from "./operations.ts";
@@ -40,9 +39,7 @@ export function wire(cwd: string, options: { clients: string[]; gitHook: boolean
   const { operations, record, hook } = withInstallLock(() => {
     const plan = planWiring(site, clients, { cli: cli ?? PLAIN_CLI, gitHook: options.gitHook });
     const hook = installBinary(log);
-    applyOperations(plan.operations, () =>
-      prepareState(site, { ...plan.record, hookStamp: binaryStamp(hookBinary()) }),
-    );
+    applyOperations(plan.operations, () => prepareState(site, plan.record));
     return { ...plan, hook };
   });
   clearFailures(site.checkout);

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { adapters } from "@abreast/hooks";
 import { addEntries, removeEntries } from "../src/entries.ts";
-import { binaryStamp, hookIsCurrentEnough } from "../src/hook-version.ts";
+import { hookIsCurrentEnough, recordVersion } from "../src/hook-version.ts";
 import { JsonDocument } from "../src/json-document.ts";
 import { applyOperations, remove, write } from "../src/operations.ts";
 import { readRecord, saveRecord } from "../src/record.ts";
@@ -62,35 +62,20 @@ describe("operations", () => {
   });
 });
 
-describe("whether the hook is current enough", () => {
-  /** The script stands in for a binary, and leaves a file when it is asked. */
-  function checkoutWith(version, { stamped }) {
-    const checkout = { stateDir: folder() };
-    const hookBinary = join(checkout.stateDir, "agent-hook");
-    const install = (text) =>
-      fs.writeFileSync(hookBinary, `#!/bin/sh\n: > "$0.asked"\necho abreast ${text}\n`, { mode: 0o755 });
-    install(version);
-    saveRecord(checkout, {
-      ...readRecord(checkout),
-      hookBinary,
-      hookStamp: stamped ? binaryStamp(hookBinary) : undefined,
-    });
-    return { checkout, hookBinary, install };
+test("the hook is current enough from the init that installs it until it is replaced or gone", () => {
+  const checkout = { stateDir: folder() };
+  const hookBinary = join(folder(), "agent-hook");
+  saveRecord(checkout, { ...readRecord(checkout), hookBinary });
+  const steps = [
+    [false, () => fs.writeFileSync(hookBinary, "the first release's")],
+    [false, () => recordVersion(hookBinary, "0.1.0+abc")],
+    [true, () => recordVersion(hookBinary, "0.2.0+abc")],
+    [true, () => recordVersion(hookBinary, "0.10.0+abc")],
+    [false, () => fs.writeFileSync(hookBinary, "another")],
+    [false, () => fs.rmSync(hookBinary)],
+  ];
+  for (const [expected, step] of steps) {
+    step();
+    expect(hookIsCurrentEnough(checkout)).toBe(expected);
   }
-
-  test("needs no process after init, and notices when the binary is replaced or gone", () => {
-    const { checkout, hookBinary, install } = checkoutWith("0.2.0+abc", { stamped: true });
-    expect([hookIsCurrentEnough(checkout), fs.existsSync(`${hookBinary}.asked`)]).toEqual([true, false]);
-    install("0.1.0+abcdef");
-    expect(hookIsCurrentEnough(checkout)).toBe(false);
-    fs.rmSync(hookBinary);
-    expect(hookIsCurrentEnough(checkout)).toBe(false);
-  });
-
-  test("follows an init in another checkout", () => {
-    const { checkout, install } = checkoutWith("0.1.0+abc", { stamped: false });
-    expect(hookIsCurrentEnough(checkout)).toBe(false);
-    install("0.2.0+abc");
-    expect(hookIsCurrentEnough(checkout)).toBe(true);
-  });
 });

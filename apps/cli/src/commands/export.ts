@@ -14,7 +14,7 @@ export default defineCommand({
     const destination = destinationFromEnv();
     const checkout = requireCheckout();
     // `agents --help` loads every command, and must not pay for OpenTelemetry.
-    const { Exporter } = await import("../../../../packages/observe/src/export/exporter.ts");
+    const { Exporter } = await import("@abreast/observe/exporter");
     const exporter = new Exporter(checkout, destination, follow);
     const tell = (spans: number): void => print(`Sent ${plural(spans, "span")} to ${destination.name}`);
 
