@@ -15,6 +15,7 @@ const COMMANDS = {
     who: async () => (await import("./commands/who.ts")).default,
   },
   "Review, test, commit or undo someone's changes": {
+    run: async () => (await import("./commands/run.ts")).default,
     restore: async () => (await import("./commands/restore.ts")).default,
   },
   "Work beside others": {

@@ -3,7 +3,7 @@ export class CliError extends Error {
   constructor(
     message: string,
     readonly remedy?: string,
-    readonly exitCode: 1 | 2 = 1,
+    readonly exitCode: 1 | 2 | 126 | 127 = 1,
   ) {
     super(message);
   }

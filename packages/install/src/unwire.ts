@@ -1,6 +1,6 @@
 import { existsSync, rmSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { usageError } from "@abreast/checkout";
+import { removePrivateTrees, usageError } from "@abreast/checkout";
 import { type Adapter, adapters } from "@abreast/hooks";
 import { clientsNamed } from "./clients.ts";
 import { excludeFiles, removeExclusions } from "./exclude.ts";
@@ -33,6 +33,7 @@ export function unwire(cwd: string, options: { clients: string[]; purge: boolean
 
   applyOperations(operations);
   removeOwnFolders(site, record);
+  if (stillWired.length === 0) removePrivateTrees(site.checkout);
   const files = operations.map(({ kind, path }) => ({ path: shown(site, path), removed: kind === "remove" }));
   const { stateDir } = site.checkout;
   if (!existsSync(stateDir)) return { files, stillWired, stateDir: undefined };

@@ -6,6 +6,7 @@ import { CliError, isReadOnly } from "../errors.ts";
 import { statOf } from "../files.ts";
 import { type Checkout, findCheckout, realPath } from "../locate.ts";
 import { replaceFile } from "../private-file.ts";
+import { mayBeRunning, processOf } from "../world/processes.ts";
 import { isInside } from "./paths.ts";
 
 // A slot is the folder of one private tree: BASE/WORKTREE/NUMBER, with the tree, its lock and its records.
@@ -43,6 +44,10 @@ export function takeSlot(checkout: Checkout, key: string): Slot {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     const lock = systemDisk.lock(join(folder, "lock"), 0);
     if (!lock) continue;
+    if (hasOrphan(folder)) {
+      lock.release();
+      continue;
+    }
     utimesSync(join(folder, "lock"), new Date(), new Date());
     if (textOf(folder, "worktree") !== worktree) replaceFile(join(folder, "worktree"), worktree);
     // Tools name things after the folder that they run in.
@@ -56,6 +61,17 @@ export function markOwn(slot: Slot, key: string): void {
   replaceFile(join(slot.folder, "key"), key);
 }
 
+/** The lock ends with this process, and a command outlives it if it is killed. Gives the way to undo this. */
+export function keepFor({ folder }: Slot, pid: number): () => void {
+  replaceFile(join(folder, "command"), `${pid}`);
+  return () => systemDisk.remove(join(folder, "command"));
+}
+
+function hasOrphan(folder: string): boolean {
+  const pid = Number(textOf(folder, "command"));
+  return pid > 0 && mayBeRunning(processOf(pid));
+}
+
 /** Leaves the slot as if it were new. */
 export function emptySlot({ folder, root }: Slot): void {
   renameSync(dirname(root), join(folder, "../..", EXPIRED + crypto.randomUUID()));
@@ -66,10 +82,14 @@ export function expirePrivateTrees(now: number): void {
   removeSlots((folder) => now - lastUsed(folder) > LIFETIME_MS || !existsSync(textOf(folder, "worktree") ?? folder));
 }
 
+export function removePrivateTrees(checkout: Checkout): void {
+  removeSlots((folder) => textOf(folder, "worktree") === checkout.worktree.root);
+}
+
 function removeSlots(isDue: (folder: string) => boolean): void {
   for (const base of bases().filter(isUsable)) {
     for (const pool of systemDisk.list(base).filter((name) => !name.startsWith(EXPIRED))) {
-      for (const folder of slotsIn(join(base, pool)).filter(isDue)) {
+      for (const folder of slotsIn(join(base, pool)).filter((folder) => isDue(folder) && !hasOrphan(folder))) {
         const lock = systemDisk.lockExisting(join(folder, "lock"));
         if (!lock) continue;
         renameSync(folder, join(base, EXPIRED + crypto.randomUUID()));

@@ -9,11 +9,13 @@ import { findDependencies } from "./dependencies.ts";
 import { type Mirrored, mirror } from "./mirror.ts";
 import { isInside, makeFolder, makeParents, remove, removeAndPrune } from "./paths.ts";
 import { type Origin, readOrigin, resetRepository } from "./repository.ts";
-import { emptySlot, expirePrivateTrees, markOwn, type Slot, takeSlot } from "./slots.ts";
+import { emptySlot, expirePrivateTrees, keepFor, markOwn, type Slot, takeSlot } from "./slots.ts";
 import { changedSources, checkIndex, indexStamp, updateSources } from "./sources.ts";
 
 /** Longer than a tick of the clock that stamps files. */
 const CLOCK_TICK_MS = 10;
+/** Search paths, and what an activated environment or a package runner such as `bunx` says of the project. */
+const LOCATIONS = /PATH$|^(VIRTUAL_ENV|UV_PROJECT_ENVIRONMENT|INIT_CWD|npm_config_local_prefix|npm_package_json)$/;
 
 /** HEAD plus a selection, outside the checkout, in a repository of its own. */
 export interface PrivateTree {
@@ -23,6 +25,8 @@ export interface PrivateTree {
   env: Record<string, string | undefined>;
   /** The files, ignored ones aside, that differ from when the tree was handed over. It resets the refs and index. */
   changedFiles(): string[];
+  /** Keeps other runs out while that process lives, even if this one is killed. Gives the way to undo it. */
+  keepFor(pid: number): () => void;
 }
 
 export interface PrivateTreeOptions {
@@ -33,7 +37,8 @@ export interface PrivateTreeOptions {
   onProgress?: (progress: Progress) => void;
 }
 
-export type Progress = { step: "sources"; done: number; total: number } | { step: "dependencies"; done: number };
+export type Progress =
+  { step: "new" } | { step: "sources"; done: number; total: number } | { step: "dependencies"; done: number };
 
 /** The checkout's repository or one of its submodules, and what the tree holds of it. */
 interface Part {
@@ -68,6 +73,7 @@ export async function withPrivateTree<R>(
       for (const part of parts) updatePart(slot, checkout.worktree.root, part, options);
     };
     const wasUsed = existsSync(root);
+    if (!wasUsed) options.onProgress?.({ step: "new" });
     try {
       update();
     } catch (error) {
@@ -83,6 +89,7 @@ export async function withPrivateTree<R>(
       gitDir: join(root, ".git"),
       env: environment(checkout.worktree.root, root),
       changedFiles: () => parts.flatMap((part) => changedIn(root, part)).sort(),
+      keepFor: (pid) => keepFor(slot, pid),
     });
   } finally {
     slot.release();
@@ -177,7 +184,7 @@ function environment(from: string, to: string): PrivateTree["env"] {
   return Object.fromEntries(
     Object.entries(gitEnvironment()).map(([name, value]) => [
       name,
-      /PATH$|^VIRTUAL_ENV$/.test(name) ? value?.split(":").map(redirect).join(":") : value,
+      LOCATIONS.test(name) ? value?.split(":").map(redirect).join(":") : value,
     ]),
   );
 }

@@ -1,0 +1,78 @@
+import { isAbsolute, relative } from "node:path";
+import {
+  askGit,
+  openWorkspace,
+  type PrivateTree,
+  realPath,
+  runInTree,
+  type Selection,
+  usageError,
+  type Workspace,
+  withPrivateTree,
+} from "@abreast/checkout";
+import { quotedPath, quotedPaths } from "@abreast/render";
+import { defineCommand } from "citty";
+import { sessionFlag } from "../arguments.ts";
+import { commandLineOf } from "../command-line/parse.ts";
+import { log } from "../output.ts";
+import { treeProgress } from "../progress.ts";
+
+export default defineCommand({
+  meta: { name: "run", description: "Run a command on HEAD plus one author's changes, in a private tree" },
+  args: {
+    names: { type: "positional", required: false, description: "Whose changes. By default, your own" },
+    command: { type: "positional", required: false, description: "After --: the program and its arguments" },
+    head: { type: "boolean", description: "Take nobody's changes" },
+    ...sessionFlag,
+  },
+  async run(context) {
+    const { before: names, after: command } = commandLineOf(context);
+    const { head, session } = context.args;
+    if (!command[0]) throw usageError("The command goes after --.", "For example: agents run -- npm test");
+    if (head && names.length > 0) throw usageError("--head takes nobody's changes, so it takes no name.");
+
+    const workspace = openWorkspace();
+    const { checkout, settings } = workspace;
+    const { root } = checkout.worktree;
+    const { key, selection } = head ? headAlone(workspace) : changesOf(workspace, names, session);
+    const progress = treeProgress();
+    const options = { key, link: settings.link, onProgress: progress.show };
+    process.exitCode = await withPrivateTree(checkout, selection, options, async (tree) => {
+      progress.end();
+      warnOfCheckoutPaths(root, command);
+      const exitCode = await runInTree(tree, relative(root, realPath(process.cwd())), command);
+      reportChanges(tree);
+      return exitCode;
+    });
+  },
+});
+
+interface Choice {
+  key: string;
+  selection: Selection;
+}
+
+function headAlone({ checkout }: Workspace): Choice {
+  const head = askGit(checkout.worktree.root, ["rev-parse", "--quiet", "--verify", "HEAD"])?.trim();
+  return { key: "HEAD", selection: { head, files: [] } };
+}
+
+function changesOf(_w: Workspace, _n: string[], _s: string | undefined): Choice {
+  throw usageError("Give --head.");
+}
+
+/** Agents favour absolute paths, and would take the result for that of their own work. */
+function warnOfCheckoutPaths(root: string, command: string[]): void {
+  const path = command.find((word) => isAbsolute(word) && `${realPath(word)}/`.startsWith(`${root}/`));
+  if (!path) return;
+  log.warn(`${quotedPath(path)} is in the checkout, with everyone's changes. A relative path is in the private tree.`);
+}
+
+function reportChanges(tree: PrivateTree): void {
+  const changed = tree.changedFiles();
+  if (changed.length === 0) return;
+  log.warn(
+    `The command changed ${quotedPaths(changed, 5)} in the private tree, not in the checkout. ` +
+      `The next run undoes that; until then, see ${tree.root}`,
+  );
+}
