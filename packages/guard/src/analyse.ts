@@ -1,4 +1,5 @@
-import type { Analysis, Effect, Host } from "./analysis.ts";
+import type { Analysis, Host } from "./analysis.ts";
+import { mergeEffects } from "./effects.ts";
 import { Halt, MAX_COMMAND_BYTES } from "./limits.ts";
 import { type Allowed, reachesOnly, rewrite, type Source } from "./narrow.ts";
 import { Input } from "./shell/input.ts";
@@ -17,7 +18,11 @@ export function analyse(command: string, host: Host): Analysis {
   if (halted === "depth") return pastLimit("depth");
   return {
     writes: halted ? "unknown" : simulation.writes,
-    effects: distinct(simulation.effects),
+    effects: mergeEffects(simulation.effects),
+    reads: [...new Set(pass.shown)].filter((path) => path !== "-"),
+    checks: !halted && simulation.checks && simulation.writes === "none",
+    formatsOnly: !halted && simulation.formatsOnly,
+    gitVerbs: [...simulation.gitVerbs],
     stashUses: simulation.stashUses,
     invokesCli: simulation.invokesCli,
     movesHead: simulation.movesHead,
@@ -28,14 +33,18 @@ export function analyse(command: string, host: Host): Analysis {
 interface Pass {
   simulation: Simulation;
   source: Source;
+  shown: readonly string[];
   halted?: Halt["reason"];
 }
 
 function follow(command: string, simulation: Simulation): Pass {
   const source: Source = { text: command, parts: new Map() };
   const scope = new Scope(simulation.host.cwd, simulation.host.env);
-  const halted = haltOf(() => runText({ simulation, scope, source, stdin: new Input(() => UNKNOWN), depth: 0 }));
-  return { simulation, source, halted };
+  let shown: readonly string[] = [];
+  const halted = haltOf(() => {
+    shown = runText({ simulation, scope, source, stdin: new Input(() => UNKNOWN), depth: 0 }).shows ?? [];
+  });
+  return { simulation, source, shown, halted };
 }
 
 function narrow(source: Source, host: Host, allowed: Allowed): string | undefined {
@@ -61,15 +70,15 @@ function haltOf(work: () => void): Halt["reason"] | undefined {
   }
 }
 
-function distinct(effects: Effect[]): Effect[] {
-  return [...new Map(effects.map((e) => [`${e.kind} ${e.tree} ${e.sweep} ${e.path}`, e])).values()];
-}
-
 function pastLimit(limit: "length" | "depth"): Analysis {
   return {
     writes: "unknown",
     effects: [],
     stashUses: [],
+    reads: [],
+    checks: false,
+    formatsOnly: false,
+    gitVerbs: [],
     invokesCli: false,
     movesHead: false,
     pastLimit: limit,

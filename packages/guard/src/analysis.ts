@@ -1,3 +1,6 @@
+/** Gives a file's content after a write. Undefined going in: there is no file. Coming out: the write would fail. */
+export type Apply = (before: Buffer | undefined) => Buffer | undefined;
+
 /** One thing that a command would do to one file, or to all the files under a directory. */
 export interface Effect {
   /**
@@ -11,6 +14,13 @@ export interface Effect {
   tree: boolean;
   /** The command reaches the file without naming it: through a glob, a directory or an option such as `-A`. */
   sweep: boolean;
+  /**
+   * Of a write that does not replace the whole file. A `patch` quotes what it changes, `in_place` is an edit whose
+   * result cannot be computed, such as `sed -i`, and `format` is a known formatter's.
+   */
+  how?: "append" | "patch" | "in_place" | "format";
+  /** Of a write whose result the command's text gives. */
+  apply?: Apply;
 }
 
 /** A stash entry that a command would pop, apply or drop. */
@@ -23,6 +33,16 @@ export interface Analysis {
   writes: "none" | "visible" | "unknown";
   effects: Effect[];
   stashUses: StashUse[];
+  /** The files whose text, or a range of it, the command shows to the agent. Absolute. */
+  reads: string[];
+  /** It runs tests, a type checker, a linter or a build, and writes nothing. */
+  checks: boolean;
+  /** It writes, and only through known formatters. */
+  formatsOnly: boolean;
+  /** The git subcommands that it runs. */
+  gitVerbs: string[];
+  /** Why it could not be followed: git failed, or a limit was met. Its effects then reach all that they might. */
+  doubt?: string;
   /** The command runs `agents`. */
   invokesCli: boolean;
   /** It runs a git command that can put HEAD on another branch. */
@@ -40,6 +60,10 @@ export interface Analysis {
 export interface Host {
   cwd: string;
   env: Readonly<Record<string, string | undefined>>;
+  /** When the analysis must be over, in milliseconds since the epoch. */
+  deadline?: number;
+  /** The absolute paths of files that matter though git may not report them: claimed ones, and ignored ones with an author. */
+  watched?(): readonly string[];
   /** Runs git, taking no optional locks, and gives its standard output. Undefined when it fails. */
   git(cwd: string, args: readonly string[]): string | undefined;
 }

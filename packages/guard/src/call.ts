@@ -9,6 +9,8 @@ export interface Outcome {
   /** Whether it succeeds, where that is certain. */
   ok?: boolean;
   out: Lazy;
+  /** The files whose text is in its output. `-` is its standard input. */
+  shows?: readonly string[];
 }
 
 export const SUCCESS: Outcome = { ok: true, out: () => "" };
@@ -63,6 +65,12 @@ export function isAmong(name: string, names: string): boolean {
 /** What is said of a command that cannot be seen into. */
 export function opaque({ simulation }: Place): Outcome {
   simulation.mayWriteAnywhere();
+  return UNSEEN;
+}
+
+/** What is said of a test runner, a type checker or a linter. The caches that it keeps are nobody's work. */
+export function checks({ simulation }: Place): Outcome {
+  simulation.checks = true;
   return UNSEEN;
 }
 

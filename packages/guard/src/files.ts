@@ -1,7 +1,8 @@
 import { resolve } from "node:path";
+import type { Apply, Effect } from "./analysis.ts";
 import type { Place } from "./call.ts";
 import type { Kind, Node } from "./disk.ts";
-import { UNKNOWN } from "./unknown.ts";
+import { isKnown, type Lazy, lazy, UNKNOWN } from "./unknown.ts";
 
 /** A file that a command is about to change or copy. */
 export interface Target {
@@ -32,26 +33,61 @@ export function mayExist({ simulation }: Place, { kind }: Target): boolean {
   return kind !== "missing" || !simulation.diskIsKnown;
 }
 
-export function put({ simulation }: Place, { path, kind, sweep }: Target, node: Node = { kind: "file" }): void {
-  if (kind === "device" || kind === "directory") return;
+/** What is known of a write besides its file. */
+export type Manner = Pick<Effect, "how" | "apply">;
+
+export function put(
+  { simulation }: Place,
+  { path, kind, sweep }: Target,
+  node: Node = { kind: "file" },
+  manner: Manner = {},
+): Effect | undefined {
+  if (kind === "device" || kind === "directory") return undefined;
+  if (kind !== "missing") simulation.computeDeferred();
   const tree = node.kind === "directory";
-  simulation.record({ kind: "write", path, tree, sweep: sweep || tree });
+  const effect: Effect = { kind: "write", path, tree, sweep: sweep || tree, ...manner };
+  simulation.record(effect);
   simulation.disk.put(path, node);
+  return effect;
 }
 
 export function remove({ simulation }: Place, { path, kind, sweep }: Target): void {
   if (kind === "device" || kind === "missing") return;
+  simulation.computeDeferred();
   const tree = kind === "directory";
   simulation.record({ kind: "delete", path, tree, sweep: sweep || tree });
   simulation.disk.put(path, { kind: "missing" });
 }
 
-/** Opens a file for writing, through any link. */
-export function write(place: Place, word: string, node?: Node): void {
-  // Checked before anything else, so that `2>/dev/null` leaves a command read-only.
-  if (/^\/dev\/(null|zero|tty|std(out|err)|fd\/\d+)$/.test(word)) return;
-  const file = target(place, word, true);
-  if (file) put(place, file, node);
+/** Checked before anything else, so that `2>/dev/null` leaves a command read-only. */
+const STREAM = /^\/dev\/(null|zero|tty|std(out|err)|fd\/\d+)$/;
+
+/** Writes something unknown to a file, through any link. */
+export function write(place: Place, word: string, manner?: Manner): void {
+  const file = STREAM.test(word) ? undefined : target(place, word, true);
+  if (file) put(place, file, undefined, manner);
+}
+
+/** Opens a file for output, through any link. The function that it gives is to be told the output. */
+export function open(place: Place, word: string, append: boolean): (output: Lazy) => void {
+  const { simulation } = place;
+  const file = STREAM.test(word) ? undefined : target(place, word, true);
+  const node: Node = { kind: "file" };
+  const effect = file && put(place, file, node, append ? { how: "append" } : {});
+  return (output) => {
+    if (!effect) return;
+    const text = lazy(output);
+    if (!append || file.kind === "missing") node.contents = text;
+    // Output can be costly to work out, and a new file has nobody's lines to compare it with.
+    if (file.kind === "missing") simulation.defer(text);
+    else effect.apply = writing(text(), append);
+  };
+}
+
+/** Undefined unless the text is known to the byte. Bytes that are not UTF-8 were replaced when it was read. */
+export function writing(text: string, append = false): Apply | undefined {
+  if (!isKnown(text) || text.includes("\uFFFD")) return undefined;
+  return (before) => Buffer.concat([...(append && before ? [before] : []), Buffer.from(text)]);
 }
 
 export function read({ simulation, scope, stdin }: Place, word: string): string {

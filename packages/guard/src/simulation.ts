@@ -12,6 +12,8 @@ export class Simulation {
   writes: Analysis["writes"] = "none";
   invokesCli = false;
   movesHead = false;
+  checks = false;
+  readonly gitVerbs = new Set<string>();
   readonly effects: Effect[] = [];
   readonly stashUses: StashUse[] = [];
   readonly disk = new SimulatedDisk((work) => this.spend(work));
@@ -22,6 +24,10 @@ export class Simulation {
   /** What earlier parts of the line did to each repository, by its root. */
   readonly repositories = new Map<string, Pending>();
   private readonly answers = new Map<string, string | undefined>();
+  /** Output that was sent to a file, and that nothing has needed yet. */
+  private readonly deferred: Lazy[] = [];
+  private readonly writers = new Set<"formatter" | "other">();
+  private writer: "formatter" | "other" = "other";
   private work = 0;
   private filesMayHaveMoved = false;
 
@@ -41,8 +47,29 @@ export class Simulation {
     return this.work > MAX_WORK / 2;
   }
 
+  get formatsOnly(): boolean {
+    return this.writers.has("formatter") && !this.writers.has("other");
+  }
+
+  /** What `work` writes is a known formatter's doing. */
+  asFormatter(work: () => void): void {
+    this.writer = "formatter";
+    work();
+    this.writer = "other";
+  }
+
+  /** Puts off computing a text until it is needed, or until a file that it may be made from changes. */
+  defer(text: Lazy): void {
+    this.deferred.push(text);
+  }
+
+  computeDeferred(): void {
+    for (const text of this.deferred.splice(0)) text();
+  }
+
   mayWrite(): void {
     if (this.textOnly) throw new Halt("writes");
+    this.writers.add(this.writer);
     if (this.writes === "none") this.writes = "visible";
   }
 

@@ -111,10 +111,10 @@ describe("stash entries", () => {
 });
 
 test("a Codex patch gives each path that it names", () => {
-  expect(readCodexPatch(PATCH)).toEqual([
-    { path: "docs/new file.md", removed: false },
+  expect(readCodexPatch(PATCH)).toMatchObject([
+    { path: "docs/new file.md", removed: false, adds: true },
     { path: "src/a.ts", removed: true },
-    { path: "src/main.ts", removed: false },
+    { path: "src/main.ts", removed: false, from: "src/a.ts" },
     { path: "README.md", removed: true },
   ]);
   expect(readCodexPatch("*** Begin Patch\r\n  *** Delete File: a b \r\n*** End Patch")).toEqual([

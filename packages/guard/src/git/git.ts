@@ -33,6 +33,7 @@ export function git(call: ProgramCall): Outcome {
   const globals = new Options(call.args, "+ C= c= git-dir= work-tree= namespace= config-env= v|version|h|help");
   const [subcommand, ...args] = globals.operands;
   if (subcommand === undefined || globals.has("help") || args[0] === "--help" || args[0] === "-h") return UNSEEN;
+  if (isKnown(subcommand)) call.simulation.gitVerbs.add(subcommand);
   const setting = settingOf(call, globals);
   const scope = call.scope.fork();
   scope.cwd = setting.cwd;

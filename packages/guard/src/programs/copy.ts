@@ -1,6 +1,17 @@
 import { basename, dirname, join } from "node:path";
 import { type Outcome, type Place, type ProgramCall, SILENT, type Table } from "../call.ts";
-import { beneath, isWithin, kindAt, mayExist, put, remove, type Target, target } from "../files.ts";
+import {
+  beneath,
+  isWithin,
+  kindAt,
+  type Manner,
+  mayExist,
+  put,
+  remove,
+  type Target,
+  target,
+  writing,
+} from "../files.ts";
 import { Options } from "../options.ts";
 import { offerOperands } from "./operands.ts";
 
@@ -56,7 +67,12 @@ export function copy(place: Place, source: Target, to: Target, accepts: (from: T
   if (!mayExist(place, source) || isWithin(to.path, source.path) || !accepts(source, to)) return;
   if (source.kind !== "directory" || to.kind === "missing") {
     const node = source.kind === "missing" ? undefined : disk.copy(source.path);
-    put(place, { ...to, sweep: to.sweep || (source.sweep && basename(source.path) === basename(to.path)) }, node);
+    put(
+      place,
+      { ...to, sweep: to.sweep || (source.sweep && basename(source.path) === basename(to.path)) },
+      node,
+      contentOf(place, source, to),
+    );
   } else if (to.kind === "directory") {
     const child = (directory: Target, name: string): Target => {
       const path = join(directory.path, name);
@@ -64,6 +80,11 @@ export function copy(place: Place, source: Target, to: Target, accepts: (from: T
     };
     for (const name of disk.list(source.path)) copy(place, child(source, name), child(to, name), accepts);
   }
+}
+
+/** What one file puts over another. */
+function contentOf({ simulation }: Place, source: Target, to: Target): Manner {
+  return source.kind === "file" && to.kind === "file" ? { apply: writing(simulation.disk.read(source.path)) } : {};
 }
 
 function overwrites({ simulation }: Place, options: Options, source: Target, to: Target): boolean {
@@ -105,7 +126,7 @@ export function move(place: Place, source: Target, to: Target | undefined): void
     const nowhere = place.simulation.diskIsKnown && disk.kind(dirname(to.path)) === "missing";
     if (blocked || nowhere || isWithin(to.path, source.path)) return;
     const node = source.kind === "missing" ? undefined : disk.copy(source.path);
-    put(place, to.kind === "directory" ? { ...to, kind: "missing" } : to, node);
+    put(place, to.kind === "directory" ? { ...to, kind: "missing" } : to, node, contentOf(place, source, to));
   }
   remove(place, source);
 }

@@ -19,6 +19,7 @@ import { RUNNERS } from "./runners.ts";
 import { SHELLS } from "./shells.ts";
 import { TESTS } from "./test.ts";
 import { VARIABLE_BUILTINS } from "./variables.ts";
+import { filesShown } from "./viewers.ts";
 import { WRAPPERS } from "./wrappers.ts";
 import { xargs } from "./xargs.ts";
 
@@ -45,6 +46,12 @@ const INSTALLED = /^[^/]+$|^\/.*\/s?bin\/[^/]+$|^\/s?bin\/[^/]+$|(^|\/)(node_mod
 
 export function runProgram(call: ProgramCall): Outcome {
   const name = basename(call.program);
+  const shows = filesShown(name, call);
+  const outcome = runNamed(name, call);
+  return shows ? { ...outcome, shows } : outcome;
+}
+
+function runNamed(name: string, call: ProgramCall): Outcome {
   if (name === "agents" || name === "agents.ts") {
     call.simulation.invokesCli = true;
     return UNSEEN;

@@ -31,7 +31,7 @@ export const EDITORS: Table = {
     );
     if (options.has("split-exp")) return opaque(call);
     const files = options.operands.slice(/^(e|eval|ea|eval-all)$/.test(options.operands[0] ?? "") ? 2 : 1);
-    if (options.has("in-place")) for (const word of files.slice(0, 1)) write(call, word);
+    if (options.has("in-place")) for (const word of files.slice(0, 1)) write(call, word, { how: "in_place" });
     return UNSEEN;
   },
 };
@@ -40,7 +40,7 @@ export const EDITORS: Table = {
 function editInPlace(call: ProgramCall, before: string[], words: string[], follow = false, backupSuffix = ""): Outcome {
   for (const file of targets(call, words, follow)) {
     if (!mayExist(call, file) || file.kind === "directory") continue;
-    put(call, file);
+    put(call, file, undefined, { how: "in_place" });
     if (backupSuffix !== "") write(call, file.path + backupSuffix);
   }
   offerOperands(call, before, words, { follow, only: new Set() });
@@ -130,6 +130,7 @@ function lineEditor(call: ProgramCall): Outcome {
   const saves = isKnown(script)
     ? script.matchAll(/(?:^|\|)[ :+]*(?:wq?a?|x|write|update)!?(?: +(\S+))? *(?=$|\|)/gm)
     : [];
-  for (const [, name = file] of saves) if (name !== undefined) write(call, name);
+  for (const [, name = file] of saves)
+    if (name !== undefined) write(call, name, name === file ? { how: "in_place" } : {});
   return opaque(call);
 }

@@ -1,7 +1,7 @@
 import { type Outcome, type Program, type ProgramCall, SILENT, type Table, UNSEEN } from "../call.ts";
-import { mayExist, put, remove, target, targets, write } from "../files.ts";
+import { mayExist, open, put, remove, target, targets, write } from "../files.ts";
 import { Options } from "../options.ts";
-import { lazy, UNKNOWN } from "../unknown.ts";
+import { lazy } from "../unknown.ts";
 import { offerOperands } from "./operands.ts";
 
 export const FILE_TOOLS: Table = {
@@ -39,8 +39,7 @@ export const FILE_TOOLS: Table = {
   "tee sponge": (call) => {
     const options = new Options(call.args, "a|append");
     const out = lazy(() => call.stdin.drain());
-    const contents = options.has("append") ? () => UNKNOWN : out;
-    for (const word of options.operands) write(call, word, { kind: "file", contents });
+    for (const word of options.operands) open(call, word, options.has("append"))(out);
     offerOperands(call, options.without(), options.operands, { follow: true });
     return { out };
   },

@@ -1,13 +1,13 @@
 import { extname, relative } from "node:path";
-import { isAmong, type Outcome, opaque, type ProgramCall, type Table, UNSEEN } from "../call.ts";
-import { kindAt, listed, mayExist, put, read, targets } from "../files.ts";
+import type { Effect } from "../analysis.ts";
+import { checks, isAmong, type Outcome, opaque, type ProgramCall, type Table, UNSEEN } from "../call.ts";
+import { kindAt, listed, mayExist, put, read, targets, write } from "../files.ts";
 import { projectFiles } from "../git/project-files.ts";
 import { Options } from "../options.ts";
 import { ruleMatcher } from "../pattern.ts";
 import { expandBraces } from "../shell/braces.ts";
 import { matchPaths } from "../shell/glob.ts";
 import { isKnown } from "../unknown.ts";
-import { offerOperands } from "./operands.ts";
 
 interface Formatter {
   /** The extensions that it picks out of a directory. */
@@ -23,6 +23,8 @@ interface Formatter {
   /** It leaves a file of another kind alone even when that is named. */
   strict?: boolean;
   ignoreFile?: string;
+  /** It is a linter, whose fixes change more than layout. Its subcommand `format`, if any, still only formats. */
+  lints?: boolean;
 }
 
 const SCRIPT = "js jsx mjs cjs ts tsx mts cts";
@@ -40,19 +42,22 @@ export const FORMATTERS: Table<Formatter> = {
     kinds: `${SCRIPT} json jsonc css graphql vue svelte astro`,
     options:
       "fix|apply|apply-unsafe|write config-path= max-diagnostics= reporter= only= skip= staged|changed|selective",
-    subcommands: "check format lint",
+    subcommands: "check format lint ci",
+    lints: true,
     defaultsToDirectory: true,
     strict: true,
   },
   "eslint oxlint standard xo": {
     kinds: SCRIPT,
-    options: "fix|write c|config= ext= rule= f|format= max-warnings= parser= plugin= ignore-pattern|exclude=",
+    options:
+      "fix|write o|output-file= c|config= ext= rule= f|format= max-warnings= parser= plugin= ignore-pattern|exclude=",
     defaultsToDirectory: true,
     strict: true,
     ignoreFile: ".eslintignore",
+    lints: true,
   },
-  stylelint: { kinds: "css scss less", options: "fix|write c|config=", ignoreFile: ".stylelintignore" },
-  "markdownlint markdownlint-cli2": { kinds: "md", options: "f|fix|write c|config= i|ignore|exclude=" },
+  stylelint: { kinds: "css scss less", options: "fix|write c|config=", ignoreFile: ".stylelintignore", lints: true },
+  "markdownlint markdownlint-cli2": { kinds: "md", options: "f|fix|write c|config= i|ignore|exclude=", lints: true },
   dprint: {
     kinds: `${SCRIPT} json md toml`,
     options: "c|config=",
@@ -72,6 +77,7 @@ export const FORMATTERS: Table<Formatter> = {
     options:
       "fix|fix-only|write diff|check config= select= ignore= extend-select= line-length= extend-exclude|exclude=",
     subcommands: "check format",
+    lints: true,
     defaultsToDirectory: true,
   },
   "black isort": {
@@ -80,8 +86,9 @@ export const FORMATTERS: Table<Formatter> = {
       "c|code|check-only|diff|check l|line-length= t|target-version= config= profile= skip|extend-exclude|exclude=",
     eager: true,
   },
-  "autopep8 yapf autoflake": { kinds: PYTHON, options: "i|in-place|write style= max-line-length= exclude=" },
-  "gofmt goimports gofumpt": { kinds: "go", options: "w|write r= local=" },
+  autoflake: { kinds: PYTHON, options: "i|in-place|write exclude=", lints: true },
+  "autopep8 yapf": { kinds: PYTHON, options: "i|in-place|write style= max-line-length= exclude=" },
+  "gofmt goimports gofumpt": { kinds: "go", options: "w|write r|rewrite= local=" },
   go: { kinds: "go", options: "n|check", eager: true, subcommands: "fmt", defaultsToDirectory: true },
   rustfmt: { kinds: "rs", options: "check edition= config= config-path= emit|selective=", eager: true },
   cargo: {
@@ -96,6 +103,7 @@ export const FORMATTERS: Table<Formatter> = {
   rubocop: {
     kinds: "rb rake",
     options: "a|A|x|autocorrect|autocorrect-all|write c|config= only=",
+    lints: true,
     defaultsToDirectory: true,
   },
   stylua: { kinds: "lua", options: "c|check", eager: true },
@@ -109,27 +117,38 @@ export function format(call: ProgramCall, formatter: Formatter): Outcome {
   const subcommand = formatter.subcommands === undefined ? [] : words.splice(0, 1);
   if (formatter.subcommands !== undefined && !isAmong(subcommand[0] ?? "", formatter.subcommands)) return opaque(call);
   const eager = formatter.eager || (call.program.endsWith("ruff") && subcommand[0] === "format");
-  // Even when it only checks, a formatter runs the project's plugins and keeps a cache.
-  opaque(call);
-  if (options.has("check", "selective") || !(eager || options.has("write"))) return UNSEEN;
+  for (const report of options.values("output-file")) write(call, report);
+  if (options.has("check") || !(eager || options.has("write"))) return checks(call);
+  const formats = (!formatter.lints || subcommand[0] === "format") && !options.has("rewrite");
+  const work = (): void => {
+    // Its configuration may pick other files than we do.
+    call.simulation.mayRewriteAny();
+    if (!options.has("selective")) rewriteFiles(call, formatter, options, words, formats ? "format" : "in_place");
+  };
+  if (formats) call.simulation.asFormatter(work);
+  else work();
+  return UNSEEN;
+}
+
+function rewriteFiles(
+  call: ProgramCall,
+  formatter: Formatter,
+  options: Options,
+  words: string[],
+  how: Effect["how"],
+): void {
   if (words.length === 0 && formatter.defaultsToDirectory) words.push(".");
   const operands = words.flatMap((word) => expandOwnGlob(call, word.replace(/\/\.\.\.$/, "")));
   const skipped = skipper(call, formatter, options);
   const handles = (path: string): boolean => isAmong(extname(path).slice(1) || "-", formatter.kinds);
-  const reached = new Set<string>();
   for (const operand of targets(call, operands, true)) {
     const isDirectory = operand.kind === "directory";
     const paths = isDirectory ? projectFiles(call.simulation, operand.path) : mayExist(call, operand) && [operand.path];
     for (const path of paths || []) {
       if (skipped(path) || ((isDirectory || formatter.strict) && !handles(path))) continue;
-      reached.add(path);
-      put(call, { path, kind: "file", sweep: isDirectory || operand.sweep });
+      put(call, { path, kind: "file", sweep: isDirectory || operand.sweep }, undefined, { how });
     }
   }
-  const named = operands.filter((word) => kindAt(call, word, true) !== "missing");
-  if (!call.program.endsWith("cargo"))
-    offerOperands(call, [...subcommand, ...options.without()], named, { follow: true, only: reached });
-  return UNSEEN;
 }
 
 /** Formatters expand a quoted glob themselves. */

@@ -1,6 +1,6 @@
 import { type Outcome, opaque, type ProgramCall, SILENT, type Table, UNSEEN } from "../call.ts";
 import { readCodexPatch } from "../codex-patch.ts";
-import { read, remove, target, write } from "../files.ts";
+import { read, remove, target, targets, write, writing } from "../files.ts";
 import { Options } from "../options.ts";
 import { readDiff, stripComponents } from "../unified-diff.ts";
 import { isKnown } from "../unknown.ts";
@@ -10,10 +10,16 @@ export const PATCHERS: Table = { patch, "apply_patch applypatch": applyPatch };
 function applyPatch(call: ProgramCall): Outcome {
   const text = call.args[0] ?? call.stdin.drain();
   if (!isKnown(text)) opaque(call);
-  for (const { path, removed } of readCodexPatch(text)) {
-    const file = removed ? target(call, path, false) : undefined;
-    if (file) remove(call, file);
-    else if (!removed) write(call, path);
+  const files = readCodexPatch(text);
+  // A moved file is read before it is removed.
+  const sources = files.map(({ from }) => (from === undefined ? undefined : writing(read(call, from))?.(undefined)));
+  for (const [at, { path, removed, adds, from, apply }] of files.entries()) {
+    const known = isKnown(text) ? apply : undefined;
+    const source = sources[at];
+    if (removed) for (const file of targets(call, [path], false)) remove(call, file);
+    else if (adds) write(call, path, { apply: known });
+    else if (from !== undefined) write(call, path, { apply: known && source && (() => known(source)) });
+    else write(call, path, { how: known ? "patch" : "in_place", apply: known });
   }
   return SILENT;
 }

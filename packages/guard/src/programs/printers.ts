@@ -48,8 +48,10 @@ export function decodeEscapes(text: string): string {
   return text.replace(
     /\\(?:(0?[0-7]{1,3})|x([\da-f]{1,2})|(.))/gi,
     (whole, octal?: string, hex?: string, letter = "") => {
-      if (octal !== undefined) return String.fromCharCode(Number.parseInt(octal, 8));
-      return hex === undefined ? (ESCAPES[letter] ?? whole) : String.fromCharCode(Number.parseInt(hex, 16));
+      if (letter !== "") return ESCAPES[letter] ?? (/[abcefuvEU"'?]/.test(letter) ? UNKNOWN : whole);
+      const code = octal === undefined ? Number.parseInt(hex ?? "", 16) : Number.parseInt(octal, 8);
+      // A higher byte is only part of a character.
+      return code < 0x80 ? String.fromCharCode(code) : UNKNOWN;
     },
   );
 }

@@ -2,7 +2,7 @@ import type { Table } from "../call.ts";
 
 /** Programs that write no file, whatever they are given, and whose output is not modelled. */
 export const READ_ONLY = `
-  alias apropos arch b2sum base32 bat bc cal cksum clear cloc cmp col column comm date df diff diff3 dig dirs disown du
+  alias apropos arch b2sum base32 bat batcat bc cal cksum clear cloc cmp col column comm date df diff diff3 dig dirs disown du
   expand expr factor file fmt fold free getconf getent getopts groups hash help hexdump host hostname id jobs join jq
   kill less locale logname lscpu lsof man md5 md5sum more netstat nl nm nproc nslookup numfmt objdump od paste pgrep
   pidof ping pr printenv ps pstree readelf rev sha1sum sha224sum sha256sum sha384sum sha512sum shasum shellcheck sleep

@@ -37,6 +37,7 @@ export function branch(context: Context, ways: ((context: Context) => Outcome)[]
 export function inSequence(place: Place, outcomes: Outcome[]): Outcome {
   return {
     ok: outcomes.at(-1)?.ok,
+    shows: outcomes.flatMap(({ shows = [] }) => shows),
     out: lazy(() =>
       bounded(
         place,

@@ -1,7 +1,7 @@
 import type { HereDoc, Redirection } from "unbash";
 import type { Outcome } from "../call.ts";
-import { read, write } from "../files.ts";
-import { type Lazy, lazy, UNKNOWN } from "../unknown.ts";
+import { open, read } from "../files.ts";
+import { type Lazy, UNKNOWN } from "../unknown.ts";
 import type { Context } from "./context.ts";
 import { Input } from "./input.ts";
 import { expandParts, expandText, expandWord } from "./words.ts";
@@ -13,8 +13,9 @@ export function withRedirects(
 ): Outcome {
   if (redirects.length === 0) return body(context);
   let { stdin } = context;
-  let written: Lazy = () => UNKNOWN;
+  let written: ((output: Lazy) => void) | undefined;
   let diverted = false;
+  let source: string | undefined;
   for (const redirect of redirects) {
     const { descriptor, operator } = redirect;
     const usual = operator.startsWith("<") ? 0 : 1;
@@ -31,14 +32,16 @@ export function withRedirects(
     if (word === undefined || words.length > 1) return { out: () => "" };
     const duplicates = operator === "<&" || (operator === ">&" && /^(\d+-?|-)$/.test(word));
     if (number === 0) stdin = new Input(() => (duplicates ? UNKNOWN : read(context, word)));
+    if (number === 0) source = context.simulation.disk.resolve(context.scope.cwd, word, true);
     diverted ||= number === 1;
     if (duplicates || operator === "<") continue;
-    const replacedByOutput = number === 1 && !operator.endsWith(">>");
-    write(context, word, { kind: "file", contents: lazy(() => (replacedByOutput ? written() : UNKNOWN)) });
+    const opened = open(context, word, operator.endsWith(">>"));
+    if (number === 1) written = opened;
   }
   const outcome = body({ ...context, stdin });
-  written = outcome.out;
-  return diverted ? { ok: outcome.ok, out: () => "" } : outcome;
+  written?.(outcome.out);
+  if (diverted) return { ok: outcome.ok, out: () => "" };
+  return { ...outcome, shows: outcome.shows?.map((path) => (path === "-" ? (source ?? path) : path)) };
 }
 
 function hereDocument({ body, delimiter, operator }: HereDoc, context: Context): string {

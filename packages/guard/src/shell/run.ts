@@ -118,7 +118,9 @@ function runPipeline({ commands, prefixes }: Pipeline, context: Context): Outcom
   let { stdin } = context;
   for (const command of commands) {
     const onlyListed = context.simulation.effects.length === effectsBefore;
+    const piped = command === commands[0] ? ["-"] : (outcome.shows ?? []);
     outcome = run(command, { ...(commands.length > 1 ? forked(context) : context), stdin });
+    outcome = { ...outcome, shows: outcome.shows?.flatMap((path) => (path === "-" ? piped : path)) };
     stdin = new Input(outcome.out);
     const part = command.type === "Command" ? context.source.parts.get(command)?.at(-1) : undefined;
     if (part && onlyListed) part.pipelinePos = commands[0]?.pos;
@@ -126,5 +128,5 @@ function runPipeline({ commands, prefixes }: Pipeline, context: Context): Outcom
   // With `pipefail` the last command does not decide alone.
   const ok = commands.length > 1 && outcome.ok && context.scope.options.has("pipefail") ? undefined : outcome.ok;
   const negated = prefixes.filter(({ type }) => type === "Negation").length % 2 === 1;
-  return { out: outcome.out, ok: ok === undefined ? undefined : ok !== negated };
+  return { ...outcome, ok: ok === undefined ? undefined : ok !== negated };
 }
