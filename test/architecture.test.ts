@@ -56,6 +56,8 @@ test("no package but hooks knows a client by name, and none reads the environmen
     names
       .flatMap((name) => sourcesOf(`packages/${name}/src`))
       .flatMap(({ path, text }) => (pattern.test(text) ? path : []));
-  expect(offenders(["events-v3", "guard", "coord", "render"], /"(claude-code|cursor|codex)"/)).toEqual([]);
+  expect(
+    offenders(["events-v3", "guard", "coord", "render"], /"(claude-code|cursor|codex|copilot|gemini|opencode)"/),
+  ).toEqual([]);
   expect(offenders(Object.keys(MAY_IMPORT), /process\.(env|stdout|exit)|Bun\.spawn/)).toEqual([]);
 });

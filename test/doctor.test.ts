@@ -40,12 +40,13 @@ function startSession(repo: Folder): Promise<string> {
 }
 
 test("a fresh init is healthy, and the probes leave nothing behind", async () => {
-  const repo = await wired("claude-code", "cursor", "codex", "--git-hook");
+  const clients = ["claude-code", "cursor", "codex", "copilot", "gemini", "opencode"];
+  const repo = await wired(...clients, "--git-hook");
   const temporary = machine.folder();
   const report = await doctor(repo, { TMPDIR: temporary.path, CLAUDE_PROJECT_DIR: repo.path });
   expect(report).toMatchObject({ ok: true, findings: [] });
   expect(report.clients).toMatchObject(
-    ["claude-code", "cursor", "codex"].map((name) => ({ name, wired: true, working: true, last_heard_from: null })),
+    clients.map((name) => ({ name, wired: true, working: true, last_heard_from: null })),
   );
   expect(await repo.must(["agents", "log", "--json", "--pending"])).toBe("");
   expect(readdirSync(temporary.path)).toEqual([]);
@@ -74,7 +75,7 @@ test("finds a binary that does nothing, and init repairs it", async () => {
   const repo = await wired("cursor");
   writeFileSync(machine.hook, "#!/bin/sh\necho '{}'\n");
   expect(await doctor(repo)).toMatchObject({
-    clients: [{}, { wired: true, working: false, guards: "nothing" }, {}],
+    clients: [{}, { wired: true, working: false, guards: "nothing" }, {}, {}, {}, {}],
     findings: [finding("hook", "does not run", "agents init"), finding("cursor", "edit another's file", "init cursor")],
   });
   expect(await repo.init()).toContain("Hook: repaired");
@@ -127,7 +128,7 @@ test("finds a file that we can read and the client cannot", async () => {
   const repo = await wired("claude-code");
   repo.edit(CLAUDE, '"timeout": 20', '"timeout": 20,');
   expect(await doctor(repo)).toMatchObject({
-    clients: [{ wired: true, working: false }, {}, {}],
+    clients: [{ wired: true, working: false }, {}, {}, {}, {}, {}],
     findings: [finding("claude-code", "has a trailing comma", "plain JSON")],
   });
 });

@@ -4,6 +4,9 @@ const SETTINGS_FILES = {
   "claude-code": ".claude/settings.local.json",
   cursor: ".cursor/hooks.json",
   codex: ".codex/hooks.json",
+  copilot: ".github/hooks/abreast.json",
+  gemini: ".gemini/settings.json",
+  opencode: ".opencode/plugins/abreast.js",
 };
 
 export type Client = keyof typeof SETTINGS_FILES;

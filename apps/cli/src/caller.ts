@@ -2,6 +2,7 @@ import { CliError } from "@abreast/checkout";
 import { instanceId, lineage, type Session, sessionsCalled, type View } from "@abreast/coord";
 import { adapters, type Environment } from "@abreast/hooks";
 import { oneLine } from "@abreast/render";
+import { unnamedCaller } from "./unnamed-caller.ts";
 
 /** The session that runs a command. */
 export interface Caller {
@@ -13,9 +14,10 @@ export interface Caller {
 
 /** Undefined when the environment names no session, and so a person is running the command. */
 export function callerFrom(view: View, env: Environment): Caller | undefined {
-  const named = adapters.flatMap(({ name, callers, capabilities }) => {
+  const named = adapters.flatMap((adapter) => {
+    const { name, callers, capabilities } = adapter;
     const ids = callers(env).map((id) => instanceId(name, id));
-    const id = ids.find((candidate) => view.sessions[candidate]) ?? ids[0];
+    const id = ids.find((candidate) => view.sessions[candidate]) ?? unnamedCaller(view, adapter, env)?.id ?? ids[0];
     return id ? [{ id, client: name, exact: capabilities.namesSubagents }] : [];
   });
   // A subagent's shell can have its parent's environment, and a nested client's has both clients'.

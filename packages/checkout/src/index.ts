@@ -1,3 +1,4 @@
+export { ancestorPids } from "./ancestors.ts";
 export { currentView, dryRun } from "./current.ts";
 export { CliError, codeOf, isReadOnly, messageOf, remedyFor, usageError } from "./errors.ts";
 export { clearFailures, recentFailures, recordFailure } from "./failures.ts";

@@ -39,7 +39,7 @@ export interface Adapter {
   name: string;
   title: string;
   capabilities: Capabilities;
-  /** Whether the payload is this client's beyond doubt, whichever client's wiring ran the hook. */
+  /** Whether the payload is this client's beyond doubt, though Claude Code's wiring ran the hook. */
   recognises(payload: unknown): boolean;
   /** Whether the payload has this client's shape. It decides only when the hook was not told who runs it. */
   resembles(payload: unknown): boolean;
@@ -51,6 +51,8 @@ export interface Adapter {
   lingerMs: number;
   /** The client's ids for the sessions that an agent's shell environment names, innermost first. */
   callers(env: Environment): string[];
+  /** Set where a shell can be this client's without naming its session. Says which kind of session it would be. */
+  unnamedCaller?(env: Environment): "session" | "subagent" | undefined;
   /** The context in use, if this line of the client's transcript tells it. */
   contextUse(transcriptLine: string): ContextUse | undefined;
   wiring: Wiring;

@@ -25,6 +25,10 @@ export function peek(payload: unknown, key: string): string | undefined {
   return typeof value === "string" && value !== "" ? value : undefined;
 }
 
+export function has(payload: unknown, key: string): boolean {
+  return typeof payload === "object" && payload !== null && key in payload;
+}
+
 /** The event's name, if it is one of `events`. */
 export function eventAmong<const Event extends string>(events: readonly Event[], payload: unknown): Event | undefined {
   const name = peek(payload, "hook_event_name");

@@ -1,7 +1,8 @@
-import type { ReportedCall } from "@abreast/coord";
+import { dirname, resolve } from "node:path";
+import type { ReportedCall, Signal } from "@abreast/coord";
 import * as v from "valibot";
 import type { Delivery, TextEdit } from "./adapter.ts";
-import { jsonText, maybe, text } from "./fields.ts";
+import { distinct, jsonText, maybe, text } from "./fields.ts";
 
 /** A client's tools by what they do. One that is not listed, as MCP tools never are, may do anything. */
 export type Tools = Partial<Record<ToolKind, readonly string[]>>;
@@ -35,7 +36,7 @@ export function toolInputSchema() {
 type ToolInput = v.InferOutput<ReturnType<typeof toolInputSchema>>;
 
 /** Undefined unless the input says all that the edit does. */
-export function textEditOf(input: ToolInput): TextEdit | undefined {
+export function textEditOf(input: Partial<ToolInput>): TextEdit | undefined {
   if (!input) return undefined;
   const content = input.content ?? input.contents;
   if (content !== undefined) return { content };
@@ -58,8 +59,13 @@ interface ToolUse {
   output?: string;
 }
 
+export interface DescribedCall {
+  call: ReportedCall;
+  bodies: Delivery["bodies"];
+}
+
 /** A shell or edit call whose input cannot be read is `other`: what it changes can only be noticed afterwards. */
-export function describeCall(tools: Tools, use: ToolUse): { call: ReportedCall; bodies: Delivery["bodies"] } {
+export function describeCall(tools: Tools, use: ToolUse): DescribedCall {
   const { id, tool = "unknown", command, file, edit, background, output } = use;
   const call = { id, tool, paths: [] };
   const is = (kind: keyof Tools) => tools[kind]?.includes(tool);
@@ -73,4 +79,16 @@ export function describeCall(tools: Tools, use: ToolUse): { call: ReportedCall; 
   if (is("view")) return { call: { ...call, action: "read", reads: file ? [file] : undefined }, bodies: {} };
   if (is("delegate")) return { call: { ...call, action: "delegate" }, bodies: {} };
   return { call: { ...call, action: is("read") ? "read" : "other" }, bodies: {} };
+}
+
+/** For a client that gives no ids, and whose calls end in any order: a result has the same input as its request. */
+export function withIdFromInput({ call, bodies }: DescribedCall): DescribedCall {
+  const input = [call.tool, call.paths, call.reads, bodies.command, bodies.patch, bodies.edit];
+  return { call: { ...call, id: Bun.hash(JSON.stringify(input)).toString(36) }, bodies };
+}
+
+/** Where to look for the checkout: the call's directory, those of the files that it edits, and then `others`. */
+export function placesOf(signal: Signal, ...others: (string | undefined)[]): string[] {
+  const edited = "call" in signal ? (signal.call?.paths ?? []) : [];
+  return distinct([signal.cwd, ...edited.map((path) => dirname(resolve(signal.cwd, path))), ...others]);
 }

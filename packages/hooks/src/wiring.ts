@@ -13,13 +13,29 @@ interface Probe {
 }
 
 /** Where and how `agents init` wires a client, and how `agents doctor` tries it. */
-export interface Wiring {
-  /** The settings file, from the checkout's root. */
+export type Wiring = SettingsWiring | PluginWiring;
+
+interface CommonWiring {
+  /** The file that holds the wiring, from the checkout's root. */
   file: string;
   /** Whether teams commit the file. If so it may hold no path of one machine; if not it is kept out of git. */
   committed: boolean;
   /** What a linked worktree must have. Unless it is a file of its own, the client reads the main checkout's. */
   worktreeNeeds: "file" | "folder" | "nothing";
+  /** What shows that the client is in use: paths from the checkout's root, paths from the home, programs on PATH. */
+  signs: { inCheckout: string[]; inHome: string[]; programs: string[] };
+  /** What the user must still do after `init`, a sentence each. */
+  nextSteps: string[];
+  /** One line on what Abreast guards in this client. */
+  guards: string;
+  /** What the wired command must print when it has nothing to say, as on a machine without Abreast. */
+  idleOutput: string;
+  /** The payload with which a session asks to write a file. */
+  probe(probe: Probe): JsonObject;
+}
+
+/** Entries in a JSON file that we share with the user. */
+export interface SettingsWiring extends CommonWiring {
   /** Liberties with JSON for which the client is known to ignore the whole file. */
   rejects: Liberty[];
   /** Top-level keys without which the client ignores the file. */
@@ -40,20 +56,17 @@ export interface Wiring {
   switches?: {
     /** The files that may hold them, strongest first: absolute, or from the checkout's root. */
     files(env: Environment): string[];
+    /** A setting is off when it is `value`, or a list that holds it. */
     off: { path: string[]; value: Json }[];
   };
   /** Set where the client will not load a file that it reaches through a symbolic link. */
   refusesLinks?: true;
-  /** What shows that the client is in use: paths from the checkout's root, paths from the home, programs on PATH. */
-  signs: { inCheckout: string[]; inHome: string[]; programs: string[] };
-  /** What the user must still do after `init`, a sentence each. */
-  nextSteps: string[];
-  /** One line on what Abreast guards in this client. */
-  guards: string;
-  /** What the wired command must print when it has nothing to say, as on a machine without Abreast. */
-  idleOutput: string;
-  /** The payload with which a session asks to write a file. */
-  probe(probe: Probe): JsonObject;
+}
+
+/** A JavaScript module that the client loads, and that is ours alone. */
+export interface PluginWiring extends CommonWiring {
+  /** The module's text. It runs `command`, a line for `sh -c`. */
+  plugin(command: string): string;
 }
 
 /** Far above what a hook needs, since one that times out lets the call through unguarded. */

@@ -11,6 +11,12 @@ test.each<[unknown, string | undefined, string]>([
   [{ turn_id: "t1" }, "not-a-client", "codex"],
   [{ transcript_path: "/home/user/.codex/sessions/rollout-1.jsonl" }, undefined, "codex"],
   [{ prompt_id: "p1", turn_id: "t1" }, undefined, "claude-code"],
+  [{ timestamp: "now", tool_name: "Edit" }, "claude-code", "copilot"],
+  [{ timestamp: "now", transcript_path: "/home/user/.copilot/s1/events.jsonl" }, "claude-code", "copilot"],
+  [{ timestamp: "now", transcript_path: "/home/user/.claude/s1.jsonl" }, "claude-code", "claude-code"],
+  [{ timestamp: "now" }, "gemini", "gemini"],
+  [{ timestamp: "now", transcript_path: "/home/user/.gemini/s1.jsonl" }, undefined, "gemini"],
+  [{ sessionID: "s1" }, undefined, "opencode"],
   ["text", undefined, "claude-code"],
 ])("%j wired as %p is from %s", (payload, wiredAs, client) => {
   expect(adapterFor(payload, wiredAs).name).toBe(client);
@@ -22,25 +28,37 @@ test.each<[string, Environment, string[]]>([
   ["cursor", { CURSOR_CONVERSATION_ID: "s1" }, ["s1"]],
   ["codex", { CODEX_SESSION_ID: "s1", CODEX_THREAD_ID: "s1" }, ["s1"]],
   ["codex", { CODEX_SESSION_ID: "s1", CODEX_THREAD_ID: "a1" }, ["a1", "s1"]],
+  ["copilot", { COPILOT_AGENT_SESSION_ID: "s1" }, ["s1"]],
+  ["gemini", { GEMINI_CLI: "1" }, []],
+  ["opencode", { ABREAST_OPENCODE_SESSION: "s1" }, ["s1"]],
 ])("%s finds in %j the callers %j", (client, env, callers) => {
   expect(adapterFor({}, client).callers(env)).toEqual(callers);
 });
 
 test("only Cursor makes a hook linger after its reply", () => {
-  const lingering = Object.fromEntries(adapters.map(({ name, lingerMs }) => [name, lingerMs]));
-  expect(lingering).toEqual({ "claude-code": 0, cursor: 100, codex: 0 });
+  const lingering = adapters.filter(({ lingerMs }) => lingerMs > 0);
+  expect(lingering).toMatchObject([{ name: "cursor", lingerMs: 100 }]);
 });
 
 describe("wiring", () => {
   const host = { env: {}, cwd: "/repo" };
   const entries = (client: string) => adapterFor({}, client).wiring.entries("run hook");
+  const eventsOf = (wiring) =>
+    wiring.plugin
+      ? [...wiring.plugin("").matchAll(/(?:send|report)\("([a-z.]+)"/g)].map(([, event]) => event)
+      : Object.keys(wiring.entries(""));
 
   describe.each(adapters.map((adapter) => [adapter.name, adapter] as const))("%s", (name, adapter) => {
     const probe = adapter.wiring.probe({ session: "s1", cwd: "/repo", path: "/repo/a.ts" });
 
     test("every wired event is one that the adapter reads", () => {
-      for (const event of Object.keys(entries(name))) {
-        expect(adapter.read({ ...probe, hook_event_name: event }, host)?.event).toBe(event);
+      // Of these two events, some adapters use only one kind.
+      const kinds = {
+        notification_type: name === "gemini" ? "ToolPermission" : "permission_prompt",
+        trigger: "manual",
+      };
+      for (const event of eventsOf(adapter.wiring)) {
+        expect(adapter.read({ ...probe, ...kinds, hook_event_name: event }, host)?.event).toBe(event);
       }
     });
 
@@ -62,7 +80,11 @@ describe("wiring", () => {
   });
 
   test.each<[string, string, object]>([
-    ["claude-code", "PreToolUse", { matcher: "*", hooks: [{ type: "command", command: "run hook", timeout: 20 }] }],
+    [
+      "claude-code",
+      "PreToolUse",
+      { matcher: "*", hooks: [{ type: "command", command: expect.stringContaining("run hook"), timeout: 20 }] },
+    ],
     ["claude-code", "SessionEnd", { hooks: [{ type: "command", command: "run hook", timeout: 5 }] }],
     ["codex", "PreToolUse", { hooks: [{ type: "command", command: "run hook", timeout: 20 }] }],
     ["codex", "Interrupt", { hooks: [{ type: "command", command: "run hook", timeout: 3 }] }],

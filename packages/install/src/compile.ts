@@ -20,7 +20,7 @@ export interface Logger {
   warn(text: string): void;
 }
 
-const SOURCES = ["package.json", "apps/cli/bin/*.ts", "apps/cli/src/**/*.ts", "packages/*/src/**/*.ts"];
+const SOURCES = ["package.json", "apps/cli/bin/*.ts", "apps/cli/src/**/*.ts", "packages/*/src/**/*.{ts,js}"];
 
 /** Machine code starts a quarter sooner than bytecode, but its compiler is experimental: only where our tests ran it. */
 const AOT_TESTED_ON = "1.5.0 linux x64";

@@ -1,4 +1,4 @@
-import type { Wiring } from "@abreast/hooks";
+import type { SettingsWiring } from "@abreast/hooks";
 import * as v from "valibot";
 import { HOOK_MARK } from "./command.ts";
 import { BUNX_CLI, PLAIN_CLI } from "./invocation.ts";
@@ -19,7 +19,7 @@ export interface WiredHook {
   isWhole: boolean;
 }
 
-export function wiredHooks(settings: JsonDocument, wiring: Wiring): WiredHook[] {
+export function wiredHooks(settings: JsonDocument, wiring: SettingsWiring): WiredHook[] {
   const entries = wiring.entries("");
   return settings.keysAt(["hooks"]).flatMap((event) =>
     settings.listAt(["hooks", event]).flatMap((entry, index) => {
@@ -30,13 +30,15 @@ export function wiredHooks(settings: JsonDocument, wiring: Wiring): WiredHook[] 
 }
 
 /** Appends what is missing. An entry that is right stays where it is: Codex trusts a hook by its position. */
-export function addEntries(settings: JsonDocument, wiring: Wiring, command: string, cli: string): void {
+export function addEntries(settings: JsonDocument, wiring: SettingsWiring, command: string, cli: string): void {
   for (const [key, value] of Object.entries(wiring.required)) {
     if (settings.valueAt([key]) === undefined) settings.add([], key, value);
   }
-  const isRight = (hook: WiredHook): boolean => hook.isWhole && hook.command === command;
+  const entries = wiring.entries(command);
+  const isRight = (hook: WiredHook): boolean =>
+    hook.isWhole && hook.command === ownHooks(entries[hook.event], [])[0]?.command;
   const hooks = wiredHooks(settings, wiring);
-  for (const [event, entry] of Object.entries(wiring.entries(command))) {
+  for (const [event, entry] of Object.entries(entries)) {
     if (!hooks.some((hook) => hook.event === event && isRight(hook))) settings.push(["hooks", event], entry);
   }
   for (const hook of hooks.toReversed()) if (!isRight(hook)) removeHook(settings, hook);
@@ -49,7 +51,7 @@ export function addEntries(settings: JsonDocument, wiring: Wiring, command: stri
 }
 
 /** Takes out our entries, and the lists and objects that this empties, unless the `original` text had them. */
-export function removeEntries(settings: JsonDocument, wiring: Wiring, original: string): void {
+export function removeEntries(settings: JsonDocument, wiring: SettingsWiring, original: string): void {
   const before = new JsonDocument(settings.file, original);
   const prune = (path: JsonPath): void => {
     if (path.length === 0 || !settings.isEmptyAt(path) || before.valueAt(path) !== undefined) return;

@@ -9,6 +9,7 @@ import { type Site, shown } from "./site.ts";
 
 /** Why the client would ignore a settings file that we can read. Mending it is the user's call: the text is theirs. */
 export function objectionsTo(site: Site, { title, wiring }: Adapter, file: string): Problem[] {
+  if ("plugin" in wiring) return [];
   const ignores = `${title} ignores ${shown(site, file)}, because`;
   const { text } = openSettings(file);
   const objections = [...libertiesIn(text)]

@@ -1,8 +1,6 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { readJsonc, runGit } from "@abreast/checkout";
-import type { Adapter } from "@abreast/hooks";
-import { personalCommand, sharedCommand } from "./command.ts";
+import { readJsonc } from "@abreast/checkout";
+import type { SettingsWiring } from "@abreast/hooks";
 import { addEntries, removeEntries, wiredHooks } from "./entries.ts";
 import { JsonDocument } from "./json-document.ts";
 import { type Operation, remove, write } from "./operations.ts";
@@ -15,30 +13,25 @@ export function openSettings(file: string): JsonDocument {
   return new JsonDocument(file, readJsonc(file)?.text ?? "");
 }
 
-/** Whether git may carry the client's file to other machines. Some teams commit even a file meant to be personal. */
-function isShared(root: string, { wiring }: Adapter): boolean {
-  return wiring.committed || runGit(root, ["ls-files", "--error-unmatch", "--", wiring.file]).ok;
-}
-
 export function wireSettings(
-  root: string,
-  adapter: Adapter,
-  cli: string,
+  file: string,
+  wiring: SettingsWiring,
+  { command, cli }: { command: string; cli: string },
   earlier: Original | undefined,
 ): { operations: Operation[]; original: Original } {
-  const settings = openSettings(join(root, adapter.wiring.file));
-  const { file, text } = settings;
-  const unwired = withoutEntries(settings, adapter, earlier);
-  addEntries(settings, adapter.wiring, (isShared(root, adapter) ? sharedCommand : personalCommand)(adapter), cli);
+  const settings = openSettings(file);
+  const { text } = settings;
+  const unwired = withoutEntries(settings, wiring, earlier);
+  addEntries(settings, wiring, command, cli);
   return {
     operations: settings.text === text ? [] : [write(file, settings.text)],
     original: { text: unwired, wiredHash: hashOf(settings.text) },
   };
 }
 
-export function unwireSettings(file: string, adapter: Adapter, original: Original | undefined): Operation[] {
+export function unwireSettings(file: string, wiring: SettingsWiring, original: Original | undefined): Operation[] {
   const settings = openSettings(file);
-  const text = withoutEntries(settings, adapter, original);
+  const text = withoutEntries(settings, wiring, original);
   if (text === settings.text) return [];
   return [text === null ? remove(file) : write(file, text)];
 }
@@ -46,7 +39,7 @@ export function unwireSettings(file: string, adapter: Adapter, original: Origina
 /** The recorded original if nothing has changed the file since; otherwise the file less our entries. Null: no file. */
 function withoutEntries(
   { file, text }: JsonDocument,
-  { wiring }: Adapter,
+  wiring: SettingsWiring,
   original: Original | undefined,
 ): string | null {
   if (!existsSync(file)) return null;

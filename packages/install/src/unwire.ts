@@ -6,6 +6,7 @@ import { clientsNamed } from "./clients.ts";
 import { excludeFiles, removeExclusions } from "./exclude.ts";
 import { removeGitHook } from "./git-hook.ts";
 import { applyOperations, removeEmptyFolders, targetOf } from "./operations.ts";
+import { unwirePlugin } from "./plugin-file.ts";
 import { holdsCommand, readRecord, saveRecord, type WiringRecord } from "./record.ts";
 import { unwireSettings } from "./settings-file.ts";
 import { filesToWire, fromRecord, locateSite, recorded, type Site, shown } from "./site.ts";
@@ -57,14 +58,15 @@ function planUnwiring(site: Site, clients: readonly Adapter[]): WiringPlan {
 
   const roots = new Set<string>();
   for (const adapter of clients) {
-    const { file: name } = adapter.wiring;
+    const { wiring } = adapter;
     const wired = record.clients.find((client) => client.name === adapter.name)?.files ?? [];
     // A teammate's commit can have wired a file that the record does not know.
     for (const file of new Set([...wired.map((path) => fromRecord(site, path)), ...filesToWire(site, adapter)])) {
       const original = record.originals[recorded(site, file)];
-      if (original || holdsCommand(file)) operations.push(...unwireSettings(file, adapter, original));
+      if ("plugin" in wiring) operations.push(...unwirePlugin(file));
+      else if (original || holdsCommand(file)) operations.push(...unwireSettings(file, wiring, original));
       delete record.originals[recorded(site, file)];
-      roots.add(file.slice(0, -`/${name}`.length));
+      roots.add(file.slice(0, -`/${wiring.file}`.length));
     }
   }
   const files = clients.map(({ wiring }) => wiring.file);

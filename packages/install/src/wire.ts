@@ -1,11 +1,11 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { CliError, clearFailures, messageOf, remedyFor } from "@abreast/checkout";
+import { CliError, clearFailures, messageOf, remedyFor, runGit } from "@abreast/checkout";
 import { initialiseStore } from "@abreast/events-v3";
 import type { Adapter } from "@abreast/hooks";
 import { type HookState, installBinary, withInstallLock } from "./binary.ts";
 import { CLIENT_NAMES, clientsFound, clientsNamed } from "./clients.ts";
-import { hookBinary } from "./command.ts";
+import { hookBinary, personalCommand, sharedCommand } from "./command.ts";
 import { bundleStatus, type Logger } from "./compile.ts";
 import type { Problem } from "./doctor/checks.ts";
 import { addExclusions, excludeFiles } from "./exclude.ts";
@@ -13,6 +13,7 @@ import { addGitHook, gitHookPath } from "./git-hook.ts";
 import { findCli, HOW_TO_INSTALL, PLAIN_CLI } from "./invocation.ts";
 import { objectionsTo } from "./objections.ts";
 import { applyOperations, createdBy, type Operation, targetOf } from "./operations.ts";
+import { wirePlugin } from "./plugin-file.ts";
 import { readRecord, saveRecord, type WiringRecord } from "./record.ts";
 import { wireSettings } from "./settings-file.ts";
 import { filesToWire, folderToMake, fromRecord, locateSite, recorded, rootsToWire, type Site, shown } from "./site.ts";
@@ -107,9 +108,12 @@ function wireClient(site: Site, adapter: Adapter, record: WiringRecord): Operati
   const { name, title, wiring } = adapter;
   const files: string[] = [];
   const operations = rootsToWire(site, adapter).flatMap((root) => {
-    const file = recorded(site, join(root, wiring.file));
-    const { operations, original } = wireSettings(root, adapter, record.cli, record.originals[file]);
+    const path = join(root, wiring.file);
+    const file = recorded(site, path);
+    const command = (isShared(root, adapter) ? sharedCommand : personalCommand)(adapter);
     files.push(file);
+    if ("plugin" in wiring) return wirePlugin(path, wiring, command);
+    const { operations, original } = wireSettings(path, wiring, { command, cli: record.cli }, record.originals[file]);
     record.originals[file] = original;
     return operations;
   });
@@ -123,6 +127,11 @@ function wireClient(site: Site, adapter: Adapter, record: WiringRecord): Operati
 
   const folder = folderToMake(site, adapter);
   return folder ? [...operations, { kind: "folder", path: folder }] : operations;
+}
+
+/** Whether git may carry the client's file to other machines. Some teams commit even a file meant to be personal. */
+function isShared(root: string, { wiring }: Adapter): boolean {
+  return wiring.committed || runGit(root, ["ls-files", "--error-unmatch", "--", wiring.file]).ok;
 }
 
 function distinct(items: readonly string[]): string[] {

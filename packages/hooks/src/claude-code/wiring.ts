@@ -1,5 +1,6 @@
 import { hookGroup } from "../claude-protocol/entry.ts";
 import { EVENTS } from "../claude-protocol/payload.ts";
+import { alsoForCopilot } from "../copilot/wiring.ts";
 import { TIMEOUT_SECONDS, type Wiring } from "../wiring.ts";
 
 /** The user waits for this hook on the way out. */
@@ -14,10 +15,12 @@ export const wiring: Wiring = {
   required: {},
   entries(command) {
     const group = hookGroup(command, TIMEOUT_SECONDS);
+    const gate = hookGroup(alsoForCopilot(command), TIMEOUT_SECONDS);
     return {
       ...Object.fromEntries(EVENTS.map((event) => [event, group])),
       // Cursor runs these hooks too, but only from a file in which some group has a matcher.
-      PreToolUse: { matcher: "*", ...group },
+      PreToolUse: { matcher: "*", ...gate },
+      PermissionRequest: gate,
       SessionEnd: hookGroup(command, SESSION_END_TIMEOUT_SECONDS),
     };
   },

@@ -1,9 +1,9 @@
-import { dirname, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { ReportedCall, SignalOf } from "@abreast/coord";
 import * as v from "valibot";
 import type { Delivery, Host, Meaning, Origin } from "../adapter.ts";
 import { distinct, eventAmong, unusable } from "../fields.ts";
-import { describeCall, type Tools, textEditOf } from "../tools.ts";
+import { describeCall, placesOf, type Tools, textEditOf } from "../tools.ts";
 import { EVENTS, type EventName, type Payload, payloadSchema } from "./payload.ts";
 
 /** Where the clients that speak this protocol differ. */
@@ -25,9 +25,7 @@ export function readPayload(dialect: Dialect, input: unknown, host: Host): Deliv
   const cwd = resolve(host.cwd, payload.cwd ?? ".");
   const root = { client: dialect.client, session: payload.session_id, cwd, pid: dialect.pid };
   const { signal, bodies = {} } = interpret(event, payload, root, dialect);
-  const edited = "call" in signal ? (signal.call?.paths ?? []) : [];
-  const folders = edited.map((path) => dirname(resolve(cwd, path)));
-  return { event, signal, bodies, places: distinct([cwd, ...folders, dialect.projectDir, host.cwd]) };
+  return { event, signal, bodies, places: placesOf(signal, dialect.projectDir, host.cwd) };
 }
 
 function interpret(event: EventName, payload: Payload, root: Origin, dialect: Dialect): Meaning {

@@ -1,7 +1,9 @@
 import { resolve } from "node:path";
 import type { Adapter } from "@abreast/hooks";
+import { sharedCommand } from "../command.ts";
 import { wiredHooks } from "../entries.ts";
 import { objectionsTo } from "../objections.ts";
+import { isCurrentPlugin } from "../plugin-file.ts";
 import { holdsCommand, readRecord, settingsRoot } from "../record.ts";
 import { openSettings } from "../settings-file.ts";
 import { filesToWire, folderToMake, type Site, shown } from "../site.ts";
@@ -36,7 +38,8 @@ export function checkClient(site: Site, adapter: Adapter): ClientHealth {
   const commands = new Set(checked.flatMap(({ commands }) => commands));
   const faults = [
     ...checked.flatMap(({ objections }) => objections),
-    ...[...commands].flatMap((command) => probed(adapter, command)),
+    // Its events can have different lines around one binary, which would give one fault several times.
+    ...[...commands].flatMap((command) => probed(adapter, command)).slice(0, 1),
     ...switchedOff(site, adapter),
   ];
   const working = commands.size > 0 && faults.length === 0;
@@ -46,6 +49,14 @@ export function checkClient(site: Site, adapter: Adapter): ClientHealth {
 function checkFile(site: Site, adapter: Adapter, file: string): FileHealth {
   const { wiring } = adapter;
   const name = shown(site, file);
+  if ("plugin" in wiring) {
+    const command = sharedCommand(adapter);
+    if (isCurrentPlugin(file, wiring, command)) return { commands: [command], gaps: [], objections: [] };
+    const problem = holdsCommand(file)
+      ? `${name} is not the plugin that this release writes.`
+      : `${name} holds no wiring.`;
+    return { commands: [], gaps: [{ problem, remedy: rewire(adapter) }], objections: [] };
+  }
   try {
     const settings = openSettings(file);
     const hooks = wiredHooks(settings, wiring);
@@ -75,8 +86,9 @@ function probed(adapter: Adapter, command: string): Problem[] {
 }
 
 function switchedOff(site: Site, adapter: Adapter): Problem[] {
-  const { switches, file: wiredFile } = adapter.wiring;
-  if (!switches) return [];
+  const { wiring } = adapter;
+  if ("plugin" in wiring || !wiring.switches) return [];
+  const { switches, file: wiredFile } = wiring;
   const problems: Problem[] = [];
   const layers = switches.files(process.env).flatMap((file) => {
     const root = file === wiredFile ? settingsRoot(site.local, adapter) : site.local.worktree.root;
@@ -90,7 +102,7 @@ function switchedOff(site: Site, adapter: Adapter): Problem[] {
   });
   for (const { path, value } of switches.off) {
     const strongest = layers.find((layer) => layer.valueAt(path) !== undefined);
-    if (strongest?.valueAt(path) !== value) continue;
+    if (!strongest || ![strongest.valueAt(path)].flat().includes(value)) continue;
     const problem = `${path.join(".")} in ${shown(site, strongest.file)} switches the hooks off.`;
     problems.push({ problem, remedy: "Remove that setting." });
   }

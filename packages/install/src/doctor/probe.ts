@@ -3,7 +3,7 @@ import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { CliError, findCheckout, recentFailures, runGit } from "@abreast/checkout";
 import { initialiseStore } from "@abreast/events-v3";
-import type { Adapter } from "@abreast/hooks";
+import { type Adapter, CRASH_ALERT } from "@abreast/hooks";
 import * as v from "valibot";
 
 const TIMEOUT_MS = 20_000;
@@ -33,9 +33,10 @@ function faultOf(adapter: Adapter, command: string, cwd: string): string | undef
     const payload = adapter.wiring.probe({ session, cwd, path: join(cwd, "probe") });
     const stdin = Buffer.from(JSON.stringify(payload));
     const hook = Bun.spawnSync(["/bin/sh", "-c", command], { cwd, env, stdin, timeout: TIMEOUT_MS });
-    if (!hook.success) {
+    if (!hook.success || hook.stdout.includes(CRASH_ALERT)) {
       const [complaint] = hook.stderr.toString().split("\n");
-      return `it ended with ${hook.signalCode ?? `exit code ${hook.exitCode}`}${complaint ? `: ${complaint}` : ""}`;
+      const end = hook.success ? "failed" : `ended with ${hook.signalCode ?? `exit code ${hook.exitCode}`}`;
+      return `it ${end}${complaint ? `: ${complaint}` : ""}`;
     }
     const refusal = adapter.write({ refusal: ANY_REASON }, adapter.read(payload, { env, cwd })?.event);
     refused.push(v.is(v.pipe(v.string(), v.parseJson(), shapeOf(JSON.parse(refusal))), hook.stdout.toString()));
