@@ -1,3 +1,5 @@
+import type { Hazard } from "./hazards/hazard.ts";
+
 /** Gives a file's content after a write. Undefined going in: there is no file. Coming out: the write would fail. */
 export type Apply = (before: Buffer | undefined) => Buffer | undefined;
 
@@ -33,6 +35,9 @@ export interface Analysis {
   writes: "none" | "visible" | "unknown";
   effects: Effect[];
   stashUses: StashUse[];
+  hazards: Hazard[];
+  /** It leaves a command running in the background. */
+  detaches: boolean;
   /** The files whose text, or a range of it, the command shows to the agent. Absolute. */
   reads: string[];
   /** It runs tests, a type checker, a linter or a build, and writes nothing. */

@@ -52,6 +52,7 @@ export function put(
 }
 
 export function remove({ simulation }: Place, { path, kind, sweep }: Target): void {
+  if (kind === "missing") simulation.hazards.add({ kind: "remove", path });
   if (kind === "device" || kind === "missing") return;
   simulation.computeDeferred();
   const tree = kind === "directory";

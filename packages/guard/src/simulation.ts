@@ -1,6 +1,7 @@
 import type { Analysis, Effect, Host, StashUse } from "./analysis.ts";
 import { SimulatedDisk } from "./disk.ts";
 import type { Pending } from "./git/pending.ts";
+import { Hazards } from "./hazards/hazards.ts";
 import { Halt, MAX_GIT_CHILDREN, MAX_WORK } from "./limits.ts";
 import { isKnown, type Lazy, lazy, UNKNOWN } from "./unknown.ts";
 
@@ -16,6 +17,7 @@ export class Simulation {
   readonly gitVerbs = new Set<string>();
   readonly effects: Effect[] = [];
   readonly stashUses: StashUse[] = [];
+  readonly hazards = new Hazards();
   readonly disk = new SimulatedDisk((work) => this.spend(work));
   /** Paths that a glob or a listing turned up. The command reaches them without naming them. */
   readonly listed = new Set<string>();

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { isAmong, lookUp, type Outcome, offerWithin, opaque, type ProgramCall, type Table, UNSEEN } from "../call.ts";
+import { noteGit } from "../hazards/git.ts";
 import { Options } from "../options.ts";
 import { isKnown, UNKNOWN } from "../unknown.ts";
 import { apply } from "./apply.ts";
@@ -46,6 +47,7 @@ export function git(call: ProgramCall): Outcome {
   if (isAmong(subcommand, "init clone")) return makesRepository(subcommand, inner);
   if (isAmong(subcommand, "checkout switch branch rebase bisect symbolic-ref")) call.simulation.movesHead = true;
   const repository = Repository.open(call, setting);
+  if (repository) noteGit({ ...inner, subcommand, repository });
   // With an index of its own, the command is not staging in the shared one.
   if (!repository || call.scope.env("GIT_INDEX_FILE") !== undefined) return opaque(call);
   const run = lookUp(SUBCOMMANDS, subcommand);

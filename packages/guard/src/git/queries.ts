@@ -48,6 +48,7 @@ const LISTINGS: Table<string> = {
   diff: "z name-only cached|staged diff-filter= relative=? no-renames R p binary",
   status: "z s|short porcelain=? u|untracked-files=? no-renames",
   grep: "z l|name-only|files-with-matches i|ignore-case w E F I e= untracked",
+  "merge-base": "fork-point",
   "rev-parse": "show-toplevel show-prefix show-cdup git-dir abbrev-ref short verify q|quiet",
 };
 

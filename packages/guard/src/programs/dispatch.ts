@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { isAmong, lookUp, type Outcome, opaque, type ProgramCall, UNSEEN } from "../call.ts";
 import { git } from "../git/git.ts";
+import { noteProgram } from "../hazards/programs.ts";
 import { isKnown } from "../unknown.ts";
 import { BUILTINS } from "./builtins.ts";
 import { COPIERS } from "./copy.ts";
@@ -46,6 +47,7 @@ const INSTALLED = /^[^/]+$|^\/.*\/s?bin\/[^/]+$|^\/s?bin\/[^/]+$|(^|\/)(node_mod
 
 export function runProgram(call: ProgramCall): Outcome {
   const name = basename(call.program);
+  noteProgram(name, call);
   const shows = filesShown(name, call);
   const outcome = runNamed(name, call);
   return shows ? { ...outcome, shows } : outcome;

@@ -42,6 +42,7 @@ function runList(statements: readonly Statement[], context: Context): Outcome {
   for (const { command, background } of statements) {
     if (context.scope.leaving) break;
     const outcome = background ? { ...run(command, forked(context)), ok: true } : run(command, context);
+    if (background) context.simulation.hazards.detaches = true;
     outcomes.push(outcome);
     const fatal = outcome.ok === false && command.type === "Command" && !context.tested;
     if (fatal && context.scope.options.has("errexit")) context.scope.leaving = "exit";

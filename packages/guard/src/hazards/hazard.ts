@@ -1,0 +1,47 @@
+/** Something other than uncommitted lines that a command puts at risk. Revisions are left as written: finding hazards asks git nothing. */
+export type Hazard =
+  | Rewrite
+  | NewCommit
+  /** It ends processes that it finds by name, pattern or port. */
+  | { kind: "kill" }
+  /** It replaces or removes the packages installed for this directory. */
+  | { kind: "reinstall"; directory: string }
+  /** It would remove this path, which does not exist yet. One that does is an `Effect`. */
+  | { kind: "remove"; path: string };
+
+/** A branch would lose the commits that `tip` reaches and `kept` does not. */
+export interface Rewrite {
+  kind: "rewrite";
+  root: string;
+  tip: string;
+  kept: string[];
+  /** The branch is not checked out, and so a commit that another branch or a tag has is not lost. */
+  aside?: string;
+  /** Nothing is rewritten if `tip` already has this revision. */
+  unlessItHas?: string;
+  /** The new tip is known only when the command runs, so these are the commits that it could reach. */
+  uncertain?: true;
+}
+
+export interface NewCommit {
+  kind: "commit";
+  root: string;
+  /** It lands on whichever branch is checked out when the command starts. */
+  onCurrentBranch: boolean;
+  /** The first line of its message. */
+  subject?: string;
+  /** Left out when git makes the commit from HEAD itself. */
+  contents?: Contents;
+}
+
+/** Where a commit's files come from. */
+export interface Contents {
+  /** A tree or a commit. Without one, they come from an index as it is now. */
+  tree?: string;
+  /** An index other than the worktree's own. */
+  index?: string;
+  /** Absolute pathspecs of what is staged afresh first. */
+  restaged: string[];
+  /** So is every file that the index has. */
+  restagesTracked?: true;
+}

@@ -1,0 +1,68 @@
+import { lookUp, type ProgramCall, type Table } from "../call.ts";
+import { Options } from "../options.ts";
+import { isKnown } from "../unknown.ts";
+import { INSTALLERS } from "./installers.ts";
+
+type Watcher = (call: ProgramCall) => void;
+
+/** Signal 0 only asks whether a process is there. */
+const SENDS_NOTHING = /(^| )(-0|-[sn] ?0|--signal[= ]0|-l|-L|--list|--help|--version|-V)( |$)/;
+
+const PROCESSES: Table<Watcher> = {
+  "pgrep pidof lsof ps pstree ss netstat sockstat": (call) => {
+    if (!isById(call)) call.simulation.hazards.searchedProcesses = true;
+  },
+  fuser: (call) => {
+    call.simulation.hazards.searchedProcesses = true;
+    killsIf(call, new Options(call.args, "k|kill n|namespace=").has("kill"));
+  },
+  kill: (call) => {
+    const { hazards } = call.simulation;
+    const targets = call.args.slice(call.args[0]?.startsWith("-") ? 1 : 0);
+    const found = hazards.searchedProcesses && !call.args.every(isKnown);
+    killsIf(call, found || targets.includes("-1"));
+    // `$!` and `%1` are the line's own jobs.
+    if (!found && targets.some((target) => !isKnown(target) || target.startsWith("%"))) hazards.detaches = false;
+  },
+  wait: ({ simulation }) => {
+    simulation.hazards.detaches = false;
+  },
+  "pkill killall killall5 skill kill-port killport fkill fkill-cli": (call) => killsIf(call, !isById(call)),
+  "taskkill taskkill.exe": (call) => killsIf(call, /\/(im|fi) /i.test(call.args.join(" "))),
+  "awk gawk mawk perl": (call) =>
+    killsIf(call, call.simulation.hazards.searchedProcesses && /\bkill\b/.test(call.args.join(" "))),
+  tmux: (call) => killsIf(call, call.args.includes("kill-server")),
+  pm2: (call) => killsIf(call, /^(kill|(stop|delete|restart) all)\b/.test(call.args.join(" "))),
+  "docker podman": (call) =>
+    killsIf(call, /^(container )?(kill|stop|rm) /.test(call.args.join(" ")) && !call.args.every(isKnown)),
+  "pnpm yarn bun": (call) => killsIf(call, call.args.slice(0, 2).includes("kill-port")),
+};
+
+/** Notes what a program would do to other processes, to the packages that they have loaded, or to the branch. */
+export function noteProgram(name: string, call: ProgramCall): void {
+  lookUp(PROCESSES, name)?.(call);
+  lookUp(INSTALLERS, name)?.(call);
+  if (/^agents(\.ts)?$/.test(name) && call.args[0] === "commit") noteOwnCommit(call);
+}
+
+function noteOwnCommit({ args, scope, simulation }: ProgramCall): void {
+  const root = isKnown(scope.cwd) ? scope.cwd : simulation.host.cwd;
+  const isElsewhere = new Options(args, "m|message= F|file= branch=").has("branch");
+  simulation.hazards.add({
+    kind: "commit",
+    root,
+    onCurrentBranch: !isElsewhere && !simulation.hazards.stateOf(root).switched,
+  });
+}
+
+function killsIf({ simulation, args }: ProgramCall, kills: boolean): void {
+  if (kills && !SENDS_NOTHING.test(args.join(" "))) simulation.hazards.add({ kind: "kill" });
+}
+
+/** It picks a process, or that one's children, by an id or a file that holds one. */
+function isById({ program, args, simulation }: ProgramCall): boolean {
+  if (simulation.hazards.searchedProcesses && !args.every(isKnown)) return false;
+  if (/(pgrep|pkill)$/.test(program)) return args.some((arg) => /^(-[PF](?![A-Z])|--parent|--pidfile)/.test(arg));
+  if (/(^|\/)ps$/.test(program)) return args.some((arg) => /^(-p|--p?pid)/.test(arg));
+  return program.includes("fkill") && args.every((arg) => /^(-|\d+$)/.test(arg));
+}
