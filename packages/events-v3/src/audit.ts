@@ -1,11 +1,14 @@
 import * as v from "valibot";
-import type { Fault } from "./diagnostic.ts";
+import { type Diagnostic, diagnose, type Fault, Tally } from "./diagnostic.ts";
 import { bodySchema, envelopeSchema } from "./event.ts";
 import type { Files } from "./files.ts";
+import { formatObjection } from "./format.ts";
 import { IdSet } from "./id-set.ts";
-import { stretches } from "./reader.ts";
+import { countEntries } from "./intake.ts";
+import { readSegments } from "./reader.ts";
 import { decodeRow, type Piece, scan } from "./rows.ts";
 import { listLedger, plainSegment } from "./segments.ts";
+import { openFindings } from "./set-aside.ts";
 import { walPath } from "./wal.ts";
 import { encodeRecord, ensureDirectory, readRecord, replaceDurably } from "./writes.ts";
 
@@ -22,6 +25,30 @@ export interface Audit {
   losses: Losses;
 }
 
+export interface Verification {
+  /** In the ledger, so without `ready_rows`. */
+  events: number;
+  ready_rows: number;
+  intake_signals: number;
+  diagnostics: Diagnostic[];
+  active_ledger: string;
+}
+
+export function verify(files: Files): Verification {
+  const tally = new Tally();
+  const objection = formatObjection(files);
+  if (objection) tally.add(diagnose({ kind: "newer_format", file: files.format, offset: 0, detail: objection }));
+  for (const finding of openFindings(files)) tally.add(finding);
+  const { events, readyRows } = audit(files, (fault) => tally.add(diagnose(fault)));
+  return {
+    events,
+    ready_rows: readyRows,
+    intake_signals: countEntries(files.disk, files.intake),
+    diagnostics: tally.list(),
+    active_ledger: listLedger(files).active.path,
+  };
+}
+
 /** Checks every row of the ledger and every ready row, in one pass. */
 export function audit(files: Files, report: (fault: Fault) => void): Audit {
   const { pruned } = listLedger(files);
@@ -30,7 +57,7 @@ export function audit(files: Files, report: (fault: Fault) => void): Audit {
   const result: Audit = { events: 0, readyRows: 0, losses: { events: [], segments: [] } };
 
   let expected = (pruned?.number ?? 0) + 1;
-  for (const { segment, bytes, faults, survey } of stretches(files)) {
+  for (const { segment, bytes, faults, tail } of readSegments(files)) {
     for (; expected < segment.number; expected++) {
       if (writtenOff.segments.includes(expected)) continue;
       result.losses.segments.push(expected);
@@ -40,10 +67,10 @@ export function audit(files: Files, report: (fault: Fault) => void): Audit {
 
     for (const fault of faults) report(fault);
     for (const piece of scan(bytes)) if (checker.check(segment.path, piece)) result.events++;
-    if (!survey) continue;
-    for (const fault of survey.faults) report(fault);
-    for (const row of survey.ready) checker.check(walPath(files, survey.walEnd.generation), row);
-    result.readyRows = survey.ready.length;
+    if (!tail) continue;
+    for (const fault of tail.faults) report(fault);
+    for (const row of tail.ready) checker.check(walPath(files, tail.walEnd.generation), row);
+    result.readyRows = tail.ready.length;
   }
 
   const excused = new Set(writtenOff.events);

@@ -1,7 +1,13 @@
 import type { Event, NewEvent } from "./event.ts";
-import type { Fold, Folder } from "./folder.ts";
 import { laterId, nextId } from "./ids.ts";
-import type { Draft } from "./projection.ts";
+import type { Fold, SnapshotLoader } from "./snapshots.ts";
+
+/** What a decision works on: the state, and a way to add events to it. */
+export interface Draft<S> {
+  readonly state: S;
+  /** Gives the event its id and applies it to `state` at once. */
+  emit(event: NewEvent): Event;
+}
 
 /** The events decided on top of one fold, until they are taken to be written. */
 export class Batch<S> implements Draft<S> {
@@ -11,7 +17,7 @@ export class Batch<S> implements Draft<S> {
 
   /** `intake` is the spooled entry that the events come from. Their ids follow its id, which bounds a search for it. */
   constructor(
-    private readonly folder: Folder<S>,
+    private readonly snapshots: SnapshotLoader<S>,
     readonly fold: Fold<S>,
     intake?: string,
   ) {
@@ -24,7 +30,7 @@ export class Batch<S> implements Draft<S> {
     const json = JSON.stringify({ id: nextId(this.fold.lastId), type, time, instance_id, caused_by, ...fields });
     this.#events.push(json);
     // The projection gets what a replay would give it, and shares no object with the caller.
-    this.folder.apply(this.fold, JSON.parse(json));
+    this.snapshots.apply(this.fold, JSON.parse(json));
     return JSON.parse(json);
   };
 

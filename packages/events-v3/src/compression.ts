@@ -6,7 +6,7 @@ const FRAME_MAGIC = [0x28, 0xb5, 0x2f, 0xfd];
 
 export interface Decompressed {
   bytes: Buffer;
-  /** The stretches of the compressed file that gave nothing. */
+  /** The parts of the compressed file that gave nothing. */
   unreadable: { offset: number; bytes: Buffer }[];
 }
 

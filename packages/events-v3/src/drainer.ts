@@ -1,13 +1,13 @@
 import type { Files } from "./files.ts";
-import type { Folder } from "./folder.ts";
 import { laterId, nextId } from "./ids.ts";
+import { type LedgerTail, scanLedgerTail } from "./ledger-tail.ts";
 import { advance, START } from "./position.ts";
 import type { Publisher } from "./publisher.ts";
 import { type Receipt, writeReceipt } from "./receipt.ts";
 import { decodeRow, joinRows, NEWLINE } from "./rows.ts";
 import { listLedger, seal } from "./segments.ts";
 import { setAside } from "./set-aside.ts";
-import { type Survey, survey } from "./survey.ts";
+import type { SnapshotLoader } from "./snapshots.ts";
 import { generations, startGeneration, walPath } from "./wal.ts";
 import { createFile, ensureDirectory, undoingFailure } from "./writes.ts";
 
@@ -23,7 +23,7 @@ interface Commit {
 export class Drainer<S> {
   constructor(
     private readonly files: Files,
-    private readonly folder: Folder<S>,
+    private readonly snapshots: SnapshotLoader<S>,
     private readonly publisher: Publisher<S>,
     private readonly limits: { walBytes: number; segmentBytes: number },
   ) {}
@@ -39,16 +39,16 @@ export class Drainer<S> {
   commit(): Commit {
     const { files } = this;
     const ledger = listLedger(files);
-    let found = survey(files, ledger);
+    let found = scanLedgerTail(files, ledger);
     // A read that overlaps the mending of a torn tail can look like damage. Real damage is still there afterwards.
-    if (found.faults.length > 0) found = survey(files, ledger);
+    if (found.faults.length > 0) found = scanLedgerTail(files, ledger);
     const { ready, faults, walEnd } = found;
 
     // A row in the ledger that a power cut then took from the WAL would be missing from every snapshot.
     this.publisher.flushThrough(walEnd);
     setAside(files, faults);
     // A snapshot may include rows that will now never land.
-    if (faults.some(({ file }) => file !== ledger.active.path)) this.folder.discard();
+    if (faults.some(({ file }) => file !== ledger.active.path)) this.snapshots.discard();
 
     // The ledger is flushed first: a receipt for rows that a power cut could still take would lose them.
     const appended = this.#append(ledger.active.path, found);
@@ -62,7 +62,7 @@ export class Drainer<S> {
     return { events: ready.length, receipt };
   }
 
-  #append(path: string, { committed, ready, recovered }: Survey): Buffer {
+  #append(path: string, { committed, ready, recovered }: LedgerTail): Buffer {
     const { disk, ledger } = this.files;
     const endsMidLine = committed.offset > 0 && !committed.anchor.endsWith("\n");
     const rows = endsMidLine ? Buffer.concat([Buffer.of(NEWLINE), joinRows(ready)]) : joinRows(ready);
@@ -95,7 +95,7 @@ export class Drainer<S> {
       last = this.commit();
       previous = fold.position.generation;
       const generation = nextId(laterId(fold.lastId, previous));
-      this.folder.trySave({ ...fold, position: { generation, ...START } });
+      this.snapshots.trySave({ ...fold, position: { generation, ...START } });
       startGeneration(files, generation);
     } finally {
       lock.release();
@@ -103,7 +103,7 @@ export class Drainer<S> {
     // The new generation's name is not flushed yet. The previous one stays, for a power cut to fall back on.
     for (const generation of generations(files))
       if (generation < previous) files.disk.remove(walPath(files, generation));
-    this.folder.discard(previous);
+    this.snapshots.discard(previous);
     return last;
   }
 

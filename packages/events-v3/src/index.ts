@@ -1,9 +1,10 @@
+export type { Draft } from "./batch.ts";
 export type { Diagnostic } from "./diagnostic.ts";
 export type { Disk } from "./disk.ts";
 export { StoreError } from "./errors.ts";
 export * from "./event.ts";
 export { initialiseStore } from "./format.ts";
 export { isId } from "./ids.ts";
-export type { Draft, Projection } from "./projection.ts";
+export type { Projection } from "./snapshots.ts";
 export { Store, type StoreOptions } from "./store.ts";
 export { systemDisk } from "./system-disk.ts";

@@ -24,7 +24,7 @@ export function inOrder(rows: Piece[]): Piece[] {
   return [...byId].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, row]) => row);
 }
 
-/** A whole row begins with its id, which spares parsing it. */
+/** A whole row begins with its id, so the row need not be parsed. */
 export function idOf({ bytes }: Piece): string {
   return bytes.toString("latin1", ID_START, bytes.indexOf(QUOTE, ID_START));
 }

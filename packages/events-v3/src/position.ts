@@ -3,7 +3,7 @@ import type { Disk } from "./disk.ts";
 /** Enough to take in the checksum that closes a row. */
 const ANCHOR_BYTES = 16;
 
-/** A place in a file. `anchor` is the bytes before it, which give away a file that was cut, replaced or shifted. */
+/** A place in a file. `anchor` is the bytes before it, which differ once the file is cut, replaced or shifted. */
 export interface Position {
   offset: number;
   anchor: string;

@@ -1,10 +1,10 @@
+import type { Draft } from "./batch.ts";
 import { Batch } from "./batch.ts";
 import { type Files, lockTimeout } from "./files.ts";
-import type { Fold, Folder } from "./folder.ts";
 import { nextId } from "./ids.ts";
 import { Entry } from "./intake.ts";
 import { START } from "./position.ts";
-import type { Draft } from "./projection.ts";
+import type { Fold, SnapshotLoader } from "./snapshots.ts";
 import {
   appendBatch,
   currentGeneration,
@@ -31,7 +31,7 @@ export class Publisher<S> {
 
   constructor(
     private readonly files: Files,
-    private readonly folder: Folder<S>,
+    private readonly snapshots: SnapshotLoader<S>,
     private readonly snapshotBytes: number,
   ) {}
 
@@ -40,7 +40,7 @@ export class Publisher<S> {
     const { disk, claimLock } = this.files;
     const peeked = this.#peeked;
     this.#peeked = undefined;
-    let batch = new Batch(this.folder, this.load(peeked), adopted);
+    let batch = new Batch(this.snapshots, this.load(peeked), adopted);
     let result = decide(batch);
     if (batch.isEmpty && !options.published) return result;
 
@@ -56,7 +56,7 @@ export class Publisher<S> {
       let wrote = false;
       try {
         if (entry || !this.#isAtEnd(batch.fold.position)) {
-          batch = new Batch(this.folder, this.catchUp(), entry?.id ?? adopted);
+          batch = new Batch(this.snapshots, this.catchUp(), entry?.id ?? adopted);
           result = decide(batch);
         }
         wrote = this.#append(batch);
@@ -70,7 +70,7 @@ export class Publisher<S> {
 
       entry?.remove();
       const { position, snapshotAt = Number.NEGATIVE_INFINITY } = batch.fold;
-      if (wrote && position.offset - snapshotAt > this.snapshotBytes) this.folder.trySave(batch.fold);
+      if (wrote && position.offset - snapshotAt > this.snapshotBytes) this.snapshots.trySave(batch.fold);
       return result;
     } finally {
       entry?.release();
@@ -79,24 +79,24 @@ export class Publisher<S> {
 
   /** Loads the state, and keeps it for the next publish, which checks that it is current before it appends. */
   peek(): S {
-    this.#peeked = this.folder.load();
+    this.#peeked = this.snapshots.load();
     return this.#peeked.state;
   }
 
   /** Loads the state, and saves it if that took a replay, so that nobody has to replay under the lock. */
-  load(fold: Fold<S> = this.folder.load()): Fold<S> {
+  load(fold: Fold<S> = this.snapshots.load()): Fold<S> {
     if (fold.snapshotAt === undefined && fold.position.generation) {
       this.flushThrough(fold.position);
-      this.folder.trySave(fold);
+      this.snapshots.trySave(fold);
       fold.snapshotAt = fold.position.offset;
     }
     return fold;
   }
 
-  /** Needs the claim lock. Gives the state at the very end of the WAL, which is then fit to append to. */
+  /** Needs the claim lock. Gives the state at the very end of the WAL, with any torn tail cut off. */
   catchUp(): Fold<S> {
-    const fold = this.folder.load();
-    if (fold.position.generation) return mendTail(this.files, fold.position) ? this.folder.load() : fold;
+    const fold = this.snapshots.load();
+    if (fold.position.generation) return mendTail(this.files, fold.position) ? this.snapshots.load() : fold;
     const generation = nextId(fold.lastId);
     startGeneration(this.files, generation);
     return { ...fold, position: { generation, ...START } };

@@ -2,10 +2,10 @@ import { decompress } from "./compression.ts";
 import { type Diagnostic, diagnose, type Fault } from "./diagnostic.ts";
 import type { Event } from "./event.ts";
 import type { Files } from "./files.ts";
+import { type LedgerTail, scanLedgerTail } from "./ledger-tail.ts";
 import { inOrder, misplaced } from "./order.ts";
 import { decodeRow, type Piece, scan } from "./rows.ts";
 import { listLedger, type Segment } from "./segments.ts";
-import { type Survey, survey } from "./survey.ts";
 import { currentGeneration } from "./wal.ts";
 
 const LARGE_FILE_BYTES = 64 * 1024;
@@ -20,16 +20,16 @@ export interface EventsOptions {
   onDamage?(diagnostic: Diagnostic): void;
 }
 
-/** The content of one segment. The last, which is the active one, comes with the survey that it agrees with. */
-export interface Stretch {
+/** The content of one segment. The last, which is the active one, comes with the tail that was scanned with it. */
+export interface SegmentContent {
   segment: Segment;
   bytes: Buffer;
   faults: Fault[];
-  survey?: Survey;
+  tail?: LedgerTail;
 }
 
-/** Reads the ledger one segment at a time, without a lock: whatever moves meanwhile is looked for again. */
-export function* stretches(files: Files, { after = "", since = 0 }: EventsOptions = {}): Generator<Stretch> {
+/** Reads the ledger one segment at a time, without a lock. If a drain moves a file meanwhile, it lists them again. */
+export function* readSegments(files: Files, { after = "", since = 0 }: EventsOptions = {}): Generator<SegmentContent> {
   let ledger = listLedger(files);
   for (let lastRead = 0; ; ) {
     const segment = ledger.closed.find(({ number }) => number > lastRead);
@@ -40,7 +40,7 @@ export function* stretches(files: Files, { after = "", since = 0 }: EventsOption
         if (!file) ledger = listLedger(files);
         if (!file && !ledger.closed.some(({ path }) => path === segment.path)) continue;
         yield unpack(segment, file ?? Buffer.alloc(0));
-        // Left to itself, the collector lets tens of spent segments pile up.
+        // Without this, the garbage collector lets tens of segments pile up in memory.
         if (file && file.length > LARGE_FILE_BYTES) Bun.gc(true);
       }
       lastRead = segment.number;
@@ -48,41 +48,45 @@ export function* stretches(files: Files, { after = "", since = 0 }: EventsOption
     }
 
     const { active } = ledger;
-    const found = survey(files, ledger);
+    const found = scanLedgerTail(files, ledger);
     const bytes = (files.disk.read(active.path) ?? Buffer.alloc(0)).subarray(0, found.committed.offset);
     ledger = listLedger(files);
     if (ledger.active.number === active.number && currentGeneration(files) === found.walEnd.generation) {
-      return yield { segment: active, bytes, faults: [], survey: found };
+      return yield { segment: active, bytes, faults: [], tail: found };
     }
   }
 }
 
 export function* readEvents(files: Files, options: EventsOptions): Generator<Event> {
   const { after, since, onDamage } = options;
-  for (const stretch of stretches(files, options)) {
-    for (const event of eventsIn(stretch, options.pending ?? false, onDamage)) {
+  for (const content of readSegments(files, options)) {
+    for (const event of eventsIn(content, options.pending ?? false, onDamage)) {
       if (after !== undefined && event.id <= after) continue;
       if (since === undefined || Date.parse(event.time) >= since) yield event;
     }
   }
 }
 
-export function* eventsIn(stretch: Stretch, pending: boolean, onDamage?: EventsOptions["onDamage"]): Generator<Event> {
-  const file = stretch.segment.path;
-  for (const fault of stretch.faults) onDamage?.(diagnose(fault));
+export function* eventsIn(
+  content: SegmentContent,
+  pending: boolean,
+  onDamage?: EventsOptions["onDamage"],
+): Generator<Event> {
+  const file = content.segment.path;
+  for (const fault of content.faults) onDamage?.(diagnose(fault));
   const rows: Piece[] = [];
-  for (const piece of scan(stretch.bytes)) {
+  for (const piece of scan(content.bytes)) {
     if (piece.whole) rows.push(piece);
     else onDamage?.(diagnose({ kind: "damaged_row", file, offset: piece.offset }));
   }
   const faults = misplaced(rows, file);
   for (const fault of faults) onDamage?.(diagnose(fault));
   for (const { bytes } of faults.length > 0 ? inOrder(rows) : rows) yield decodeRow(bytes);
-  for (const fault of stretch.survey?.faults ?? []) if (pending || fault.file === file) onDamage?.(diagnose(fault));
-  if (pending) for (const { bytes } of stretch.survey?.ready ?? []) yield decodeRow(bytes);
+  for (const fault of content.tail?.faults ?? []) if (pending || fault.file === file) onDamage?.(diagnose(fault));
+  if (pending) for (const { bytes } of content.tail?.ready ?? []) yield decodeRow(bytes);
 }
 
-function unpack(segment: Segment, file: Buffer): Stretch {
+function unpack(segment: Segment, file: Buffer): SegmentContent {
   if (!segment.sealed) return { segment, bytes: file, faults: [] };
   const { bytes, unreadable } = decompress(file);
   const faults = unreadable.map(

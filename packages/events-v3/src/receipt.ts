@@ -16,7 +16,7 @@ export function readReceipt(files: Files): Receipt {
   return readRecord<Receipt>(files.disk, files.receipt) ?? none;
 }
 
-/** Never flushed: an old receipt, or none, only sends the next drain the long way round. */
+/** Never flushed: with an old receipt, or none, the next drain finds its place from the files' contents. */
 export function writeReceipt(files: Files, receipt: Receipt): void {
   replace(files.disk, files.receipt, encodeRecord(receipt));
 }

@@ -1,13 +1,13 @@
 import { audit, writeOff } from "./audit.ts";
 import { compress } from "./compression.ts";
+import { partitionDamagedRows } from "./damaged-rows.ts";
 import type { Fault } from "./diagnostic.ts";
 import type { Files } from "./files.ts";
 import { idOf, inOrder } from "./order.ts";
-import { type Stretch, stretches } from "./reader.ts";
+import { readSegments, type SegmentContent } from "./reader.ts";
 import { decodeRow, joinRows, type Piece, scan } from "./rows.ts";
 import { listLedger, sealedThrough } from "./segments.ts";
 import { setAside } from "./set-aside.ts";
-import { sift } from "./sift.ts";
 import { walPath } from "./wal.ts";
 import { replaceDurably } from "./writes.ts";
 
@@ -17,9 +17,9 @@ export function repairLedger(files: Files): void {
   // An event whose cause is gone is whole itself, and stays.
   audit(files, (fault) => fault.kind !== "missing_cause" && faults.push(fault));
   const byFile = Map.groupBy(faults, ({ file }) => file);
-  for (const stretch of stretches(files)) {
-    const own = byFile.get(stretch.segment.path);
-    if (own) rewrite(files, stretch, own);
+  for (const content of readSegments(files)) {
+    const own = byFile.get(content.segment.path);
+    if (own) rewrite(files, content, own);
   }
 
   const gone: Fault[] = [];
@@ -28,34 +28,34 @@ export function repairLedger(files: Files): void {
   writeOff(files, losses);
 }
 
-function rewrite(files: Files, stretch: Stretch, faults: Fault[]): void {
-  const { segment } = stretch;
+function rewrite(files: Files, content: SegmentContent, faults: Fault[]): void {
+  const { segment } = content;
   const inRows = faults.filter(({ kind }) => kind !== "damaged_segment");
   const faulty = new Set(inRows.map(({ offset }) => offset));
-  const pieces = [...scan(stretch.bytes)];
+  const pieces = [...scan(content.bytes)];
   const bytesAt = new Map(pieces.map(({ offset, bytes }) => [offset, bytes]));
-  setAside(files, [...stretch.faults, ...inRows.map((fault) => ({ ...fault, evidence: bytesAt.get(fault.offset) }))]);
+  setAside(files, [...content.faults, ...inRows.map((fault) => ({ ...fault, evidence: bytesAt.get(fault.offset) }))]);
 
   // Sorting mends a row that merely stood before its cause. It cannot mend a cycle.
   const misplaced = new Set(inRows.flatMap(({ kind, offset }) => (kind === "cause_after_effect" ? offset : [])));
   const isMendable = (row: Piece): boolean =>
     misplaced.has(row.offset) && decodeRow(row.bytes).caused_by.every((cause) => cause < idOf(row));
   const kept = pieces.filter((piece) => !faulty.has(piece.offset) || isMendable(piece));
-  const rows = joinRows(inOrder([...kept, ...restorable(files, stretch, pieces)]));
+  const rows = joinRows(inOrder([...kept, ...restorable(files, content, pieces)]));
   // The receipt would take the shorter segment for a truncated one.
-  if (stretch.survey) files.disk.remove(files.receipt);
+  if (content.tail) files.disk.remove(files.receipt);
   replaceDurably(files.disk, segment.path, segment.sealed ? compress(rows) : rows);
 }
 
 /** The rows that the active segment has lost and the WAL still has. */
-function restorable(files: Files, { survey }: Stretch, pieces: Piece[]): Piece[] {
-  if (!survey) return [];
-  const file = walPath(files, survey.walEnd.generation);
-  const wal = files.disk.read(file)?.subarray(0, survey.walEnd.offset) ?? Buffer.alloc(0);
+function restorable(files: Files, { tail }: SegmentContent, pieces: Piece[]): Piece[] {
+  if (!tail) return [];
+  const file = walPath(files, tail.walEnd.generation);
+  const wal = files.disk.read(file)?.subarray(0, tail.walEnd.offset) ?? Buffer.alloc(0);
   const lastId = sealedThrough(listLedger(files));
   const present = new Set(pieces.filter(({ whole }) => whole).map(idOf));
-  return sift(wal, { file, offset: 0, lastId }).rows.filter((row) => {
+  return partitionDamagedRows(wal, { file, offset: 0, lastId }).rows.filter((row) => {
     const id = idOf(row);
-    return id > lastId && id <= survey.lastId && !present.has(id);
+    return id > lastId && id <= tail.lastId && !present.has(id);
   });
 }

@@ -1,10 +1,10 @@
+import type { Draft } from "./batch.ts";
 import type { Files } from "./files.ts";
 import { requireKnownFormat } from "./format.ts";
 import { laterId, timeOfId } from "./ids.ts";
 import { Entry, entryIds, isComplete } from "./intake.ts";
-import type { Draft } from "./projection.ts";
 import type { Publisher } from "./publisher.ts";
-import { stretches } from "./reader.ts";
+import { readSegments } from "./reader.ts";
 import { setAside } from "./set-aside.ts";
 
 /** An entry is created a moment before it is locked. One that is unlocked and unfinished for this long is dead. */
@@ -67,19 +67,19 @@ export class Spool<S> {
     }
     if (!publication) return false;
 
-    const isNew = !this.#settleIfRecorded(entry.id);
+    const isNew = !this.#flushIfRecorded(entry.id);
     if (isNew) this.publisher.publish(publication, { deadline }, entry.id);
     entry.remove();
     return isNew;
   }
 
   /** Whether someone recorded the entry and died before removing it. They may not have flushed either. */
-  #settleIfRecorded(id: string): boolean {
+  #flushIfRecorded(id: string): boolean {
     const mark = `"intake":${JSON.stringify(id)}`;
     let found = false;
-    for (const { bytes, survey } of stretches(this.files, { after: laterId("", id) })) {
-      found ||= bytes.includes(mark) || (survey?.ready.some((row) => row.bytes.includes(mark)) ?? false);
-      if (found && survey) this.publisher.flushThrough(survey.walEnd);
+    for (const { bytes, tail } of readSegments(this.files, { after: laterId("", id) })) {
+      found ||= bytes.includes(mark) || (tail?.ready.some((row) => row.bytes.includes(mark)) ?? false);
+      if (found && tail) this.publisher.flushThrough(tail.walEnd);
     }
     return found;
   }

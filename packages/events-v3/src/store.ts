@@ -1,21 +1,22 @@
+import { type Verification, verify } from "./audit.ts";
+import type { Draft } from "./batch.ts";
 import { Batch } from "./batch.ts";
 import type { Diagnostic } from "./diagnostic.ts";
 import type { Disk } from "./disk.ts";
 import { Drainer } from "./drainer.ts";
 import type { Event } from "./event.ts";
 import { type Files, filesIn, withLease } from "./files.ts";
-import { Folder } from "./folder.ts";
 import { requireKnownFormat } from "./format.ts";
-import type { Draft, Projection } from "./projection.ts";
+import { isDrained } from "./ledger-tail.ts";
 import { Publisher, type PublishOptions } from "./publisher.ts";
 import { type EventsOptions, readEvents } from "./reader.ts";
 import { repairLedger } from "./repair.ts";
 import { listLedger, pruneSegments } from "./segments.ts";
 import { closeFindings } from "./set-aside.ts";
+import type { Projection } from "./snapshots.ts";
+import { SnapshotLoader } from "./snapshots.ts";
 import { Spool } from "./spool.ts";
-import { isDrained } from "./survey.ts";
 import { systemDisk } from "./system-disk.ts";
-import { type Verification, verify } from "./verify.ts";
 
 /** How long a command run by a person waits for the append lease. */
 const MAINTENANCE_WAIT_MS = 10_000;
@@ -35,7 +36,7 @@ export interface StoreOptions {
 /** The events of one state directory, and a projection of them. Any number of processes may use it at once. */
 export class Store<S> {
   readonly #files: Files;
-  readonly #folder: Folder<S>;
+  readonly #snapshots: SnapshotLoader<S>;
   readonly #publisher: Publisher<S>;
   readonly #drainer: Drainer<S>;
 
@@ -48,24 +49,24 @@ export class Store<S> {
       segmentBytes = 4 * 1024 ** 2,
     } = options;
     this.#files = filesIn(dir, disk);
-    this.#folder = new Folder(this.#files, projection, options.onCacheFailure);
-    this.#publisher = new Publisher(this.#files, this.#folder, snapshotBytes);
-    this.#drainer = new Drainer(this.#files, this.#folder, this.#publisher, { walBytes, segmentBytes });
+    this.#snapshots = new SnapshotLoader(this.#files, projection, options.onCacheFailure);
+    this.#publisher = new Publisher(this.#files, this.#snapshots, snapshotBytes);
+    this.#drainer = new Drainer(this.#files, this.#snapshots, this.#publisher, { walBytes, segmentBytes });
   }
 
   /** The state after every event, drained or not. Never writes or locks. */
   read(): S {
-    return this.#folder.load().state;
+    return this.#snapshots.load().state;
   }
 
-  /** Like `read`, and spares the publish that follows a load. `look` must neither change the state nor keep it. */
+  /** Like `read`, but the next publish reuses the loaded state. So `look` must neither change the state nor keep it. */
   peek<R>(look: (state: S) => R): R {
     return look(this.#publisher.peek());
   }
 
   /** Like `publish`, but nothing is stored. */
   dryRun<R>(decide: (draft: Draft<S>) => R): R {
-    return decide(new Batch(this.#folder, this.#folder.load()));
+    return decide(new Batch(this.#snapshots, this.#snapshots.load()));
   }
 
   /**
@@ -112,10 +113,10 @@ export class Store<S> {
   /** Makes the snapshot anew from the ledger and the WAL. */
   rebuild(): void {
     requireKnownFormat(this.#files);
-    const fold = this.#folder.replay();
+    const fold = this.#snapshots.replay();
     this.#publisher.flushThrough(fold.position);
     this.#files.disk.remove(this.#files.cache);
-    if (fold.position.generation) this.#folder.save(fold);
+    if (fold.position.generation) this.#snapshots.save(fold);
   }
 
   /** Drops the oldest sealed segments whose events are all from before a time in epoch milliseconds. */

@@ -1,7 +1,7 @@
 import { expect, setSystemTime, test } from "bun:test";
 import { type Draft, initialiseStore, Store } from "../src/index.ts";
 import { NEVER, STATE } from "./simulation/checks.ts";
-import { Fixture, stepsOf } from "./support/fixture.ts";
+import { ALWAYS_SEAL, Fixture, stepsOf } from "./support/fixture.ts";
 import { emitCall, foldOf, type Holders, holders, tagsOf } from "./support/holders.ts";
 
 const deadline = NEVER;
@@ -158,4 +158,18 @@ test("no writer touches a newer format, and readers still read it", () => {
     expect(stepsOf(fixture, "write", refused)).toEqual([]);
   }
   expect([pendingTags(fixture), fixture.findings()]).toEqual([["a"], ["newer_format"]]);
+});
+
+test("two versions of the projection each keep their own snapshot, and a rotation removes both", () => {
+  const fixture = new Fixture().publish("a");
+  const [first] = fixture.paths("cache");
+  const saved = fixture.read(first);
+  const newer = new Store(STATE, { ...holders, version: 2 }, { disk: fixture.disk });
+  newer.publish((draft) => emitCall(draft, { tag: "b" }), { deadline: NEVER });
+  const both = fixture.paths("cache");
+  expect(both).toHaveLength(2);
+  expect(fixture.read(first)).toEqual(saved);
+
+  fixture.drain(ALWAYS_SEAL).publish("c").drain(ALWAYS_SEAL);
+  expect(fixture.paths("cache").filter((path) => both.includes(path))).toEqual([]);
 });

@@ -2,13 +2,20 @@ import type { Event } from "./event.ts";
 import type { Files } from "./files.ts";
 import { laterId } from "./ids.ts";
 import { advance, START } from "./position.ts";
-import type { Projection } from "./projection.ts";
-import { eventsIn, stretches } from "./reader.ts";
+import { eventsIn, readSegments } from "./reader.ts";
 import { decodeRow, scan } from "./rows.ts";
 import { currentGeneration, finishedBatches, readWalAfter, type WalPosition } from "./wal.ts";
 import { encodeRecord, readRecord, replace } from "./writes.ts";
 
 const SNAPSHOT_PREFIX = "snapshot-";
+
+/** A fold of events. The state is plain JSON, and `apply` changes it in place. */
+export interface Projection<S> {
+  /** Raise it when the state's shape or `apply` changes: a snapshot of another version is not used. */
+  version: number;
+  initial(): S;
+  apply(state: S, event: Event): void;
+}
 
 /** The projection's state after every event up to `position`. */
 export interface Fold<S> {
@@ -24,7 +31,7 @@ interface Snapshot<S> extends Omit<Fold<S>, "snapshotAt"> {
 }
 
 /** Folds the store's events into a projection's state, and keeps the snapshots that make this quick. */
-export class Folder<S> {
+export class SnapshotLoader<S> {
   constructor(
     private readonly files: Files,
     readonly projection: Projection<S>,
@@ -43,9 +50,9 @@ export class Folder<S> {
 
   replay(): Fold<S> {
     const fold = { state: this.projection.initial(), position: { generation: "", ...START }, lastId: "" };
-    for (const stretch of stretches(this.files)) {
-      for (const event of eventsIn(stretch, true)) this.apply(fold, event);
-      if (stretch.survey) fold.position = stretch.survey.walEnd;
+    for (const content of readSegments(this.files)) {
+      for (const event of eventsIn(content, true)) this.apply(fold, event);
+      if (content.tail) fold.position = content.tail.walEnd;
     }
     return fold;
   }
@@ -71,7 +78,7 @@ export class Folder<S> {
     }
   }
 
-  /** Removes every snapshot, or those of the generations before one. */
+  /** Removes every snapshot, or those of the generations before one, whatever their version. */
   discard(before?: string): void {
     const { disk, cache } = this.files;
     for (const name of disk.list(cache)) {
@@ -102,7 +109,8 @@ export class Folder<S> {
     return fold;
   }
 
+  /** Each version has its own file, so that an old hook and a new CLI do not keep replacing each other's snapshot. */
   #path(generation: string): string {
-    return `${this.files.cache}/${SNAPSHOT_PREFIX}${generation}.json`;
+    return `${this.files.cache}/${SNAPSHOT_PREFIX}${generation}.v${this.projection.version}.json`;
   }
 }

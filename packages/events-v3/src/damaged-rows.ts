@@ -10,7 +10,10 @@ interface Origin {
 }
 
 /** Separates the rows that may land from damage and from whatever depends on it. */
-export function sift(batches: Buffer, { file, offset, lastId }: Origin): { rows: Piece[]; faults: Fault[] } {
+export function partitionDamagedRows(
+  batches: Buffer,
+  { file, offset, lastId }: Origin,
+): { rows: Piece[]; faults: Fault[] } {
   const units = batches.includes(NUL) ? byBatch(batches, offset) : Array.from(scan(batches, offset), (row) => [row]);
   if (units.every(isWhole)) return { rows: units.flat(), faults: [] };
 

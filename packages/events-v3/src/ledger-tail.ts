@@ -1,3 +1,4 @@
+import { partitionDamagedRows } from "./damaged-rows.ts";
 import type { Fault } from "./diagnostic.ts";
 import type { Files } from "./files.ts";
 import { laterId } from "./ids.ts";
@@ -5,11 +6,10 @@ import { advance, type Position, readAfter, START } from "./position.ts";
 import { type Receipt, readReceipt } from "./receipt.ts";
 import { decodeRow, endOf, NEWLINE, NUL, type Piece, scan } from "./rows.ts";
 import { type Ledger, sealedThrough } from "./segments.ts";
-import { sift } from "./sift.ts";
 import { currentGeneration, finishedBatches, readWalAfter, type WalPosition, walPath } from "./wal.ts";
 
-/** Where the ledger ends and what the WAL adds to it. A drain acts on this, and readers see the same through it. */
-export interface Survey {
+/** Where the ledger ends and what the WAL adds to it. Drains and readers both use it, so that they agree. */
+export interface LedgerTail {
   /** The end of the active segment's committed prefix. */
   committed: Position;
   /** The id of the last event in the ledger. */
@@ -25,23 +25,27 @@ export interface Survey {
 }
 
 /** The end of the committed prefix, and the finished batches from `walStart` on, none of which are in it. */
-interface Boundary extends Pick<Survey, "committed" | "lastId" | "faults"> {
+interface Boundary extends Pick<LedgerTail, "committed" | "lastId" | "faults"> {
   walStart: WalPosition;
   batches: Buffer;
 }
 
-/** Reads the receipt, then the ledger, then the WAL: the reverse of a drain, so that one at work does no harm. */
-export function survey(files: Files, ledger: Ledger): Survey {
+/** Reads the receipt, the ledger, then the WAL. A drain writes in the reverse order, so one may run meanwhile. */
+export function scanLedgerTail(files: Files, ledger: Ledger): LedgerTail {
   const generation = currentGeneration(files);
   const receipt = readReceipt(files);
   const receipted = byReceipt(files, ledger, generation, receipt);
   const { committed, lastId, faults, walStart, batches } = receipted ?? byContent(files, ledger, generation, receipt);
-  const sifted = sift(batches, { file: walPath(files, generation), offset: walStart.offset, lastId });
+  const partition = partitionDamagedRows(batches, {
+    file: walPath(files, generation),
+    offset: walStart.offset,
+    lastId,
+  });
   return {
     committed,
     lastId,
-    ready: sifted.rows,
-    faults: [...faults, ...sifted.faults],
+    ready: partition.rows,
+    faults: [...faults, ...partition.faults],
     walEnd: { generation, ...advance(walStart, batches) },
     recovered: !receipted,
   };
@@ -71,7 +75,7 @@ function byContent(files: Files, ledger: Ledger, generation: string, receipt: Re
   const receipted = receipt.ledger.segment === active.number ? receipt.ledger.offset : 0;
   const kept = segment.subarray(0, committedLength(segment, receipted, walRows));
   const landed = [sealedThrough(ledger), ...rowsById(kept).keys()];
-  // Rows land in the WAL's order, so all before the last that landed have had their turn.
+  // Rows land in the WAL's order, so each one before the last that landed is drained or set aside.
   const lastLanded = walRows.get(landed.filter((id) => walRows.has(id)).reduce(laterId, ""));
   const drained = lastLanded ? wal.subarray(0, lineEnd(wal, lastLanded)) : Buffer.alloc(0);
 
