@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { PACKAGE_ROOT } from "./support/machine.ts";
 
@@ -10,6 +10,13 @@ const MAY_IMPORT = {
   coord: ["@abreast/events-v3", "valibot"],
   hooks: ["@abreast/coord types", "valibot", "node:path"],
   render: ["@abreast/coord types"],
+};
+
+/** The packages that do I/O may use the platform and libraries freely, and of the workspaces only these. */
+const MAY_BUILD_ON = {
+  checkout: ["changes", "coord", "events-v3", "render"],
+  install: ["checkout", "coord", "events-v3", "hooks", "render"],
+  observe: ["checkout", "coord", "events-v3", "hooks", "render"],
 };
 
 function sourcesOf(directory) {
@@ -39,6 +46,25 @@ test.each(Object.entries(MAY_IMPORT))("%s imports only what it may", (name, allo
   );
   expect(sources.flatMap(importsOf)).not.toBeEmpty();
   expect(offences).toEqual([]);
+});
+
+test.each(Object.entries(MAY_BUILD_ON))("%s builds only on the workspaces below it", (name, allowed) => {
+  const root = join(PACKAGE_ROOT, "packages", name, "src");
+  const isAllowed = ({ path }, { target }) => {
+    if (!target.startsWith(".")) return !target.startsWith("@abreast/") || allowed.includes(target.slice(9));
+    const file = join(dirname(path), target);
+    return file.startsWith(root) || file === join(PACKAGE_ROOT, "package.json");
+  };
+  const offences = sourcesOf(`packages/${name}/src`).flatMap((source) =>
+    importsOf(source).flatMap((found) => (isAllowed(source, found) ? [] : `${source.path}: ${found.target}`)),
+  );
+  expect(offences).toEqual([]);
+});
+
+test("every package has a rule here, and tests of its own", () => {
+  const packages = readdirSync(join(PACKAGE_ROOT, "packages")).sort();
+  expect(Object.keys({ ...MAY_IMPORT, ...MAY_BUILD_ON }).sort()).toEqual(packages);
+  expect(packages.filter((name) => !existsSync(join(PACKAGE_ROOT, "packages", name, "test")))).toEqual([]);
 });
 
 test("the CLI reaches a package only through the entry points that it declares", () => {

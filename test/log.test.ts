@@ -101,6 +101,22 @@ test("undrained events show only with --pending, and stay undrained", async () =
   expect(checkout.cd(".git/abreast").snapshot()).toEqual(state);
 });
 
+test("bookkeeping is left out, unless --all, --json or --type asks for it", async () => {
+  const checkout = await checkoutOn(machine);
+  record(checkout, (past) => {
+    const ada = past.session("codex:one", 0);
+    ada.emit({ type: "session.heartbeat" });
+    ada.emit({ type: "activity.changed", activity: "working" });
+    ada.emit({ type: "news.shown", intro: true });
+    ada.emit({ type: "activity.changed", activity: "needs_input" });
+  });
+  const types = async (...args) => (await checkout.agents("log", ...args)).stdout.match(/\b[a-z]+\.[a-z]+\b/g);
+  expect(await types()).toEqual(["session.started", "activity.changed"]);
+  expect(await types("--all")).toHaveLength(5);
+  expect(await types("--json")).toHaveLength(5);
+  expect(await types("--type", "news")).toEqual(["news.shown"]);
+});
+
 test("damage is a warning, and costs only its own row", async () => {
   const checkout = await checkoutOn(machine);
   record(checkout, (past) => past.session("codex:one", 0, { name: "ada" }).call("Read"));

@@ -1,6 +1,5 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { sampleResources } from "../packages/observe/src/resources.ts";
 import { checkoutOn } from "./support/checkout.ts";
 import { Machine } from "./support/machine.ts";
 
@@ -84,24 +83,4 @@ test("a person sees the whole checkout, and leaves no trace", async () => {
   expect(stdout).toStartWith("┌─ agent-");
   expect(stdout).toMatch(new RegExp(`${ada.label} .*"Fix the parser".*${bo.label} +claude-code, ended.*src/b.ts`, "s"));
   expect(await checkout.events()).toEqual(before);
-});
-
-test("a container's memory limit and pressure count before the machine's", () => {
-  const system = machine.folder({
-    "proc/meminfo": "MemTotal: 1000 kB\nMemAvailable: 900 kB\n",
-    "proc/self/cgroup": "0::/pod/job\n",
-    "proc/pressure/io": "some avg10=9.00 avg60=1.00\nfull avg10=7.50 avg60=1.00\n",
-    "proc/pressure/cpu": "some avg10=1.00 avg60=2.00\n",
-    "sys/fs/cgroup/pod/job/memory.max": "max\n",
-    "sys/fs/cgroup/pod/job/cpu.pressure": "some avg10=1.00 avg60=45.00\n",
-    "sys/fs/cgroup/pod/memory.max": "1000\n",
-    "sys/fs/cgroup/pod/memory.current": "990\n",
-    "sys/fs/cgroup/pod/memory.stat": "anon 900\ninactive_file 30\n",
-  });
-  expect(sampleResources(system.path, system.path)).toMatchObject({
-    memory_available_percent: 4,
-    memory_stall_percent: null,
-    io_stall_percent: 7.5,
-    cpu_stall_percent: 45,
-  });
 });

@@ -7,7 +7,7 @@ export { askGit, runGit } from "./git.ts";
 export { tidy, tidyIsDue } from "./housekeeping.ts";
 export { jsoncTree, lineAt, readJsonc } from "./jsonc.ts";
 export { type Checkout, findCheckout, nearestCheckout, realPath, worktreeNamed } from "./locate.ts";
-export { type Draft, draftFile, replaceFile } from "./private-file.ts";
+export { type DraftFile, draftFile, replaceFile } from "./private-file.ts";
 export { runInTree } from "./private-tree/command.ts";
 export { removePrivateTrees } from "./private-tree/slots.ts";
 export { type PrivateTree, type Progress, withPrivateTree } from "./private-tree/tree.ts";

@@ -2,7 +2,7 @@ import { chmodSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs
 import { dirname } from "node:path";
 
 /** A file's next content, written beside it. */
-export interface Draft {
+export interface DraftFile {
   /** Puts it in the file's place. A reader sees all of it or none. */
   commit(): void;
   abandon(): void;
@@ -13,7 +13,7 @@ export function draftFile(
   path: string,
   content: string | Uint8Array,
   options: { mode?: number; flush?: boolean } = {},
-): Draft {
+): DraftFile {
   const draft = `${path}.${process.pid}.tmp`;
   const abandon = (): void => rmSync(draft, { force: true });
   const orAbandon = (step: () => void): void => {

@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
 import { dirname, resolve } from "node:path";
-import { CliError, type Draft, draftFile, messageOf, realPath, remedyFor } from "@abreast/checkout";
+import { CliError, type DraftFile, draftFile, messageOf, realPath, remedyFor } from "@abreast/checkout";
 
 /** One step of `init` or `deinit`. All are worked out before any is made, so a bad file leaves nothing half done. */
 export type Operation =
@@ -74,7 +74,7 @@ export function removeEmptyFolders(paths: readonly string[]): void {
   }
 }
 
-type Prepared = Pick<Draft, "commit"> & Partial<Draft>;
+type Prepared = Pick<DraftFile, "commit"> & Partial<DraftFile>;
 
 /** Does all that can fail, short of changing a file. */
 function prepare(operation: Operation): Prepared {

@@ -1,14 +1,8 @@
+// `agents export` has an entry point of its own, so that nothing else loads OpenTelemetry.
 export { contextOf } from "./context-use.ts";
 export { destinationFromEnv } from "./export/destination.ts";
-export { type Filter, fileFilter, sessionFilter, typeFilter } from "./history/filters.ts";
-export { withProgress } from "./history/progress.ts";
-export { prologue } from "./history/prologue.ts";
 export { parseSince, sinceArg } from "./history/since.ts";
-export { printLines } from "./history/stream.ts";
-export { Tail } from "./history/tail.ts";
-export { buildAssets } from "./report/assets.ts";
-export { gatherReport } from "./report/gather.ts";
+export { printLog } from "./log/log.ts";
+export { reportPage } from "./report/report.ts";
 export { sampleResources } from "./resources.ts";
-export { Feed } from "./watch/feed.ts";
-export { Observer } from "./watch/observer.ts";
-export { Screen } from "./watch/screen.ts";
+export { watch } from "./watch/watch.ts";

@@ -13,7 +13,7 @@ export {
   renderWarning,
 } from "./refusals.ts";
 export type * from "./report/model.ts";
-export { type Assets, renderReport } from "./report/page.ts";
+export { renderReport } from "./report/page.ts";
 export { BOUNCE_OPENING, BOX_TITLE, renderBounce } from "./ritual.ts";
 export { aligned, oneLine, plural, quoted, quotedFiles, quotedPath, quotedPaths } from "./text.ts";
 export { clock, dateAndTime, elapsed } from "./time.ts";

@@ -2,7 +2,7 @@ import { requireCheckout } from "@abreast/checkout";
 import { destinationFromEnv } from "@abreast/observe";
 import { plural } from "@abreast/render";
 import { defineCommand } from "citty";
-import { print } from "../output.ts";
+import { log, print } from "../output.ts";
 
 export default defineCommand({
   meta: {
@@ -14,15 +14,8 @@ export default defineCommand({
     const destination = destinationFromEnv();
     const checkout = requireCheckout();
     // `agents --help` loads every command, and must not pay for OpenTelemetry.
-    const { Exporter } = await import("@abreast/observe/exporter");
-    const exporter = new Exporter(checkout, destination, follow);
-    const tell = (spans: number): void => print(`Sent ${plural(spans, "span")} to ${destination.name}`);
-
-    tell(await exporter.sendNew());
-    while (follow) {
-      await exporter.tail.more();
-      const spans = await exporter.sendNew();
-      if (spans > 0) tell(spans);
-    }
+    const { exportSpans } = await import("@abreast/observe/exporter");
+    const onSent = (spans: number): void => print(`Sent ${plural(spans, "span")} to ${destination.name}`);
+    await exportSpans(checkout, destination, { follow, onSent, warn: log.warn });
   },
 });

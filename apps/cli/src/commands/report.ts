@@ -1,10 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { CliError, messageOf, requireCheckout } from "@abreast/checkout";
-import { buildAssets, gatherReport, parseSince, sinceArg } from "@abreast/observe";
-import { renderReport } from "@abreast/render";
+import { parseSince, reportPage, sinceArg } from "@abreast/observe";
 import { defineCommand } from "citty";
-import { print } from "../output.ts";
+import { log, print } from "../output.ts";
 
 export default defineCommand({
   meta: { name: "report", description: "Write the history as one self-contained HTML page, and print its path" },
@@ -19,7 +18,7 @@ export default defineCommand({
   async run({ args }) {
     const since = parseSince(args.since);
     const checkout = requireCheckout();
-    const page = renderReport(gatherReport(checkout, since), await buildAssets());
+    const page = await reportPage(checkout, since, log.warn);
     if (args.out === "-") return print(page.trimEnd());
 
     // Not in the working tree by default, where the next `git add -A` would take it.

@@ -9,12 +9,12 @@ import {
   ProtobufTraceSerializer,
   TraceExporterMetricsHelper,
 } from "@opentelemetry/otlp-transformer";
-import { log } from "../../../../apps/cli/src/output.ts";
+import type { Warn } from "../history/reader.ts";
 import type { Destination } from "./destination.ts";
 import type { Span } from "./spans.ts";
 
 /** `refused` is the collector's verdict on the request. An `outage` may pass by itself. */
-export type Answer =
+export type Delivery =
   { is: "accepted"; rejected: number; reason?: string } | { is: "refused" | "outage"; reason: string };
 
 const ENCODINGS = {
@@ -30,10 +30,10 @@ export class Collector {
   private readonly delegate;
   private response: IExportTraceServiceResponse = {};
 
-  constructor({ url, protocol }: Destination) {
+  constructor({ url, protocol }: Destination, warn: Warn) {
     // A bad variable is otherwise ignored in silence.
-    const warn = (message: string): void => log.warn(oneLine(message));
-    diag.setLogger({ error: warn, warn, info: warn, debug: warn, verbose: warn }, DiagLogLevel.WARN);
+    const tell = (message: string): void => warn(oneLine(message));
+    diag.setLogger({ error: tell, warn: tell, info: tell, debug: tell, verbose: tell }, DiagLogLevel.WARN);
 
     const { serializer, contentType } = ENCODINGS[protocol];
     const deserializeResponse = (body: Uint8Array): void => {
@@ -48,7 +48,7 @@ export class Collector {
     );
   }
 
-  async send(spans: Span[]): Promise<Answer> {
+  async send(spans: Span[]): Promise<Delivery> {
     this.response = {};
     const { error } = await new Promise<{ error?: Error }>((resolve) => this.delegate.export(spans, resolve));
     if (error) return failure(error);
@@ -58,7 +58,7 @@ export class Collector {
   }
 }
 
-function failure(error: Error): Answer {
+function failure(error: Error): Delivery {
   if (!(error instanceof OTLPExporterError)) return { is: "outage", reason: error.message || `${codeOf(error)}` };
   if (error.code === undefined) return { is: "outage", reason: "it is busy or unavailable" };
   const reason = oneLine(`HTTP ${error.code} ${error.message} ${error.data?.slice(0, 200) ?? ""}`);

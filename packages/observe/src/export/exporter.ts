@@ -2,10 +2,9 @@ import type { Checkout } from "@abreast/checkout";
 import { CliError } from "@abreast/checkout";
 import { plural } from "@abreast/render";
 import type { Resource } from "@opentelemetry/resources";
-import { log } from "../../../../apps/cli/src/output.ts";
-import { Progress } from "../history/progress.ts";
+import { ProgressLine } from "../history/progress.ts";
+import { damageWarning, LedgerReader, type Warn } from "../history/reader.ts";
 import { Roster } from "../history/roster.ts";
-import { Tail } from "../history/tail.ts";
 import { WorkTracker } from "../history/work.ts";
 import { Collector } from "./collector.ts";
 import { ExportCursor } from "./cursor.ts";
@@ -17,32 +16,48 @@ const FIRST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 60_000;
 
 /** `through` is the event that finished its last span. */
-interface Batch {
+interface SpanBatch {
   spans: Span[];
   through: string;
 }
 
+interface ExportOptions {
+  /** Keep sending as work finishes, and wait out an outage instead of failing. */
+  follow: boolean;
+  onSent(spans: number): void;
+  warn: Warn;
+}
+
 /** Sends each turn and tool call once it has finished, in the ledger's order. */
-export class Exporter {
-  readonly tail: Tail;
+export async function exportSpans(checkout: Checkout, destination: Destination, options: ExportOptions): Promise<void> {
+  const exporter = new Exporter(checkout, destination, options);
+  options.onSent(await exporter.sendNew());
+  while (options.follow) {
+    await exporter.reader.more();
+    const spans = await exporter.sendNew();
+    if (spans > 0) options.onSent(spans);
+  }
+}
+
+class Exporter {
+  readonly reader: LedgerReader;
   private readonly roster = new Roster();
   private readonly tracker = new WorkTracker();
-  private readonly progress = new Progress();
+  private readonly progress = new ProgressLine();
   private readonly cursor: ExportCursor;
   private readonly collector: Collector;
   private readonly resource: Resource;
 
-  /** When `patient`, it waits out an outage instead of failing. */
   constructor(
     checkout: Checkout,
     private readonly destination: Destination,
-    private readonly patient: boolean,
+    private readonly options: ExportOptions,
   ) {
     this.cursor = new ExportCursor(checkout, destination);
-    this.collector = new Collector(destination);
+    this.collector = new Collector(destination, options.warn);
     this.resource = resourceOf(checkout);
     // From the beginning, not from the cursor: a span needs the name, task and turn that earlier events gave.
-    this.tail = new Tail(checkout, { pending: true });
+    this.reader = new LedgerReader(checkout, { pending: true, onDamage: (found) => this.warn(damageWarning(found)) });
   }
 
   /** Gives the number of spans that the collector took. */
@@ -57,9 +72,9 @@ export class Exporter {
     return taken;
   }
 
-  private *batches(status: () => string): Generator<Batch> {
-    let batch: Batch = { spans: [], through: "" };
-    for (const event of this.tail.read()) {
+  private *batches(status: () => string): Generator<SpanBatch> {
+    let batch: SpanBatch = { spans: [], through: "" };
+    for (const event of this.reader.read()) {
       this.progress.show(status);
       this.roster.learn(event);
       const work = this.tracker.learn(event);
@@ -87,7 +102,7 @@ export class Exporter {
       }
 
       const problem = `${answer.is === "refused" ? `${name} refused the spans` : `Cannot send to ${name}`}: ${answer.reason}`;
-      if (answer.is === "refused" || !this.patient) {
+      if (answer.is === "refused" || !this.options.follow) {
         this.progress.clear();
         throw new CliError(problem, "Nothing is lost: the next run goes on from the last span that was accepted.");
       }
@@ -98,6 +113,6 @@ export class Exporter {
 
   private warn(text: string): void {
     this.progress.clear();
-    log.warn(text);
+    this.options.warn(text);
   }
 }

@@ -53,8 +53,8 @@ export function spanOf(work: FinishedWork, roster: Roster, resource: Resource): 
   return {
     name: `${operation} ${work.kind === "turn" ? agent : work.tool}`,
     kind: SpanKind.INTERNAL,
-    spanContext: () => contextOf(work, turn ?? work),
-    parentSpanContext: turn && contextOf(turn, turn),
+    spanContext: () => spanContextOf(work, turn ?? work),
+    parentSpanContext: turn && spanContextOf(turn, turn),
     startTime: hrTime(work.start),
     endTime: hrTime(end),
     duration: hrTime(end - work.start),
@@ -71,7 +71,7 @@ export function spanOf(work: FinishedWork, roster: Roster, resource: Resource): 
   };
 }
 
-function contextOf(work: Work, root: Work): SpanContext {
+function spanContextOf(work: Work, root: Work): SpanContext {
   return { traceId: digest(root).slice(0, 32), spanId: digest(work).slice(-16), traceFlags: TraceFlags.SAMPLED };
 }
 

@@ -5,7 +5,7 @@ const REDRAW_MS = 200;
 const CLEAR_LINE = "\r\x1b[K";
 
 /** One line on a terminal that says how far long work has come. Short work never shows it. */
-export class Progress {
+export class ProgressLine {
   private drawnAt = Date.now();
   private isShown = false;
 
@@ -24,7 +24,7 @@ export class Progress {
 }
 
 export function* withProgress(events: Iterable<Event>): Generator<Event> {
-  const progress = new Progress();
+  const progress = new ProgressLine();
   try {
     for (const event of events) {
       progress.show(() => `Reading the ledger, at ${clock(Date.parse(event.time)).date}`);

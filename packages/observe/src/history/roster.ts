@@ -1,5 +1,6 @@
+import { type Checkout, openStore } from "@abreast/checkout";
 import { type Identity, labelOf } from "@abreast/coord";
-import type { Event } from "@abreast/events-v3";
+import { type Event, PERSON } from "@abreast/events-v3";
 
 interface Member extends Identity {
   parent?: string;
@@ -29,4 +30,24 @@ export class Roster {
     this.sessions[id] ??= { id, client: id.replace(/:.*/s, "") };
     return this.sessions[id];
   }
+}
+
+/**
+ * Where to start reading to explain the events from `since` on, and who is who at that point. Names and tasks are set
+ * before `since`, but never before their session began, so most of a long ledger need not be opened.
+ */
+export function replayStart(checkout: Checkout, since: number | undefined): { from?: number; roster: Roster } {
+  if (since === undefined) return { roster: new Roster() };
+  const store = openStore(checkout);
+  const { sessions } = store.read();
+  const met = new Set([PERSON]);
+  let from = since;
+  for (const { instance_id: id, type } of store.events({ pending: true, since })) {
+    if (met.has(id)) continue;
+    met.add(id);
+    // The view has forgotten it, so there is no telling when it began.
+    if (!sessions[id] && type !== "session.started") return { roster: new Roster() };
+    from = Math.min(from, sessions[id]?.firstSeenAt ?? since);
+  }
+  return { from, roster: new Roster(Object.values(sessions).filter(({ firstSeenAt }) => firstSeenAt < from)) };
 }

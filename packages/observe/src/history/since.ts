@@ -9,7 +9,7 @@ export const sinceArg = {
   description: "Leave out what is older than a duration (10m, 2h, 3d) or an ISO date or time",
 } as const;
 
-/** The tx that `--since` names, in epoch milliseconds. */
+/** The time that `--since` names, in epoch milliseconds. */
 export function parseSince(text: string | undefined): number | undefined {
   if (text === undefined) return undefined;
   const at = timeAgo(text) ?? isoTime(text);

@@ -6,7 +6,7 @@ import { contestedTable, objectionTable, toolTable } from "./tables.ts";
 const MOST_SUBAGENTS_AT_FIRST = 8;
 
 /** Our own code for the page, which is inserted as it is. */
-export interface Assets {
+interface Assets {
   script: string;
   style: string;
 }

@@ -2,10 +2,28 @@ import type { Checkout } from "@abreast/checkout";
 import { fileAt, usageError, writeTarget } from "@abreast/checkout";
 import { answersTo } from "@abreast/coord";
 import { bodySchema, type Event } from "@abreast/events-v3";
-import { Roster } from "./roster.ts";
+import { Roster } from "../history/roster.ts";
 
 /** It is shown every event in order, so it may remember. */
 export type Filter = (event: Event) => boolean;
+
+/** What Abreast records to keep its own view right, and no step that an agent or a person took. */
+export function isBookkeeping(event: Event): boolean {
+  switch (event.type) {
+    case "session.heartbeat":
+    case "status.shown":
+    case "news.shown":
+      return true;
+    case "activity.changed":
+      return event.activity !== "needs_input";
+    case "claim.updated":
+      return event.change === "none";
+    case "claim.released":
+      return event.reason === "unused";
+    default:
+      return false;
+  }
+}
 
 /** The events of every session that ever answered to the text, from before it was named too. */
 export function sessionFilter(text: string, history: Iterable<Event>): Filter {

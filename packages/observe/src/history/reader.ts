@@ -3,27 +3,29 @@ import { join } from "node:path";
 import type { Checkout } from "@abreast/checkout";
 import { openStore, stampOf, statOf } from "@abreast/checkout";
 import type { Diagnostic, Event } from "@abreast/events-v3";
-import { log } from "../../../../apps/cli/src/output.ts";
 
 /** How often a command that follows the ledger looks for more. */
 const POLL_MS = 250;
 
-interface TailOptions {
+/** Tells the person of a problem that does not stop the command. */
+export type Warn = (text: string) => void;
+
+interface ReaderOptions {
   pending: boolean;
   since?: number;
-  /** Hears once of each kind of damage in each file. By default it warns on standard error. */
-  onDamage?: (diagnostic: Diagnostic) => void;
+  /** Hears once of each kind of damage in each file. */
+  onDamage: (diagnostic: Diagnostic) => void;
 }
 
 /** A place in the ledger. It gives each event once, whether it meets it before or after its drain. */
-export class Tail {
+export class LedgerReader {
   private readonly damage = new Set<string>();
   private last: string | undefined;
   private stamp: string | undefined;
 
   constructor(
     private readonly checkout: Checkout,
-    private readonly options: TailOptions,
+    private readonly options: ReaderOptions,
   ) {}
 
   /** The events that it has not given yet. */
@@ -56,11 +58,11 @@ export class Tail {
 
   private report(diagnostic: Diagnostic): void {
     const key = `${diagnostic.kind} ${diagnostic.file}`;
-    if (!this.damage.has(key)) (this.options.onDamage ?? warnOfDamage)(diagnostic);
+    if (!this.damage.has(key)) this.options.onDamage(diagnostic);
     this.damage.add(key);
   }
 }
 
-export function warnOfDamage({ file, offset, message }: Diagnostic): void {
-  log.warn(`Skipped damage in ${file} at byte ${offset}: ${message}. See agents ledger verify.`);
+export function damageWarning({ file, offset, message }: Diagnostic): string {
+  return `Skipped damage in ${file} at byte ${offset}: ${message}. See agents ledger verify.`;
 }

@@ -1,6 +1,5 @@
 import { constants } from "node:os";
 import { type Board, renderBoard } from "@abreast/render";
-import { usesColour } from "../../../../apps/cli/src/output.ts";
 
 // The alternate screen, no cursor, and no wrapping: a terminal may find a character wider than we do.
 const ENTER = "\x1b[?1049h\x1b[?25l\x1b[?7l";
@@ -9,12 +8,12 @@ const CTRL_C = "\x03";
 const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 
 /** The whole terminal, from now until it is closed or the process ends. */
-export class Screen {
+export class TerminalDisplay {
   private board: Board | undefined;
   private drawn = "";
   private readonly restore = (): void => this.close();
 
-  constructor() {
+  constructor(private readonly colour: boolean) {
     process.on("exit", this.restore);
     for (const signal of ENDING_SIGNALS) process.on(signal, () => process.exit(128 + constants.signals[signal]));
     process.stdout.on("resize", () => {
@@ -32,7 +31,7 @@ export class Screen {
   show(board: Board): void {
     // A terminal that was never given a size reports zero.
     const size = { columns: process.stdout.columns || 80, rows: process.stdout.rows || 24 };
-    const lines = renderBoard(board, { ...size, colour: usesColour() });
+    const lines = renderBoard(board, { ...size, colour: this.colour });
     const frame = Array.from({ length: size.rows }, (_, row) => `\x1b[${row + 1};1H\x1b[K${lines[row] ?? ""}`).join("");
     if (frame !== this.drawn) process.stdout.write(frame);
     this.board = board;

@@ -1,16 +1,28 @@
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import type { Checkout } from "@abreast/checkout";
 import type { Diagnostic } from "@abreast/events-v3";
-import { type Incident, incidentOf, type Report } from "@abreast/render";
+import { type Incident, incidentOf, type Report, renderReport } from "@abreast/render";
 import { withProgress } from "../history/progress.ts";
-import { prologue } from "../history/prologue.ts";
-import { Tail, warnOfDamage } from "../history/tail.ts";
+import { damageWarning, LedgerReader, type Warn } from "../history/reader.ts";
+import { replayStart } from "../history/roster.ts";
 import { type Work, WorkTracker } from "../history/work.ts";
 import { Lanes } from "./lanes.ts";
 import { ContestTally, ToolTally } from "./tallies.ts";
 
-export function gatherReport(checkout: Checkout, since: number | undefined): Report {
-  const { from, roster } = prologue(checkout, since);
+/** The history from `since` on, as one HTML page. */
+export async function reportPage(checkout: Checkout, since: number | undefined, warn: Warn): Promise<string> {
+  const [script, style] = await Promise.all([bundle("main.ts"), bundle("style.css")]);
+  return renderReport(gatherReport(checkout, since, warn), { script, style });
+}
+
+/** The page's script and style are bundled from their source here, so that the package needs no build step. */
+async function bundle(name: string): Promise<string> {
+  const { outputs } = await Bun.build({ entrypoints: [join(import.meta.dir, "page", name)], minify: true });
+  return new Blob(outputs).text();
+}
+
+function gatherReport(checkout: Checkout, since: number | undefined, warn: Warn): Report {
+  const { from, roster } = replayStart(checkout, since);
   const isShown = (at: number): boolean => at >= (since ?? 0);
   const tracker = new WorkTracker();
   const lanes = new Lanes(roster, isShown);
@@ -26,8 +38,8 @@ export function gatherReport(checkout: Checkout, since: number | undefined): Rep
     if (work.kind === "call" && isShown(work.ending?.at ?? work.start)) tools.add(work);
   };
 
-  const tail = new Tail(checkout, { pending: true, since: from, onDamage: (found) => damage.push(found) });
-  for (const event of withProgress(tail.read())) {
+  const reader = new LedgerReader(checkout, { pending: true, since: from, onDamage: (found) => damage.push(found) });
+  for (const event of withProgress(reader.read())) {
     const at = Date.parse(event.time);
     roster.learn(event);
     lanes.learn(event, at);
@@ -42,7 +54,7 @@ export function gatherReport(checkout: Checkout, since: number | undefined): Rep
     if (event.type === "guard.objected") objections.push(incidentOf(event, roster.label));
   }
   tracker.open.forEach(addWork);
-  damage.forEach(warnOfDamage);
+  for (const found of damage) warn(damageWarning(found));
 
   return {
     project: basename(checkout.mainRoot),

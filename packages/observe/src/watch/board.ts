@@ -4,8 +4,8 @@ import { currentView, worldOf } from "@abreast/checkout";
 import { awaitedBy, intentOf, isLive, labelOf, pathsByHolder, sessionsNotEnded, type View } from "@abreast/coord";
 import type { Diagnostic, Event } from "@abreast/events-v3";
 import { type Board, type Incident, incidentOf, type WatchedSession } from "@abreast/render";
+import { LedgerReader } from "../history/reader.ts";
 import { Roster } from "../history/roster.ts";
-import { Tail } from "../history/tail.ts";
 
 const RECENT_MS = 24 * 60 * 60 * 1000;
 const MOST_INCIDENTS = 50;
@@ -14,24 +14,24 @@ const ASK_GIT_EVERY_MS = 5000;
 const INCIDENT_TYPES: Event["type"][] = ["guard.objected", "message.sent", "work.disturbed"];
 
 /** Keeps up with a checkout, reading no more than it must, and never writing. */
-export class Observer {
+export class BoardSource {
   private readonly roster: Roster;
-  private readonly tail: Tail;
+  private readonly reader: LedgerReader;
   private incidents: Incident[] = [];
   private view: View;
   private viewedAt = 0;
 
   constructor(private readonly workspace: Workspace) {
     const onDamage = (diagnostic: Diagnostic): void => this.noteDamage(diagnostic);
-    this.tail = new Tail(workspace.checkout, { pending: true, since: Date.now() - RECENT_MS, onDamage });
+    this.reader = new LedgerReader(workspace.checkout, { pending: true, since: Date.now() - RECENT_MS, onDamage });
     this.view = workspace.store.read();
     this.roster = new Roster(Object.values(this.view.sessions));
   }
 
   board(): Board {
     const now = Date.now();
-    const hasMore = this.tail.hasMore();
-    if (hasMore) for (const event of this.tail.read()) this.learn(event);
+    const hasMore = this.reader.hasMore();
+    if (hasMore) for (const event of this.reader.read()) this.learn(event);
     if (hasMore || now - this.viewedAt >= ASK_GIT_EVERY_MS) {
       this.view = currentView(this.workspace);
       this.viewedAt = now;
