@@ -47,6 +47,7 @@ describe("the command", () => {
       [["person", "--head", "--", "true"], 2, "takes no name"],
       [["--head", "--", "no-such-program"], 127, "Command not found"],
       [["--head", "--", "cat README.md"], 127, "sh -c"],
+      [["--head", "--", "agents", "status"], 1, "This is a private tree"],
       [["--head", "--", "./README.md"], 126, "not executable"],
     ]) {
       const result = await checkout.run(["agents", "run", ...args], { env });
@@ -169,6 +170,13 @@ describe("the tree", () => {
     expect([existsSync(oldRoot), existsSync(recentRoot)]).toEqual([false, true]);
     await recent.run(["agents", "deinit"], { env });
     expect(existsSync(recentRoot)).toBeFalse();
+  });
+
+  test("names the ignored folders that it lacks when the command fails", async () => {
+    const checkout = await checkoutOn(machine);
+    checkout.write({ "src/dist/index.js": "" });
+    expect((await run(checkout, "cat src/dist/index.js")).stderr).toContain('lacks the ignored "src/dist/"');
+    expect((await run(checkout, "mkdir src/dist; false")).stderr).toBe("");
   });
 
   test("has a submodule at the commit that HEAD records", async () => {

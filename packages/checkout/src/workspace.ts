@@ -1,7 +1,9 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { projection, type Settings, type View } from "@abreast/coord";
 import { Store } from "@abreast/events-v3";
 import { CliError } from "./errors.ts";
-import { type Checkout, findCheckout, nearestCheckout } from "./locate.ts";
+import { type Checkout, findCheckout, nearestCheckout, PRIVATE_TREE_MARK } from "./locate.ts";
 import { loadSettings } from "./settings.ts";
 
 /** An initialised checkout, ready to be read and written. */
@@ -20,9 +22,11 @@ export function openWorkspace(): Workspace {
 export function requireCheckout(): Checkout {
   const checkout = findCheckout(process.cwd());
   if (checkout) return checkout;
-  throw nearestCheckout(process.cwd(), () => true)
-    ? new CliError("Abreast is not set up in this checkout.", "Run agents init.")
-    : new CliError("This is not a git checkout.", "Change to one, and run agents init there.");
+  const nearest = nearestCheckout(process.cwd(), () => true);
+  if (!nearest) throw new CliError("This is not a git checkout.", "Change to one, and run agents init there.");
+  throw existsSync(join(nearest.commonDir, PRIVATE_TREE_MARK))
+    ? new CliError("This is a private tree, which has no sessions.", "Use agents in the checkout itself.")
+    : new CliError("Abreast is not set up in this checkout.", "Run agents init.");
 }
 
 export function openStore(checkout: Checkout, onCacheFailure?: (error: unknown) => void): Store<View> {

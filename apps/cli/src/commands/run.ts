@@ -21,7 +21,11 @@ export default defineCommand({
   meta: { name: "run", description: "Run a command on HEAD plus one author's changes, in a private tree" },
   args: {
     names: { type: "positional", required: false, description: "Whose changes. By default, your own" },
-    command: { type: "positional", required: false, description: "After --: the program and its arguments" },
+    "-- command": {
+      type: "positional",
+      required: false,
+      description: "The program and its arguments. No shell reads them",
+    },
     head: { type: "boolean", description: "Take nobody's changes" },
     ...sessionFlag,
   },
@@ -42,6 +46,7 @@ export default defineCommand({
       warnOfCheckoutPaths(root, command);
       const exitCode = await runInTree(tree, relative(root, realPath(process.cwd())), command);
       reportChanges(tree);
+      if (exitCode > 0 && exitCode < 128) reportMissing(tree);
       return exitCode;
     });
   },
@@ -74,5 +79,15 @@ function reportChanges(tree: PrivateTree): void {
   log.warn(
     `The command changed ${quotedPaths(changed, 5)} in the private tree, not in the checkout. ` +
       `The next run undoes that; until then, see ${tree.root}`,
+  );
+}
+
+/** A failure for want of a build would otherwise be blamed on the changes. Hidden folders are tools' own. */
+function reportMissing(tree: PrivateTree): void {
+  const missing = tree.missingFolders().filter((path) => !/(^|\/)(\.|__pycache__|coverage)|\.egg-info/.test(path));
+  if (missing.length === 0) return;
+  log.info(
+    `The private tree lacks the ignored ${quotedPaths(missing)}. ` +
+      "If the command needs that, build it through agents run first, or name it in the setting run.link.",
   );
 }

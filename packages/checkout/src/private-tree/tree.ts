@@ -25,6 +25,8 @@ export interface PrivateTree {
   env: Record<string, string | undefined>;
   /** The files, ignored ones aside, that differ from when the tree was handed over. It resets the refs and index. */
   changedFiles(): string[];
+  /** The checkout's ignored folders that are not here, such as a build's output. */
+  missingFolders(): string[];
   /** Keeps other runs out while that process lives, even if this one is killed. Gives the way to undo it. */
   keepFor(pid: number): () => void;
 }
@@ -89,6 +91,8 @@ export async function withPrivateTree<R>(
       gitDir: join(root, ".git"),
       env: environment(checkout.worktree.root, root),
       changedFiles: () => parts.flatMap((part) => changedIn(root, part)).sort(),
+      missingFolders: () =>
+        ignoredIn(checkout.worktree.root).filter((path) => path.endsWith("/") && !existsSync(join(root, path))),
       keepFor: (pid) => keepFor(slot, pid),
     });
   } finally {
@@ -161,9 +165,14 @@ function updatePart(slot: Slot, from: string, part: Part, { onProgress }: Privat
   Bun.sleepSync(CLOCK_TICK_MS);
 }
 
-function removeIgnored(root: string, kept: string[]): void {
+/** A folder is one entry, with a slash at its end. */
+function ignoredIn(root: string): string[] {
   const listing = ["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"];
-  for (const entry of requireGit(root, listing).stdout.split("\0").filter(Boolean)) {
+  return requireGit(root, listing).stdout.split("\0").filter(Boolean);
+}
+
+function removeIgnored(root: string, kept: string[]): void {
+  for (const entry of ignoredIn(root)) {
     const path = entry.replace(/\/$/, "");
     if (!kept.includes(path)) remove(join(root, path));
   }
