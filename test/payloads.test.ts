@@ -1,8 +1,7 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import * as v from "valibot";
-import { type Client, checkoutOn } from "./support/checkout.ts";
+import { type Checkout, type Client, checkoutOn } from "./support/checkout.ts";
 import { Machine } from "./support/machine.ts";
 import { parseReply } from "./support/replies.ts";
 
@@ -74,6 +73,21 @@ const SCENARIOS: Scenario[] = [
   ["cursor/stop-followup", [1, 0], [2, 2], { succeeded: 1 }],
   ["cursor/subagent", [2, 1], [1, 1], { succeeded: 3, finished: 1 }],
   ["cursor/windows-bom", [1, 0], [1, 1], { succeeded: 3 }],
+
+  // In these two clients another hook's blocked stop comes back as a prompt, which nothing tells from a person's.
+  ["copilot/basic-turn", [1, 1], [2, 2], { succeeded: 3, failed: 2, abandoned: 1 }],
+  ["copilot/patch", [1, 1], [1, 1], { succeeded: 1 }],
+  ["copilot/subagent", [2, 2], [2, 2], { succeeded: 2 }],
+  ["gemini/basic-turn", [1, 1], [1, 1], { succeeded: 4 }],
+  ["gemini/denied", [1, 1], [1, 1], { abandoned: 2, succeeded: 1 }],
+  ["gemini/failures", [1, 1], [1, 1], { failed: 2 }],
+  ["gemini/stop-retry", [1, 1], [2, 2], { succeeded: 1 }],
+
+  ["opencode/basic-turn", [1, 1], [1, 1], { succeeded: 3, failed: 3 }],
+  ["opencode/patch", [1, 1], [1, 1], { succeeded: 1 }],
+  ["opencode/permission-refused", [1, 1], [1, 1], { failed: 1 }],
+  ["opencode/shell-cwd-parallel", [1, 1], [1, 1], { succeeded: 5 }],
+  ["opencode/subagent", [2, 2], [2, 2], { succeeded: 2 }],
 ];
 
 test("every scenario has its counts", () => {
@@ -83,18 +97,13 @@ test("every scenario has its counts", () => {
 
 for (const [name, sessions, turns, calls, compactions = 0] of SCENARIOS) {
   test(`${name} replays`, async () => {
-    const client = v.parse(v.picklist(["claude-code", "cursor", "codex"]), name.split("/")[0]);
+    const client = name.split("/")[0];
     // The recorded agents never heard of the ritual, and would not have gone on as they did after a bounce.
     const checkout = await checkoutOn(machine, { clients: [client], settings: { ritual: { mode: "remind" } } });
     if (name.includes("worktree")) await checkout.git("worktree", "add", "--quiet", ".claude/worktrees/wt");
 
     const recording = readFileSync(join(PAYLOADS, `${name}.jsonl`), "utf8");
-    for (const line of recording.trimEnd().split("\n")) {
-      const payload = line.replaceAll('"/repo', `"${checkout.path}`);
-      const event = JSON.parse(payload.trimStart()).hook_event_name;
-      const { refusal, bounce } = parseReply(client, event, await checkout.hook(payload, { client }));
-      expect(refusal ?? bounce).toBeUndefined();
-    }
+    await replay(checkout, client, recording.replaceAll('"/repo', `"${checkout.path}`).trimEnd().split("\n"));
 
     const events = await checkout.events();
     const ofType = (type: string) => events.filter((event) => event.type === type);
@@ -110,6 +119,19 @@ for (const [name, sessions, turns, calls, compactions = 0] of SCENARIOS) {
     }).toEqual({ sessions, turns, calls, results: outcomes.length - (calls.open ?? 0), compactions });
     expect(await checkout.json("ledger", "verify")).toMatchObject({ diagnostics: [], intake_signals: 0 });
   });
+}
+
+/** Nothing may be refused or bounced, and no hook may fail. */
+async function replay(checkout: Checkout, client: Client, payloads: string[]): Promise<void> {
+  if (client === "opencode") {
+    expect((await checkout.callPlugin(payloads)).flatMap(({ thrown, toasts }) => thrown ?? toasts)).toEqual([]);
+    return;
+  }
+  for (const payload of payloads) {
+    const event = JSON.parse(payload.trimStart()).hook_event_name;
+    const { refusal, bounce } = parseReply(client, event, await checkout.hook(payload, { client }));
+    expect(refusal ?? bounce).toBeUndefined();
+  }
 }
 
 function tally(values: string[]): Record<string, number> {

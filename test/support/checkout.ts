@@ -59,6 +59,14 @@ export class Checkout extends Folder {
     return this.run(["/bin/sh", "-c", this.command(client)], { stdin, env });
   }
 
+  /** Calls the hooks of OpenCode's plugin in turn, in one process. A call that is not a string is sent as JSON. */
+  async callPlugin(calls: unknown[], env: Env = {}) {
+    const stdin = calls.map((call) => (typeof call === "string" ? call : JSON.stringify(call))).join("\n");
+    const host = ["bun", `${import.meta.dir}/plugin-host.ts`, this.at(SETTINGS_FILES.opencode)];
+    const stdout = await this.must(host, { stdin, env });
+    return Bun.JSONL.parse(stdout);
+  }
+
   /** A Claude Code session that has sent no hook yet. */
   newcomer({ id = crypto.randomUUID() as string, cwd = this.path, env = {} as Env } = {}): Session {
     return new Session(this, id, new Folder(this.machine, cwd), env);

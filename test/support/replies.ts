@@ -14,6 +14,8 @@ const text = v.pipe(v.string(), v.nonEmpty());
 /** Throws unless the hook met no problem and its reply holds only what the client accepts for that event. */
 export function parseReply(client: Client, event: string, { code, stdout, stderr }: Result): Said {
   if (code !== 0 || stderr !== "") throw new Error(`${event} exited with ${code}: ${stderr}`);
+  if (client === "copilot") return fromCopilot(event, stdout || "{}");
+  if (client === "gemini") return fromGemini(event, stdout);
   return client === "cursor" ? fromCursor(event, stdout) : fromClaudeProtocol(event, stdout || "{}");
 }
 
@@ -56,5 +58,36 @@ function fromCursor(event: string, stdout: string): Said {
     context: reply.additional_context ?? "",
     refusal: reply.permission && reply.user_message,
     bounce: reply.followup_message,
+  };
+}
+
+function fromCopilot(event: string, stdout: string): Said {
+  const schema = v.strictObject({
+    permissionDecision: only(event, /^PreToolUse$/, v.literal("deny")),
+    permissionDecisionReason: only(event, /^PreToolUse$/, text),
+    additionalContext: only(event, /^(SessionStart|UserPromptSubmit|PreToolUse|PostToolUse(Failure)?)$/, text),
+    decision: only(event, /^Stop$/, v.literal("block")),
+    reason: only(event, /^Stop$/, text),
+  });
+  const reply = v.parse(schema, JSON.parse(stdout));
+  return {
+    context: reply.additionalContext ?? "",
+    refusal: reply.permissionDecision && reply.permissionDecisionReason,
+    bounce: reply.decision && reply.reason,
+  };
+}
+
+function fromGemini(event: string, stdout: string): Said {
+  const specific = v.strictObject({ hookEventName: v.literal(event), additionalContext: text });
+  const schema = v.strictObject({
+    hookSpecificOutput: only(event, /^(SessionStart|BeforeAgent|AfterTool)$/, specific),
+    decision: only(event, /^(BeforeTool|AfterAgent)$/, v.literal(event === "BeforeTool" ? "deny" : "block")),
+    reason: v.optional(text),
+  });
+  const { hookSpecificOutput: output, decision, reason } = v.parse(schema, JSON.parse(stdout));
+  return {
+    context: output?.additionalContext ?? "",
+    refusal: decision === "deny" ? reason : undefined,
+    bounce: decision === "block" ? reason : undefined,
   };
 }
