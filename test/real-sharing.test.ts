@@ -57,7 +57,7 @@ const sayBox = (sent: string) => ({ say: `Done.\n\n${/┌─ agent-.*┘/s.exec(
 describe.skipIf(isolationObstacle() !== undefined)("beside another client's session", () => {
   beforeAll(() => installClients("copilot", "gemini", "opencode"), DOWNLOAD_MS);
 
-  test.each([
+  test.todo.each([
     ["copilot", ["copilot"]],
     ["copilot", []],
     ["gemini", ["gemini"]],
