@@ -7,7 +7,8 @@ import { PACKAGE_ROOT } from "./support/machine.ts";
 const MAY_IMPORT = {
   "events-v3": ["valibot", "node:fs", "bun:ffi"],
   guard: ["unbash", "node:fs", "node:path"],
-  coord: ["@abreast/events-v3", "valibot"],
+  changes: ["diff/lib/diff/array.js"],
+  coord: ["@abreast/changes", "@abreast/events-v3", "valibot"],
   hooks: ["@abreast/coord types", "valibot", "node:path"],
   render: ["@abreast/coord types"],
 };

@@ -1,0 +1,91 @@
+import { match } from "./diff.ts";
+import type { Draft } from "./draft.ts";
+import { isTelling, withoutCr } from "./likeness.ts";
+import { changedItems, listKeyOf } from "./lists.ts";
+import { authorOfItem, stacksOf } from "./stacks.ts";
+import { type Author, isBase, isVisible, type Line, linesOf, mapRegions, textsOf, type Weave } from "./weave.ts";
+
+/** What an earlier weave says about the lines of an edit. */
+export interface Precedent {
+  lines: Line[];
+  /** For a line of the new text that someone had added then, its index in `lines`. */
+  origins: Map<Line, number>;
+  /** For a line of the weave, who had removed it then. */
+  removers: Map<Line, Author>;
+}
+
+export function precedentsOf(earlier: readonly Weave[], now: readonly Line[], next: readonly Line[]): Precedent[] {
+  return earlier.map(({ runs }) => {
+    const lines = linesOf(runs);
+    const indexOf = new Map(lines.map((line, at) => [line, at]));
+    const added = counterparts(next, lines.filter(isVisible)).filter(([, then]) => !isBase(then));
+    const beneath = new Map(lines.filter(({ by, gone }) => by && gone).map((line) => [line.by + line.text, line]));
+    const removed = [
+      ...counterparts(now.filter(isBase), lines.filter(isBase)),
+      ...now.filter(({ by }) => by).map((line) => [line, beneath.get(line.by + line.text)] as const),
+    ];
+    return {
+      lines,
+      origins: new Map(added.map(([line, then]) => [line, indexOf.get(then) ?? 0])),
+      removers: new Map(removed.flatMap(([line, then]) => (then?.gone ? [[line, then.gone]] : []))),
+    };
+  });
+}
+
+/** Gives what has come back its old authors. */
+export function restoreAuthors(draft: Draft): void {
+  for (const precedent of draft.precedents) {
+    const isReplacedAnew = new Set<Line>();
+    const beneath = new Map<Line, Line[]>();
+    const present = new Set(draft.lines.filter(({ by, gone }) => by && gone).map(({ by, text }) => by + text));
+    for (const { cut, added } of draft.replacements) {
+      const fresh = added.filter((line) => draft.fresh.has(line));
+      const back = fresh.filter((line) => precedent.origins.has(line));
+      if (back.length < fresh.length && !textsOf(back).some(isTelling)) {
+        if (!restoreItems(draft, precedent, cut, fresh)) for (const line of cut) isReplacedAnew.add(line);
+        continue;
+      }
+      for (const line of back) {
+        const at = precedent.origins.get(line) ?? 0;
+        let first = at;
+        while (precedent.lines[first - 1]?.gone) first--;
+        const hidden = precedent.lines.slice(first, at).filter(({ by, text }) => by && !present.has(by + text));
+        beneath.set(line, hidden);
+        giveBack(draft, line, precedent.lines[at] as Line);
+      }
+      // A diff may take one blank line or bracket for another.
+      const rest = fresh.filter((line) => draft.fresh.has(line));
+      if (back[0] && !textsOf(rest).some(isTelling)) for (const line of rest) giveBack(draft, line, back[0]);
+    }
+    for (const [line, remover] of precedent.removers) {
+      if (isReplacedAnew.has(line) || !draft.cut.delete(line)) continue;
+      line.gone = remover;
+      draft.returned.add(remover);
+    }
+    draft.lines = mapRegions(draft.lines, (region) => region.flatMap((line) => [...(beneath.get(line) ?? []), line]));
+  }
+}
+
+/** Items can come back to a list that has changed meanwhile. */
+function restoreItems(draft: Draft, { lines }: Precedent, [old]: Line[], [next]: Line[]): boolean {
+  const key = next && listKeyOf(next.text);
+  if (!old || !next || key === undefined || key !== listKeyOf(old.text)) return false;
+  const stack = stacksOf(lines).find((stack) => stack.at(-1)?.by && listKeyOf(stack[0]?.text ?? "") === key) ?? [];
+  const [by, ...others] = changedItems(old.text, next.text).map((item) => authorOfItem(stack, item));
+  if (by === undefined || others.includes(undefined)) return false;
+  giveBack(draft, next, { ...next, by });
+  draft.cut.delete(old);
+  old.gone = by;
+  return true;
+}
+
+function giveBack(draft: Draft, line: Line, { by, within }: Line): void {
+  Object.assign(line, { by, within });
+  draft.fresh.delete(line);
+  if (by) draft.returned.add(by);
+}
+
+function counterparts(now: readonly Line[], then: readonly Line[]): [Line, Line][] {
+  const pairs = match(textsOf(now).map(withoutCr), textsOf(then).map(withoutCr));
+  return pairs.map(([one, other]) => [now[one] as Line, then[other] as Line]);
+}

@@ -1,0 +1,8 @@
+export { contains } from "./contains.ts";
+export type { Edit } from "./draft.ts";
+export type { Mode, Version } from "./encoding.ts";
+export { carry, rebase, undo } from "./rebase.ts";
+export { type Recorded, record, recordTogether } from "./record.ts";
+export { discard, select } from "./select.ts";
+export { type Share, sharesOf } from "./shares.ts";
+export { type Author, authorsOf, baseOf, currentOf, reassign, type Weave, weaveOf } from "./weave.ts";

@@ -1,0 +1,94 @@
+import { attributeOf, unwrap, wrap } from "./encoding.ts";
+import { depthOf, withoutStyle } from "./likeness.ts";
+
+/** A line that is an import list, an export list or a JSON object. */
+interface List {
+  head: string;
+  /** The space before the first item. */
+  open: string;
+  items: string[];
+  separator?: string;
+  /** What follows the last item: space, and perhaps a comma. */
+  close: string;
+  tail: string;
+}
+
+const LISTS = [
+  /^([ \t]*(?:import|export)(?: type)?(?: [\w$]+,)? ?\{)([\w$\s,]*)(\}.*)$/s,
+  /^([ \t]*from [\w.]+ import ?\()([\w\s,]*)(\).*)$/s,
+  /^([ \t]*from [\w.]+ import )([\w ,]*\w)(\s*(?:#.*)?)$/s,
+  /^([ \t]*(?:"[^"]*" ?: ?)?\{)( *".*)(\},?\s*)$/s,
+];
+
+/** Two lines with one key are versions of the same list. */
+export function listKeyOf(line: string): string | undefined {
+  const list = parse(line);
+  return list && withoutStyle(`${list.head}…${list.tail}`).replace(/[()]/g, "");
+}
+
+export function itemsOf(line: string): string[] {
+  return parse(line)?.items.map(identityOf) ?? [];
+}
+
+/** The items that one version has and the other lacks. */
+export function changedItems(old: string, next: string): string[] {
+  return [...new Set(itemsOf(old)).symmetricDifference(new Set(itemsOf(next)))];
+}
+
+/** Makes in `onto` the change from `old` to `next`. With no `onto`, the list has the added items alone. */
+export function mergeLists(old: string, next: string, onto: string | undefined): string {
+  const [before, after, target] = [parse(old), parse(next), parse(onto ?? "")];
+  if (onto === old || !before || !after) return next;
+  const [had, has] = [new Set(itemsOf(old)), new Set(itemsOf(next))];
+  const items = (target?.items ?? []).filter((item) => has.has(identityOf(item)) || !had.has(identityOf(item)));
+  let position = 0;
+  for (const item of after.items) {
+    const found = items.findIndex((other) => identityOf(other) === identityOf(item));
+    if (found >= 0) position = found + 1;
+    else if (!had.has(identityOf(item))) items.splice(position++, 0, item);
+  }
+  const isRestyled = before.head !== after.head || before.open !== after.open || before.tail !== after.tail;
+  const { head, open, close, tail, separator } = target?.items.length && !isRestyled ? target : after;
+  const fallback = open.includes("\n") ? `,${open}` : after.open.includes("\n") ? ", " : (after.separator ?? ", ");
+  return wrap(head + (items.length > 0 ? open + items.join(separator ?? fallback) + close : "") + tail);
+}
+
+/** The key of a line that starts a member of a JSON object. */
+export function memberNameOf(text: string): string | undefined {
+  return /^\s*("(?:\\.|[^"\\])*")\s*:/.exec(text)?.[1];
+}
+
+export function repeatsMember(line: string): boolean {
+  const names = itemsOf(line).flatMap((item) => memberNameOf(item) ?? []);
+  return new Set(names).size < names.length;
+}
+
+function identityOf(item: string): string {
+  return item.replace(/("(?:\\.|[^"\\])*")|\s+/g, "$1");
+}
+
+function parse(line: string): List | undefined {
+  if (!/^[ \t]*(?:import|export|from|["{])/.test(line) || attributeOf(line)) return undefined;
+  const text = unwrap(line);
+  const [, head, body, tail] = LISTS.map((pattern) => pattern.exec(text)).find(Boolean) ?? [];
+  if (head === undefined || body === undefined || tail === undefined) return undefined;
+
+  const content = body.trim().replace(/,$/, "");
+  const open = body.slice(0, body.length - body.trimStart().length);
+  const items: string[] = [];
+  let separator: string | undefined;
+  let item = "";
+  let depth = 0;
+  for (const token of content.match(/"(?:\\.|[^"\\])*"|,\s*|[^",]+|"/g) ?? []) {
+    if (token.startsWith(",") && depth === 0) {
+      items.push(item);
+      item = "";
+      separator ??= token;
+    } else {
+      item += token;
+      depth += depthOf(token);
+    }
+  }
+  if (item !== "") items.push(item);
+  return { head, open, items, separator, close: body.slice(open.length + content.length), tail };
+}
