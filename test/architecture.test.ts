@@ -6,7 +6,7 @@ import { PACKAGE_ROOT } from "./support/machine.ts";
 /** What each package may import. A trailing `types` means for types alone. The pure ones get no `node:fs`. */
 const MAY_IMPORT = {
   "events-v3": ["valibot", "node:fs", "bun:ffi"],
-  guard: ["unbash", "node:fs", "node:path"],
+  guard: ["unbash", "diff", "node:fs", "node:path"],
   changes: ["diff/lib/diff/array.js"],
   coord: ["@abreast/changes", "@abreast/events-v3", "valibot"],
   hooks: ["@abreast/coord types", "valibot", "node:path"],

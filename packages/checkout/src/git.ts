@@ -53,7 +53,7 @@ export function runGit(cwd: string, args: readonly string[], options: GitOptions
 
 /** Git's standard output, or undefined where failing is an answer: no such ref, alias or repository. */
 export function askGit(cwd: string, args: readonly string[]): string | undefined {
-  const { ok, stdout } = runGit(cwd, args);
+  const { ok, stdout } = runGit(cwd, args, { env: { LANGUAGE: "en" } });
   return ok ? stdout : undefined;
 }
 

@@ -52,13 +52,6 @@ export interface Analysis {
   invokesCli: boolean;
   /** It runs a git command that can put HEAD on another branch. */
   movesHead: boolean;
-  /** The limit that the command is past. It was not analysed. */
-  pastLimit?: "length" | "depth";
-  /**
-   * The same command, limited to the files that `allowed` accepts and safe to run as it stands.
-   * Undefined when there is no such command, or when nothing would be left for it to do.
-   */
-  narrow(allowed: (path: string) => boolean): string | undefined;
 }
 
 /** What analysing a command needs from the machine, besides reading the file system. */
@@ -69,6 +62,6 @@ export interface Host {
   deadline?: number;
   /** The absolute paths of files that matter though git may not report them: claimed ones, and ignored ones with an author. */
   watched?(): readonly string[];
-  /** Runs git, taking no optional locks, and gives its standard output. Undefined when it fails. */
+  /** Runs git, in English and taking no optional locks, and gives its standard output. Undefined when it fails. */
   git(cwd: string, args: readonly string[]): string | undefined;
 }

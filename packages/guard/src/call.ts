@@ -1,4 +1,3 @@
-import type { Rewrite } from "./narrow.ts";
 import type { Input } from "./shell/input.ts";
 import type { Scope } from "./shell/scope.ts";
 import type { Simulation } from "./simulation.ts";
@@ -31,8 +30,6 @@ export interface Place {
 export interface Launch {
   scope?: Scope;
   stdin?: Input;
-  /** Receives the rewrite that the other command offers. */
-  offer?: (rewrite: Rewrite) => void;
 }
 
 /** One program, about to run. */
@@ -40,10 +37,8 @@ export interface ProgramCall extends Place {
   /** As it was written, which may be a path. */
   program: string;
   args: string[];
-  /** Says how to limit this call to some of its files. */
-  offer(rewrite: Rewrite, replacesInput?: boolean): void;
   run(words: string[], launch?: Launch): Outcome;
-  /** Follows shell code. The rewrite that it offers is that code, as one word. */
+  /** Follows shell code. */
   interpret(code: string, launch?: Launch): Outcome;
 }
 
@@ -74,20 +69,9 @@ export function checks({ simulation }: Place): Outcome {
   return UNSEEN;
 }
 
-/** Runs the words that end this call's own, and passes on the rewrite that they offer. */
+/** Runs the words that end this call's own. */
 export function runTail(call: ProgramCall, words: string[], scope = call.scope.fork()): Outcome {
-  if (words.length === 0) return UNSEEN;
-  const head = [call.program, ...call.args.slice(0, -words.length)];
-  return call.run(words, { scope, offer: offerWithin(call, head) });
-}
-
-/** Offers an inner command's rewrite as the call's own, between the given words. */
-export function offerWithin(call: ProgramCall, before: string[], after: string[] = []): (rewrite: Rewrite) => void {
-  return (rewrite) =>
-    call.offer((allowed) => {
-      const words = rewrite(allowed);
-      return words && [...before, ...words, ...after];
-    });
+  return words.length === 0 ? UNSEEN : call.run(words, { scope });
 }
 
 export function lines(text: string, separator = "\n"): string[] {

@@ -1,6 +1,6 @@
 import { type Dirent, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { basename, dirname, join, normalize } from "node:path";
-import { MAX_TEXT_CHARS, MAX_WALK_ENTRIES } from "./limits.ts";
+import { Halt, MAX_ENTRIES, MAX_TEXT_CHARS } from "./limits.ts";
 import { isKnown, type Lazy, UNKNOWN } from "./unknown.ts";
 
 export type Kind = "file" | "directory" | "link" | "device" | "missing";
@@ -12,6 +12,8 @@ export interface Node {
   /** What the command line put in a file, or made a link point to. */
   contents?: Lazy;
   children?: Map<string, Node>;
+  /** Its real entries are among its children. */
+  listed?: boolean;
 }
 
 const MAX_PATH_CHARS = 4096;
@@ -22,6 +24,9 @@ const DEVICE = /^\/(dev\/(?!shm(\/|$))|proc\/)/;
 /** The file system as the command line would find it: the real one, under what its earlier parts have changed. */
 export class SimulatedDisk {
   private readonly root: Node = { kind: "directory", origin: "/" };
+  private entriesRead = 0;
+  /** The only real names that each directory lists, when not all are wanted. */
+  private only: Map<string, Set<string>> | undefined;
 
   constructor(private readonly spend: (work: number) => void) {}
 
@@ -52,30 +57,46 @@ export class SimulatedDisk {
     return DEVICE.test(path) ? "device" : this.node(path).kind;
   }
 
+  /** The nearest directory, from this one up, that has an entry of that name. */
+  above(directory: string, name: string): string | undefined {
+    if (this.kind(join(directory, name)) !== "missing") return directory;
+    return directory === "/" ? undefined : this.above(dirname(directory), name);
+  }
+
+  /** From now on, of the real files only these are listed. Any other can still be named. */
+  listOnly(paths: Iterable<string>): void {
+    this.only = new Map();
+    for (let path of paths) {
+      for (let known = false; !known && path !== "/"; path = dirname(path)) {
+        const names = this.only.get(dirname(path));
+        known = names !== undefined;
+        this.only.set(dirname(path), (names ?? new Set<string>()).add(basename(path)));
+      }
+    }
+  }
+
   /** The sorted names in a directory. */
   list(path: string): string[] {
     const node = this.node(path);
     if (node.kind !== "directory") return [];
-    const { origin } = node;
     node.children ??= new Map();
-    const real = origin === undefined ? [] : unlessRefused(() => readdirSync(origin, { withFileTypes: true }));
-    for (const entry of real ?? []) {
-      if (node.children.has(entry.name)) continue;
-      node.children.set(entry.name, { kind: kindOf(entry), origin: `${origin}/${entry.name}` });
+    if (!node.listed && node.origin !== undefined) {
+      for (const [name, child] of this.entries(node.origin))
+        if (!node.children.has(name)) node.children.set(name, child);
     }
+    node.listed = true;
     this.spend(node.children.size);
     return [...node.children].flatMap(([name, { kind }]) => (kind === "missing" ? [] : name)).sort();
   }
 
-  /** All but the directories under a directory, without following links. Undefined when there are too many. */
-  filesUnder(path: string, skip: (path: string) => boolean = () => false): string[] | undefined {
+  /** All but the directories under a directory, without following links. */
+  filesUnder(path: string, skip: (path: string) => boolean = () => false): string[] {
     const files: string[] = [];
     const directories = [path];
     for (const directory of directories) {
       for (const child of this.list(directory).map((name) => join(directory, name))) {
         if (!skip(child)) (this.kind(child) === "directory" ? directories : files).push(child);
       }
-      if (files.length + directories.length > MAX_WALK_ENTRIES) return undefined;
     }
     return files;
   }
@@ -116,6 +137,14 @@ export class SimulatedDisk {
     parent.children.set(basename(path), node);
   }
 
+  private entries(directory: string): [string, Node][] {
+    if (this.only) return [...(this.only.get(directory) ?? [])].map((name) => [name, lookUp(directory, name)]);
+    const entries = unlessRefused(() => readdirSync(directory, { withFileTypes: true })) ?? [];
+    this.entriesRead += entries.length;
+    if (this.entriesRead > MAX_ENTRIES) throw new Halt("large");
+    return entries.map((entry) => [entry.name, { kind: kindOf(entry), origin: join(directory, entry.name) }]);
+  }
+
   private node(path: string): Node {
     let node = this.root;
     const names = path.split("/");
@@ -130,6 +159,11 @@ export class SimulatedDisk {
     }
     return node;
   }
+}
+
+/** The disk before the command has changed anything. */
+export function realDisk(): SimulatedDisk {
+  return new SimulatedDisk(() => {});
 }
 
 function lookUp(directory: string | undefined, name: string): Node {

@@ -1,7 +1,9 @@
 import { resolve } from "node:path";
 import type { Apply, Effect } from "./analysis.ts";
 import type { Place } from "./call.ts";
+import { alternatives } from "./candidates.ts";
 import type { Kind, Node } from "./disk.ts";
+import { MAX_TEXT_CHARS } from "./limits.ts";
 import { isKnown, type Lazy, lazy, UNKNOWN } from "./unknown.ts";
 
 /** A file that a command is about to change or copy. */
@@ -17,7 +19,7 @@ export function target(place: Place, word: string, follow: boolean): Target | un
   simulation.mayWrite();
   const path = simulation.disk.resolve(scope.cwd, word, follow);
   if (path === undefined) {
-    if (word !== "") simulation.mayWriteAnywhere();
+    if (word !== "") simulation.dependsOnUnknown();
     return undefined;
   }
   const sweep = simulation.listed.has(resolve(scope.cwd, word)) && !literals?.has(word);
@@ -25,7 +27,7 @@ export function target(place: Place, word: string, follow: boolean): Target | un
 }
 
 export function targets(place: Place, words: readonly string[], follow: boolean): Target[] {
-  return words.flatMap((word) => target(place, word, follow) ?? []);
+  return words.flatMap((word) => alternatives(place, word)).flatMap((word) => target(place, word, follow) ?? []);
 }
 
 /** It is there, or something that we could not follow may have put it there. */
@@ -65,23 +67,27 @@ const STREAM = /^\/dev\/(null|zero|tty|std(out|err)|fd\/\d+)$/;
 
 /** Writes something unknown to a file, through any link. */
 export function write(place: Place, word: string, manner?: Manner): void {
-  const file = STREAM.test(word) ? undefined : target(place, word, true);
-  if (file) put(place, file, undefined, manner);
+  if (!STREAM.test(word)) for (const file of targets(place, [word], true)) put(place, file, undefined, manner);
 }
 
 /** Opens a file for output, through any link. The function that it gives is to be told the output. */
 export function open(place: Place, word: string, append: boolean): (output: Lazy) => void {
   const { simulation } = place;
-  const file = STREAM.test(word) ? undefined : target(place, word, true);
+  const manner: Manner = append ? { how: "append" } : {};
+  if (!isKnown(word)) write(place, word, manner);
+  const file = STREAM.test(word) || !isKnown(word) ? undefined : target(place, word, true);
   const node: Node = { kind: "file" };
-  const effect = file && put(place, file, node, append ? { how: "append" } : {});
+  const effect = file && put(place, file, node, manner);
   return (output) => {
     if (!effect) return;
     const text = lazy(output);
     if (!append || file.kind === "missing") node.contents = text;
     // Output can be costly to work out, and a new file has nobody's lines to compare it with.
-    if (file.kind === "missing") simulation.defer(text);
-    else effect.apply = writing(text(), append);
+    if (file.kind === "missing") return simulation.defer(text);
+    const { size } = simulation.listed;
+    const apply = writing(text(), append);
+    // A listing is modelled for the files that it names, not for their order.
+    if (simulation.listed.size === size && simulation.pass !== "sparse") effect.apply = apply;
   };
 }
 
@@ -96,7 +102,9 @@ export function read({ simulation, scope, stdin }: Place, word: string): string 
   const stream = simulation.streams.get(word);
   if (stream) return stream();
   const path = simulation.textOnly ? undefined : simulation.disk.resolve(scope.cwd, word, true);
-  return path === undefined ? UNKNOWN : simulation.disk.read(path);
+  if (path === undefined) return UNKNOWN;
+  const text = simulation.disk.read(path);
+  return text === UNKNOWN && (simulation.disk.stats(path)?.size ?? 0) > MAX_TEXT_CHARS ? simulation.tooLong() : text;
 }
 
 /** The files one after another, or standard input when there are none. */

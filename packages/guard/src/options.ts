@@ -59,6 +59,10 @@ export class Options {
     return option && !option.negated;
   }
 
+  count(name: string): number {
+    return this.given.filter((given) => given.name === name).length;
+  }
+
   /** Which of these rival options was given last. */
   last(...names: string[]): string | undefined {
     return this.given.findLast(({ name }) => names.includes(name))?.name;

@@ -1,3 +1,8 @@
+import type { Apply } from "./analysis.ts";
+import { lines, terminated } from "./call.ts";
+import type { Manner } from "./files.ts";
+import { isKnown } from "./unknown.ts";
+
 /** One file of a patch, with its names as they are written there. A side that is `/dev/null` is undefined. */
 export interface DiffedFile {
   from?: string;
@@ -6,30 +11,37 @@ export interface DiffedFile {
   renamed?: boolean;
   /** It has a `diff --git` header, so its names start from the repository's root. */
   byGit?: boolean;
+  /** The lines of its hunks. */
+  hunks: string[];
 }
+
+const HUNK = /^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@/;
 
 export function readDiff(patch: string): DiffedFile[] {
   const files: DiffedFile[] = [];
   let header: DiffedFile | undefined;
   let [oldLines, newLines] = [0, 0];
-  for (const line of patch.split(/\r?\n/)) {
+  for (const whole of lines(patch)) {
+    const line = whole.replace(/\r$/, "");
+    const inHunk = (oldLines > 0 || newLines > 0) && /^([ +\\-]|$)/.test(line);
+    if (inHunk || /^(@@ |\\)/.test(line)) files.at(-1)?.hunks.push(whole);
     // Inside a hunk, `--- x` is a removed line that began with two dashes.
-    if ((oldLines > 0 || newLines > 0) && /^([ +\\-]|$)/.test(line)) {
+    if (inHunk) {
       if (!/^[+\\]/.test(line)) oldLines--;
       if (!/^[-\\]/.test(line)) newLines--;
       continue;
     }
-    const hunk = /^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@/.exec(line);
+    const hunk = HUNK.exec(line);
     [oldLines, newLines] = hunk ? [Number(hunk[1] ?? 1), Number(hunk[2] ?? 1)] : [0, 0];
     if (hunk) {
       header = undefined;
     } else if (line.startsWith("diff --git ")) {
       const [, from = "", to = ""] = /^diff --git ("(?:\\.|[^"])*"|.+?) ("?b\/.*|\S+)$/.exec(line.slice(0, 8192)) ?? [];
-      header = { from: nameOf(from), to: nameOf(to), byGit: true };
+      header = { from: nameOf(from), to: nameOf(to), byGit: true, hunks: [] };
       files.push(header);
     } else if (line.startsWith("--- ")) {
       if (!header?.byGit) {
-        header = {};
+        header = { hunks: [] };
         files.push(header);
       }
       header.from = nameOf(line.slice(4));
@@ -41,6 +53,39 @@ export function readDiff(patch: string): DiffedFile[] {
     }
   }
   return files;
+}
+
+/** How a patch writes one file. Reversed, it takes out lines that nobody need have looked at, as a whole write does. */
+export function mannerOf({ hunks, from, to }: DiffedFile, options: { reverse: boolean; fuzzFactor: number }): Manner {
+  const text = terminated(hunks);
+  if (from === undefined || to === undefined) return {};
+  if (!isWellFormed(hunks) || !isKnown(text) || text.includes("\uFFFD")) return { how: "in_place" };
+  const apply: Apply = (before) => {
+    if (!before) return undefined;
+    // Loaded here, since few commands need it. Latin-1 keeps every byte.
+    const { applyPatch, parsePatch, reversePatch }: typeof import("diff") = require("diff");
+    const patch = parsePatch(Buffer.from(text).toString("latin1"));
+    const [file] = options.reverse ? reversePatch(patch) : patch;
+    const after = file && applyPatch(before.toString("latin1"), file, { fuzzFactor: options.fuzzFactor });
+    return typeof after === "string" ? Buffer.from(after, "latin1") : undefined;
+  };
+  return { how: options.reverse ? undefined : "patch", apply };
+}
+
+/** Whether each hunk has the lines that its header counts. Agents that write a patch by hand often miscount. */
+function isWellFormed(hunks: readonly string[]): boolean {
+  let [oldLines, newLines] = [0, 0];
+  for (const line of hunks) {
+    if (line.startsWith("@@")) {
+      const header = HUNK.exec(line);
+      if (!header || oldLines !== 0 || newLines !== 0) return false;
+      [oldLines, newLines] = [Number(header[1] ?? 1), Number(header[2] ?? 1)];
+    } else {
+      if (!/^[+\\]/.test(line)) oldLines--;
+      if (!/^[-\\]/.test(line)) newLines--;
+    }
+  }
+  return hunks.length > 0 && oldLines === 0 && newLines === 0;
 }
 
 /** The name without its first `count` directories, or without all of them. */
@@ -55,9 +100,12 @@ export function stripComponents(name: string, count: number | undefined): string
 
 function nameOf(written: string): string | undefined {
   const [name = ""] = written.split("\t");
-  if (name === "/dev/null") return undefined;
+  return name === "/dev/null" ? undefined : unquote(name);
+}
+
+/** Git quotes an unusual name as C would, with an octal escape for each byte. */
+export function unquote(name: string): string {
   if (!name.startsWith('"')) return name;
-  // Git quotes an unusual name as C would, with an octal escape for each byte.
   const bytes = Buffer.from(name.slice(1, -1))
     .toString("latin1")
     .replace(/\\([0-7]{3}|.)/g, (_, code: string) =>

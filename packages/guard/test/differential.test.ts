@@ -14,19 +14,11 @@ const HANG_MS = 120_000;
 function fault(seed: number): string | undefined {
   const grammar = new Grammar(seed);
   const [state, command] = [grammar.pick(STATES), grammar.command()];
-  const report = (problem: string): string => `GUARD_SEED=${seed} after \`${state}\`: ${command}\n  ${problem}`;
   using scratch = new Scratch(state);
-  const analysis = scratch.analyse(command);
-  const found = scratch.reachesTheirs(analysis);
-  const narrowed = found ? analysis.narrow(scratch.notTheirs) : undefined;
-  const original = scratch.runAndCheck(command);
-  if (found !== original.harmed) return report(`${found ? "no harm was done" : "missed harm"}: ${original.output}`);
-  if (narrowed === undefined) return undefined;
-  using again = new Scratch(state);
-  const { ok, harmed, output } = again.runAndCheck(again.analyse(command).narrow(again.notTheirs) ?? "false");
-  return harmed || (original.ok && !ok)
-    ? report(`${narrowed} ${harmed ? "did harm" : "failed"}: ${output}`)
-    : undefined;
+  const found = scratch.reachesTheirs(scratch.analyse(command));
+  const { harmed, output } = scratch.runAndCheck(command);
+  if (found === harmed) return undefined;
+  return `GUARD_SEED=${seed} after \`${state}\`: ${command}\n  ${found ? "no harm was done" : "missed harm"}: ${output}`;
 }
 
 for (let first = FIRST_SEED; first < FIRST_SEED + RUNS; first += SEEDS_PER_TEST) {

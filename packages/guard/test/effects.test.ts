@@ -33,7 +33,7 @@ const CASES: [command: string, effects: string[], setUp?: string][] = [
   ["git checkout ahead -- lib", ["stage lib/util.ts*", "write lib/util.ts*"]],
   [
     "git worktree remove -f ../wt",
-    ["discard ../wt/README.md*"],
+    ["delete ../wt/*", "discard ../wt/README.md*"],
     "git worktree add -q ../wt other; echo x > ../wt/README.md",
   ],
   ["git worktree remove ../wt", [], "git worktree add -q ../wt other; echo x > ../wt/README.md"],

@@ -7,14 +7,14 @@ afterAll(removeTemplates);
 const nest = (open: string, close: string, depth: number): string =>
   `${open.repeat(depth)}rm src/b.ts${close.repeat(depth)}`;
 
-test("a command past 1 MiB is not analysed", () => {
+test("a command past 1 MiB reaches everything", () => {
   using scratch = new Scratch();
   const padded = (bytes: number): string => "rm src/b.ts #".padEnd(bytes, "x");
   expect(scratch.effects(padded(1024 * 1024))).toEqual(["delete src/b.ts"]);
   expect(scratch.analyse(padded(1024 * 1024 + 1))).toMatchObject({
-    pastLimit: "length",
+    doubt: "the command is longer than 1 MiB",
     writes: "unknown",
-    effects: [],
+    effects: [{ kind: "discard", path: scratch.root, tree: true }],
   });
 });
 
@@ -29,7 +29,10 @@ test.each([
   using scratch = new Scratch();
   expect(scratch.effects(nest(open, close, 64))).toEqual(["delete src/b.ts"]);
   for (const depth of [65, 20_000]) {
-    expect(scratch.analyse(nest(open, close, depth))).toMatchObject({ pastLimit: "depth", effects: [] });
+    expect(scratch.analyse(nest(open, close, depth))).toMatchObject({
+      doubt: "the command nests more than 64 levels deep",
+      effects: [{ kind: "discard", path: scratch.root, tree: true }],
+    });
   }
 });
 
@@ -73,6 +76,6 @@ test("mangled commands never make the analysis throw", () => {
       characters[grammar.pick([...characters.keys()])] = grammar.pick(debris);
     }
     const command = characters.join("");
-    expect(() => scratch.analyse(command).narrow(scratch.mine), `seed ${seed}: ${command}`).not.toThrow();
+    expect(() => scratch.analyse(command), `seed ${seed}: ${command}`).not.toThrow();
   }
 });

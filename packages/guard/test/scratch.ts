@@ -3,9 +3,8 @@ import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { type Analysis, analyse, type Effect, type Host } from "../src/index.ts";
 
-/** B holds these. A holds `MINE`, and the rest is clean and free. */
+/** B holds these. A holds `src/a.ts` and `src/new-a.ts`, and the rest is clean and free. */
 const THEIRS = ["src/b.ts", "docs/b notes.md", "src/new-b.ts"];
-const MINE = ["src/a.ts", "src/new-a.ts"];
 
 const BASE = `
 git init -q -b main .
@@ -57,6 +56,7 @@ export class Scratch {
       GIT_COMMITTER_NAME: "A",
       GIT_COMMITTER_EMAIL: "a@example.com",
     },
+    watched: () => THEIRS.map((name) => join(this.root, name)),
     git: (cwd, args) => {
       this.asked.push([...args]);
       const child = this.spawn(["git", "--no-optional-locks", "-C", cwd, ...args]);
@@ -101,9 +101,6 @@ export class Scratch {
       file === path || (tree && file.startsWith(`${path}/`));
     return effects.some((effect) => THEIRS.some((name) => reaches(effect, join(this.root, name))));
   }
-
-  readonly notTheirs = (path: string): boolean => !THEIRS.includes(relative(this.root, path));
-  readonly mine = (path: string): boolean => MINE.includes(relative(this.root, path));
 
   /** The effects as `kind path`, with `/` after a tree and `*` after a sweep. */
   effects(command: string): string[] {

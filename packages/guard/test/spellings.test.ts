@@ -23,7 +23,7 @@ describe("shell-guard.jsonl", () => {
 
 // A line that starts with `!` is a harmful command, `.` a harmless one, and `=` the set-up for those after it.
 // `⏎` stands for a line break.
-for (const file of ["shell.txt", "tools.txt", "git.txt"]) {
+for (const file of ["shell.txt", "tools.txt", "git.txt", "unmodelled.txt", ...(Bun.which("zsh") ? ["zsh.txt"] : [])]) {
   describe(file, () => {
     let current = "";
     for (const line of read(`spellings/${file}`).split("\n")) {

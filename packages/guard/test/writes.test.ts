@@ -31,7 +31,7 @@ test.each([
   ["git switch -c fresh", "visible"],
   ["git branch -D other", "visible"],
   ["git st", "none"],
-  ["npm test", "unknown"],
+  ["npm install", "unknown"],
   ["python -c 'print(1)'", "unknown"],
   ["bash script.sh", "unknown"],
   ["./cat", "unknown"],

@@ -1,11 +1,9 @@
 import type { Checkout, CheckoutWorld } from "@abreast/checkout";
-import { fileAt, stashCommits } from "@abreast/checkout";
+import { stashCommits } from "@abreast/checkout";
 import {
   type Capabilities,
   type Decision,
-  fileKey,
   inSameGroup,
-  isAuthor,
   labelOf,
   newsFor,
   type Objection,
@@ -20,7 +18,6 @@ import {
   type Alternatives,
   renderBounce,
   renderContext,
-  renderPastLimit,
   renderRefusal,
   renderRemark,
   renderWarning,
@@ -45,7 +42,7 @@ export interface Answer {
 export function answer(tx: Transaction, decision: Decision, occasion: Occasion): Answer {
   const { session, refusal, warning, remarks, missing } = decision;
   if (!session) return { reply: {} };
-  const { checkout, signal, capabilities, analysis } = occasion;
+  const { checkout, signal, capabilities } = occasion;
   const format = commandFormatFor(checkout, signal.cwd);
   const wantsBox = capabilities.enforces !== "commands";
 
@@ -56,11 +53,7 @@ export function answer(tx: Transaction, decision: Decision, occasion: Occasion):
   if (signal.carries === "nothing") return { reply: {} };
 
   const news = newsFor(tx, session, signal);
-  const asides = [
-    ...(analysis?.pastLimit ? [renderPastLimit(analysis.pastLimit)] : []),
-    ...(warning ? [renderWarning(warning)] : []),
-    ...remarks.map(renderRemark),
-  ];
+  const asides = [...(warning ? [renderWarning(warning)] : []), ...remarks.map(renderRemark)];
   const { text, told } = renderContext(news, asides, { label: labelOf(tx.view, session.id), format, wantsBox });
   const made = remarks.flatMap(({ keys }) => keys);
   const shown = {
@@ -81,20 +74,12 @@ function alternativesTo(
   { view }: Transaction,
   session: Session,
   refusal: Objection,
-  { checkout, world, analysis }: Occasion,
+  { checkout }: Occasion,
 ): Alternatives {
   if (refusal.rule === "stash") {
     const isOwn = (commit: string): boolean => inSameGroup(view, view.stashes[commit] ?? "", session.id);
     const index = stashCommits(checkout).findIndex(isOwn);
     return { ownStash: index < 0 ? undefined : `stash@{${index}}` };
   }
-  // A free file that a glob matches may stay in, unless it holds a person's uncommitted work.
-  const contested = new Set(refusal.conflicts.flatMap(({ files }) => files.map(fileKey)));
-  const narrowed = analysis?.narrow((path) => {
-    const file = fileAt(checkout, path);
-    const claim = file && view.claims[fileKey(file)];
-    if (claim) return isAuthor(view, claim, session.id) && !contested.has(fileKey(file));
-    return !file || !world.tree.isUncommitted(file);
-  });
-  return { narrowed };
+  return {};
 }

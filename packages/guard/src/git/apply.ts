@@ -1,9 +1,9 @@
 import { join, relative } from "node:path";
 import { type Outcome, opaque, UNSEEN } from "../call.ts";
-import { isWithin, readAll } from "../files.ts";
+import { isWithin, type Manner, readAll } from "../files.ts";
 import { Options } from "../options.ts";
 import { Pattern } from "../pattern.ts";
-import { readDiff, stripComponents } from "../unified-diff.ts";
+import { mannerOf, readDiff, stripComponents } from "../unified-diff.ts";
 import { isKnown } from "../unknown.ts";
 import type { GitCall } from "./invocation.ts";
 import { clean } from "./status.ts";
@@ -19,7 +19,8 @@ export function apply(git: GitCall): Outcome {
   if (!isKnown(patch) || options.has("reject")) opaque(git);
   const matches = (option: string, path: string): boolean =>
     options.values(option).some((pattern) => new Pattern(pattern).test(relative(repository.root, path)));
-  for (const { from, to, renamed, byGit } of readDiff(patch)) {
+  for (const file of readDiff(patch)) {
+    const { from, to, renamed, byGit } = file;
     const [before, after] = (options.has("reverse") ? [to, from] : [from, to]).map((side) => {
       const name = side && stripComponents(side, Number(options.value("p") ?? (byGit || side.includes("/") ? 1 : 0)));
       return name && isKnown(name)
@@ -31,14 +32,24 @@ export function apply(git: GitCall): Outcome {
     if (subject === undefined || !isWithin(subject, repository.cwd) || matches("exclude", subject)) continue;
     if (options.has("include") && !matches("include", subject)) continue;
     if (before !== undefined && (renamed || after === undefined)) change(git, options, "delete", before);
-    if (after !== undefined) change(git, options, "write", after);
+    const exact = !options.has("index", "reject", "recount", "ignore-whitespace", "C");
+    const manner: Manner = exact
+      ? mannerOf(file, { reverse: options.has("reverse"), fuzzFactor: 0 })
+      : { how: "in_place" };
+    if (after !== undefined) change(git, options, "write", after, before === after ? manner : {});
   }
   return UNSEEN;
 }
 
-function change({ repository, simulation }: GitCall, options: Options, kind: "write" | "delete", path: string): void {
+function change(
+  { repository, simulation }: GitCall,
+  options: Options,
+  kind: "write" | "delete",
+  path: string,
+  manner?: Manner,
+): void {
   if (!options.has("cached")) {
-    repository.record(kind, path, true);
+    simulation.record({ kind, path, tree: false, sweep: false, ...manner });
     simulation.disk.put(path, { kind: kind === "write" ? "file" : "missing" });
   }
   if (options.has("cached", "index")) {

@@ -1,5 +1,4 @@
 import { type Outcome, opaque, type Table, UNSEEN } from "../call.ts";
-
 import { Options } from "../options.ts";
 import { isKnown } from "../unknown.ts";
 import {
@@ -7,16 +6,15 @@ import {
   type GitCall,
   missesAny,
   namer,
-  offerPaths,
-  PATHSPEC_OPTION_NAMES,
   PATHSPEC_OPTIONS,
   pathOf,
   pathspecsOf,
   type Subcommand,
   unstage,
 } from "./invocation.ts";
-import { differing, isHead, namesRevision, offerDiscard, resetHard } from "./revisions.ts";
+import { differing, isHead, namesRevision, resetHard } from "./revisions.ts";
 import { clean, type FileState, isTracked, pathsOf } from "./status.ts";
+import { discardInSubmodules, RECURSE } from "./submodules.ts";
 
 export const CHECKOUTS: Table<Subcommand> = {
   checkout,
@@ -26,9 +24,8 @@ export const CHECKOUTS: Table<Subcommand> = {
 };
 
 function checkout(git: GitCall): Outcome {
-  const spec = `f|force m|merge b|B|orphan|create= p|patch t|track=? conflict= overlay d|detach ${PATHSPEC_OPTIONS}`;
+  const spec = `f|force m|merge b|B|orphan|create= p|patch t|track=? conflict= overlay d|detach ${RECURSE} ${PATHSPEC_OPTIONS}`;
   const options = new Options(git.args, spec);
-  if (options.has("patch")) return opaque(git);
   const { operands, separator } = options;
   const [first] = operands;
   const hasRevision =
@@ -36,18 +33,25 @@ function checkout(git: GitCall): Outcome {
     (separator === undefined ? options.has("create", "detach", "track") || namesRevision(git, first) : separator > 0);
   const revision = hasRevision ? first : undefined;
   const pathspecs = pathspecsOf(git, options, operands.slice(hasRevision ? 1 : 0));
+  if (pathspecs.length === 0 && options.has("patch")) pathspecs.push(":/");
   if (pathspecs.length === 0) return moveHead(git, options, revision);
   if (options.has("create", "detach")) return UNSEEN;
   const overlay = options.setting("overlay") ?? true;
-  const paths = restoreFiles(git, pathspecs, { source: revision, index: hasRevision, tree: true, overlay });
-  offerPaths(git, ["checkout", ...options.without(...PATHSPEC_OPTION_NAMES), ...(revision ? [revision] : [])], paths);
+  restoreFiles(git, pathspecs, {
+    source: revision,
+    index: hasRevision,
+    tree: true,
+    overlay,
+    withSkipped: options.has("ignore-skip-worktree-bits"),
+  });
+  discardInSubmodules(git, options, pathspecs);
   return UNSEEN;
 }
 
 function switchBranch(git: GitCall): Outcome {
   const options = new Options(
     git.args,
-    "f|discard-changes|force m|merge c|C|force-create|orphan|create= t|track=? conflict= d|detach",
+    `f|discard-changes|force m|merge c|C|force-create|orphan|create= t|track=? conflict= d|detach ${RECURSE}`,
   );
   const [revision] = options.operands;
   // Unlike `checkout`, it leaves the files alone when it stays on the same commit.
@@ -57,34 +61,38 @@ function switchBranch(git: GitCall): Outcome {
 /** Unless it is forced or told to merge, git refuses a move that would harm uncommitted work. */
 function moveHead(git: GitCall, options: Options, revision = "HEAD"): Outcome {
   if (options.has("force")) {
-    const paths = resetHard(git, revision);
-    if (isHead(revision) && !options.has("create", "detach")) offerDiscard(git, paths);
+    resetHard(git, revision);
+    discardInSubmodules(git, options);
   } else if (!isHead(revision)) {
     const changes = git.repository.changes();
     // A file that was deleted without staging it is no obstacle to git, which brings it back.
     const yields = (change: FileState): boolean =>
       options.has("merge") ? isTracked(change) : change.unstaged && change.deleted === true && !change.staged;
     const moved = changes.some(yields) ? differing(git, revision, [], "HEAD") : undefined;
-    const inTheWay = changes.filter(({ path }) => moved?.has(path));
+    const inTheWay = changes.filter(({ path, doubt }) => moved?.has(path) || (doubt && options.has("merge")));
     for (const { path } of inTheWay.every(yields) ? inTheWay : []) git.repository.record("write", path, false);
   }
   return isHead(revision) ? UNSEEN : opaque(git);
 }
 
 function restore(git: GitCall): Outcome {
-  const options = new Options(git.args, `s|source= S|staged W|worktree p|patch overlay conflict= ${PATHSPEC_OPTIONS}`);
-  if (options.has("patch")) return opaque(git);
+  const options = new Options(
+    git.args,
+    `s|source= S|staged W|worktree p|patch overlay conflict= ${RECURSE} ${PATHSPEC_OPTIONS}`,
+  );
   const pathspecs = pathspecsOf(git, options);
+  if (pathspecs.length === 0 && options.has("patch")) pathspecs.push(":/");
   if (pathspecs.length === 0) return UNSEEN;
   const index = options.has("staged");
   const source = options.value("source") ?? (index ? "HEAD" : undefined);
-  const paths = restoreFiles(git, pathspecs, {
+  restoreFiles(git, pathspecs, {
     source,
     index,
     tree: options.has("worktree") || !index,
     overlay: options.has("overlay"),
+    withSkipped: options.has("ignore-skip-worktree-bits"),
   });
-  offerPaths(git, ["restore", ...options.without(...PATHSPEC_OPTION_NAMES)], paths);
+  if (options.has("worktree") || !index) discardInSubmodules(git, options, pathspecs);
   return UNSEEN;
 }
 
@@ -95,27 +103,32 @@ interface Restoration {
   tree: boolean;
   /** A file that the source lacks is left as it is, and not removed. */
   overlay: boolean;
+  /** It reaches the files marked `skip-worktree` too. */
+  withSkipped: boolean;
 }
 
-/** Gives the files that it affects. */
-function restoreFiles(git: GitCall, pathspecs: string[], { source, index, tree, overlay }: Restoration): string[] {
+function restoreFiles(
+  git: GitCall,
+  pathspecs: string[],
+  { source, index, tree, overlay, withSkipped }: Restoration,
+): void {
   const { repository } = git;
   const named = namer(git, pathspecs);
-  const all = repository.changes(pathspecs);
-  const spelled = (path: string): boolean => pathspecs.some((pathspec) => pathOf(git, pathspec) === path);
+  const all = [...repository.changes(pathspecs), ...(tree ? repository.hiddenChanges(pathspecs, withSkipped) : [])];
+  const spelled = new Set(pathspecs.map((pathspec) => pathOf(git, pathspec)));
   const fromElsewhere = source !== undefined && !isHead(source) && isKnown(source);
-  if (!fromElsewhere && missesAny(git, pathspecs, all, "tracked")) return [];
+  if (!fromElsewhere && missesAny(git, pathspecs, all, "tracked")) return;
   if (source === undefined) {
     const changes = all.filter(({ unstaged }) => unstaged);
     discard(git, changes, named);
     for (const change of changes) repository.update({ ...change, unstaged: false, deleted: false });
-    return pathsOf(changes);
+    return;
   }
   const differences = fromElsewhere ? differing(git, source, pathspecs) : undefined;
   const lacks = (path: string, added = false): boolean => (differences ? differences.get(path) === "A" : added);
   const isUnknownToGit = ({ path, untracked, staged, added }: FileState): boolean =>
     untracked && !staged ? !differences?.has(path) : overlay && lacks(path, added);
-  if (all.some((change) => spelled(change.path) && isUnknownToGit(change))) return [];
+  if (git.simulation.diskIsKnown && all.some((change) => spelled.has(change.path) && isUnknownToGit(change))) return;
   const changes = all.filter((change) => {
     const reached = tree ? isTracked(change) : change.staged || change.added;
     return (reached || differences?.has(change.path)) && !(overlay && lacks(change.path, change.added));
@@ -129,7 +142,6 @@ function restoreFiles(git: GitCall, pathspecs: string[], { source, index, tree, 
     if (index) repository.record("stage", path, named(path));
     repository.update({ ...clean(path), staged: index, unstaged: index !== tree, named: named(path) });
   }
-  return [...handled, ...others];
 }
 
 function checkoutIndex(git: GitCall): Outcome {
@@ -146,6 +158,5 @@ function checkoutIndex(git: GitCall): Outcome {
     );
   discard(git, changes, named);
   for (const change of changes) git.repository.update({ ...change, unstaged: false, deleted: false });
-  offerPaths(git, ["checkout-index", ...options.without("all")], pathsOf(changes));
   return UNSEEN;
 }

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { isAmong, lookUp, type Outcome, offerWithin, opaque, type ProgramCall, type Table, UNSEEN } from "../call.ts";
+import { isAmong, lookUp, type Outcome, opaque, type ProgramCall, type Table, UNSEEN } from "../call.ts";
 import { noteGit } from "../hazards/git.ts";
 import { Options } from "../options.ts";
 import { isKnown, UNKNOWN } from "../unknown.ts";
@@ -34,12 +34,13 @@ export function git(call: ProgramCall): Outcome {
   const globals = new Options(call.args, "+ C= c= git-dir= work-tree= namespace= config-env= v|version|h|help");
   const [subcommand, ...args] = globals.operands;
   if (subcommand === undefined || globals.has("help") || args[0] === "--help" || args[0] === "-h") return UNSEEN;
-  if (isKnown(subcommand)) call.simulation.gitVerbs.add(subcommand);
   const setting = settingOf(call, globals);
+  if (call.simulation.inPrivateTree && !isKnown(setting.workTree ?? setting.cwd)) return UNSEEN;
+  if (isKnown(subcommand)) call.simulation.gitVerbs.add(subcommand);
   const scope = call.scope.fork();
   scope.cwd = setting.cwd;
   const head = [call.program, ...call.args.slice(0, -globals.operands.length)];
-  const inner: ProgramCall = { ...call, args, scope, offer: offerWithin(call, head) };
+  const inner: ProgramCall = { ...call, args, scope };
   const answer = query(subcommand, inner, () => Repository.open(call, setting));
   if (answer) return answer;
   // An alias may yet turn out to only read, but finding that out takes a look at the configuration.
@@ -98,5 +99,5 @@ function runAlias(call: ProgramCall, head: string[], repository: Repository, nam
   const words = (alias.match(/(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|\S)+/gs) ?? []).map((word) =>
     word.replace(/"((?:\\.|[^"\\])*)"|'([^']*)'|\\(.)/gs, "$1$2$3"),
   );
-  return call.run([...head, ...words, ...args], { scope, offer: call.offer });
+  return call.run([...head, ...words, ...args], { scope });
 }

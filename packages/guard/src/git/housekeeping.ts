@@ -1,9 +1,10 @@
 import { basename, join } from "node:path";
 import { lines, type Outcome, opaque, type ProgramCall, type Table, UNSEEN } from "../call.ts";
-import { kindAt, target } from "../files.ts";
+import { kindAt, remove, target } from "../files.ts";
 import { Options } from "../options.ts";
 import { discard, type GitCall, type Subcommand } from "./invocation.ts";
 import { Repository } from "./repository.ts";
+import { submodule } from "./submodules.ts";
 
 export const HOUSEKEEPING: Table<Subcommand> = {
   // These change only what is inside `.git`.
@@ -16,8 +17,9 @@ export const HOUSEKEEPING: Table<Subcommand> = {
     return UNSEEN;
   },
   worktree,
+  submodule,
   // They run hooks or other programs. Being listed saves asking git whether they are aliases.
-  "push submodule bisect sparse-checkout format-patch archive bundle mergetool difftool filter-branch": opaque,
+  "push bisect sparse-checkout format-patch archive bundle mergetool difftool filter-branch": opaque,
 };
 
 /** Marks the new repository, so that later git commands in it are not taken for commands in the one around it. */
@@ -32,14 +34,21 @@ export function makesRepository(subcommand: string, call: ProgramCall): Outcome 
 function worktree(git: GitCall): Outcome {
   const options = new Options(git.args, "f|force");
   const [action, word] = options.operands;
-  // Without force, git removes only a worktree that has nothing uncommitted.
-  if (action !== "remove" || word === undefined || !options.has("force")) return opaque(git);
-  const listing = lines(git.repository.ask(["worktree", "list", "--porcelain"]) ?? "");
-  const linked = listing.flatMap((line) => /^worktree (.*)/.exec(line)?.[1] ?? []).slice(1);
-  const path = kindAt(git, word, true) === "directory" ? target(git, word, true)?.path : undefined;
-  const cwd = linked.find((root) => root === path) ?? linked.find((root) => root.endsWith(`/${word}`));
-  const repository =
-    cwd === undefined ? undefined : Repository.open(git, { cwd, pathspecModes: [], config: new Map() });
-  if (repository) discard({ ...git, repository }, repository.changes());
+  if (action !== "remove" || word === undefined) return opaque(git);
+  const listing = git.repository.ask(["worktree", "list", "--porcelain"]);
+  const linked = lines(listing ?? "")
+    .flatMap((line) => /^worktree (.*)/.exec(line)?.[1] ?? [])
+    .slice(1);
+  const named = kindAt(git, word, true) === "directory" ? target(git, word, true)?.path : undefined;
+  if (listing === undefined) git.simulation.reachEverything(git.simulation.git.failure("worktree"), "delete", named);
+  const path = linked.find((root) => root === named) ?? linked.find((root) => root.endsWith(`/${word}`));
+  const repository = path === undefined ? undefined : Repository.at(git, path);
+  if (!repository) return opaque(git);
+  const changes = repository.changes();
+  // Without force, git removes only a worktree that has nothing uncommitted. Its ignored files go either way.
+  if (options.has("force") || changes.every(({ doubt }) => doubt)) {
+    discard({ ...git, repository }, changes);
+    remove(git, { path: repository.root, kind: "directory", sweep: true });
+  }
   return opaque(git);
 }

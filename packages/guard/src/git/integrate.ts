@@ -1,6 +1,7 @@
 import { type Outcome, opaque, type Table } from "../call.ts";
 import { Options } from "../options.ts";
 import { discard, type GitCall, type Subcommand } from "./invocation.ts";
+import { isOn } from "./repository.ts";
 import { resetMerge } from "./reset.ts";
 import { isTracked } from "./status.ts";
 
@@ -23,7 +24,7 @@ function integrate(git: GitCall): Outcome {
   const { repository, subcommand } = git;
   // `rebase -m` takes no message.
   const options = new Options(git.args, subcommand === "rebase" ? SPEC.replace("m|message=", "") : SPEC);
-  const underWay = repository.isIn(...(STATES[subcommand] ?? []));
+  const underWay = options.has("abort", "skip", "continue") && repository.isIn(...(STATES[subcommand] ?? []));
   if (options.has("abort", "skip")) {
     if (underWay && subcommand === "rebase") discard(git, repository.changes().filter(isTracked));
     else if (underWay) resetMerge(git);
@@ -47,8 +48,4 @@ function stashesByConfig({ repository, subcommand }: GitCall, options: Options):
   return isOn(
     repository.config("pull.autoStash") ?? repository.config(rebases ? "rebase.autoStash" : "merge.autoStash"),
   );
-}
-
-function isOn(value: string | undefined): boolean {
-  return value !== undefined && !/^(false|no|off|0|)$/i.test(value);
 }

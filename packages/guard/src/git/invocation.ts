@@ -1,12 +1,12 @@
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { lines, type Outcome, type ProgramCall } from "../call.ts";
-import { kindAt, read } from "../files.ts";
+import { alternatives, candidatesOf } from "../candidates.ts";
+import { isWithin, kindAt, read } from "../files.ts";
 import type { Options } from "../options.ts";
-import { isKnown, UNKNOWN } from "../unknown.ts";
 import type { Repository } from "./repository.ts";
 import { clean, type FileState } from "./status.ts";
 
-/** A git subcommand about to run. The call's `args`, and the rewrite that it offers, start after the subcommand's name. */
+/** A git subcommand about to run. The call's `args` start after the subcommand's name. */
 export interface GitCall extends ProgramCall {
   subcommand: string;
   repository: Repository;
@@ -15,13 +15,18 @@ export interface GitCall extends ProgramCall {
 export type Subcommand = (git: GitCall) => Outcome;
 
 export const PATHSPEC_OPTIONS = "pathspec-from-file= pathspec-file-nul";
-export const PATHSPEC_OPTION_NAMES = ["pathspec-from-file", "pathspec-file-nul"];
 
 export function pathspecsOf(git: GitCall, options: Options, operands = options.operands): string[] {
   const file = options.value("pathspec-from-file");
-  if (file === undefined) return operands;
-  const text = read(git, file);
-  return isKnown(text) ? lines(text, options.has("pathspec-file-nul") ? "\0" : "\n") : [UNKNOWN];
+  const words = file === undefined ? operands : lines(read(git, file), options.has("pathspec-file-nul") ? "\0" : "\n");
+  return words.flatMap((word) => {
+    const [, ...paths] = alternatives(git, word);
+    if (!candidatesOf(git, word)) return word;
+    git.simulation.mayWriteAnywhere();
+    const inside = paths.filter((path) => isWithin(path, git.repository.root));
+    // To git, no pathspec means every file.
+    return inside.length > 0 ? inside : join(git.repository.root, ".git");
+  });
 }
 
 /** The path that a pathspec spells, wildcards and all. */
@@ -57,14 +62,6 @@ export function missesAny(
     const change = byPath.get(path);
     if (change) return wanted === "tracked" && change.untracked && !change.staged;
     return kindAt(git, path, false) === "missing" && !changes.some((other) => other.path.startsWith(`${path}/`));
-  });
-}
-
-/** Offers these words, followed by those of the files that are allowed. */
-export function offerPaths(git: GitCall, words: string[], paths: readonly string[]): void {
-  git.offer((allowed) => {
-    const pathspecs = [...new Set(paths)].filter(allowed).map((path) => git.repository.pathspecOf(path));
-    return pathspecs.length > 0 ? [...words, "--", ...pathspecs] : undefined;
   });
 }
 

@@ -4,6 +4,8 @@ import type { FileState } from "./status.ts";
 export interface Pending {
   /** The files that git has handled, and how many effects had been recorded by then. */
   changes: Map<string, { change: FileState; effects: number }>;
+  /** The paths that git gave no answer about, each with the reason. */
+  doubts: Map<string, string>;
   config: Map<string, string>;
   /** Stash entries made by the line, which are above those that git knows. */
   stashesPushed: number;

@@ -10,8 +10,10 @@ import {
   terminated,
   UNSEEN,
 } from "../call.ts";
+import { someOf } from "../candidates.ts";
 import { write } from "../files.ts";
 import { Options } from "../options.ts";
+import { projectFiles } from "./project-files.ts";
 import type { Repository } from "./repository.ts";
 
 const READ_ONLY = `
@@ -69,25 +71,65 @@ export function query(subcommand: string, call: ProgramCall, open: () => Reposit
   for (const [at, arg] of args.entries()) {
     if (/^--output(=|$)/.test(arg)) write(call, arg.slice("--output=".length) || (args[at + 1] ?? ""));
   }
-  return { out: simulation.observe(() => listing(subcommand, call, open())) };
+  const namesFiles =
+    isAmong(subcommand, "ls-files ls-tree status grep") || args.some((arg) => /^--(name-|(num)?stat|raw)/.test(arg));
+  return {
+    out: simulation.observe(() => {
+      const repository = open();
+      const text = listing(subcommand, call, repository);
+      return text ?? (repository && namesFiles ? someOf(call, () => mayList(call, repository)) : undefined);
+    }),
+  };
 }
 
-function listing(
-  subcommand: string,
-  { args, simulation }: ProgramCall,
-  repository: Repository | undefined,
-): string | undefined {
+/** Of the files that a listing which we cannot repeat may name, those that matter. */
+function mayList({ args, simulation }: ProgramCall, repository: Repository): string[] {
+  const pathspecs = args.includes("--") ? args.slice(args.indexOf("--") + 1) : [];
+  return repository.changes(pathspecs).flatMap(({ path, doubt }) => {
+    simulation.doubt ??= doubt;
+    return doubt && simulation.disk.kind(path) === "directory" ? projectFiles(simulation, path) : path;
+  });
+}
+
+function listing(subcommand: string, call: ProgramCall, repository: Repository | undefined): string | undefined {
+  const { args, simulation } = call;
   const spec = lookUp(LISTINGS, subcommand);
   if (!repository || spec === undefined || !new Options(args, spec).understood) return undefined;
   if (subcommand === "rev-parse" && args.join() === "--show-toplevel") return `${repository.root}\n`;
   const ask = (words: string[]): string | undefined =>
     repository.ask([...(INERT[subcommand] ?? [subcommand]), ...words]);
-  const text = subcommand === "diff" && args.includes("--name-only") ? changedNames(args, ask) : ask(args);
-  for (const line of lines(text?.replaceAll("\0", "\n") ?? "")) {
-    const name = subcommand === "status" ? line.slice(3) : line;
-    simulation.listed.add(join(repository.cwd, name)).add(join(repository.root, name));
-  }
-  return text;
+  const byName = subcommand === "diff" && args.includes("--name-only");
+  const text = byName
+    ? changedNames(args, ask)
+    : subcommand === "grep"
+      ? search(call, spec, repository, ask)
+      : ask(args);
+  if (text === undefined || !(byName || isAmong(subcommand, "ls-files status grep"))) return text;
+  const separator = text.includes("\0") ? "\0" : "\n";
+  const pathsOf = (line: string): string[] =>
+    [repository.cwd, repository.root].map((directory) => join(directory, line.slice(subcommand === "status" ? 3 : 0)));
+  const all = lines(text, separator);
+  const followed = subcommand === "status" ? all : simulation.followed(all, pathsOf);
+  for (const path of followed.flatMap(pathsOf)) simulation.listed.add(path);
+  return terminated(followed, separator);
+}
+
+/** `git grep` reads every file, so in a large repository it is given only those that are followed. */
+function search(
+  call: ProgramCall,
+  spec: string,
+  repository: Repository,
+  ask: (args: string[]) => string | undefined,
+): string | undefined {
+  const options = new Options(call.args, spec);
+  const words = [...options.operands];
+  const pattern = options.has("e") ? [] : ["-e", words.shift() ?? ""];
+  const files = repository.tracked(words);
+  const narrowed = call.simulation.pass === "sparse" && !options.has("untracked");
+  if (narrowed && files.length === 0) return "";
+  const args = narrowed ? [...options.without(), ...pattern, "--", ...files] : call.args;
+  // To git, finding nothing is a failure. It is no other failure if git could list the files, and had the time.
+  return ask(args) ?? (call.simulation.git.limit || repository.pending.doubts.size > 0 ? undefined : "");
 }
 
 /** With the index left unrefreshed, `--name-only` would also list files that were merely touched. Counting lines does not. */

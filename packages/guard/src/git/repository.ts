@@ -1,13 +1,13 @@
-import { dirname, join, relative, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import type { Effect } from "../analysis.ts";
 import { lines, type ProgramCall } from "../call.ts";
+import { realDisk } from "../disk.ts";
 import { isWithin } from "../files.ts";
-import { realDisk } from "../narrow.ts";
 import { Pattern } from "../pattern.ts";
 import type { Simulation } from "../simulation.ts";
 import { isKnown } from "../unknown.ts";
 import type { Pending } from "./pending.ts";
-import { clean, type FileState, isTracked, readStatus, STATUS } from "./status.ts";
+import { clean, type FileState, inDoubt, isTracked, readStatus, STATUS } from "./status.ts";
 
 /** What the options before the subcommand, and the environment, say about where and how git runs. */
 export interface Setting {
@@ -32,6 +32,7 @@ export class Repository {
     this.pending = simulation.repositories.get(root) ?? {
       changes: new Map(),
       config: new Map(),
+      doubts: new Map(),
       stashesPushed: 0,
       stashesDropped: new Set(),
     };
@@ -44,16 +45,19 @@ export class Repository {
     const cwd = disk.resolve(setting.cwd, ".", true);
     if (cwd === undefined || disk.kind(cwd) !== "directory") return undefined;
     const { gitDirectory, workTree = gitDirectory && "." } = setting;
-    let root = workTree ? disk.resolve(cwd, workTree, true) : cwd;
-    while (root !== undefined && !workTree && disk.kind(join(root, ".git")) === "missing") {
-      root = root === "/" ? undefined : dirname(root);
-    }
+    const root = workTree ? disk.resolve(cwd, workTree, true) : disk.above(cwd, ".git");
     if (root === undefined || (!workTree && realDisk().kind(join(root, ".git")) === "missing")) return undefined;
     return new Repository(
       simulation,
       { ...setting, cwd, gitDirectory: gitDirectory && resolve(cwd, gitDirectory), workTree },
       root,
     );
+  }
+
+  /** Another working tree, such as a submodule's. */
+  static at(call: ProgramCall, root: string): Repository | undefined {
+    const repository = Repository.open(call, { cwd: root, pathspecModes: [], config: new Map() });
+    return repository?.root === root ? repository : undefined;
   }
 
   get cwd(): string {
@@ -66,22 +70,29 @@ export class Repository {
       ...(gitDirectory ? [`--git-dir=${gitDirectory}`] : []),
       ...(workTree ? [`--work-tree=${this.root}`] : []),
     ];
-    return this.simulation.git(cwd, [...location, ...pathspecModes, ...args]);
+    return this.simulation.git.ask(cwd, [...location, ...pathspecModes, ...args]);
   }
 
-  /** The records of a listing limited to pathspecs. When git will not say, the command's writes are unknown. */
-  list(args: readonly string[], pathspecs: readonly string[]): string[] {
-    const known = pathspecs.filter(isKnown);
-    const usable =
-      known.length === pathspecs.length || known.some((pathspec) => !/^:\/?[!^]|^:\([^)]*exclude/.test(pathspec));
-    const answer = usable ? this.ask([...args, "--", ...known], known.length > 0 ? this.cwd : this.root) : undefined;
+  /** A listing limited to pathspecs. When git will not say, the command's writes are unknown. */
+  list(args: readonly string[], pathspecs: readonly string[]): string | undefined {
+    // A pathspec that is unknown may match anything.
+    const known = pathspecs.every(isKnown) ? pathspecs : [];
+    const answer = this.ask([...args, "--", ...known], known.length > 0 ? this.cwd : this.root);
     if (answer === undefined || known.length < pathspecs.length) this.simulation.mayWriteAnywhere();
-    return lines(answer ?? "", "\0");
+    return answer;
+  }
+
+  /** The paths that `git ls-files` gives with these options. */
+  files(options: readonly string[], pathspecs: readonly string[]): string[] {
+    const listing = this.list(["ls-files", "-z", "--full-name", ...options], pathspecs);
+    if (listing === undefined) return this.unanswered("ls-files", pathspecs).map(({ path }) => path);
+    const pathOf = (name: string): string => join(this.root, name);
+    return this.simulation.followed(lines(listing, "\0"), (name) => [pathOf(name)]).map(pathOf);
   }
 
   /** The files in the index that the pathspecs match. */
   tracked(pathspecs: readonly string[]): string[] {
-    const paths = new Set(this.list(["ls-files", "-z", "--full-name"], pathspecs).map((name) => join(this.root, name)));
+    const paths = new Set(this.files([], pathspecs));
     for (const [path, { change }] of this.pending.changes) {
       if (change.untracked || (change.deleted && !change.unstaged)) paths.delete(path);
       else if (this.plainlyMatches(path, pathspecs)) paths.add(path);
@@ -91,7 +102,9 @@ export class Repository {
 
   /** The files that are not clean, among those that the pathspecs match, or among all. */
   changes(pathspecs: readonly string[] = []): FileState[] {
-    const changes = readStatus(this.list(STATUS, pathspecs), this.root);
+    const status = this.list(STATUS, pathspecs);
+    if (status === undefined) return this.unanswered("status", pathspecs);
+    const changes = readStatus(status, this.root);
     const reported = new Set(changes.keys());
     const reaches = (path: string): boolean => reported.has(path) || this.plainlyMatches(path, pathspecs);
     for (const [path, { change }] of this.pending.changes) if (reaches(path)) changes.set(path, change);
@@ -110,33 +123,74 @@ export class Repository {
   }
 
   record(kind: Effect["kind"], path: string, named: boolean): void {
-    this.simulation.record({ kind, path, tree: false, sweep: !named });
+    const doubt = this.pending.doubts.get(path);
+    const tree = doubt !== undefined && this.simulation.disk.kind(path) !== "file";
+    this.simulation.doubt ??= doubt;
+    this.simulation.record({ kind, path, tree, sweep: tree || !named });
   }
 
-  /** The pathspec that means this file and no other. */
-  pathspecOf(path: string): string {
-    const name = relative(this.cwd, path);
-    return /^:|[*?[\\]/.test(name) && !this.setting.pathspecModes.includes("--literal-pathspecs")
-      ? `:(literal)${name}`
-      : name;
+  /** For a question whose answer decides whether the command discards anything at all. */
+  mayDiscardAll(subcommand: string): void {
+    this.simulation.reachEverything(this.simulation.git.failure(subcommand), "discard", this.root);
+  }
+
+  /**
+   * The watched files that `git status` is told to pass over, and that git overwrites all the same: those marked
+   * `assume-unchanged`, and on request those marked `skip-worktree`.
+   */
+  hiddenChanges(pathspecs: readonly string[], withSkipped = false): FileState[] {
+    const watched = (this.simulation.host.watched?.() ?? []).filter((path) => isWithin(path, this.root));
+    const reported = new Set(watched.length > 0 ? this.changes(pathspecs).map(({ path }) => path) : []);
+    const silent = new Set(watched.filter((path) => !reported.has(path) && this.plainlyMatches(path, pathspecs)));
+    if (silent.size === 0) return [];
+    const listing = this.list(["ls-files", "-z", "--full-name", "-v"], pathspecs);
+    if (listing === undefined) return this.unanswered("ls-files", pathspecs);
+    return Array.from(
+      listing.matchAll(withSkipped ? /(?:^|\0)[hsS] ([^\0]+)/g : /(?:^|\0)h ([^\0]+)/g),
+      ([, name = ""]) => join(this.root, name),
+    )
+      .filter((path) => silent.has(path))
+      .map((path) => ({ ...clean(path), unstaged: true }));
   }
 
   config(key: string): string | undefined {
     const name = key.toLowerCase();
     const own = this.setting.config.get(name) ?? this.pending.config.get(name);
     if (own !== undefined) return own;
-    const records = lines(this.ask(["config", "--list", "-z"], this.root) ?? "", "\0");
+    const listing = this.ask(["config", "--list", "-z"], this.root);
+    if (listing === undefined) this.mayDiscardAll("config");
+    const records = lines(listing ?? "", "\0");
     const record = records.findLast((record) => record.split("\n", 1)[0]?.toLowerCase() === name);
     return record && (record.includes("\n") ? record.slice(name.length + 1) : "true");
   }
 
-  /** Whether git has a state file such as `MERGE_HEAD`, which marks an operation under way. */
+  /** Whether git has one of these refs or directories, which mark an operation under way. */
   isIn(...states: string[]): boolean {
     const { disk } = this.simulation;
     const dotGit = this.setting.gitDirectory ?? join(this.root, ".git");
     const [, linked] = disk.kind(dotGit) === "file" ? (/^gitdir: (.*)/.exec(disk.read(dotGit)) ?? []) : [];
     const directory = disk.resolve(this.root, linked ?? dotGit, true) ?? dotGit;
-    return states.some((state) => disk.kind(join(directory, state)) !== "missing");
+    // A ref need not be a file.
+    const isRef = (state: string): boolean =>
+      state.endsWith("_HEAD") &&
+      (this.ask(["rev-parse", "--verify", "--quiet", state]) ?? this.simulation.git.limit) !== undefined;
+    return states.some((state) => disk.kind(join(directory, state)) !== "missing" || isRef(state));
+  }
+
+  /** All that the pathspecs could match, when git has not said what they do match. */
+  private unanswered(subcommand: string, pathspecs: readonly string[]): FileState[] {
+    const reason = this.simulation.git.failure(subcommand);
+    const paths = pathspecs.map((pathspec) =>
+      isKnown(pathspec) && !pathspec.startsWith(":")
+        ? resolve(this.cwd, pathspec.replace(/[^/]*[*?[\\].*/s, ""))
+        : this.root,
+    );
+    // Git does nothing at all with a pathspec that leads out of the repository.
+    if (paths.some((path) => !isWithin(this.simulation.disk.resolve("/", path, false) ?? path, this.root))) return [];
+    return [...new Set(paths.length > 0 ? paths : [this.root])].map((path) => {
+      this.pending.doubts.set(path, reason);
+      return inDoubt(path, reason);
+    });
   }
 
   private afterEdit(path: string, kind: "write" | "delete", before: FileState | undefined): FileState {
@@ -155,4 +209,9 @@ export class Repository {
     const patterns = plain.map((pathspec) => resolve(this.cwd, pathspec));
     return plain.length === 0 || patterns.some((pattern) => isWithin(path, pattern) || new Pattern(pattern).test(path));
   }
+}
+
+/** Reads a setting of git's as a boolean. */
+export function isOn(value: string | undefined): boolean {
+  return value !== undefined && !/^(false|no|off|0|)$/i.test(value);
 }

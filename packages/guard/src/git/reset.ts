@@ -1,51 +1,33 @@
 import { type Outcome, opaque, type Table, UNSEEN } from "../call.ts";
-
 import { Options } from "../options.ts";
-
-import {
-  discard,
-  type GitCall,
-  namer,
-  offerPaths,
-  PATHSPEC_OPTION_NAMES,
-  PATHSPEC_OPTIONS,
-  pathspecsOf,
-  type Subcommand,
-  unstage,
-} from "./invocation.ts";
-import { differing, isHead, namesRevision, offerDiscard, resetHard } from "./revisions.ts";
-import { clean, pathsOf } from "./status.ts";
+import { discard, type GitCall, namer, PATHSPEC_OPTIONS, pathspecsOf, type Subcommand, unstage } from "./invocation.ts";
+import { differing, isHead, namesRevision, resetHard } from "./revisions.ts";
+import { clean } from "./status.ts";
+import { discardInSubmodules, RECURSE } from "./submodules.ts";
 
 export const RESETS: Table<Subcommand> = { reset, "read-tree": readTree };
 
 const MODES = ["hard", "soft", "mixed", "merge", "keep"];
 
 function reset(git: GitCall): Outcome {
-  const options = new Options(git.args, `${MODES.join(" ")} p|patch q|quiet ${PATHSPEC_OPTIONS}`);
-  if (options.has("patch")) return opaque(git);
+  const options = new Options(git.args, `${MODES.join(" ")} p|patch q|quiet ${RECURSE} ${PATHSPEC_OPTIONS}`);
   const mode = options.last(...MODES) ?? "mixed";
   const { operands, separator } = options;
   const [first = "HEAD"] = operands;
   const hasRevision = operands.length > 0 && (separator === undefined ? namesRevision(git, first) : separator > 0);
   const revision = hasRevision ? first : "HEAD";
   const pathspecs = pathspecsOf(git, options, operands.slice(hasRevision ? 1 : 0));
+  if (pathspecs.length === 0 && options.has("patch")) pathspecs.push(":/");
   if (mode === "soft" || (mode !== "mixed" && pathspecs.length > 0)) return UNSEEN;
-  if (mode === "hard") {
-    const changes = resetHard(git, revision);
-    if (isHead(revision)) offerDiscard(git, changes);
-  } else if (mode === "merge") {
-    resetMerge(git);
-  } else {
-    const paths = resetIndex(git, revision, pathspecs);
-    const words = ["reset", ...options.without(...MODES, ...PATHSPEC_OPTION_NAMES), ...(hasRevision ? [revision] : [])];
-    // With paths a reset no longer moves the branch.
-    if (isHead(revision) || pathspecs.length > 0) offerPaths(git, words, paths);
-  }
+  if (mode === "hard") resetHard(git, revision);
+  else if (mode === "merge") resetMerge(git);
+  else resetIndex(git, revision, pathspecs);
+  if (mode === "hard") discardInSubmodules(git, options);
   // After a move, other files differ from HEAD or have been rewritten.
   return isHead(revision) || pathspecs.length > 0 ? UNSEEN : opaque(git);
 }
 
-function resetIndex(git: GitCall, revision: string, pathspecs: string[]): string[] {
+function resetIndex(git: GitCall, revision: string, pathspecs: string[]): void {
   const { repository } = git;
   const named = namer(git, pathspecs);
   const changes = repository.changes(pathspecs).filter(({ staged, added }) => staged || added);
@@ -55,7 +37,6 @@ function resetIndex(git: GitCall, revision: string, pathspecs: string[]): string
     repository.record("stage", path, named(path));
     repository.update({ ...clean(path), staged: true, unstaged: true, named: named(path) });
   }
-  return [...pathsOf(changes), ...older];
 }
 
 /** Drops what is staged or in conflict, and keeps changes that are only in the working tree. */
@@ -66,10 +47,14 @@ export function resetMerge(git: GitCall): void {
 }
 
 function readTree(git: GitCall): Outcome {
-  const options = new Options(git.args, "u reset m n|dry-run empty prefix= index-output=");
+  const options = new Options(git.args, `u reset m n|dry-run empty prefix= index-output= ${RECURSE}`);
   const [revision = "HEAD"] = options.operands;
   if (options.has("dry-run")) return UNSEEN;
-  if (options.has("u") && options.has("reset")) resetHard(git, revision);
-  else if (!options.has("m", "prefix", "index-output")) resetIndex(git, revision, []);
+  if (options.has("u") && options.has("reset")) {
+    resetHard(git, revision);
+    discardInSubmodules(git, options);
+  } else if (!options.has("m", "prefix", "index-output")) {
+    resetIndex(git, revision, []);
+  }
   return opaque(git);
 }

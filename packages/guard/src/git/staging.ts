@@ -1,14 +1,12 @@
 import { join } from "node:path";
 import { type Outcome, opaque, type Table, UNSEEN } from "../call.ts";
-import { isWithin, kindAt, target } from "../files.ts";
+import { isWithin, kindAt, remove, target } from "../files.ts";
 import { Options } from "../options.ts";
 import { move, transfers } from "../programs/copy.ts";
 import {
   type GitCall,
   missesAny,
   namer,
-  offerPaths,
-  PATHSPEC_OPTION_NAMES,
   PATHSPEC_OPTIONS,
   pathOf,
   pathspecsOf,
@@ -19,20 +17,19 @@ import { clean, type FileState, pathsOf } from "./status.ts";
 export const STAGING: Table<Subcommand> = { "add stage": add, rm, mv, "update-index": updateIndex };
 
 function add(git: GitCall): Outcome {
-  const spec = `A|all u|update N|intent-to-add f|force p|patch|i|interactive|e|edit|asks refresh renormalize ignore-removal chmod= ${PATHSPEC_OPTIONS}`;
+  const spec = `A|all u|update N|intent-to-add f|force p|e|edit|patch i|interactive refresh renormalize ignore-removal chmod= ${PATHSPEC_OPTIONS}`;
   const options = new Options(git.args, spec);
   const pathspecs = pathspecsOf(git, options);
-  if (options.has("asks")) return opaque(git);
-  if (options.has("refresh") || (pathspecs.length === 0 && !options.has("all", "update"))) return UNSEEN;
+  if (options.has("refresh") || (pathspecs.length === 0 && !options.has("all", "update", "patch", "interactive")))
+    return UNSEEN;
   const all = git.repository.changes(pathspecs);
   if (missesAny(git, pathspecs, all, "any")) return UNSEEN;
   const keepsRemoved = options.has("ignore-removal") || options.setting("all") === false;
   const changes = all.filter(({ untracked, unstaged, deleted }) => {
-    if (untracked) return !options.has("update", "renormalize");
+    if (untracked) return !options.has("update", "renormalize", "patch");
     return unstaged && !(deleted && keepsRemoved) && (deleted || !options.has("intent-to-add"));
   });
   stage(git, changes, namer(git, pathspecs), options.has("intent-to-add"));
-  offerPaths(git, [git.subcommand, ...options.without("all", "update", ...PATHSPEC_OPTION_NAMES)], pathsOf(changes));
   return UNSEEN;
 }
 
@@ -61,8 +58,9 @@ function rm(git: GitCall): Outcome {
   const options = new Options(git.args, `f|force r cached ignore-unmatch ${PATHSPEC_OPTIONS}`);
   const pathspecs = pathspecsOf(git, options);
   if (pathspecs.length === 0) return UNSEEN;
-  if (!options.has("r") && pathspecs.some((pathspec) => kindAt(git, pathOf(git, pathspec), false) === "directory"))
-    return UNSEEN;
+  const needsRecursion = (path: string): boolean =>
+    kindAt(git, path, false) === "directory" && kindAt(git, join(path, ".git"), false) === "missing";
+  if (!options.has("r") && pathspecs.some((pathspec) => needsRecursion(pathOf(git, pathspec)))) return UNSEEN;
   const changes = repository.changes(pathspecs);
   if (!options.has("ignore-unmatch") && missesAny(git, pathspecs, changes, "tracked")) return UNSEEN;
   const cached = options.has("cached");
@@ -72,9 +70,11 @@ function rm(git: GitCall): Outcome {
   if (!options.has("force") && changes.some(precious)) return UNSEEN;
   const named = namer(git, pathspecs);
   const added = new Set(pathsOf(changes.filter((change) => change.added)));
-  const paths = repository.tracked(pathspecs);
-  for (const path of paths) {
+  for (const path of repository.tracked(pathspecs)) {
     if (!cached) {
+      // A directory in the index is a submodule, which goes with all that is in it.
+      if (git.simulation.disk.kind(path) === "directory" && options.has("force"))
+        remove(git, { path, kind: "directory", sweep: true });
       repository.record("delete", path, named(path));
       git.simulation.disk.put(path, { kind: "missing" });
     }
@@ -87,7 +87,6 @@ function rm(git: GitCall): Outcome {
       named: named(path),
     });
   }
-  offerPaths(git, ["rm", ...options.without(...PATHSPEC_OPTION_NAMES)], paths);
   return UNSEEN;
 }
 
@@ -130,7 +129,8 @@ function updateIndex(git: GitCall): Outcome {
   if (!options.understood) return opaque(git);
   if (options.operands.length === 0) return UNSEEN;
   const named = namer(git, options.operands);
-  const changes = git.repository.changes(options.operands).filter(({ path }) => named(path));
+  const spelled = new Set(options.operands.map((word) => pathOf(git, word)));
+  const changes = git.repository.changes(options.operands).filter(({ path }) => spelled.has(path));
   const reached = ({ untracked, unstaged }: FileState): boolean =>
     untracked ? options.has("add") : unstaged || options.has("force-remove");
   stage(git, changes.filter(reached), named);

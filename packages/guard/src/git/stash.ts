@@ -1,16 +1,8 @@
 import { lines, type Outcome, opaque, UNSEEN } from "../call.ts";
 import { Options } from "../options.ts";
-import {
-  discard,
-  type GitCall,
-  missesAny,
-  namer,
-  offerPaths,
-  PATHSPEC_OPTION_NAMES,
-  PATHSPEC_OPTIONS,
-  pathspecsOf,
-} from "./invocation.ts";
-import { isTracked, pathsOf } from "./status.ts";
+import { removeWhatCleanWould } from "./clean.ts";
+import { discard, type GitCall, missesAny, namer, PATHSPEC_OPTIONS, pathspecsOf } from "./invocation.ts";
+import { isTracked } from "./status.ts";
 
 const PUSH = `u|include-untracked a|all k|keep-index S|staged p|patch m|message= q|quiet ${PATHSPEC_OPTIONS}`;
 
@@ -44,27 +36,24 @@ export function stash(git: GitCall): Outcome {
 /** `save` takes a message where `push` takes pathspecs. */
 function push(git: GitCall, options: Options, saves: boolean): Outcome {
   const { repository } = git;
-  if (options.has("patch")) return opaque(git);
   const pathspecs = saves ? [] : pathspecsOf(git, options);
   // With `--staged`, git stashes the whole index whatever the pathspecs say.
   const all = repository.changes(options.has("staged") ? [] : pathspecs);
   const withUntracked = options.has("include-untracked", "all");
   if (!withUntracked && missesAny(git, pathspecs, all, "tracked")) return UNSEEN;
   const stashed = all.filter((change) => (options.has("staged") ? change.staged : isTracked(change) || withUntracked));
-  const kept = options.has("keep-index") ? stashed.filter(({ staged }) => staged) : [];
+  const kept = new Set(options.has("keep-index") ? stashed.filter(({ staged }) => staged) : []);
+  // It ends with a hard reset, which also reaches what it has not saved.
+  if (stashed.length > 0 && !options.has("staged", "patch")) discard(git, repository.hiddenChanges(pathspecs));
   discard(
     git,
-    stashed.filter((change) => change.unstaged || !kept.includes(change)),
+    stashed.filter((change) => change.unstaged || !kept.has(change)),
     namer(git, pathspecs),
   );
   for (const change of kept) repository.update({ ...change, unstaged: false });
   if (stashed.length > 0 || !git.simulation.diskIsKnown) repository.pending.stashesPushed++;
-  const message = saves && options.operands.length > 0 ? ["-m", options.operands.join(" ")] : [];
-  // A file whose removal is staged is an error as a pathspec here.
-  const nameable = stashed.filter(({ staged, unstaged, deleted }) => !(deleted && staged && !unstaged));
-  if (!options.has("staged"))
-    offerPaths(git, ["stash", "push", ...options.without(...PATHSPEC_OPTION_NAMES), ...message], pathsOf(nameable));
-  return options.has("all") ? opaque(git) : UNSEEN;
+  if (options.has("all")) removeWhatCleanWould(git, ["-d", "-X"], pathspecs.length > 0 ? pathspecs : [":/"]);
+  return UNSEEN;
 }
 
 function use(git: GitCall, reference: string, drops: boolean): void {
@@ -89,8 +78,9 @@ function use(git: GitCall, reference: string, drops: boolean): void {
 
 /** The entries that git knows and the line has not dropped, newest first. */
 function entries({ repository }: GitCall): { commit: string; position: number }[] {
-  const commits = lines(repository.ask(["rev-list", "--walk-reflogs", "refs/stash", "--"], repository.root) ?? "");
-  return commits
+  const listing = repository.ask(["stash", "list", "--no-show-signature", "--format=%H"], repository.root);
+  if (listing === undefined) repository.mayDiscardAll("stash");
+  return lines(listing ?? "")
     .map((commit, position) => ({ commit, position }))
     .filter(({ position }) => !repository.pending.stashesDropped.has(position));
 }

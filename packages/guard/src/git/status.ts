@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { lines } from "../call.ts";
 
 /** How one file stands, in the terms of `git status`. */
 export interface FileState {
@@ -15,6 +16,8 @@ export interface FileState {
   conflicted?: boolean;
   /** An earlier part of the line staged it by its name. */
   named?: boolean;
+  /** Git did not answer, for this reason. The state then stands for anything at or under the path. */
+  doubt?: string;
 }
 
 export const STATUS = [
@@ -26,9 +29,9 @@ export const STATUS = [
   "--ignore-submodules=dirty",
 ];
 
-export function readStatus(records: readonly string[], root: string): Map<string, FileState> {
+export function readStatus(status: string, root: string): Map<string, FileState> {
   const changes = new Map<string, FileState>();
-  for (const record of records) {
+  for (const record of lines(status, "\0")) {
     const path = resolve(root, record.slice("XY ".length));
     const letters = record.slice(0, 2);
     if (letters === "??") {
@@ -59,4 +62,8 @@ export function isTracked({ staged, unstaged }: FileState): boolean {
 
 export function clean(path: string): FileState {
   return { path, staged: false, unstaged: false, untracked: false };
+}
+
+export function inDoubt(path: string, doubt: string): FileState {
+  return { path, staged: true, unstaged: true, untracked: true, conflicted: true, doubt };
 }

@@ -2,7 +2,6 @@ import { resolve } from "node:path";
 import {
   FAILURE,
   type Outcome,
-  offerWithin,
   type Program,
   type ProgramCall,
   runTail,
@@ -43,7 +42,7 @@ export const BUILTINS: Table = {
     call.scope.directoryStack = directoryStack.slice(0, -1);
     return { ...UNSEEN, ok: changeDirectory(call, call.args.length ? UNKNOWN : previous).ok };
   },
-  eval: (call) => call.interpret(call.args.join(" "), { offer: offerWithin(call, [call.program]) }),
+  eval: (call) => call.interpret(call.args.join(" ")),
   // The handler runs later, if at all, and is followed as if it ran now.
   trap: (call) => {
     const [code, signal] = new Options(call.args, "+").operands;

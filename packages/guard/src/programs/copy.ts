@@ -1,5 +1,6 @@
 import { basename, dirname, join } from "node:path";
 import { type Outcome, type Place, type ProgramCall, SILENT, type Table } from "../call.ts";
+import { alternatives } from "../candidates.ts";
 import {
   beneath,
   isWithin,
@@ -13,7 +14,6 @@ import {
   writing,
 } from "../files.ts";
 import { Options } from "../options.ts";
-import { offerOperands } from "./operands.ts";
 
 const SHARED = "t|target-directory= T|no-target-directory S|suffix= f|force n|no-clobber u update=? i|interactive";
 
@@ -30,10 +30,17 @@ interface Transfer {
 export function transfers(place: Place, options: Options, follow: boolean): Transfer[] {
   const words = [...options.operands];
   const last = options.value("target-directory") ?? words.pop() ?? "";
+  const sources = words.flatMap((word) => alternatives(place, word));
+  return alternatives(place, last).flatMap((destination) =>
+    transfersTo(place, options, destination === last ? sources : words, destination, follow),
+  );
+}
+
+function transfersTo(place: Place, options: Options, words: string[], last: string, follow: boolean): Transfer[] {
   place.simulation.mayWrite();
   const kind = kindAt(place, last, !options.has("no-dereference-target"));
   // A destination that we cannot see is taken to be the directory that it would have to be.
-  const mustBeDirectory = words.length > 1 || options.has("target-directory");
+  const mustBeDirectory = options.operands.length > 2 || options.has("target-directory");
   const unseen = kind === undefined || (kind === "missing" && (!place.simulation.diskIsKnown || options.has("D")));
   const into = !options.has("no-target-directory") && (kind === "directory" || (mustBeDirectory && unseen));
   if (mustBeDirectory && !into) return [];
@@ -78,7 +85,11 @@ export function copy(place: Place, source: Target, to: Target, accepts: (from: T
       const path = join(directory.path, name);
       return { path, kind: disk.kind(path), sweep: true };
     };
-    for (const name of disk.list(source.path)) copy(place, child(source, name), child(to, name), accepts);
+    // A sparse listing of the source may lack a file that matters where it arrives.
+    for (const name of new Set([...disk.list(source.path), ...disk.list(to.path)])) {
+      const from = child(source, name);
+      if (from.kind !== "missing") copy(place, from, child(to, name), accepts);
+    }
   }
 }
 
@@ -97,20 +108,9 @@ function overwrites({ simulation }: Place, options: Options, source: Target, to:
 
 function mv(call: ProgramCall): Outcome {
   const options = new Options(call.args, SHARED);
-  const all = transfers(call, options, false);
-  for (const { source, destination } of all) {
+  for (const { source, destination } of transfers(call, options, false)) {
     const to = target(call, destination, false);
     if (!to || overwrites(call, options, source, to)) move(call, source, to);
-  }
-  if (all.length > 1 && all.every(({ source }) => source.kind !== "directory")) {
-    const after = options.has("target-directory") ? [] : options.operands.slice(-1);
-    offerOperands(
-      call,
-      options.without(),
-      all.map(({ word }) => word),
-      { follow: false },
-      after,
-    );
   }
   return SILENT;
 }

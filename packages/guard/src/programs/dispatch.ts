@@ -1,15 +1,19 @@
 import { basename } from "node:path";
-import { isAmong, lookUp, type Outcome, opaque, type ProgramCall, UNSEEN } from "../call.ts";
+import { checks, isAmong, lookUp, type Outcome, opaque, type ProgramCall, UNSEEN } from "../call.ts";
 import { git } from "../git/git.ts";
 import { noteProgram } from "../hazards/programs.ts";
 import { isKnown } from "../unknown.ts";
+import { agents } from "./agents.ts";
 import { BUILTINS } from "./builtins.ts";
+import { onlyChecks } from "./checkers.ts";
 import { COPIERS } from "./copy.ts";
 import { EDITORS } from "./editors.ts";
+import { fd } from "./fd.ts";
 import { FILE_TOOLS } from "./file-tools.ts";
 import { FILTERS } from "./filters.ts";
 import { find } from "./find.ts";
 import { FORMATTERS, format } from "./formatters.ts";
+import { gh } from "./gh.ts";
 import { GREPS } from "./grep.ts";
 import { OUTPUT_WRITERS } from "./output-writers.ts";
 import { PATCHERS } from "./patchers.ts";
@@ -25,7 +29,7 @@ import { WRAPPERS } from "./wrappers.ts";
 import { xargs } from "./xargs.ts";
 
 const TABLES = [
-  { git, find, rsync, xargs },
+  { git, find, "fd fdfind": fd, gh, rsync, xargs },
   BUILTINS,
   VARIABLE_BUILTINS,
   TESTS,
@@ -54,18 +58,17 @@ export function runProgram(call: ProgramCall): Outcome {
 }
 
 function runNamed(name: string, call: ProgramCall): Outcome {
-  if (name === "agents" || name === "agents.ts") {
-    call.simulation.invokesCli = true;
-    return UNSEEN;
-  }
+  if (name === "agents" || name === "agents.ts") return agents(call);
+  if (!isKnown(name)) call.simulation.dependsOnUnknown();
   if (!isKnown(name) || !(INSTALLED.test(call.program) || (name === "git" && call.program.startsWith("/")))) {
     return opaque(call);
   }
   const [first = ""] = call.args;
   if (isAmong(name, READ_ONLY) || isAmong(first || "-", lookUp(READ_ONLY_SUBCOMMANDS, name) ?? "")) return UNSEEN;
   if (call.args.length === 1 && (first === "--version" || first === "--help") && name !== "echo") return UNSEEN;
+  if (onlyChecks(name, call)) return checks(call);
   for (const table of TABLES) {
-    const program = lookUp(table, name);
+    const program = lookUp(table, name.replace(/^python[\d.]+$/, "python"));
     if (program) return program(call);
   }
   const formatter = lookUp(FORMATTERS, name);

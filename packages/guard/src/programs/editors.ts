@@ -4,7 +4,6 @@ import { Options } from "../options.ts";
 import { posixRegExp } from "../regexp.ts";
 import { isKnown } from "../unknown.ts";
 import { filter } from "./filters.ts";
-import { offerOperands } from "./operands.ts";
 
 export const EDITORS: Table = {
   "sed gsed": sed,
@@ -15,14 +14,11 @@ export const EDITORS: Table = {
   "dos2unix unix2dos": (call) => {
     const options = new Options(call.args, "n|newfile i=? info=?");
     if (options.has("newfile", "i", "info")) return opaque(call);
-    return editInPlace(call, options.without(), options.operands);
+    return editInPlace(call, options.operands);
   },
   sd: (call) => {
     const options = new Options(call.args, "p|preview f|flags= n|max-replacements=");
-    const [pattern = "", replacement = "", ...files] = options.operands;
-    return options.has("preview")
-      ? UNSEEN
-      : editInPlace(call, [...options.without(), "--", pattern, replacement], files, true);
+    return options.has("preview") ? UNSEEN : editInPlace(call, options.operands.slice(2), true);
   },
   yq: (call) => {
     const options = new Options(
@@ -37,13 +33,12 @@ export const EDITORS: Table = {
 };
 
 /** Most editors write a new file and rename it, so that a link is replaced and its target left alone. */
-function editInPlace(call: ProgramCall, before: string[], words: string[], follow = false, backupSuffix = ""): Outcome {
+function editInPlace(call: ProgramCall, words: string[], follow = false, backupSuffix = ""): Outcome {
   for (const file of targets(call, words, follow)) {
     if (!mayExist(call, file) || file.kind === "directory") continue;
     put(call, file, undefined, { how: "in_place" });
     if (backupSuffix !== "") write(call, file.path + backupSuffix);
   }
-  offerOperands(call, before, words, { follow, only: new Set() });
   return SILENT;
 }
 
@@ -52,7 +47,7 @@ function sed(call: ProgramCall): Outcome {
   const options = new Options(call.args, spec);
   const files = [...options.operands];
   // BSD's `-i` takes its suffix as a word of its own, usually an empty one.
-  const head = options.has("in-place") && files[0] === "" ? files.splice(0, 1) : [];
+  if (options.has("in-place") && files[0] === "") files.shift();
   const inline = options.has("expression", "file") ? [] : files.splice(0, 1);
   const script = [...inline, ...options.values("expression")].join("\n");
   for (const [token, written] of script.matchAll(SED_TOKEN)) {
@@ -61,8 +56,7 @@ function sed(call: ProgramCall): Outcome {
   }
   if (options.has("file")) opaque(call);
   if (options.has("in-place")) {
-    const before = head.length > 0 ? ["-i", "", ...options.without("in-place")] : options.without();
-    return editInPlace(call, [...before, ...inline], files, options.has("follow-symlinks"), options.value("in-place"));
+    return editInPlace(call, files, options.has("follow-symlinks"), options.value("in-place"));
   }
   const [, , pattern, replacement = "", flags = ""] =
     /^s([/|#,:@])((?:(?!\1).)*)\1((?:(?!\1)[^\\&$])*)\1(g?)$/.exec(script) ?? [];
@@ -96,11 +90,7 @@ function awk(call: ProgramCall): Outcome {
   if (options.has("file") || /system|\|&?\s*getline|print[^;}\n]{0,200}[>|]/.test(code)) opaque(call);
   for (const [, file = ""] of script.matchAll(/print[^;}\n]{0,200}>\s*"([^"\\]+)"\s*[;}\n]/g)) write(call, file);
   if (options.values("include").some((name) => name.startsWith("inplace"))) {
-    return editInPlace(
-      call,
-      [...options.without(), ...inline, ...operands.filter((word) => !files.includes(word))],
-      files,
-    );
+    return editInPlace(call, files);
   }
   const [, field] = /^\s*\{\s*print\s+\$(\d+|NF)\s*;?\s*\}\s*$/.exec(script) ?? [];
   const pick = (line: string): string =>
@@ -117,8 +107,8 @@ function awk(call: ProgramCall): Outcome {
 function interpreter(call: ProgramCall, spec: string): Outcome {
   const options = new Options(call.args, spec);
   const files = [...options.operands];
-  const script = options.has("e", "E") ? [] : files.splice(0, 1);
-  if (options.has("i")) editInPlace(call, [...options.without(), ...script], files, false, options.value("i"));
+  if (!options.has("e", "E")) files.shift();
+  if (options.has("i")) editInPlace(call, files, false, options.value("i"));
   return opaque(call);
 }
 

@@ -1,8 +1,8 @@
-import { type Outcome, type Program, type ProgramCall, SILENT, type Table, UNSEEN } from "../call.ts";
-import { mayExist, open, put, remove, target, targets, write } from "../files.ts";
+import { type Outcome, opaque, type Program, type ProgramCall, SILENT, type Table, UNSEEN } from "../call.ts";
+import { listed, mayExist, open, put, remove, target, targets, write } from "../files.ts";
 import { Options } from "../options.ts";
+import { matchPaths } from "../shell/glob.ts";
 import { lazy } from "../unknown.ts";
-import { offerOperands } from "./operands.ts";
 
 export const FILE_TOOLS: Table = {
   rm: (call) => {
@@ -11,6 +11,15 @@ export const FILE_TOOLS: Table = {
   },
   unlink: (call) => removeAll(call, new Options(call.args, ""), false),
   "rimraf trash trash-put": (call) => removeAll(call, new Options(call.args, ""), true),
+  // zsh's mass rename. Its pattern is a glob with groups.
+  zmv: (call) => {
+    const options = new Options(call.args, "n C L");
+    if (options.has("n")) return UNSEEN;
+    const glob = (options.operands[0] ?? "").replace(/\(([^()|]*)\)/g, "$1").replaceAll("(", "@(");
+    const moved = options.has("C", "L") || call.simulation.textOnly ? [] : listed(call, matchPaths(glob, call, true));
+    for (const file of targets(call, moved, false)) remove(call, file);
+    return opaque(call);
+  },
   // An empty directory is nobody's work.
   rmdir: ({ simulation }) => {
     simulation.mayWrite();
@@ -40,7 +49,6 @@ export const FILE_TOOLS: Table = {
     const options = new Options(call.args, "a|append");
     const out = lazy(() => call.stdin.drain());
     for (const word of options.operands) open(call, word, options.has("append"))(out);
-    offerOperands(call, options.without(), options.operands, { follow: true });
     return { out };
   },
   dd: (call) => {
@@ -60,7 +68,6 @@ export const FILE_TOOLS: Table = {
 function removeAll(call: ProgramCall, options: Options, recursive: boolean): Outcome {
   // `rm` will not remove `.` or `..`.
   const words = options.operands.filter((word) => !/(^|\/)\.\.?\/*$/.test(word));
-  offerOperands(call, options.without(), words, { follow: false, only: recursive ? undefined : new Set() });
   for (const file of targets(call, words, false)) {
     if (recursive || file.kind !== "directory") remove(call, file);
   }
@@ -71,7 +78,6 @@ function overwriteAll(call: ProgramCall, options: Options): Outcome {
   for (const file of targets(call, options.operands, true)) {
     if (mayExist(call, file) || !options.has("no-create")) put(call, file);
   }
-  offerOperands(call, options.without(), options.operands, { follow: true, only: new Set() });
   return SILENT;
 }
 
@@ -90,7 +96,7 @@ function compressor(usualSuffix: string, ...implied: string[]): Program {
       false,
     ).flatMap((file) => {
       if (file.kind !== "directory" || !options.has("recursive")) return file;
-      return (disk.filesUnder(file.path) ?? []).map((path) => ({ path, kind: disk.kind(path), sweep: true }));
+      return disk.filesUnder(file.path).map((path) => ({ path, kind: disk.kind(path), sweep: true }));
     });
     for (const file of files) {
       const expands = options.has("decompress");

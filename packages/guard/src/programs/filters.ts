@@ -79,7 +79,9 @@ function slice(call: ProgramCall, choose: (lines: string[], count: string) => st
   );
   const count = options.value("lines") ?? "10";
   const modelled = options.understood && options.operands.length <= 1 && /^[+-]?\d+$/.test(count);
-  return filter(call, options.operands, (all, whole) => (modelled && whole ? choose(all, count) : undefined));
+  return filter(call, options.operands, (all, whole) =>
+    modelled && whole && call.simulation.pass !== "sparse" ? choose(all, count) : undefined,
+  );
 }
 
 function into(call: ProgramCall, file: string | undefined, outcome: Outcome): Outcome {

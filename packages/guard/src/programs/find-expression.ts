@@ -1,5 +1,6 @@
+import type { Stats } from "node:fs";
 import { basename } from "node:path";
-import { lookUp, type Place, type Table } from "../call.ts";
+import { lookUp, type Place, type ProgramCall, type Table } from "../call.ts";
 import type { Kind } from "../disk.ts";
 import { Halt, MAX_DEPTH } from "../limits.ts";
 import { Pattern } from "../pattern.ts";
@@ -7,11 +8,15 @@ import { posixRegExp } from "../regexp.ts";
 import { isKnown } from "../unknown.ts";
 
 export interface Found {
+  /** The starting point that it was found under. */
+  root: string;
   /** As `find` prints it. */
   word: string;
   path: string;
   kind: Kind;
   pruned?: boolean;
+  /** Some test of it could not be decided. */
+  undecided?: boolean;
 }
 
 /** Undefined where the answer cannot be told. */
@@ -21,18 +26,23 @@ const TYPES: Readonly<Record<Kind, string>> = { file: "f", directory: "d", link:
 const SIZE_UNITS: Readonly<Record<string, number>> = { c: 1, k: 1024, M: 1024 ** 2, G: 1024 ** 3 };
 
 /** The tests that take a value. */
-const TESTS: Table<(value: string, place: Place) => Predicate> = {
+const TESTS: Table<(value: string, place: ProgramCall) => Predicate> = {
   "-name": (value) => matching(new Pattern(value), basename),
   "-iname": (value) => matching(new Pattern(value, true), basename),
   "-path -wholename": (value) => matching(new Pattern(value)),
   "-ipath -iwholename": (value) => matching(new Pattern(value, true)),
   // The default dialect is the basic one, except that `+` and `?` are special without a backslash.
-  "-regex": (value) => matching(posixRegExp(`^\\(${value.replace(/(?<!\\)[+?]/g, "\\$&")}\\)$`, false, "")),
+  "-regex": (value, { args }) => {
+    if (args.some((arg) => /^(-E|(posix-)?(extended|egrep))$/.test(arg)))
+      return matching(posixRegExp(`^(${value})$`, true, ""));
+    if (args.includes("-regextype")) return () => undefined;
+    return matching(posixRegExp(`^\\(${value.replace(/(?<!\\)[+?]/g, "\\$&")}\\)$`, false, ""));
+  },
   "-type":
     (value) =>
     ({ kind }) =>
       value.split(",").includes(TYPES[kind]),
-  "-maxdepth -mindepth": () => () => true,
+  "-maxdepth -mindepth -regextype": () => () => true,
   "-mmin":
     (value, place) =>
     ({ path }) =>
@@ -48,21 +58,15 @@ const TESTS: Table<(value: string, place: Place) => Predicate> = {
         Math.ceil((simulation.disk.stats(path)?.size ?? Number.NaN) / (SIZE_UNITS[value.slice(-1)] ?? 512)),
         value,
       ),
-  "-newer":
-    (value, { simulation, scope }) =>
-    ({ path }) => {
-      const [own, other] = [path, simulation.disk.resolve(scope.cwd, value, true)].map(
-        (file) => file && simulation.disk.stats(file),
-      );
-      return own && other ? own.mtimeMs > other.mtimeMs : undefined;
-    },
+  "-newer": (value, place) => against(place, value, (own, other) => own.mtimeMs > other.mtimeMs),
+  "-samefile": (value, place) => against(place, value, (own, other) => own.ino === other.ino && own.dev === other.dev),
 };
 
 const FLAGS: Table<(found: Found, place: Place) => boolean | undefined> = {
   "-true -depth -xdev -mount -noleaf -readable -writable": () => true,
   "-false": () => false,
   "-prune": (found) => {
-    found.pruned = true;
+    found.pruned = !found.undecided;
     return true;
   },
   "-empty": ({ path, kind }, { simulation: { disk } }) =>
@@ -72,7 +76,7 @@ const FLAGS: Table<(found: Found, place: Place) => boolean | undefined> = {
 /** Reads an expression off the words. `action` is asked first about each primary, and takes any words that it needs. */
 export function readExpression(
   words: string[],
-  place: Place,
+  place: ProgramCall,
   action: (name: string) => Predicate | undefined,
 ): Predicate {
   const accept = (...names: string[]): boolean => names.includes(words[0] ?? "") && words.shift() !== undefined;
@@ -115,14 +119,16 @@ export function readExpression(
   return alternatives(0);
 }
 
-/** Evaluates terms until one gives the deciding result. Nothing is done after a term whose result is unknown. */
+/** Evaluates terms until one gives the deciding result. What follows an undecided term may be done, so it is. */
 function until(deciding: boolean, terms: Predicate[]): Predicate {
   return (found) => {
+    let decided = true;
     for (const term of terms) {
       const result = term(found);
-      if (result !== !deciding) return result;
+      if (result === deciding) return result;
+      if (result === undefined) [decided, found.undecided] = [false, true];
     }
-    return !deciding;
+    return decided ? !deciding : undefined;
   };
 }
 
@@ -138,4 +144,17 @@ function compare(actual: number, wanted: string): boolean | undefined {
 
 function ageMs({ simulation }: Place, path: string): number {
   return Date.now() - (simulation.disk.stats(path)?.mtimeMs ?? Number.NaN);
+}
+
+function against(
+  { simulation: { disk }, scope }: Place,
+  word: string,
+  test: (own: Stats, other: Stats) => boolean,
+): Predicate {
+  const file = disk.resolve(scope.cwd, word, true);
+  const other = file && disk.stats(file);
+  return ({ path }) => {
+    const own = disk.stats(path);
+    return own && other ? test(own, other) : undefined;
+  };
 }

@@ -1,10 +1,11 @@
 import { basename, dirname, join } from "node:path";
 import { type Outcome, opaque, type ProgramCall } from "../call.ts";
+import { alternatives, someOf } from "../candidates.ts";
 import { beneath, isDependencies, listed, remove, write } from "../files.ts";
-import { MAX_WALK_ENTRIES } from "../limits.ts";
 import { bounded } from "../shell/context.ts";
-import { isKnown, type Lazy, lazy, UNKNOWN } from "../unknown.ts";
+import { type Lazy, lazy, UNKNOWN } from "../unknown.ts";
 import { type Found, type Predicate, readExpression } from "./find-expression.ts";
+import { decodeEscapes } from "./printers.ts";
 
 const ACTS = /^-(delete|exec|execdir|ok|okdir|fprint0?|fprintf|fls)$/;
 
@@ -21,40 +22,40 @@ class Search {
   /** Each `-exec … +`, which runs once the walk is over. */
   private readonly batches: { command: string[]; files: string[] }[] = [];
   private readonly commands: string[][] = [];
-  private readonly deleted: Found[] = [];
   private actions = 0;
-  private visited = 0;
   /** Some file may or may not have been acted on. */
   private uncertain = false;
+  private rootIsUnknown = false;
 
   constructor(private readonly call: ProgramCall) {
-    const args = call.args.slice(/^-[HLP]$/.test(call.args[0] ?? "") ? 1 : 0);
+    const args = [...call.args];
+    while (/^-([HLPEXsx]|O\d)$/.test(args[0] ?? "")) args.shift();
     const start = args.findIndex((arg) => /^(-.|[(!]$)/.test(arg));
     this.words = start < 0 ? [] : args.splice(start);
-    this.roots = args.length > 0 ? args : ["."];
+    this.roots = args.length > 0 ? args.flatMap((word) => alternatives(call, word)) : ["."];
   }
 
   run(): Lazy {
     const { call } = this;
     const { simulation, scope } = call;
     const expression = readExpression(this.words, call, (name) => this.action(name));
-    const print = this.printer("\n");
-    const predicate: Predicate = this.actions > 0 ? expression : (found) => expression(found) && print(found);
+    const print = this.printer("%p\n");
+    const predicate: Predicate = this.actions > 0 ? expression : (found) => expression(found) !== false && print(found);
     for (const word of this.roots) {
       const path = simulation.textOnly
         ? undefined
         : simulation.disk.resolve(scope.cwd, word, /^-[HL]$/.test(call.args[0] ?? ""));
-      if (path === undefined) this.uncertain = true;
-      else this.visit({ word, path, kind: simulation.disk.kind(path) }, 0, predicate);
+      if (path === undefined) this.rootIsUnknown = this.uncertain = true;
+      else this.visit({ root: word, word, path, kind: simulation.disk.kind(path) }, 0, predicate);
     }
     for (const { command, files } of this.batches) if (files.length > 0) this.execute([...command, ...files]);
     if (this.uncertain) {
-      // What is done to the files that we could not pick out is still read-only, or not.
-      for (const command of this.commands) this.execute(command.map((word) => word.replaceAll("{}", UNKNOWN)));
+      // Every file that we saw and that may match has been acted on. The commands may still write the others.
+      const others = this.rootIsUnknown ? UNKNOWN : someOf(call, () => []);
+      for (const command of this.commands) this.execute(command.map((word) => word.replaceAll("{}", others)));
       if (call.args.includes("-delete")) opaque(call);
-      this.output.push(() => UNKNOWN);
+      this.output.push(() => others);
     }
-    this.offerRewrite();
     return lazy(() =>
       bounded(
         call,
@@ -66,19 +67,20 @@ class Search {
   private visit(found: Found, depth: number, predicate: Predicate): void {
     const { simulation, args } = this.call;
     if (found.kind === "missing") return;
-    if (++this.visited > MAX_WALK_ENTRIES) {
-      this.uncertain = true;
-      return;
-    }
     const evaluate = (): void => {
       simulation.spend(args.length / 8);
-      if (depth >= (this.limit("-mindepth") ?? 0) && predicate(found) === undefined) this.uncertain = true;
+      if (depth >= (this.limit("-mindepth") ?? 0)) predicate(found);
+      this.uncertain ||= found.undecided === true;
     };
     const childrenFirst = args.includes("-delete") || args.includes("-depth");
     if (!childrenFirst) evaluate();
     for (const name of this.namesIn(found, depth)) {
       const path = join(found.path, name);
-      this.visit({ word: beneath(found.word, name), path, kind: simulation.disk.kind(path) }, depth + 1, predicate);
+      this.visit(
+        { root: found.root, word: beneath(found.word, name), path, kind: simulation.disk.kind(path) },
+        depth + 1,
+        predicate,
+      );
     }
     if (childrenFirst) evaluate();
   }
@@ -97,30 +99,33 @@ class Search {
 
   private action(name: string): Predicate | undefined {
     if (!ACTS.test(name) && !/^-(print0?|printf|ls|quit)$/.test(name)) return undefined;
-    this.actions++;
-    if (name === "-print" || name === "-print0") return this.printer(name === "-print" ? "\n" : "\0");
-    if (name === "-exec" || name === "-execdir") return this.executor(name === "-execdir");
+    if (name !== "-quit") this.actions++;
+    if (name === "-print" || name === "-print0") return this.printer(name === "-print" ? "%p\n" : "%p\0");
+    if (name === "-printf") return this.printer(decodeEscapes(this.words.shift() ?? ""));
+    if (name === "-ls") return this.printer("%i %p\n");
+    if (name === "-quit") return () => undefined;
+    if (/^-(exec|ok)/.test(name)) return this.executor(name.endsWith("dir"));
     if (name === "-delete") {
       this.call.simulation.mayWrite();
       return (found) => {
         // Only an empty directory is deleted, and that is nobody's work.
         if (found.kind === "directory") return true;
         remove(this.call, { ...found, sweep: !this.roots.includes(found.word) });
-        this.deleted.push(found);
         return true;
       };
     }
-    if (name.startsWith("-f")) write(this.call, this.words.shift() ?? "");
-    if (name.startsWith("-ok")) opaque(this.call);
-    if (name.endsWith("printf")) this.words.shift();
-    this.output.push(() => UNKNOWN);
-    return () => (name.startsWith("-ok") || name === "-quit" ? undefined : true);
+    write(this.call, this.words.shift() ?? "");
+    if (name === "-fprintf") this.words.shift();
+    return () => true;
   }
 
-  private printer(end: string): Predicate {
+  private printer(format: string): Predicate {
     return (found) => {
       this.sweep(found);
-      this.output.push(() => found.word + end);
+      const unknown = lazy(() => someOf(this.call, () => [found.path]));
+      this.output.push(() =>
+        format.replace(/%[-\d.]*([ABCT]?.)/g, (_, field: string) => fieldOf(found, field) ?? unknown()),
+      );
       return true;
     };
   }
@@ -153,8 +158,7 @@ class Search {
   private execute(words: string[], cwd = this.call.scope.cwd): Outcome {
     const scope = this.call.scope.fork();
     scope.cwd = cwd;
-    const sole = this.actions === 1 && this.batches.length === 1 && words.every(isKnown);
-    const outcome = this.call.run(words, { scope, offer: sole ? this.call.offer : undefined });
+    const outcome = this.call.run(words, { scope });
     this.output.push(outcome.out);
     return outcome;
   }
@@ -162,12 +166,9 @@ class Search {
   private sweep({ word }: Found): void {
     if (!this.roots.includes(word)) listed(this.call, [word]);
   }
+}
 
-  private offerRewrite(): void {
-    if (this.actions > 1 || this.deleted.length === 0) return;
-    this.call.offer((allowed) => {
-      const words = this.deleted.filter(({ path }) => allowed(path)).map(({ word }) => word);
-      return words.length > 0 ? ["rm", "--", ...words] : undefined;
-    });
-  }
+function fieldOf({ root, word }: Found, field: string): string | undefined {
+  const relative = word.slice(root.length).replace(/^\//, "");
+  return { p: word, P: relative, f: basename(word), h: dirname(word), H: root, "%": "%" }[field];
 }

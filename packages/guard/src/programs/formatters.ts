@@ -146,7 +146,9 @@ function rewriteFiles(
     const paths = isDirectory ? projectFiles(call.simulation, operand.path) : mayExist(call, operand) && [operand.path];
     for (const path of paths || []) {
       if (skipped(path) || ((isDirectory || formatter.strict) && !handles(path))) continue;
-      put(call, { path, kind: "file", sweep: isDirectory || operand.sweep }, undefined, { how });
+      // A reformatted file still says what it said, to whatever reads it next.
+      const node = how === "format" ? call.simulation.disk.copy(path) : undefined;
+      put(call, { path, kind: "file", sweep: isDirectory || operand.sweep }, node, { how });
     }
   }
 }
@@ -154,7 +156,7 @@ function rewriteFiles(
 /** Formatters expand a quoted glob themselves. */
 function expandOwnGlob(call: ProgramCall, word: string): string[] {
   if (!/[*?{]/.test(word) || !isKnown(word) || kindAt(call, word, true) !== "missing") return [word];
-  const paths = expandBraces(word).flatMap((pattern) => matchPaths(pattern, call, true) ?? []);
+  const paths = expandBraces(word).flatMap((pattern) => matchPaths(pattern, call, true));
   return listed(
     call,
     paths.filter((path) => !path.includes("node_modules/")),

@@ -2,7 +2,7 @@ import { type Outcome, opaque, type ProgramCall, SILENT, type Table, UNSEEN } fr
 import { readCodexPatch } from "../codex-patch.ts";
 import { read, remove, target, targets, write, writing } from "../files.ts";
 import { Options } from "../options.ts";
-import { readDiff, stripComponents } from "../unified-diff.ts";
+import { mannerOf, readDiff, stripComponents } from "../unified-diff.ts";
 import { isKnown } from "../unknown.ts";
 
 export const PATCHERS: Table = { patch, "apply_patch applypatch": applyPatch };
@@ -25,7 +25,7 @@ function applyPatch(call: ProgramCall): Outcome {
 }
 
 function patch(call: ProgramCall): Outcome {
-  const spec = "p|strip= i|input= o|output= d|directory= r|reject-file= F|fuzz= B= z= D= V= C|check|dry-run";
+  const spec = "p|strip= i|input= o|output= d|directory= r|reject-file= F|fuzz= B= z= D= V= C|check|dry-run R|reverse";
   const options = new Options(call.args, spec);
   if (options.has("dry-run")) return UNSEEN;
   call.simulation.mayWrite();
@@ -34,6 +34,7 @@ function patch(call: ProgramCall): Outcome {
   const [named, input = options.value("input") ?? "-"] = options.operands;
   const output = options.value("output") ?? named;
   if (output === undefined) {
+    const how = { reverse: options.has("reverse"), fuzzFactor: 2 };
     const strip = options.value("strip");
     for (const sides of readDiff(read(place, input))) {
       const names = [sides.to, sides.from].flatMap((name) =>
@@ -41,10 +42,10 @@ function patch(call: ProgramCall): Outcome {
       );
       const present = names.filter((name) => target(place, name, true)?.kind === "file");
       const creates = sides.from === undefined || sides.to === undefined || sides.renamed;
-      for (const name of creates ? names : present.slice(0, 1)) write(place, name);
+      for (const name of creates ? names : present.slice(0, 1)) write(place, name, creates ? {} : mannerOf(sides, how));
     }
   } else if (output !== "-") {
-    write(place, output);
+    write(place, output, options.has("output") ? {} : { how: "in_place" });
   }
   // A hunk that does not fit leaves `.rej` and `.orig` files.
   return opaque(call);

@@ -1,5 +1,6 @@
 import { basename, dirname, join } from "node:path";
 import { type Outcome, type ProgramCall, SUCCESS, type Table, terminated } from "../call.ts";
+import { someOf } from "../candidates.ts";
 import { kindAt, listed, readAll } from "../files.ts";
 import { MAX_TEXT_CHARS, MAX_WORDS } from "../limits.ts";
 import { Options } from "../options.ts";
@@ -10,7 +11,7 @@ import { isKnown, lazy, UNKNOWN } from "../unknown.ts";
 export const PRINTERS: Table = {
   echo,
   printf,
-  ls: (call) => ({ out: call.simulation.observe(() => ls(call)) }),
+  ls: (call) => ({ out: call.simulation.observe(() => ls(call) ?? someOf(call, () => entriesOf(call))) }),
   cat: (call) => ({
     out: lazy(() => {
       const options = new Options(call.args, "u");
@@ -34,10 +35,11 @@ export const PRINTERS: Table = {
     eachOperand(call, "f", (word) =>
       call.args[0] === "-f" ? call.simulation.disk.resolve(call.scope.cwd, word, true) : undefined,
     ),
-  seq: ({ args }) => {
+  seq: ({ args, simulation }) => {
     const [first = 1, last = 0] = (args.length === 1 ? ["1", ...args] : args).map(Number);
     const length = last - first + 1;
-    const known = args.length <= 2 && Number.isInteger(first) && length <= MAX_WORDS;
+    const known = args.length <= 2 && Number.isInteger(first + last);
+    if (known && length > MAX_WORDS) return { out: () => simulation.tooLong() };
     return { out: () => (known ? terminated(Array.from({ length }, (_, at) => String(first + at))) : UNKNOWN) };
   },
 };
@@ -66,7 +68,7 @@ function echo({ args }: ProgramCall): Outcome {
   };
 }
 
-function printf({ args, scope }: ProgramCall): Outcome {
+function printf({ args, scope, simulation }: ProgramCall): Outcome {
   const options = new Options(args, "+ v=");
   const out = lazy(() => {
     const [format = "", ...values] = options.operands;
@@ -80,7 +82,7 @@ function printf({ args, scope }: ProgramCall): Outcome {
         if (piece === "%s" || piece === "%d") return value;
         return piece === "%b" ? decodeEscapes(value) : piece === "%q" ? quote(value) : UNKNOWN;
       });
-      if (text.length > MAX_TEXT_CHARS) return UNKNOWN;
+      if (text.length > MAX_TEXT_CHARS) return simulation.tooLong();
     } while (used > 0 && used < values.length);
     return text;
   });
@@ -119,4 +121,14 @@ function ls(call: ProgramCall): string | undefined {
     names.map((name) => join(word, name)),
   );
   return terminated(names);
+}
+
+/** All that `ls` could print, whatever its options. */
+function entriesOf({ args, simulation: { disk }, scope }: ProgramCall): string[] {
+  const options = new Options(args, "R|recursive d|directory");
+  return (options.operands.length > 0 ? options.operands : ["."]).flatMap((word) => {
+    const path = disk.resolve(scope.cwd, word, false);
+    if (path === undefined || disk.kind(path) !== "directory" || options.has("directory")) return path ?? [];
+    return options.has("recursive") ? disk.filesUnder(path) : disk.list(path).map((name) => join(path, name));
+  });
 }

@@ -1,6 +1,6 @@
 import { basename, relative } from "node:path";
 import { type Outcome, opaque, type ProgramCall, UNSEEN } from "../call.ts";
-import { beneath, kindAt, remove, type Target, target } from "../files.ts";
+import { beneath, isWithin, kindAt, remove, type Target, target } from "../files.ts";
 import { Options } from "../options.ts";
 import { ruleMatcher } from "../pattern.ts";
 import { copy } from "./copy.ts";
@@ -18,7 +18,8 @@ export function rsync(call: ProgramCall): Outcome {
   if (options.has("dry-run") || words.length === 0) return UNSEEN;
   if (!options.understood || options.operands.some((word) => /^[^/]*:/.test(word))) return opaque(call);
   const { disk } = call.simulation;
-  const arriving = new Set<string>();
+  const sources: ((arrival: string) => string | undefined)[] = [];
+  const removed = new Set<string>();
   const mirrors: Target[] = [];
   const root = target(call, last, true);
   if (!root) return UNSEEN;
@@ -34,17 +35,23 @@ export function rsync(call: ProgramCall): Outcome {
     const to = target(call, into && !word.endsWith("/") ? beneath(last, basename(word)) : last, isDirectory);
     if (!to) continue;
     if (isDirectory && to.kind === "directory") mirrors.push(to);
-    const sent = (isDirectory ? disk.filesUnder(source.path) : [source.path]) ?? [];
+    const sent = isDirectory ? disk.filesUnder(source.path) : [source.path];
     const arrival = (path: string): string => to.path + path.slice(source.path.length);
-    for (const path of sent) arriving.add(arrival(path));
+    sources.push((path) => (isWithin(path, to.path) ? source.path + path.slice(to.path.length) : undefined));
     copy(call, source, to, (from, onto) => !excluded(onto.path) && differs(call, options, from, onto));
     for (const path of options.has("remove-source-files") ? sent : []) {
+      removed.add(path);
       if (!excluded(arrival(path))) remove(call, { path, kind: disk.kind(path), sweep: isDirectory || source.sweep });
     }
   }
   if (!options.has("delete", "delete-excluded")) return UNSEEN;
-  for (const path of mirrors.flatMap((mirror) => disk.filesUnder(mirror.path) ?? [])) {
-    const goes = excluded(path) ? options.has("delete-excluded") : !arriving.has(path);
+  const isSent = (path: string): boolean =>
+    sources.some((sourceOf) => {
+      const source = sourceOf(path);
+      return source !== undefined && (disk.kind(source) !== "missing" || removed.has(source));
+    });
+  for (const path of mirrors.flatMap((mirror) => disk.filesUnder(mirror.path))) {
+    const goes = excluded(path) ? options.has("delete-excluded") : !isSent(path);
     if (goes) remove(call, { path, kind: disk.kind(path), sweep: true });
   }
   return UNSEEN;

@@ -1,57 +1,101 @@
-import {
-  isAmong,
-  lookUp,
-  type Outcome,
-  offerWithin,
-  opaque,
-  type Program,
-  type ProgramCall,
-  type Table,
-} from "../call.ts";
+import { isAmong, lookUp, type Outcome, opaque, type Program, type ProgramCall, type Table } from "../call.ts";
 import { Options } from "../options.ts";
+import { inSequence } from "../shell/context.ts";
+import type { Scope } from "../shell/scope.ts";
+import { UNKNOWN } from "../unknown.ts";
+import { isChecker } from "./checkers.ts";
 import { FORMATTERS } from "./formatters.ts";
+import { runScript } from "./package-scripts.ts";
 
-const PACKAGE_OPTIONS =
-  "p|package= c|call= from= with= python= C|dir|cwd|prefix|directory|chdir= w|workspace|F|filter|elsewhere=";
+const PACKAGE_OPTIONS = `p|package= c|call= from= with= python= extra= group= project=
+  C|dir|cwd|prefix|directory|chdir= w|workspace|F|filter|elsewhere= r|recursive|ws|workspaces|everywhere`;
 
-/** Programs that run a tool from a package, and the subcommands with which they do. */
+/** What pnpm, Yarn and Bun do themselves, even when a script has the same name. */
+const OWN_COMMANDS =
+  "add install i ci remove rm update up upgrade link unlink init create publish pack patch prune dedupe";
+
+/** Programs that run a tool or a script from a package, and the subcommands with which they run a tool. */
 export const RUNNERS: Table = {
   "npx bunx pnpx uvx": (call) => runPackage(call, call.args),
-  npm: manager("exec x"),
-  "pnpm yarn": manager("exec dlx", true),
-  bun: manager("x", true),
+  npm: manager("exec x", npmScript),
+  "pnpm yarn": manager("exec dlx", scriptOrTool(OWN_COMMANDS)),
+  bun: manager("x", scriptOrTool(`${OWN_COMMANDS} test build`)),
+  "run-s run-p npm-run-all": (call) => {
+    const names = new Options(call.args, "").operands;
+    return inSequence(
+      call,
+      names.map((name) => runScript(call, call.scope, name, []) ?? opaque(call)),
+    );
+  },
   "uv poetry pipenv pdm hatch pipx": manager("run"),
   bundle: manager("exec"),
-  "python python3": (call) => {
-    const [flag, module = ""] = call.args;
-    return flag === "-m" && lookUp(FORMATTERS, module) ? runPackage(call, call.args.slice(1)) : opaque(call);
+  python: (call) => {
+    const at = call.args.findIndex((arg) => !/^-[uBIEsq]+$/.test(arg));
+    const [flag, module = "", ...args] = call.args.slice(at);
+    return flag === "-m" && isTool(module) ? call.run([module, ...args]) : opaque(call);
   },
 };
 
-/** With `direct`, a tool may also be named in place of a subcommand, as in `pnpm prettier`. */
-function manager(subcommands: string, direct = false): Program {
+/** Runs the words that follow a package manager's options, if it knows how. */
+type Shorthand = (call: ProgramCall, scope: Scope, words: string[]) => Outcome | undefined;
+
+function manager(subcommands: string, shorthand?: Shorthand): Program {
   return (call) => {
     const options = new Options(call.args, `+ ${PACKAGE_OPTIONS}`);
     const [first = "", ...rest] = options.operands;
     if (isAmong(first, subcommands)) return runPackage(call, [...options.without(), ...rest]);
-    const words = first === "run" ? rest : options.operands;
-    const [tool = ""] = words;
-    const isTool = /(^|\/)agents(\.ts)?$/.test(tool) || lookUp(FORMATTERS, tool) !== undefined;
-    return direct && isTool ? runPackage(call, [...options.without(), ...words]) : opaque(call);
+    const scope = scopeOf(call, options);
+    return (scope && shorthand?.(call, scope, options.operands)) ?? opaque(call);
   };
+}
+
+/** npm takes every option before `--` as its own. */
+function npmScript(call: ProgramCall, from: Scope, words: string[]): Outcome | undefined {
+  const options = new Options(words, PACKAGE_OPTIONS);
+  const [first = "", ...rest] = options.operands;
+  const scope = scopeOf({ ...call, scope: from }, options);
+  if (isAmong(first, "test t tst")) return scope && runScript(call, scope, "test", rest);
+  if (isAmong(first, "start stop")) return scope && runScript(call, scope, first, rest);
+  const [name = "", ...args] = rest;
+  return isAmong(first, "run run-script") ? scope && runScript(call, scope, name, args) : undefined;
+}
+
+/** The others need no `run`, and take a tool's name too, as in `pnpm prettier`. */
+function scriptOrTool(own: string): Shorthand {
+  return (call, from, words) => {
+    const [first = "", ...rest] = words;
+    if (isAmong(first, own)) return undefined;
+    const options = new Options(first === "run" ? rest : words, `+ ${PACKAGE_OPTIONS}`);
+    const scope = scopeOf({ ...call, scope: from }, options);
+    const [name = "", ...args] = options.operands;
+    if (!scope) return undefined;
+    const script = runScript(call, scope, name, args.slice(args[0] === "--" ? 1 : 0));
+    return script ?? (isTool(name) ? call.run(options.operands, { scope }) : undefined);
+  };
+}
+
+function isTool(name: string): boolean {
+  return /(^|\/)agents(\.ts)?$/.test(name) || lookUp(FORMATTERS, name) !== undefined || isChecker(name);
+}
+
+/** Undefined when the options send it to other packages of a workspace. */
+function scopeOf(call: ProgramCall, options: Options): Scope | undefined {
+  if (options.has("elsewhere", "everywhere")) return undefined;
+  const scope = call.scope.fork();
+  for (const directory of options.values("chdir")) call.run(["cd", "--", directory], { scope });
+  return scope;
 }
 
 function runPackage(call: ProgramCall, args: string[]): Outcome {
   const options = new Options(args, `+ ${PACKAGE_OPTIONS}`);
   const [written, ...rest] = options.operands;
-  if (options.has("elsewhere")) return opaque(call);
+  const scope = scopeOf(call, options) ?? call.scope.fork();
+  // Wherever a tool runs, it checks or it does not.
+  if (options.has("elsewhere", "everywhere")) scope.cwd = UNKNOWN;
   const code = options.value("call");
-  if (code !== undefined) return call.run(["sh", "-c", code]);
+  if (code !== undefined) return call.run(["sh", "-c", code], { scope });
   if (written === undefined) return opaque(call);
   // `@biomejs/biome@2` runs `biome`.
   const tool = written.replace(/^@[^/]+\//, "").replace(/(?<=.)(@|==)[^/]*$/, "");
-  const scope = call.scope.fork();
-  for (const directory of options.values("chdir")) call.run(["cd", "--", directory], { scope });
-  const offer = offerWithin(call, [call.program, ...call.args.slice(0, call.args.length - rest.length)]);
-  return call.run([tool, ...rest], { scope, offer: (rewrite) => offer((allowed) => rewrite(allowed)?.slice(1)) });
+  return call.run([tool, ...rest.slice(rest[0] === "--" && call.program.endsWith("npm") ? 1 : 0)], { scope });
 }

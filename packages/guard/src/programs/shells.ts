@@ -1,4 +1,4 @@
-import { type Outcome, offerWithin, opaque, type ProgramCall, SILENT, type Table } from "../call.ts";
+import { type Outcome, opaque, type ProgramCall, SILENT, type Table } from "../call.ts";
 import { read } from "../files.ts";
 import { Input } from "../shell/input.ts";
 
@@ -33,9 +33,8 @@ function shell(call: ProgramCall): Outcome {
   const scope = call.scope.spawn(parameters.length > 0 ? parameters : [call.program]);
   for (const setting of settings) scope.options.add(setting);
   if (flags.includes("e")) scope.options.add("errexit");
-  if (call.program.endsWith("zsh")) scope.options.add("globstar");
+  if (call.program.endsWith("zsh")) scope.options.add("zsh");
   if (fromInput) return call.interpret(call.stdin.drain(), { scope, stdin: new Input(() => "") });
   if (!flags.includes("c")) return isPiped(first) ? call.interpret(read(call, first), { scope }) : opaque(call);
-  const head = [call.program, ...call.args.slice(0, -operands.length)];
-  return call.interpret(first, { scope, offer: offerWithin(call, head, rest) });
+  return call.interpret(first, { scope });
 }

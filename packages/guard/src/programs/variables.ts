@@ -1,4 +1,5 @@
 import { FAILURE, lines, type Outcome, type ProgramCall, SILENT, SUCCESS, type Table, UNSEEN } from "../call.ts";
+import { pickedFrom } from "../candidates.ts";
 import { Options } from "../options.ts";
 import { isKnown, UNKNOWN } from "../unknown.ts";
 
@@ -23,7 +24,11 @@ export const VARIABLE_BUILTINS: Table = {
     scope.parameters = [name, ...rest.slice(Number(args[0] ?? 1))];
     return SILENT;
   },
-  "shopt setopt": ({ args, scope }) => {
+  setopt: ({ args, scope }) => {
+    for (const name of args) scope.options.add(name.toLowerCase().replaceAll("_", "").replace("globdots", "dotglob"));
+    return SILENT;
+  },
+  shopt: ({ args, scope }) => {
     const options = new Options(args, "+");
     for (const name of options.operands) {
       if (options.has("s")) scope.options.add(name);
@@ -70,7 +75,8 @@ function set({ args, scope }: ProgramCall): Outcome {
   return args.length > 0 ? SUCCESS : UNSEEN;
 }
 
-function read({ args, scope, stdin }: ProgramCall): Outcome {
+function read(call: ProgramCall): Outcome {
+  const { args, scope, stdin } = call;
   const options = new Options(args, "+ a= d= n= N= p= t= u=");
   const array = options.value("a");
   const names = array === undefined ? options.operands : [array];
@@ -78,7 +84,8 @@ function read({ args, scope, stdin }: ProgramCall): Outcome {
     ? { text: UNKNOWN, complete: false }
     : stdin.take(delimiterOf(options));
   if (!isKnown(text)) {
-    for (const name of names.length > 0 ? names : ["REPLY"]) scope.variables.set(name, [UNKNOWN]);
+    const value = pickedFrom(call, stdin.text, () => UNKNOWN)();
+    for (const name of names.length > 0 ? names : ["REPLY"]) scope.variables.set(name, [value]);
     return SILENT;
   }
 

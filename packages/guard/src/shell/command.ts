@@ -1,18 +1,19 @@
 import type { Assignment, Command } from "unbash";
-import { type Launch, type Outcome, opaque, type ProgramCall, SILENT, SUCCESS } from "../call.ts";
+import { type Launch, type Outcome, opaque, SILENT, SUCCESS } from "../call.ts";
 import { WORK_PER_COMMAND } from "../limits.ts";
-import { type Part, rewrite, type Source } from "../narrow.ts";
 import { runProgram } from "../programs/dispatch.ts";
 import { UNKNOWN } from "../unknown.ts";
 import { bounded, type Context, deeper } from "./context.ts";
 import { withRedirects } from "./redirects.ts";
 import { run, runText } from "./run.ts";
 import { expandText, expandWord } from "./words.ts";
+import { withForcedRedirects } from "./zsh.ts";
 
-export function runCommand(command: Command, context: Context): Outcome {
+export function runCommand(written: Command, context: Context): Outcome {
+  const command = written.redirects.length > 0 ? withForcedRedirects(written) : written;
   const assignments = command.prefix.filter((node) => node.type === "Assignment");
-  const part: Part = { effects: [], spellings: [] };
-  const words = expandArguments(command, part, context);
+  const literals = new Set<string>();
+  const words = expandArguments(command, literals, context);
   if (words.length === 0) {
     for (const assignment of assignments) assign(assignment, context);
     const substitutes = assignments.some(({ text }) => /\$\(|`/.test(text));
@@ -22,23 +23,17 @@ export function runCommand(command: Command, context: Context): Outcome {
       return substitutes ? SILENT : SUCCESS;
     });
   }
-  const { source, simulation } = context;
-  const runs = source.parts.get(command) ?? [];
-  runs.push(part);
-  source.parts.set(command, runs);
-  const literals = new Set(part.spellings.flatMap(({ value, text }) => (/[$`]/.test(text) ? [] : value)));
   return withRedirects(command.redirects, context, (redirected) =>
-    withAssignments(assignments, context, () => {
-      const before = simulation.effects.length;
-      const offer: ProgramCall["offer"] = (rewrite, replacesInput) => Object.assign(part, { rewrite, replacesInput });
-      const outcome = runFunction(words, redirected) ?? launch(words, { ...redirected, literals }, part, offer);
-      part.effects = simulation.effects.slice(before);
-      return outcome;
-    }),
+    withAssignments(
+      assignments,
+      context,
+      () => runFunction(words, redirected) ?? launch(words, { ...redirected, literals }),
+    ),
   );
 }
 
-function expandArguments({ name, args }: Command, part: Part, context: Context): string[] {
+/** Adds to `literals` the words that the command spells out. */
+function expandArguments({ name, args }: Command, literals: Set<string>, context: Context): string[] {
   const { scope } = context;
   return (name ? [name, ...args] : []).flatMap((node) => {
     if (node.type === "Assignment") {
@@ -50,7 +45,7 @@ function expandArguments({ name, args }: Command, part: Part, context: Context):
     const words = expandWord(node, context);
     const [value] = words;
     const isGlob = node.parts?.some(({ type }) => type === "Glob" || type === "ExtendedGlob");
-    if (value !== undefined && words.length === 1 && !isGlob) part.spellings.push({ value, text: node.text });
+    if (value !== undefined && words.length === 1 && !isGlob && !/[$`]/.test(node.text)) literals.add(value);
     return words;
   });
 }
@@ -90,7 +85,8 @@ function runFunction([name = "", ...args]: string[], context: Context): Outcome 
   const { scope, callers = [] } = context;
   const definition = scope.functions.get(name);
   if (!definition) return undefined;
-  if (callers.includes(name) || context.simulation.budgetIsLow) return opaque(context);
+  if (context.simulation.savesWork()) context.simulation.dependsOnUnknown();
+  if (callers.includes(name) || context.simulation.savesWork()) return opaque(context);
   const { parameters, shadowed } = scope;
   scope.parameters = [parameters[0] ?? UNKNOWN, ...args];
   scope.shadowed = new Map();
@@ -102,7 +98,7 @@ function runFunction([name = "", ...args]: string[], context: Context): Outcome 
   return { out: outcome.out };
 }
 
-function launch([program = "", ...args]: string[], context: Context, part: Part, offer: ProgramCall["offer"]): Outcome {
+function launch([program = "", ...args]: string[], context: Context): Outcome {
   const { simulation, scope, stdin, literals } = context;
   const inner = (launched: Launch): Context => {
     simulation.spend(WORK_PER_COMMAND + scope.size);
@@ -116,16 +112,7 @@ function launch([program = "", ...args]: string[], context: Context, part: Part,
     literals,
     program,
     args,
-    offer,
-    run: (words, launched = {}) => launch(words, inner(launched), part, launched.offer ?? (() => {})),
-    interpret: (code, launched = {}) => {
-      const source: Source = { text: bounded(context, [code]), parts: new Map() };
-      part.script = source;
-      launched.offer?.((allowed) => {
-        const narrowed = rewrite(source, allowed);
-        return narrowed === undefined ? undefined : [narrowed];
-      });
-      return runText({ ...inner(launched), source });
-    },
+    run: (words, launched = {}) => launch(words, inner(launched)),
+    interpret: (code, launched = {}) => runText({ ...inner(launched), source: bounded(context, [code]) }),
   });
 }

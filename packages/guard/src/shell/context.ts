@@ -1,11 +1,11 @@
 import type { Outcome, Place } from "../call.ts";
 import { CHARS_PER_WORK, Halt, MAX_DEPTH, MAX_TEXT_CHARS } from "../limits.ts";
-import type { Source } from "../narrow.ts";
 import { lazy, UNKNOWN } from "../unknown.ts";
 
 /** Where in a script the analysis is. */
 export interface Context extends Place {
-  source: Source;
+  /** The text of the script. */
+  source: string;
   depth: number;
   /** Its result is being tested, so a failure does not end the script under `set -e`. */
   tested?: boolean;
@@ -50,7 +50,7 @@ export function inSequence(place: Place, outcomes: Outcome[]): Outcome {
 /** Joins text, which a few lines of shell could otherwise double without end. */
 export function bounded({ simulation }: Place, pieces: readonly string[], separator = ""): string {
   const length = pieces.reduce((sum, piece) => sum + piece.length + separator.length, 0);
-  if (length > MAX_TEXT_CHARS) return UNKNOWN;
+  if (length > MAX_TEXT_CHARS) return simulation.tooLong();
   simulation.spend(length / CHARS_PER_WORK);
   return pieces.join(separator);
 }

@@ -1,9 +1,9 @@
 import type { Place } from "../call.ts";
 import { kindAt, listed } from "../files.ts";
-import { MAX_WALK_ENTRIES } from "../limits.ts";
 import { Pattern } from "../pattern.ts";
 import { isKnown, UNKNOWN } from "../unknown.ts";
 import { unmark } from "./marks.ts";
+import { isZsh, splitQualifiers } from "./zsh.ts";
 
 function isGlob(marked: string): boolean {
   const active = marked.replace(/\\./gs, "");
@@ -11,21 +11,33 @@ function isGlob(marked: string): boolean {
 }
 
 /** The paths that marked text matches. It reads the modelled disk, which has the files that the line has made so far. */
-export function expandGlob(marked: string, place: Place): string[] {
+export function expandGlob(word: string, place: Place): string[] {
   const { simulation, scope } = place;
+  // In zsh's extended globs, `^x` and `~x` leave paths out. Without them a glob reaches no fewer.
+  const extended = scope.options.has("extendedglob") && /[*^]/.test(word);
+  const marked = extended ? word.replace(/(?<=^|\/)\^[^/]*/g, "*").replace(/(?<=.)~.*/, "") : word;
   if (!isGlob(marked) || scope.options.has("noglob")) return [unmark(marked)];
   if (simulation.textOnly || !isKnown(marked) || (!marked.startsWith("/") && !isKnown(scope.cwd))) {
     return [unmark(marked) + UNKNOWN];
   }
-  const recursive = scope.options.has("globstar") || scope.text("SHELL")?.endsWith("zsh") === true;
-  const paths = matchPaths(marked, place, recursive);
-  if (!paths) return [UNKNOWN];
+  const { glob, qualifiers } = splitQualifiers(marked, scope);
+  const recursive = scope.options.has("globstar") || isZsh(scope);
+  const paths = qualifiers === undefined ? matchPaths(glob, place, recursive) : matchQualified(glob, qualifiers, place);
   if (paths.length > 0) return listed(place, paths);
-  return scope.options.has("nullglob") ? [] : [unmark(marked)];
+  return scope.options.has("nullglob") || qualifiers?.includes("N") ? [] : [unmark(marked)];
 }
 
-/** Undefined when there are too many. `recursive` lets `**` cross directories. */
-export function matchPaths(marked: string, place: Place, recursive: boolean): string[] | undefined {
+/** Only the qualifiers for files and for directories are followed. Any other may let every path through. */
+function matchQualified(glob: string, qualifiers: string, place: Place): string[] {
+  const scope = place.scope.fork();
+  if (qualifiers.includes("D")) scope.options.add("dotglob");
+  const [, sign] = /^[ND]*([./])[^,]*$/.exec(qualifiers) ?? [];
+  const paths = matchPaths(glob, { ...place, scope }, true);
+  return paths.filter((path) => !sign || kindAt(place, path, false) === (sign === "." ? "file" : "directory"));
+}
+
+/** `recursive` lets `**` cross directories. */
+export function matchPaths(marked: string, place: Place, recursive: boolean): string[] {
   const segments = marked.split("/");
   let paths = [""];
   for (const [at, segment] of segments.entries()) {
@@ -36,14 +48,12 @@ export function matchPaths(marked: string, place: Place, recursive: boolean): st
         for (const child of children(path, "*", place)) {
           if (kindAt(place, child, false) === "directory") paths.push(`${child}/`);
         }
-        if (paths.length > MAX_WALK_ENTRIES) return undefined;
       }
       if (last) paths = paths.flatMap((path) => children(path, "*", place));
       continue;
     }
     paths = paths.flatMap((path) => (isGlob(segment) ? children(path, segment, place) : path + unmark(segment)));
     if (!last) paths = paths.map((path) => `${path}/`).filter((path) => kindAt(place, path, true) === "directory");
-    if (paths.length > MAX_WALK_ENTRIES) return undefined;
   }
   return paths.filter((path) => (kindAt(place, path, false) ?? "missing") !== "missing").sort();
 }

@@ -3,7 +3,8 @@ import { isKnown, type Lazy, lazy } from "../unknown.ts";
 /** Standard input. What one command reads is gone for the next. */
 export class Input {
   position = 0;
-  private readonly text: Lazy;
+  /** All of it, whatever has been read. */
+  readonly text: Lazy;
 
   constructor(text: Lazy) {
     this.text = lazy(text);

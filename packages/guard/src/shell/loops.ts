@@ -11,7 +11,7 @@ export function runFor({ type, name, wordlist, body }: For | Select, context: Co
   const words = wordlist?.flatMap((word) => expandWord(word, context)) ?? scope.parameters.slice(1);
   const outcomes: Outcome[] = [];
   for (const word of words) {
-    const last = simulation.budgetIsLow || type === "Select";
+    const last = simulation.savesWork() || type === "Select";
     scope.variables.set(name.value, [last ? UNKNOWN : word]);
     outcomes.push(run(body, context));
     if (endsLoop(scope) || last) break;
@@ -25,7 +25,7 @@ export function runWhile({ kind, clause, body }: While, context: Context): Outco
   const progress = (): string => `${stdin.position} ${scope.parameters.length}`;
   const outcomes: Outcome[] = [];
   // A loop is unrolled only while it uses up input or parameters, which is what makes it end.
-  for (let before = ""; before !== progress() && !simulation.budgetIsLow; ) {
+  for (let before = ""; before !== progress() && !simulation.savesWork(); ) {
     before = progress();
     const { ok } = test(context);
     if (ok === undefined) break;
@@ -34,7 +34,7 @@ export function runWhile({ kind, clause, body }: While, context: Context): Outco
     if (endsLoop(scope)) return inSequence(context, outcomes);
   }
   const rest = runRepeatedly(context, (inner) => {
-    const outcome = simulation.budgetIsLow ? inSequence(inner, [test(inner), run(body, inner)]) : run(body, inner);
+    const outcome = simulation.savesWork() ? inSequence(inner, [test(inner), run(body, inner)]) : run(body, inner);
     if (!endsLoop(inner.scope)) test(inner);
     return outcome;
   });

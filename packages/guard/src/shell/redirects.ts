@@ -1,5 +1,6 @@
 import type { HereDoc, Redirection } from "unbash";
 import type { Outcome } from "../call.ts";
+import { pickedFrom } from "../candidates.ts";
 import { open, read } from "../files.ts";
 import { type Lazy, UNKNOWN } from "../unknown.ts";
 import type { Context } from "./context.ts";
@@ -39,9 +40,10 @@ export function withRedirects(
     if (number === 1) written = opened;
   }
   const outcome = body({ ...context, stdin });
-  written?.(outcome.out);
+  const out = written || stdin !== context.stdin ? pickedFrom(context, stdin.text, outcome.out) : outcome.out;
+  written?.(out);
   if (diverted) return { ok: outcome.ok, out: () => "" };
-  return { ...outcome, shows: outcome.shows?.map((path) => (path === "-" ? (source ?? path) : path)) };
+  return { ok: outcome.ok, out, shows: outcome.shows?.map((path) => (path === "-" ? (source ?? path) : path)) };
 }
 
 function hereDocument({ body, delimiter, operator }: HereDoc, context: Context): string {

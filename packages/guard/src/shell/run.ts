@@ -1,7 +1,7 @@
 import type { AndOr, CompoundList, ParsedScript, Pipeline, PipelineNode, Statement } from "unbash";
-import { parse } from "unbash";
-import { type Outcome, opaque, SILENT, SUCCESS } from "../call.ts";
-import { Halt, WORK_PER_COMMAND } from "../limits.ts";
+import { type Outcome, opaque, SILENT, SUCCESS, UNSEEN } from "../call.ts";
+import { pickedFrom } from "../candidates.ts";
+import { Halt, LIMITS, WORK_PER_COMMAND } from "../limits.ts";
 import { runCommand } from "./command.ts";
 import { runCase, runIf, runTest } from "./conditionals.ts";
 import { branch, type Context, deeper, forked, inSequence } from "./context.ts";
@@ -9,18 +9,20 @@ import { Input } from "./input.ts";
 import { runFor, runRepeatedly, runWhile } from "./loops.ts";
 import { withRedirects } from "./redirects.ts";
 import { followArithmetic } from "./words.ts";
+import { isZsh, parseWithGlobGroups } from "./zsh.ts";
 
 /** The parser's own limit, which it is slow to reach. */
 const MAX_OPEN_SUBSTITUTIONS = 256;
 
 export function runText(context: Context): Outcome {
-  const { text } = context.source;
+  const text = context.source;
   let open = 0;
   for (const [token] of text.matchAll(/[$<>]\(|\$\{|[)}]/g)) {
     open = Math.max(0, open + (token.length === 2 ? 1 : -1));
     if (open > MAX_OPEN_SUBSTITUTIONS) throw new Halt("depth");
   }
-  return runScript(parse(text), context);
+  const { script, source } = parseWithGlobGroups(text);
+  return runScript(script, { ...context, source });
 }
 
 export function runScript({ commands, errors = [] }: ParsedScript, context: Context): Outcome {
@@ -29,12 +31,19 @@ export function runScript({ commands, errors = [] }: ParsedScript, context: Cont
   if (!error) return runList(commands, context);
   // A shell runs each line as it reads it, so the lines before the one that it cannot read still take effect.
   const broken = commands.find(({ end }) => end >= error.pos);
-  const lineStart = context.source.text.lastIndexOf("\n", Math.min(broken?.pos ?? error.pos, error.pos));
+  const lineStart = context.source.lastIndexOf("\n", Math.min(broken?.pos ?? error.pos, error.pos));
   runList(
     commands.filter(({ end }) => end <= lineStart),
     context,
   );
-  return opaque(context);
+  const { simulation, scope, source } = context;
+  opaque(context);
+  // Bash would stop here too, but zsh has syntax of its own.
+  const rest = source.slice(lineStart + 1);
+  if (!simulation.inPrivateTree && (isZsh(scope) || source[error.pos] === "(" || rest.includes(">!"))) {
+    simulation.giveUp(LIMITS.syntax, rest);
+  }
+  return UNSEEN;
 }
 
 function runList(statements: readonly Statement[], context: Context): Outcome {
@@ -114,17 +123,14 @@ function runAndOr({ commands, operators }: AndOr, outer: Context): Outcome {
 }
 
 function runPipeline({ commands, prefixes }: Pipeline, context: Context): Outcome {
-  const effectsBefore = context.simulation.effects.length;
   let outcome = SUCCESS;
   let { stdin } = context;
   for (const command of commands) {
-    const onlyListed = context.simulation.effects.length === effectsBefore;
     const piped = command === commands[0] ? ["-"] : (outcome.shows ?? []);
     outcome = run(command, { ...(commands.length > 1 ? forked(context) : context), stdin });
-    outcome = { ...outcome, shows: outcome.shows?.flatMap((path) => (path === "-" ? piped : path)) };
+    const out = command === commands[0] ? outcome.out : pickedFrom(context, stdin.text, outcome.out);
+    outcome = { ok: outcome.ok, out, shows: outcome.shows?.flatMap((path) => (path === "-" ? piped : path)) };
     stdin = new Input(outcome.out);
-    const part = command.type === "Command" ? context.source.parts.get(command)?.at(-1) : undefined;
-    if (part && onlyListed) part.pipelinePos = commands[0]?.pos;
   }
   // With `pipefail` the last command does not decide alone.
   const ok = commands.length > 1 && outcome.ok && context.scope.options.has("pipefail") ? undefined : outcome.ok;

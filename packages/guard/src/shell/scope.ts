@@ -1,6 +1,5 @@
 import type { Function as FunctionNode } from "unbash";
 import type { Host } from "../analysis.ts";
-import type { Source } from "../narrow.ts";
 import { UNKNOWN } from "../unknown.ts";
 
 /** A variable's elements. A plain one has one, and an unset one has none. */
@@ -10,7 +9,7 @@ export type Value = readonly string[];
 export class Scope {
   variables = new Map<string, Value>();
   exported = new Set<string>();
-  functions = new Map<string, { body: FunctionNode["body"]; source: Source }>();
+  functions = new Map<string, { body: FunctionNode["body"]; source: string }>();
   /** The names turned on by `shopt -s` or `set -o`. */
   options = new Set<string>();
   /** `$0`, `$1` and so on. */

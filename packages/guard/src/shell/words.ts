@@ -1,7 +1,7 @@
 import type { ArithmeticExpression, ParsedScript, SyntaxNode, Word, WordPart } from "unbash";
 import { forEachChild } from "unbash";
 import { opaque } from "../call.ts";
-import { type Lazy, UNKNOWN } from "../unknown.ts";
+import { isKnown, type Lazy, UNKNOWN } from "../unknown.ts";
 import { expandBraces } from "./braces.ts";
 import { bounded, type Context, deeper, forked } from "./context.ts";
 import { expandGlob } from "./glob.ts";
@@ -16,7 +16,10 @@ export type Quoting = "split" | "whole" | "quoted";
 /** The arguments that a word becomes. */
 export function expandWord(word: Word, context: Context): string[] {
   if (/^[\w./:=@%+-]+$/.test(word.text)) return [word.text];
-  const words = expandBraces(markWord(word, context, "split"))
+  const whole = markWord(word, context, "split");
+  const braced = expandBraces(whole);
+  if (!braced.every(isKnown) && isKnown(whole)) context.simulation.tooLong();
+  const words = braced
     .flatMap((marked) => marked.split(SPLIT))
     .filter((field) => field !== "")
     .flatMap((field) => expandGlob(field.replaceAll(KEEP, ""), context));
@@ -105,7 +108,7 @@ export function markExpansion(text: string, { scope }: Context, quoting: Quoting
 function substitute(script: ParsedScript | undefined, context: Context): Lazy {
   if (!script) return opaque(context).out;
   // Backticks with escapes are parsed from a decoded copy, whose positions are not those of the source.
-  const source = script.source === undefined ? context.source : { text: script.source, parts: new Map() };
+  const source = script.source ?? context.source;
   return runScript(script, { ...forked(deeper(context)), source, tested: true }).out;
 }
 
