@@ -44,8 +44,8 @@ export function hunksBetween(pairs: readonly Pair[], bounds: Hunk): Hunk[] {
   return hunks;
 }
 
-export function allOf(old: readonly unknown[], next: readonly unknown[]): Hunk {
-  return { from: 0, to: old.length, start: 0, end: next.length };
+export function diff(old: readonly string[], next: readonly string[]): Hunk[] {
+  return hunksBetween(match(old, next), { from: 0, to: old.length, start: 0, end: next.length });
 }
 
 /** The common lines within a hunk. */

@@ -1,6 +1,7 @@
-import { align, alignByWords, type Costs, splitAtCorrections } from "./align.ts";
+import { alignByWords, splitAtCorrections, splitAtCounterparts } from "./align.ts";
+import { costFor, slide, slideInsertionsClear } from "./ambiguity.ts";
 import type { Hunk } from "./diff.ts";
-import { type Precedent, precedentsOf } from "./earlier.ts";
+import { diffByPrecedent, type Precedent, precedentsOf } from "./earlier.ts";
 import { attributeOf, encode, heightOf, isJson, splitLines, type Version } from "./encoding.ts";
 import { depthOf, differsInStyleAlone, isTelling } from "./likeness.ts";
 import { itemsOf, listKeyOf } from "./lists.ts";
@@ -56,8 +57,7 @@ export function draftOf(edit: Edit): Draft {
 
   const isText = old.length > 0 && next.length > 0 && !encoded.includes("\0:whole ");
   const reformatted = isText && (how === "format" || (how !== "edit" && differsInStyleAlone(weave.path, old, next)));
-  let hunks = reformatted ? alignByWords(old, next) : align(old, next, costsOf(window.lines, added, edit, precedents));
-  if (how === "correct" && !reformatted) hunks = hunks.flatMap((hunk) => splitAtCorrections(hunk, old, next));
+  const hunks = reformatted ? alignByWords(old, next) : hunksOf(edit, window.lines, added, precedents);
 
   const replacements = hunks.map((hunk): Replacement => {
     const replacement = { cut: visible.slice(hunk.from, hunk.to), added: added.slice(hunk.start, hunk.end) };
@@ -90,25 +90,14 @@ export function draftOf(edit: Edit): Draft {
   };
 }
 
-/** Prefers the diff that keeps away from others' changes, and that agrees with an earlier weave. */
-function costsOf(lines: readonly Line[], added: readonly Line[], { author }: Edit, precedents: Precedent[]): Costs {
-  const isOthers = (other: Author | undefined): boolean => other !== undefined && other !== author;
+function hunksOf({ author, how }: Edit, lines: Line[], added: Line[], precedents: Precedent[]): Hunk[] {
   const visible = lines.filter(isVisible);
-  const afterRemoval = new Set(lines.filter((_, at) => isOthers(lines[at - 1]?.gone)));
-  return {
-    ofRemoving: (at) => {
-      const line = visible[at] as Line;
-      if (precedents.some(({ removers }) => removers.has(line))) return -4;
-      return isOthers(line.by) ? 8 : 0;
-    },
-    ofAdding: (at) => (precedents.some(({ origins }) => origins.has(added[at] as Line)) ? -4 : 0),
-    ofTouching: (gap) => {
-      const [above, below] = [visible[gap - 1], visible[gap]];
-      if (isOthers(above?.by) && above?.by === below?.by) return 3;
-      const isAfterRemoval = below ? afterRemoval.has(below) : isOthers(lines.at(-1)?.gone);
-      return isOthers(above?.by) || isOthers(below?.by) || isAfterRemoval ? 1 : 0;
-    },
-  };
+  const [old, next] = [textsOf(visible), textsOf(added)];
+  const found = diffByPrecedent(visible, added, precedents);
+  const slid = slide(found, old, next, costFor(author, lines, added, precedents));
+  slideInsertionsClear(lines, slid, author);
+  const hunks = slid.flatMap((hunk) => splitAtCounterparts(hunk, old, next));
+  return how === "correct" ? hunks.flatMap((hunk) => splitAtCorrections(hunk, old, next)) : hunks;
 }
 
 /** Blank lines that a formatter puts around someone's lines go with them. */

@@ -1,4 +1,4 @@
-import { match } from "./diff.ts";
+import { diff, type Hunk, match } from "./diff.ts";
 import type { Draft } from "./draft.ts";
 import { isTelling, withoutCr } from "./likeness.ts";
 import { changedItems, listKeyOf } from "./lists.ts";
@@ -30,6 +30,31 @@ export function precedentsOf(earlier: readonly Weave[], now: readonly Line[], ne
       removers: new Map(removed.flatMap(([line, then]) => (then?.gone ? [[line, then.gone]] : []))),
     };
   });
+}
+
+/** A diff that is drawn as an earlier weave had it, if that leaves fewer lines unexplained than a plain one. */
+export function diffByPrecedent(old: readonly Line[], next: readonly Line[], precedents: readonly Precedent[]): Hunk[] {
+  const changedBy = (hunks: Hunk[]): Line[] =>
+    hunks.flatMap(({ from, to, start, end }) => [...old.slice(from, to), ...next.slice(start, end)]);
+  const explains = ({ origins, removers }: Precedent, line: Line): boolean => origins.has(line) || removers.has(line);
+  const unexplained = (hunks: Hunk[]): number =>
+    changedBy(hunks).filter((line) => !precedents.some((precedent) => explains(precedent, line))).length;
+
+  let best = diff(textsOf(old), textsOf(next));
+  for (const precedent of precedents) {
+    if (unexplained(best) === 0 || !changedBy(best).some((line) => explains(precedent, line))) continue;
+    const present = new Set(old.map(({ by, text }) => `${by}${text}`));
+    const isBack = (line: Line): boolean => {
+      const then = precedent.lines[precedent.origins.get(line) ?? -1];
+      return then !== undefined && !present.has(then.by + then.text);
+    };
+    const guided = diff(
+      old.map((line) => (precedent.removers.has(line) ? "removed" : line.text)),
+      next.map((line) => (isBack(line) ? "added" : line.text)),
+    );
+    if (unexplained(guided) < unexplained(best)) best = guided;
+  }
+  return best;
 }
 
 /** Gives what has come back its old authors. */

@@ -1,6 +1,6 @@
-import { align } from "./align.ts";
+import { splitAtCounterparts } from "./align.ts";
 import { hasChange, unitsOf } from "./contains.ts";
-import { type Hunk, match } from "./diff.ts";
+import { diff, type Hunk, match } from "./diff.ts";
 import { attributeOf, encode, isJson, splitLines, type Version } from "./encoding.ts";
 import { isTelling, withoutCr } from "./likeness.ts";
 import { listKeyOf, memberNameOf, repeatsMember } from "./lists.ts";
@@ -43,7 +43,8 @@ export function merge(weave: Weave, base: Version | undefined): Merge {
   const [old, next] = [textsOf(lines.filter(isBase)), splitLines(encoded)];
   const parts: Line[][] = [];
   let done = 0;
-  for (const hunk of align(old.map(withoutCr), next.map(withoutCr))) {
+  const hunks = diff(old.map(withoutCr), next.map(withoutCr));
+  for (const hunk of hunks.flatMap((found) => splitAtCounterparts(found, old, next))) {
     const span = spanOf(hunk, lines, positions, done);
     const neighbours = [lines[span.first - 1], lines[span.last]];
     const texts = next.slice(hunk.start, hunk.end);

@@ -18,7 +18,7 @@ export function reviveLines(draft: Draft): void {
     const revived = pairs.filter(([{ gone }, { by }]) => isMeant || gone === by || harmed.has(gone));
     if (revived.length === 0) return region;
 
-    const result = reorder(region, revived);
+    const result = reorder(region, revived, draft.fresh);
     const undone = new Set(revived.flatMap(([{ text, gone }]) => (attributeOf(text) === "end" ? [] : (gone ?? []))));
     for (const [{ by, within }, line] of revived) {
       Object.assign(line, { by, within });
@@ -32,7 +32,7 @@ export function reviveLines(draft: Draft): void {
 }
 
 /** Puts each new line in the place of its hidden twin. Hidden lines keep their order, and so do visible ones. */
-function reorder(region: readonly Line[], revived: readonly [Line, Line][]): Line[] {
+function reorder(region: readonly Line[], revived: readonly [Line, Line][], fresh: ReadonlySet<Line>): Line[] {
   const sections: Line[][] = Array.from({ length: revived.length + 1 }, () => []);
   let hiddenPassed = 0;
   let visiblePassed = 0;
@@ -41,5 +41,9 @@ function reorder(region: readonly Line[], revived: readonly [Line, Line][]): Lin
     else if (line === revived[visiblePassed]?.[1]) visiblePassed++;
     else sections[line.gone ? hiddenPassed : visiblePassed]?.push(line);
   }
-  return sections.flatMap((section, at) => [...section, ...(revived[at]?.slice(1) ?? [])]);
+  return sections.flatMap((section, at) => {
+    const isAllNew = section.every((line) => line.gone || fresh.has(line));
+    if (isAllNew) section.sort((one, other) => Number(!one.gone) - Number(!other.gone));
+    return [...section, ...(revived[at]?.slice(1) ?? [])];
+  });
 }

@@ -1,8 +1,8 @@
 import { attributeOf, isJson, type Version } from "./encoding.ts";
+import { bracketsAround } from "./members.ts";
 import { overruledIn, replayWithout, stacksOf } from "./stacks.ts";
 import {
   type Author,
-  authorsIn,
   authorsOf,
   clearIfUnchanged,
   currentOf,
@@ -43,20 +43,19 @@ export function discard(weave: Weave, authors: readonly Author[]): { weave: Weav
 export function dependenciesOf(weave: Weave): [Author, Author][] {
   const pairs: [Author | undefined, Author | undefined][] = [];
   const lines = linesOf(weave.runs);
-  for (const { text, by, gone } of lines) {
-    if (attributeOf(text) !== "file" && attributeOf(text) !== "whole") continue;
-    const adders = authorsIn(
-      weave.runs.filter((run) => run.by && !attributeOf(run.text)).map((run) => ({ ...run, gone: undefined })),
-    );
-    if (attributeOf(text) === "file") for (const author of authorsOf(weave)) pairs.push([author, by]);
-    else if (!by) for (const author of adders) pairs.push([author, gone]);
-  }
+  const creator = lines.find(({ text }) => attributeOf(text) === "file")?.by;
+  for (const author of authorsOf(weave)) pairs.push([author, creator]);
+  // Lines can be added to a binary file only once someone has made it text.
+  const converter = lines.find(({ text, by }) => !by && attributeOf(text) === "whole")?.gone;
+  if (converter) for (const { by } of lines) pairs.push([by, converter]);
   mapRegions(lines, (region) => {
     const present = new Set(region.map(({ by }) => by));
+    const separable = bracketsAround(weave.path, region);
     stacksOf(region).forEach((stack, at, stacks) => {
       const replaces = stack[0]?.by !== undefined && stacks[at - 1]?.at(-1)?.gone === stack[0].by;
-      stack.forEach(({ by, within }, level) => {
-        if (within && present.has(within)) pairs.push([by, within]);
+      stack.forEach((line, level) => {
+        const { by, within } = line;
+        if (within && present.has(within) && !separable.has(line)) pairs.push([by, within]);
         if (level === 0) return;
         if (replaces) pairs.push([by, stack[0]?.by]);
         for (const other of overruledIn(stack.slice(0, level + 1))) pairs.push([by, other]);
@@ -81,7 +80,12 @@ export function keepOnly(weave: Weave, authors: readonly Author[]): Weave {
     if (!stack.some(({ by }) => isDropped(by))) return stack;
     return stack.length > 1 ? replayWithout(stack, isDropped) : [];
   };
-  const lines = mapRegions(linesOf(weave.runs), (region) => stacksOf(region).flatMap(keep));
+  const lines = mapRegions(linesOf(weave.runs), (region) => {
+    for (const [{ by }, brackets] of bracketsAround(weave.path, region)) {
+      if (!isDropped(by)) for (const bracket of brackets) if (isDropped(bracket.by)) bracket.by = by;
+    }
+    return stacksOf(region).flatMap(keep);
+  });
   for (const line of lines) {
     if (isDropped(line.gone)) line.gone = undefined;
     if (isDropped(line.within)) line.within = undefined;
