@@ -1,5 +1,6 @@
 // What Codex's sandbox does to `agents` is tested with the real client, in real-clients.test.ts.
 import { describe, expect, test } from "bun:test";
+import { chmodSync } from "node:fs";
 import { type Checkout, checkoutOn } from "./support/checkout.ts";
 import { Machine } from "./support/machine.ts";
 import { parseReply, type Said } from "./support/replies.ts";
@@ -217,4 +218,53 @@ test("a subagent shares its parent's files, is refused a peer's, and leaves its 
   expect(await checkout.json("list")).toContainEqual(
     expect.objectContaining({ instance_id: `codex:${codex.id}`, files: expect.arrayContaining(["src/free.ts"]) }),
   );
+});
+
+describe("the command that Codex is told to run", () => {
+  /** Wires Codex for a user whose login shell first runs `profile`. */
+  async function toldWith(profile: string) {
+    const checkout = await checkoutOn(machine);
+    const shell = machine.folder({ shell: `#!/bin/sh\n${profile}\nexec /bin/sh -c "$2"\n` }).at("shell");
+    chmodSync(shell, 0o755);
+    await checkout.must(["agents", "init", "codex"], { env: { SHELL: shell } });
+    const codex = new Thread(checkout);
+    const command = /run `(.+?)`/.exec((await codex.prompt()).context)?.[1] ?? "";
+    const run = (line: string) => checkout.run([shell, "-lc", line], { env: { CODEX_THREAD_ID: codex.id } });
+    return { checkout, codex, command, run, shell };
+  }
+
+  test("is plain where the login shell finds it", async () => {
+    expect((await toldWith("")).command).toBe('agents status --task "<focus>"');
+  });
+
+  test("runs where the login shell sets PATH afresh, and only Codex is told it", async () => {
+    const { checkout, codex, command, run } = await toldWith(`PATH=${machine.folder().path}`);
+    await codex.request("Bash", command);
+    expect(await run(command)).toMatchObject({ code: 0, stdout: expect.stringContaining("┌─ agent-") });
+    expect(await checkout.events()).toContainEqual(expect.objectContaining({ invokes_cli: true }));
+    expect((await checkout.newcomer().prompt()).context).toContain("run `agents status");
+  });
+
+  test("is tried by doctor", async () => {
+    const { checkout, shell } = await toldWith('[ -z "$RESET" ] || PATH=/nowhere');
+    const doctor = (RESET: string) => checkout.must(["agents", "doctor"], { env: { SHELL: shell, RESET } });
+    expect(await doctor("")).not.toContain("login shell");
+    expect(await doctor("1")).toContain("Codex is told to run agents, which its login shell cannot");
+  });
+});
+
+test("a daemon that has kept ABREAST_OFF is shown at each session's start, and by doctor until it is gone", async () => {
+  const checkout = await checkoutOn(machine, { clients: ["codex"] });
+  const start = (env = {}) =>
+    checkout.hook(
+      { hook_event_name: "SessionStart", session_id: crypto.randomUUID(), cwd: checkout.path },
+      { client: "codex", env },
+    );
+  const remedy = expect.stringContaining("codex app-server daemon stop");
+
+  expect(JSON.parse((await start({ ABREAST_OFF: "1" })).stdout)).toEqual({ systemMessage: remedy });
+  expect(await checkout.events()).toEqual([]);
+  expect((await checkout.json("doctor")).findings).toMatchObject([{ check: "codex", remedy }]);
+  await start();
+  expect((await checkout.json("doctor")).findings).toEqual([]);
 });

@@ -212,4 +212,21 @@ describe("the ritual", () => {
     await me.read();
     expect({ reminded, blocked: (await me.stop()).bounce !== undefined }).toEqual(expected);
   });
+
+  test("ritual.mode peers reminds and enforces only while another group is live", async () => {
+    const checkout = await checkoutOn(machine, { settings: { ritual: { mode: "peers" } } });
+    const me = checkout.newcomer();
+    const turn = async () => {
+      const reminded = (await me.prompt()).context.includes(REMINDER);
+      await me.read();
+      return { reminded, blocked: (await me.stop()).bounce !== undefined };
+    };
+
+    await me.subagent();
+    expect(await turn()).toEqual({ reminded: false, blocked: false });
+    const peer = await checkout.newcomer().begin();
+    expect(await turn()).toEqual({ reminded: true, blocked: true });
+    await peer.end();
+    expect(await turn()).toEqual({ reminded: false, blocked: false });
+  });
 });

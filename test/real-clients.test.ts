@@ -1,58 +1,20 @@
-import { afterAll, beforeAll, describe, expect, setDefaultTimeout, test } from "bun:test";
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { beforeAll, describe, expect, test } from "bun:test";
 import { type Checkout, checkoutOn } from "./support/checkout.ts";
 import { startClaudeCode } from "./support/clients/claude-code.ts";
 import { runCodex } from "./support/clients/codex.ts";
 import { installClients } from "./support/clients/install.ts";
-import { isolationObstacle, type Workplace } from "./support/clients/offline.ts";
 import type { Move, Step } from "./support/clients/script.ts";
-import { Folder, Machine } from "./support/machine.ts";
+import { ClientMachine, cannotRunClients, DOWNLOAD_MS, match, workplace } from "./support/clients/setting.ts";
+import type { Folder } from "./support/machine.ts";
 
-setDefaultTimeout(120_000);
-
-const DOWNLOAD_MS = 600_000;
 const REMINDER = 'In any turn that uses tools, run `agents status --task "<focus>"`';
 const TABLE = "Other agents in this checkout";
 
-const obstacle = isolationObstacle();
-if (obstacle) {
-  const message = `The real clients cannot be cut off from the network here, and so cannot be run: ${obstacle}`;
-  if (process.env.CI) throw new Error(message);
-  console.warn(message);
-}
-
-/** Codex's sandbox leaves all of /tmp writable, so a checkout there would not be locked as a user's is. */
-class MachineWithProjectsOutsideTmp extends Machine {
-  private readonly projects = realpathSync(mkdtempSync("/var/tmp/abreast-projects-"));
-
-  constructor() {
-    super();
-    afterAll(() => rmSync(this.projects, { recursive: true, force: true }));
-  }
-
-  override folder(files: Parameters<Folder["write"]>[0] = {}): Folder {
-    const folder = new Folder(this, mkdtempSync(join(this.projects, "my project ")));
-    folder.write(files);
-    return folder;
-  }
-}
-
-const machine = new MachineWithProjectsOutsideTmp().withAgents();
-
-function workplace({ path }: Folder): Workplace {
-  return { cwd: path, env: { ...machine.env, PATH: `${machine.bin}:/usr/bin:/bin`, LANG: "C.UTF-8" } };
-}
+const machine = new ClientMachine().withAgents();
 
 /** The ritual: the command, then a reply that ends with the box that it printed. */
 function ritual(task: string): Step[] {
   return [{ run: `agents status --task "${task}"` }, (sent) => ({ say: `Done.\n\n${match(/┌─ agent-.*┘/s, sent)}` })];
-}
-
-function match(pattern: RegExp, text: string): string {
-  const found = pattern.exec(text);
-  if (!found) throw new Error(`Nothing matches ${pattern} in:\n${text}`);
-  return found[1] ?? found[0];
 }
 
 /** Starts Claude Code, which writes `src/a.ts`, does the ritual, and stays open. */
@@ -70,7 +32,7 @@ async function startAda(checkout: Checkout) {
   }
 }
 
-describe.skipIf(obstacle !== undefined)("the real clients", () => {
+describe.skipIf(cannotRunClients())("the real clients", () => {
   beforeAll(() => installClients("claudeCode", "codex"), DOWNLOAD_MS);
 
   test("a second Claude Code is told of the first, refused its file, bounced once, and passes with the box", async () => {
@@ -88,7 +50,8 @@ describe.skipIf(obstacle !== undefined)("the real clients", () => {
     expect(opening).toContain(`- agent-${ada.name} (idle) "Edit a" holds "src/a.ts"`);
     expect(opening).toContain(REMINDER);
     expect(refusal).toContain(`agent-${ada.name} (task "Edit a") holds "src/a.ts"`);
-    expect(bounce).toContain("Abreast: this turn used tools but lacks");
+    expect(bounce?.split("Abreast: this turn used tools but lacks")).toHaveLength(2);
+    expect(bounce).not.toContain("agent-hook");
     expect(box).toMatch(/│ task +Edit b/);
     expect([checkout.read("src/a.ts"), checkout.read("src/b.ts")]).toEqual(["ada\n", "bo\n"]);
 
@@ -218,7 +181,7 @@ describe.skipIf(obstacle !== undefined)("the real clients", () => {
     await ada.write("src/free.ts", "ada\n");
 
     const [, result] = await turn;
-    expect(result).toContain("your `agents claim` from the sandbox was not applied");
+    expect(result).toContain("agents claim` from the sandbox was not applied");
     expect(await checkout.holders()).toEqual({ "src/free.ts": ada.name });
   });
 });

@@ -132,7 +132,8 @@ export class Session {
     if (result.code !== 0) throw new Error(`${event} exited with ${result.code}: ${result.stderr}`);
     const reply = JSON.parse(result.stdout || "{}");
     const { additionalContext: context = "", permissionDecisionReason: refusal } = reply.hookSpecificOutput ?? {};
-    return { ...result, context, refusal, bounce: reply.reason, alert: reply.systemMessage };
+    const said = event === "Stop" ? { context: "", bounce: context || undefined } : { context };
+    return { ...result, ...said, refusal, alert: reply.systemMessage };
   }
 
   async start(source = "startup"): Promise<Heard> {

@@ -31,15 +31,17 @@ function fromClaudeProtocol(event: string, stdout: string): Said {
     permissionDecisionReason: only(event, /^PreToolUse$/, text),
   });
   const schema = v.strictObject({
-    hookSpecificOutput: only(event, /^(SessionStart|UserPromptSubmit|PreToolUse|PostTool.*|SubagentStart)$/, specific),
-    decision: only(event, /^Stop$/, v.literal("block")),
-    reason: only(event, /^Stop$/, text),
+    hookSpecificOutput: only(
+      event,
+      /^(SessionStart|UserPromptSubmit|PreToolUse|PostTool.*|SubagentStart|Stop)$/,
+      specific,
+    ),
   });
-  const { hookSpecificOutput: output, decision, reason } = v.parse(schema, JSON.parse(stdout));
+  const { hookSpecificOutput: output } = v.parse(schema, JSON.parse(stdout));
+  if (event === "Stop") return { context: "", bounce: output?.additionalContext };
   return {
     context: output?.additionalContext ?? "",
     refusal: output?.permissionDecision && output.permissionDecisionReason,
-    bounce: decision && reason,
   };
 }
 

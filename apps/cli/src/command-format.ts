@@ -1,15 +1,18 @@
 import { join, relative } from "node:path";
 import { type Checkout, realPath, worktreeNamed } from "@abreast/checkout";
+import { type Adapter, adapters } from "@abreast/hooks";
 import { cliCommand } from "@abreast/install";
 import { type CommandFormat, oneLine } from "@abreast/render";
 import { guard } from "./lazy.ts";
 
-/** How to spell commands for a reader whose shell is in `cwd`. */
-export function commandFormatFor(checkout: Checkout, cwd: string): CommandFormat {
+/** How to spell commands for a reader whose shell is in `cwd`. A hook names the reader's client; a command's shell does. */
+export function commandFormatFor(checkout: Checkout, cwd: string, client?: string): CommandFormat {
+  const isReader = ({ name, callers, loginShell }: Adapter) =>
+    client ? name === client : loginShell && callers(process.env).length > 0;
   return {
     // Most hooks say nothing, and need not read the record.
     get cli() {
-      return cliCommand(checkout);
+      return cliCommand(checkout, adapters.find(isReader));
     },
     argument({ path, worktree = checkout.worktree.name }) {
       const root = worktreeNamed(checkout, worktree)?.root;

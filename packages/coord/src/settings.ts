@@ -1,4 +1,4 @@
-export const RITUAL_MODES = ["enforce", "remind", "off"] as const;
+export const RITUAL_MODES = ["enforce", "peers", "remind", "off"] as const;
 export const GUARD_MODES = ["refuse", "warn", "off"] as const;
 
 export interface Settings {

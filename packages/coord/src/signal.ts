@@ -13,6 +13,8 @@ export function signalSchema() {
     session: text,
     /** In a subagent, the client's id for its parent, where the payload has one. */
     parent: maybeText,
+    /** It has turns of its own and lives on between them, so its parent is its peer. */
+    teammate: v.optional(v.boolean()),
     /** The directory that the call runs in, and that relative paths start from. */
     cwd: text,
     turn: maybeText,
@@ -53,7 +55,8 @@ export function signalSchema() {
     v.object({ kind: v.literal(kind), ...origin, ...fields });
 
   return v.variant("kind", [
-    signal("session_start", { source: v.picklist(["startup", "resume", "clear", "fork"]) }),
+    /** `follows`: it may go on in the place of a session that has just ended with this reason. */
+    signal("session_start", { source: v.picklist(["startup", "resume", "clear", "fork"]), follows: maybeText }),
     signal("session_end", { reason: text }),
     /** `planMode` is for a client that names the mode here, and not at the stop. */
     signal("prompt", { followUp: v.optional(v.boolean()), planMode: v.optional(v.boolean()) }),

@@ -9,8 +9,17 @@ export interface Host {
   cwd: string;
 }
 
-/** What an edit tool does to its one file: writes all of it, or replaces quoted text, in order. */
-export type TextEdit = { content: string } | { replacements: { from: string; to: string; everywhere: boolean }[] };
+export interface Replacement {
+  from: string;
+  to: string;
+  everywhere: boolean;
+  /** Text that is replaced by nothing takes the line end after it along. */
+  takesLineEnd?: boolean;
+}
+
+/** What an edit tool does to its one file: writes all of it, replaces quoted text in order, or changes a part of it. */
+export type TextEdit =
+  { content: string } | { replacements: Replacement[] } | { transform(text: string): string | undefined };
 
 /** One payload, understood. */
 export interface Delivery {
@@ -53,6 +62,10 @@ export interface Adapter {
   callers(env: Environment): string[];
   /** Set where a shell can be this client's without naming its session. Says which kind of session it would be. */
   unnamedCaller?(env: Environment): "session" | "subagent" | undefined;
+  /** Set where an agent's commands run in a login shell, which may not keep the user's PATH. */
+  loginShell?: true;
+  /** Set where the hooks of all terminals run in one daemon: the command that stops it. */
+  stopDaemon?: string;
   /** The context in use, if this line of the client's transcript tells it. */
   contextUse(transcriptLine: string): ContextUse | undefined;
   wiring: Wiring;

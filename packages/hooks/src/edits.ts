@@ -1,10 +1,18 @@
-import type { TextEdit } from "./adapter.ts";
+import type { Replacement, TextEdit } from "./adapter.ts";
 
-type Replacement = Extract<TextEdit, { replacements: unknown }>["replacements"][number];
+const BOM = "\ufeff";
 
 /** The file as the edit tool would leave it. Undefined if the tool would fail, or is bound to guess what was meant. */
 export function applyEdit(edit: TextEdit, before: Buffer | undefined): Buffer | undefined {
-  if ("content" in edit) return Buffer.from(edit.content);
+  if ("content" in edit) {
+    // A model is never shown a byte order mark, and the tools put it back.
+    const lostItsMark = before?.subarray(0, 3).toString() === BOM && !edit.content.startsWith(BOM);
+    return Buffer.from(lostItsMark ? BOM + edit.content : edit.content);
+  }
+  if ("transform" in edit) {
+    const after = before && edit.transform(before.toString());
+    return after === undefined ? undefined : Buffer.from(after);
+  }
   // Latin-1 keeps every byte, in a file that is not UTF-8 too.
   let text = before?.toString("latin1") ?? "";
   for (const replacement of edit.replacements) {
@@ -15,13 +23,14 @@ export function applyEdit(edit: TextEdit, before: Buffer | undefined): Buffer | 
   return Buffer.from(text, "latin1");
 }
 
-function replace(text: string, { from, to, everywhere }: Replacement): string | undefined {
+function replace(text: string, { from, to, everywhere, takesLineEnd }: Replacement): string | undefined {
   // Quoting nothing is how these tools create a file.
   if (from === "") return text.trim() === "" ? bytesOf(to) : undefined;
   // A model quotes and writes LF whatever the file has, and the tools keep the file's line ends.
   const isCrlf = text.includes("\r\n") && !/(?<!\r)\n/.test(text);
   const asInFile = (quoted: string) => bytesOf(isCrlf ? quoted.replace(/\r?\n/g, "\r\n") : quoted);
-  const parts = text.split(asInFile(from));
+  const withLineEnd = takesLineEnd && !from.endsWith("\n") && text.includes(asInFile(`${from}\n`));
+  const parts = text.split(asInFile(withLineEnd ? `${from}\n` : from));
   return parts.length === 2 || (everywhere && parts.length > 2) ? parts.join(asInFile(to)) : undefined;
 }
 

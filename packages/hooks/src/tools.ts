@@ -24,6 +24,10 @@ export function toolInputSchema() {
     working_directory: maybeText,
     file_path: maybeText,
     notebook_path: maybeText,
+    cell_id: maybeText,
+    cell_type: maybeText,
+    edit_mode: maybeText,
+    new_source: maybeString,
     path: maybeText,
     content: maybeString,
     contents: maybeString,
@@ -33,7 +37,7 @@ export function toolInputSchema() {
   return maybe(v.union([input, jsonText(input)]));
 }
 
-type ToolInput = v.InferOutput<ReturnType<typeof toolInputSchema>>;
+export type ToolInput = v.InferOutput<ReturnType<typeof toolInputSchema>>;
 
 /** Undefined unless the input says all that the edit does. */
 export function textEditOf(input: Partial<ToolInput>): TextEdit | undefined {
@@ -42,7 +46,7 @@ export function textEditOf(input: Partial<ToolInput>): TextEdit | undefined {
   if (content !== undefined) return { content };
   const steps = input.edits ?? [input];
   const replacements = steps.flatMap(({ old_string: from, new_string: to, replace_all: everywhere = false }) =>
-    from === undefined || to === undefined ? [] : [{ from, to, everywhere }],
+    from === undefined || to === undefined ? [] : [{ from, to, everywhere, takesLineEnd: to === "" || undefined }],
   );
   return replacements.length === steps.length ? { replacements } : undefined;
 }

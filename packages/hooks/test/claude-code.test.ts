@@ -22,7 +22,11 @@ describe("signals", () => {
   test.each<[string, object, object]>([
     ["SessionStart", { source: "startup" }, { ...news, kind: "session_start", source: "startup" }],
     ["SessionStart", { source: "clear" }, { ...news, kind: "session_start", source: "clear" }],
-    ["SessionStart", { source: "fork" }, { ...news, kind: "session_start", source: "fork" }],
+    [
+      "SessionStart",
+      { source: "fork" },
+      { ...news, kind: "session_start", source: "fork", follows: "prompt_input_exit" },
+    ],
     ["SessionStart", { source: "teleport" }, { ...news, kind: "session_start", source: "startup" }],
     [
       "SessionStart",
@@ -61,6 +65,19 @@ describe("signals", () => {
     expect<unknown>(read(event, { agent_id: "a1", agent_type })?.signal).toEqual({ ...root, ...signal });
   });
 
+  test.each<[string, object]>([
+    ["SubagentStart", { ...news, kind: "prompt" }],
+    ["SubagentStop", stop],
+    ["StopFailure", { ...stop, outcome: "failed" }],
+  ])("%s of a teammate is about a turn of its own", (event, signal) => {
+    const session = "aalice-eda93e2292a6eb0f";
+    const teammate = { ...root, session, parent: "s1", teammate: true };
+    expect<unknown>(read(event, { agent_id: session, agent_type: "alice" })?.signal).toEqual({
+      ...teammate,
+      ...signal,
+    });
+  });
+
   test("a subagent acts under its own id, without its parent's transcript", () => {
     expect<unknown>(read("PostToolUse", { ...readCall, agent_id: "a1" })?.signal).toEqual({
       ...root,
@@ -83,7 +100,7 @@ describe("signals", () => {
 describe("calls", () => {
   const file = { file_path: "/repo/a.ts" };
   const step = { old_string: "a", new_string: "" };
-  const once = { from: "a", to: "", everywhere: false };
+  const once = { from: "a", to: "", everywhere: false, takesLineEnd: true };
 
   test.each<[string, unknown, ReportedCall["action"], string[], object]>([
     ["Bash", { command: "ls" }, "shell", [], { command: "ls" }],

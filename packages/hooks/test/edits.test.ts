@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { applyEdit } from "../src/index.ts";
+import { adapterFor, applyEdit } from "../src/index.ts";
 
 const step = (from: string, to: string, everywhere = false) => ({ from, to, everywhere });
 
@@ -23,4 +23,15 @@ test("an edit keeps bytes that are not UTF-8", () => {
 
 test("a write replaces the whole file", () => {
   expect(applyEdit({ content: "é\n" }, Buffer.from("a\n"))?.toString()).toBe("é\n");
+});
+
+test.each([
+  ["an insertion", { cell_id: "c1", edit_mode: "insert" }, '{"cells":[{"id":"c1"}]}'],
+  ["a cell that is not there", { cell_id: "c2" }, '{"cells":[{"id":"c1"}]}'],
+  ["a file that is no notebook", { cell_id: "c1" }, "{"],
+])("NotebookEdit is not foreseen for %s", (_, input, before) => {
+  const tool_input = { notebook_path: "n.ipynb", new_source: "1", ...input };
+  const payload = { hook_event_name: "PreToolUse", session_id: "s1", tool_name: "NotebookEdit", tool_input };
+  const { edit } = adapterFor({}, "claude-code").read(payload, { env: {}, cwd: "/repo" }).bodies;
+  expect(edit && applyEdit(edit, Buffer.from(before))).toBeUndefined();
 });

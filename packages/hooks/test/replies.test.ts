@@ -26,7 +26,11 @@ describe.each(["claude-code", "codex"])("%s", (client) => {
         `{"hookSpecificOutput":{"hookEventName":"${event}","additionalContext":"News."}}`,
       ],
     ),
-    ["Stop", everything, '{"decision":"block","reason":"Again.","systemMessage":"Disk full."}'],
+    [
+      "Stop",
+      everything,
+      '{"hookSpecificOutput":{"hookEventName":"Stop","additionalContext":"Again."},"systemMessage":"Disk full."}',
+    ],
     ["Stop", { context: "News." }, ""],
     ["SubagentStop", everything, '{"systemMessage":"Disk full."}'],
     ["PreCompact", everything, '{"systemMessage":"Disk full."}'],

@@ -29,6 +29,6 @@ function shellCommand(binary: string, client: string, fallback: string): string 
   return `hook=${binary}; [ -x "$hook" ] || ${leave}; exec "$hook" ${client}`;
 }
 
-function shellQuoted(word: string): string {
+export function shellQuoted(word: string): string {
   return `'${word.replaceAll("'", `'\\''`)}'`;
 }

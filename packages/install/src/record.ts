@@ -10,6 +10,8 @@ function recordSchema() {
   return v.object({
     /** How an agent runs the CLI here. */
     cli: v.string(),
+    /** How it does from a login shell, if that cannot run `cli`. */
+    loginCli: v.optional(v.string()),
     hookBinary: v.optional(v.string()),
     clients: v.array(v.object({ name: v.string(), title: v.string(), files: v.array(v.string()) })),
     /** By pre-commit hook: whether this checkout added our check, or found it there, as in a shared directory. */
@@ -37,9 +39,10 @@ export function saveRecord(checkout: Checkout, record: WiringRecord): void {
   replaceFile(recordPath(checkout), JSON.stringify(record, null, 2), { flush: true });
 }
 
-/** The command that runs the CLI in this checkout, for text that an agent is given. */
-export function cliCommand(checkout: Checkout): string {
-  return readRecord(checkout).cli;
+/** The command that runs the CLI in this checkout, for text that an agent of this client is given. */
+export function cliCommand(checkout: Checkout, reader?: Adapter): string {
+  const { cli, loginCli = cli } = readRecord(checkout);
+  return reader?.loginShell ? loginCli : cli;
 }
 
 /** The root whose settings file the client reads when it works in this worktree. */

@@ -11,6 +11,7 @@ import type { Problem } from "./doctor/checks.ts";
 import { addExclusions, excludeFiles } from "./exclude.ts";
 import { addGitHook, gitHookPath } from "./git-hook.ts";
 import { findCli, HOW_TO_INSTALL, PLAIN_CLI } from "./invocation.ts";
+import { installLauncher, runsInLoginShell } from "./launcher.ts";
 import { objectionsTo } from "./objections.ts";
 import { applyOperations, createdBy, type Operation, targetOf } from "./operations.ts";
 import { wirePlugin } from "./plugin-file.ts";
@@ -40,6 +41,9 @@ export function wire(cwd: string, options: { clients: string[]; gitHook: boolean
   const { operations, record, hook } = withInstallLock(() => {
     const plan = planWiring(site, clients, { cli: cli ?? PLAIN_CLI, gitHook: options.gitHook });
     const hook = installBinary(log);
+    if (cli && clients.some(({ loginShell }) => loginShell)) {
+      plan.record.loginCli = runsInLoginShell(cli, site.local.worktree.root) ? undefined : installLauncher();
+    }
     applyOperations(plan.operations, () => prepareState(site, plan.record));
     return { ...plan, hook };
   });

@@ -4,10 +4,12 @@ import { Readable } from "node:stream";
 import * as v from "valibot";
 import { binaries } from "./install.ts";
 import { MODEL_URL, spawnOffline, type Workplace } from "./offline.ts";
-import { type Move, Script, type Step, type StreamEvent, serveModel, textOf } from "./script.ts";
+import { type Move, type Step, type StreamEvent, serveScripts, textOf } from "./script.ts";
+import { openTerminal, type Terminal } from "./terminal.ts";
 
 const Request = v.object({
   model: v.string(),
+  tools: v.optional(v.array(v.unknown())),
   messages: v.array(v.object({ role: v.string(), content: v.unknown() })),
 });
 const Output = v.pipe(v.string(), v.parseJson(), v.object({ type: v.string() }));
@@ -22,18 +24,59 @@ export interface ClaudeCode extends AsyncDisposable {
 /** Starts the real client, headless. It may edit files; any command that writes needs a rule in `allowedTools`. */
 export function startClaudeCode(place: Workplace, allowedTools: string[] = []): ClaudeCode {
   const id = crypto.randomUUID();
-  let script = new Script([]);
-  const model = serveModel("/v1/messages", async (body) => {
-    const { model, messages } = v.parse(Request, body);
-    const news = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
-    return stream(model, await script.next(textOf(news)), place.cwd);
-  });
-
+  const { model, env } = prepare(place);
   const command = [
     ...[binaries.claudeCode, "--print", "--verbose", "--session-id", id, "--permission-mode", "acceptEdits"],
     ...["--input-format", "stream-json", "--output-format", "stream-json"],
     ...allowedTools.flatMap((rule) => ["--allowedTools", rule]),
   ];
+  const client = spawnOffline(command, { cwd: place.cwd, env }, model.socket);
+  const stderr = client.stderr.text();
+  const lines = createInterface({ input: Readable.from(client.stdout) })[Symbol.asyncIterator]();
+
+  return {
+    id,
+    async prompt(text, steps) {
+      model.play(steps);
+      client.stdin.write(`${JSON.stringify({ type: "user", message: { role: "user", content: text } })}\n`);
+      await client.stdin.flush();
+      for (let line = await lines.next(); !line.done; line = await lines.next()) {
+        if (v.parse(Output, line.value).type === "result") return model.script.finish();
+      }
+      throw new Error(`Claude Code exited in mid-turn:\n${await stderr}`);
+    },
+    async [Symbol.asyncDispose]() {
+      await client.stdin.end();
+      await client.exited;
+      await model.stop();
+    },
+  };
+}
+
+/** Opens the real client's terminal interface. It may edit files, and asks before any command that writes. */
+export async function openClaudeCode(place: Workplace): Promise<Terminal> {
+  const { model, env } = prepare(place);
+  const onboarded = {
+    hasCompletedOnboarding: true,
+    theme: "dark",
+    customApiKeyResponses: { approved: [env.ANTHROPIC_API_KEY], rejected: [] },
+    projects: { [place.cwd]: { hasTrustDialogAccepted: true } },
+  };
+  await Bun.write(join(env.CLAUDE_CONFIG_DIR, ".claude.json"), JSON.stringify(onboarded));
+  const command = [binaries.claudeCode, "--permission-mode", "acceptEdits"];
+  const terminal = await openTerminal(command, { cwd: place.cwd, env }, model);
+  await terminal.shows("accept edits on");
+  return terminal;
+}
+
+function prepare(place: Workplace) {
+  const model = serveScripts("/v1/messages", async (body, script) => {
+    const { model, messages, tools = [] } = v.parse(Request, body);
+    const news = textOf(messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1));
+    // The terminal interface also asks for a title, and for a prompt to suggest.
+    const isAside = tools.length === 0 || news.includes("SUGGESTION MODE");
+    return stream(model, isAside ? { say: "Nothing." } : await script.next(news), place.cwd);
+  });
   const env = {
     ...place.env,
     ANTHROPIC_API_KEY: "dummy",
@@ -44,27 +87,7 @@ export function startClaudeCode(place: Workplace, allowedTools: string[] = []): 
     CLAUDE_CODE_TMPDIR: model.scratch,
     XDG_RUNTIME_DIR: model.scratch,
   };
-  const client = spawnOffline(command, { cwd: place.cwd, env }, model.socket);
-  const stderr = client.stderr.text();
-  const lines = createInterface({ input: Readable.from(client.stdout) })[Symbol.asyncIterator]();
-
-  return {
-    id,
-    async prompt(text, steps) {
-      script = new Script(steps);
-      client.stdin.write(`${JSON.stringify({ type: "user", message: { role: "user", content: text } })}\n`);
-      await client.stdin.flush();
-      for (let line = await lines.next(); !line.done; line = await lines.next()) {
-        if (v.parse(Output, line.value).type === "result") return script.finish();
-      }
-      throw new Error(`Claude Code exited in mid-turn:\n${await stderr}`);
-    },
-    async [Symbol.asyncDispose]() {
-      await client.stdin.end();
-      await client.exited;
-      await model.stop();
-    },
-  };
+  return { model, env };
 }
 
 /** A move as the Messages API streams it. */
@@ -77,6 +100,7 @@ function stream(model: string, move: Move, cwd: string): StreamEvent[] {
     reason: "tool_use",
   });
   const content = () => {
+    if ("tool" in move) return toolUse(move.tool, move.input);
     if ("run" in move) return toolUse("Bash", { command: move.run });
     if ("write" in move) return toolUse("Write", { file_path: resolve(cwd, move.write), content: move.content });
     return { block: { type: "text", text: "" }, delta: { type: "text_delta", text: move.say }, reason: "end_turn" };

@@ -33,6 +33,10 @@ export class Script {
     }
   }
 
+  get isOver(): boolean {
+    return this.#failure !== undefined || this.sent.length >= this.#steps.length;
+  }
+
   /** Throws unless the client asked for every step and no more. */
   finish(): string[] {
     if (this.#failure) throw this.#failure;
@@ -70,6 +74,20 @@ export function serveModel(endpoint: string, answer: (body: unknown) => Promise<
       rmSync(scratch, { recursive: true, force: true });
     },
   };
+}
+
+export type ScriptedModel = ReturnType<typeof serveScripts>;
+
+/** A model that plays one script after another. */
+export function serveScripts(endpoint: string, answer: (body: unknown, script: Script) => Promise<StreamEvent[]>) {
+  const model = {
+    ...serveModel(endpoint, (body) => answer(body, model.script)),
+    script: new Script([]),
+    play(steps: readonly Step[]): void {
+      model.script = new Script(steps);
+    },
+  };
+  return model;
 }
 
 /** All the text in a message's content, which both APIs nest to any depth. */

@@ -38,10 +38,10 @@ export function recordRequests(workspace: Workspace, world: CheckoutWorld, deadl
       joinAs(tx, left.client, left.session);
       const { rejection } = applyRequest(tx, left.session, left.request);
       if (!rejection) return;
-      const reason = renderRejection(rejection, commandFormatFor(checkout, checkout.worktree.root)).replaceAll(
-        "\n",
-        " ",
-      );
+      const reason = renderRejection(
+        rejection,
+        commandFormatFor(checkout, checkout.worktree.root, left.client),
+      ).replaceAll("\n", " ");
       tx.emit(left.session, { type: "request.rejected", command: left.request.command, reason });
     };
   });

@@ -45,7 +45,7 @@ export class Actor {
 
   stop(reply: string, how: string): void {
     this.stage.action(this.label, `ends its turn ${how}`);
-    const { bounce } = this.ask("Stop", { last_assistant_message: reply });
+    const { context: bounce } = this.ask("Stop", { last_assistant_message: reply });
     if (bounce) this.stage.aside("bounced", bounce);
   }
 
@@ -60,12 +60,12 @@ export class Actor {
     for (const text of [context, this.ask("PostToolUse", call).context]) if (text) this.stage.aside("told", text);
   }
 
-  private ask(event: string, fields: object): { context?: string; refusal?: string; bounce?: string } {
+  private ask(event: string, fields: object): { context?: string; refusal?: string } {
     const input = JSON.stringify({ session_id: this.id, cwd: this.stage.repo, hook_event_name: event, ...fields });
     const text = v.optional(v.string());
     const specific = v.optional(v.object({ additionalContext: text, permissionDecisionReason: text }), {});
-    const schema = v.pipe(v.string(), v.parseJson(), v.object({ reason: text, hookSpecificOutput: specific }));
-    const { reason, hookSpecificOutput: output } = v.parse(schema, this.stage.run(this.hook, { input }) || "{}");
-    return { context: output.additionalContext, refusal: output.permissionDecisionReason, bounce: reason };
+    const schema = v.pipe(v.string(), v.parseJson(), v.object({ hookSpecificOutput: specific }));
+    const { hookSpecificOutput: output } = v.parse(schema, this.stage.run(this.hook, { input }) || "{}");
+    return { context: output.additionalContext, refusal: output.permissionDecisionReason };
   }
 }

@@ -43,7 +43,7 @@ export function answer(tx: Transaction, decision: Decision, occasion: Occasion):
   const { session, refusal, warning, remarks, missing } = decision;
   if (!session) return { reply: {} };
   const { checkout, signal, capabilities } = occasion;
-  const format = commandFormatFor(checkout, signal.cwd);
+  const format = commandFormatFor(checkout, signal.cwd, signal.client);
   const wantsBox = capabilities.enforces !== "commands";
 
   // Not every client passes on a context that comes with a refusal, so the news waits for the next hook.

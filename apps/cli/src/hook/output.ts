@@ -44,7 +44,10 @@ export class HookOutput {
   reply(reply: Reply): void {
     if (this.state !== "open") return;
     this.state = Object.values(reply).some(Boolean) ? "spoken" : "quiet";
-    const text = this.adapter.write({ ...reply, alert: this.alerts.join("\n") || undefined }, this.event);
+    const text = this.adapter.write(
+      { ...reply, alert: [reply.alert, ...this.alerts].filter(Boolean).join("\n") || undefined },
+      this.event,
+    );
     if (text) writeOut(`${text}\n`);
   }
 

@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { type Checkout, fileAt, findCheckout, writeTarget } from "@abreast/checkout";
 import type { Signal } from "@abreast/coord";
 import { adapterFor, adapters } from "@abreast/hooks";
-import { isWired } from "@abreast/install";
+import { isWired, noteSwitchedOff, switchedOffProblem } from "@abreast/install";
 import { version } from "../../../../package.json";
 import { handle } from "./handle.ts";
 import { HookOutput } from "./output.ts";
@@ -28,6 +28,7 @@ function serve(argument: string | undefined, isOff: boolean): void {
     const payload = readPayload();
     output.adapter = adapterFor(payload, argument);
     if (!isOff) receive(payload, argument, output);
+    else if (output.adapter.stopDaemon) sayThatItIsOff(payload, output);
   } catch (error) {
     // A payload that cannot be read names no checkout, so the hook's own directory has to.
     output.checkout ??= findCheckout(process.cwd());
@@ -51,6 +52,17 @@ function receive(payload: unknown, wiredAs: string | undefined, output: HookOutp
   // A client that also runs another client's wiring reports everything twice, and its own wiring speaks for it.
   const isEcho = checkout && wiredAs !== undefined && wiredAs !== adapter.name && isWired(checkout, adapter);
   if (checkout && !isEcho) handle(checkout, signal, delivery.bodies, output);
+}
+
+function sayThatItIsOff(payload: unknown, output: HookOutput): void {
+  const { adapter } = output;
+  const delivery = adapter.read(payload, { env: process.env, cwd: process.cwd() });
+  const checkout = delivery && checkoutFor(delivery.signal, delivery.places);
+  if (!checkout) return;
+  output.event = delivery.event;
+  const { problem, remedy } = switchedOffProblem(adapter);
+  if (delivery.signal.kind === "session_start") output.reply({ alert: `Abreast: ${problem} ${remedy}` });
+  noteSwitchedOff(checkout, adapter);
 }
 
 /** The session's own checkout, unless the call edits a file of another. */

@@ -1,5 +1,5 @@
 import { type PeerTable, peerTable, tableKey } from "../peers.ts";
-import { reminderIsDue } from "../ritual.ts";
+import { reminderIsDue, ritualFor } from "../ritual.ts";
 import type { Signal } from "../signal.ts";
 import type { Transaction } from "../transaction.ts";
 import type { Notice, Session } from "../view.ts";
@@ -14,7 +14,8 @@ export interface News {
   notices: Notice[];
 }
 
-export function newsFor({ view, now, settings }: Transaction, session: Session, signal: Signal): News {
+export function newsFor(tx: Transaction, session: Session, signal: Signal): News {
+  const { view, now, settings } = tx;
   const news: News = { intro: false, reminder: false, notices: [] };
   // A reply to a subagent's start reaches the subagent, not the session that the signal is from.
   if (signal.carries === "nothing" || signal.kind === "subagent_start" || session.ended) return news;
@@ -29,7 +30,7 @@ export function newsFor({ view, now, settings }: Transaction, session: Session, 
   // After a compaction in mid-turn, the next prompt would come too late.
   if (!isPrompt && !(compacted && session.turn)) return news;
 
-  news.reminder = settings.ritual !== "off" && !session.parent && reminderIsDue(session);
+  news.reminder = !session.parent && reminderIsDue(session) && ritualFor(tx, session) !== "off";
   const key = tableKey(view, session, now, settings.freshnessMs);
   if (key !== (shown.table ?? "") || compacted)
     news.table = { key, peers: peerTable(view, session, now, settings.freshnessMs) };

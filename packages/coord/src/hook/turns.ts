@@ -1,6 +1,6 @@
 import { closeCall } from "../claims/calls.ts";
 import { closeCalls, closeTurn, endSession } from "../reconciler.ts";
-import { missingSteps } from "../ritual.ts";
+import { missingSteps, ritualFor } from "../ritual.ts";
 import { instanceId, sessionsNotEnded } from "../session.ts";
 import type { Capabilities, SignalOf } from "../signal.ts";
 import type { Transaction } from "../transaction.ts";
@@ -32,7 +32,8 @@ export function stopTurn(
   // Clients do not wait for the hooks of an aborted turn, so one can arrive after the next prompt.
   if (stop.outcome !== "completed" && alreadyEnded && session.turn) return [];
 
-  const missing = hook.late || alreadyEnded ? [] : missingSteps(session, stop, tx.settings.ritual, hook.capabilities);
+  const missing =
+    hook.late || alreadyEnded ? [] : missingSteps(session, stop, ritualFor(tx, session), hook.capabilities);
   if (missing.length > 0) {
     closeCalls(tx, session, "abandoned");
     tx.emit(session.id, { type: "turn.bounced", missing }, session.turn?.event);

@@ -4,6 +4,7 @@ import * as v from "valibot";
 import type { Delivery, Host, Meaning, Origin } from "../adapter.ts";
 import { distinct, eventAmong, unusable } from "../fields.ts";
 import { describeCall, placesOf, type Tools, textEditOf } from "../tools.ts";
+import { notebookEditOf } from "./notebook.ts";
 import { EVENTS, type EventName, type Payload, payloadSchema } from "./payload.ts";
 
 /** Where the clients that speak this protocol differ. */
@@ -36,9 +37,12 @@ function interpret(event: EventName, payload: Payload, root: Origin, dialect: Di
   const childStopped = { ...root, kind: "subagent_stop", carries: "nothing", child } as const;
 
   switch (event) {
-    case "SessionStart":
+    case "SessionStart": {
       if (payload.source === "compact") return { signal: { ...open, kind: "compaction", phase: "restart" } };
-      return { signal: { ...open, kind: "session_start", source: sourceOf(payload) } };
+      // `/background` ends the session as `/exit` does, and forks it in another process.
+      const follows = payload.source === "fork" ? "prompt_input_exit" : undefined;
+      return { signal: { ...open, kind: "session_start", source: sourceOf(payload), follows } };
+    }
     case "UserPromptSubmit":
       return { signal: { ...open, kind: "prompt" }, bodies: { prompt: payload.prompt } };
     case "PreToolUse": {
@@ -59,8 +63,10 @@ function interpret(event: EventName, payload: Payload, root: Origin, dialect: Di
       return { signal: { ...open, kind: "batch_end", calls } };
     }
     case "SubagentStart":
+      if (actor.teammate) return { signal: { ...open, kind: "prompt" } };
       return { signal: { ...root, kind: "subagent_start", carries: "news", child } };
     case "SubagentStop":
+      if (actor.teammate) return { signal: stop(actor, payload, "completed") };
       // A compaction is written by a subagent with no type, whose start is never reported.
       return { signal: payload.agent_type === "" ? { ...root, kind: "heartbeat", carries: "nothing" } : childStopped };
     case "PreCompact":
@@ -71,7 +77,7 @@ function interpret(event: EventName, payload: Payload, root: Origin, dialect: Di
       return { signal: stop(actor, payload, "completed"), bodies: { reply: payload.last_assistant_message } };
     case "StopFailure":
       // A subagent that meets an API error gets no SubagentStop.
-      return { signal: child ? childStopped : stop(actor, payload, "failed") };
+      return { signal: child && !actor.teammate ? childStopped : stop(actor, payload, "failed") };
     case "Interrupt":
       return { signal: stop(actor, payload, "interrupted") };
     case "SessionEnd":
@@ -87,10 +93,15 @@ function actorOf(payload: Payload, root: Origin): Origin {
   return {
     ...root,
     ...who,
-    turn: payload.prompt_id ?? payload.turn_id,
+    ...(isTeammate(payload) ? { teammate: true } : { turn: payload.prompt_id ?? payload.turn_id }),
     contextWindow: payload.context_window?.context_window_size,
     contextTokens: payload.context_tokens,
   };
+}
+
+/** A teammate is reported as a subagent that starts and stops for each turn. Its id holds its name, as its type does. */
+function isTeammate({ agent_id, agent_type }: Payload): boolean {
+  return Boolean(agent_type && agent_id?.startsWith(`a${agent_type}-`));
 }
 
 function sourceOf({ source }: Payload): SignalOf<"session_start">["source"] {
@@ -105,7 +116,7 @@ function callOf(payload: Payload, tools: Tools): ReturnType<typeof describeCall>
     tool: payload.tool_name,
     command: input?.command,
     file: input?.file_path ?? input?.notebook_path,
-    edit: textEditOf(input),
+    edit: input?.notebook_path ? notebookEditOf(input) : textEditOf(input),
     // The result alone tells of a command that the user or a timeout sent to the background.
     background: input?.run_in_background || payload.tool_name === "Monitor" || result?.backgroundTaskId !== undefined,
     output: distinct([result?.stdout, result?.stderr, payload.error]).join("\n") || undefined,

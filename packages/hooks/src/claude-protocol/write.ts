@@ -16,14 +16,15 @@ const TAKE_CONTEXT: readonly string[] = [
  * on gets no decision, because "allow" would skip the user's permission prompt.
  */
 export function writeReply(reply: Reply, event: string | undefined): string {
+  // A context makes a stop go on. A "block" would too, but shows the user an error and the model our wired command.
+  const context = event === "Stop" ? reply.bounce : event && TAKE_CONTEXT.includes(event) && reply.context;
   const specific = {
     ...(reply.refusal &&
       event === "PreToolUse" && { permissionDecision: "deny", permissionDecisionReason: reply.refusal }),
-    ...(reply.context && event && TAKE_CONTEXT.includes(event) && { additionalContext: reply.context }),
+    ...(context && { additionalContext: context }),
   };
   const output = {
     ...(hasKeys(specific) && { hookSpecificOutput: { hookEventName: event, ...specific } }),
-    ...(reply.bounce && event === "Stop" && { decision: "block", reason: reply.bounce }),
     ...(reply.alert && event !== "SessionEnd" && { systemMessage: reply.alert }),
   };
   return hasKeys(output) ? JSON.stringify(output) : "";

@@ -29,6 +29,8 @@ export const codex: Adapter = {
   write: writeReply,
   lingerMs: 0,
   callers: (env) => distinct([env.CODEX_THREAD_ID, env.CODEX_SESSION_ID]),
+  loginShell: true,
+  stopDaemon: "codex app-server daemon stop",
   contextUse,
   wiring,
 };

@@ -7,6 +7,7 @@ import { isCurrentPlugin } from "../plugin-file.ts";
 import { holdsCommand, readRecord, settingsRoot } from "../record.ts";
 import { openSettings } from "../settings-file.ts";
 import { filesToWire, folderToMake, type Site, shown } from "../site.ts";
+import { switchedOffProblem, wasSwitchedOff } from "../switched-off.ts";
 import { type Problem, problemOf } from "./checks.ts";
 import { probe } from "./probe.ts";
 
@@ -24,7 +25,7 @@ interface FileHealth {
   objections: Problem[];
 }
 
-export function checkClient(site: Site, adapter: Adapter): ClientHealth {
+export function checkClient(site: Site, adapter: Adapter, heardAt: number | undefined): ClientHealth {
   const files = filesToWire(site, adapter);
   const expected =
     readRecord(site.checkout).clients.some(({ name }) => name === adapter.name) || files.some(holdsCommand);
@@ -41,6 +42,7 @@ export function checkClient(site: Site, adapter: Adapter): ClientHealth {
     // Its events can have different lines around one binary, which would give one fault several times.
     ...[...commands].flatMap((command) => probed(adapter, command)).slice(0, 1),
     ...switchedOff(site, adapter),
+    ...(wasSwitchedOff(site.checkout, adapter, heardAt) ? [switchedOffProblem(adapter)] : []),
   ];
   const working = commands.size > 0 && faults.length === 0;
   return { expected, wired: gaps.length === 0, working, problems: [...gaps, ...faults] };

@@ -4,7 +4,8 @@ import { type Adapter, adapters } from "@abreast/hooks";
 import { type HookState, hookState } from "../binary.ts";
 import { hookBinary } from "../command.ts";
 import { findCli, HOW_TO_INSTALL } from "../invocation.ts";
-import { readRecord } from "../record.ts";
+import { runsInLoginShell } from "../launcher.ts";
+import { cliCommand, readRecord } from "../record.ts";
 import { locateSite, type Site } from "../site.ts";
 import {
   type Check,
@@ -50,7 +51,7 @@ export function diagnose(cwd: string): Diagnosis {
   const { check: settingsCheck, settings } = checkSettings(checkout);
   const { check: ledgerCheck, heardFrom } = checkLedger(checkout);
   const clients = adapters.map((adapter) => {
-    const health = checkClient(site, adapter);
+    const health = checkClient(site, adapter, heardFrom[adapter.name]);
     return { ...health, adapter, heardAt: heardFrom[adapter.name], guards: guardsOf(adapter, health, settings) };
   });
   const checks = [
@@ -67,7 +68,11 @@ export function diagnose(cwd: string): Diagnosis {
   }
 
   const unheard = clients.filter(({ expected, heardAt }) => expected && heardAt === undefined);
-  const notes = [...unheard.flatMap(({ adapter }) => adapter.wiring.nextSteps), ...cliNotes(site, record.cli)];
+  const notes = [
+    ...unheard.flatMap(({ adapter }) => adapter.wiring.nextSteps),
+    ...cliNotes(site, record.cli),
+    ...clients.flatMap(({ expected, adapter }) => (expected && adapter.loginShell ? loginNotes(site, adapter) : [])),
+  ];
   return { hook, checks, clients, notes };
 }
 
@@ -88,4 +93,10 @@ function cliNotes(site: Site, told: string): string[] {
   if (works === told) return [];
   if (works) return [`Agents are told to run ${told}, but ${works} is the way here now. ${RUN_INIT}`];
   return [`Agents are told to run ${told}, which this shell cannot find. ${HOW_TO_INSTALL}`];
+}
+
+function loginNotes({ checkout, local }: Site, adapter: Adapter): string[] {
+  const told = cliCommand(checkout, adapter);
+  if (runsInLoginShell(told, local.worktree.root)) return [];
+  return [`${adapter.title} is told to run ${told}, which its login shell cannot. Run agents init ${adapter.name}.`];
 }
