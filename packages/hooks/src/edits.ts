@@ -29,7 +29,7 @@ function replace(text: string, { from, to, everywhere, takesLineEnd }: Replaceme
   // A model quotes and writes LF whatever the file has, and the tools keep the file's line ends.
   const isCrlf = text.includes("\r\n") && !/(?<!\r)\n/.test(text);
   const asInFile = (quoted: string) => bytesOf(isCrlf ? quoted.replace(/\r?\n/g, "\r\n") : quoted);
-  const withLineEnd = takesLineEnd && !from.endsWith("\n") && text.includes(asInFile(`${from}\n`));
+  const withLineEnd = takesLineEnd && to === "" && !from.endsWith("\n") && text.includes(asInFile(`${from}\n`));
   const parts = text.split(asInFile(withLineEnd ? `${from}\n` : from));
   return parts.length === 2 || (everywhere && parts.length > 2) ? parts.join(asInFile(to)) : undefined;
 }

@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
 import type { ReportedCall, Signal } from "@abreast/coord";
 import * as v from "valibot";
-import type { Delivery, TextEdit } from "./adapter.ts";
+import type { Delivery, Replacement, TextEdit } from "./adapter.ts";
 import { distinct, jsonText, maybe, text } from "./fields.ts";
 
 /** A client's tools by what they do. One that is not listed, as MCP tools never are, may do anything. */
@@ -46,7 +46,7 @@ export function textEditOf(input: Partial<ToolInput>): TextEdit | undefined {
   if (content !== undefined) return { content };
   const steps = input.edits ?? [input];
   const replacements = steps.flatMap(({ old_string: from, new_string: to, replace_all: everywhere = false }) =>
-    from === undefined || to === undefined ? [] : [{ from, to, everywhere, takesLineEnd: to === "" || undefined }],
+    from === undefined || to === undefined ? [] : [{ from, to, everywhere, ...manner }],
   );
   return replacements.length === steps.length ? { replacements } : undefined;
 }

@@ -116,7 +116,7 @@ function callOf(payload: Payload, tools: Tools): ReturnType<typeof describeCall>
     tool: payload.tool_name,
     command: input?.command,
     file: input?.file_path ?? input?.notebook_path,
-    edit: input?.notebook_path ? notebookEditOf(input) : textEditOf(input),
+    edit: input?.notebook_path ? notebookEditOf(input) : textEditOf(input, { takesLineEnd: true }),
     // The result alone tells of a command that the user or a timeout sent to the background.
     background: input?.run_in_background || payload.tool_name === "Monitor" || result?.backgroundTaskId !== undefined,
     output: distinct([result?.stdout, result?.stderr, payload.error]).join("\n") || undefined,
