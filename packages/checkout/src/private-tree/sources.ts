@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { symlinkSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { contentOf, stampOf, statOf } from "../files.ts";
 import { requireGit, runGit } from "../git.ts";
 import type { SelectedFile, Selection } from "../selection.ts";
@@ -19,12 +19,12 @@ interface Differences {
   tracked: RawPath[];
 }
 
-/** Makes the files HEAD's plus the selection. One that is right already is not touched, so build caches hold. */
-export function updateSources(
+/** Makes the files outside the selection HEAD's, and names those that were not. */
+export function restoreUnselected(
   root: string,
   selection: Selection,
   onProgress: (done: number, total: number) => void,
-): void {
+): string[] {
   const selected = new Set(selection.files.map(({ path }) => path));
   const isStray = (path: RawPath): boolean => !selected.has(decoded(path));
 
@@ -37,18 +37,18 @@ export function updateSources(
     const input = Buffer.from(outdated.slice(done, done + BATCH).join("\0"), "latin1");
     requireGit(root, ["-c", "checkout.workers=0", "checkout-index", "--force", "--index", "-z", "--stdin"], { input });
   }
+  return [...strays, ...outdated];
+}
+
+/** Names the files that it wrote. One that is right already is not touched, so build caches hold. */
+export function writeSelected(root: string, selection: Selection): string[] {
   const wrong = selection.files.filter((file) => !isWritten(root, file));
   for (const { path } of wrong) removeAndPrune(root, path);
   for (const file of wrong) write(root, file);
-
-  // What was ignored a moment ago may not be now.
-  const touched = [...strays, ...outdated, ...wrong.map(({ path }) => path)];
-  if (touched.some((path) => basename(path) === ".gitignore")) {
-    for (const path of differences(root, selection.head).untracked.filter(isStray)) removeRaw(root, path);
-  }
+  return wrong.map(({ path }) => path);
 }
 
-/** The files, ignored ones aside, that are no longer as `updateSources` left them. */
+/** The files, ignored ones aside, that are not HEAD's plus the selection. */
 export function changedSources(root: string, selection: Selection): string[] {
   const selected = new Set(selection.files.map(({ path }) => path));
   const { untracked, tracked } = differences(root, selection.head);
