@@ -40,7 +40,10 @@ export function toolInputSchema() {
 export type ToolInput = v.InferOutput<ReturnType<typeof toolInputSchema>>;
 
 /** Undefined unless the input says all that the edit does. */
-export function textEditOf(input: Partial<ToolInput>): TextEdit | undefined {
+export function textEditOf(
+  input: Partial<ToolInput>,
+  manner?: Pick<Replacement, "takesLineEnd">,
+): TextEdit | undefined {
   if (!input) return undefined;
   const content = input.content ?? input.contents;
   if (content !== undefined) return { content };
