@@ -1,5 +1,5 @@
 import type { Checkout, Workspace } from "@abreast/checkout";
-import { CliError, fileAt, statOf, usageError, worldOf, writeTarget } from "@abreast/checkout";
+import { Access, CliError, fileAt, statOf, usageError, writeTarget } from "@abreast/checkout";
 import { distinct, type FileRef } from "@abreast/coord";
 import { oneLine, quoted, quotedPath } from "@abreast/render";
 import { type Caller, callerFrom, sessionCalled } from "./caller.ts";
@@ -59,7 +59,7 @@ export function fileArguments(checkout: Checkout, operands: string[]): FileRef[]
 
 export function claimableFiles(checkout: Checkout, operands: string[]): FileRef[] {
   const files = fileArguments(checkout, operands);
-  const statusOf = worldOf(checkout, { readOnly: true }).tree.statuses(files, { withIgnored: true });
+  const statusOf = new Access(checkout, { readOnly: true }).statuses(files, { withIgnored: true });
   const ignored = files.find((file) => statusOf(file) === "ignored");
   if (ignored) throw new CliError(`Git ignores ${quotedPath(ignored.path)}, and ignored files are not claimed.`);
   return files;

@@ -15,8 +15,11 @@ const COMMANDS = {
     who: async () => (await import("./commands/who.ts")).default,
   },
   "Review, test, commit or undo someone's changes": {
+    diff: async () => (await import("./commands/diff.ts")).default,
     run: async () => (await import("./commands/run.ts")).default,
+    discard: async () => (await import("./commands/discard.ts")).default,
     restore: async () => (await import("./commands/restore.ts")).default,
+    assign: async () => (await import("./commands/assign.ts")).default,
   },
   "Work beside others": {
     "set-task": async () => (await import("./commands/set-task.ts")).default,

@@ -21,7 +21,7 @@ export const log = {
 };
 
 /** Writes all of the text before it returns. `process.stdout` would take longer to load than a hook may take. */
-export function writeOut(text: string): void {
+export function writeOut(text: string | Uint8Array): void {
   const bytes = Buffer.from(text);
   for (let written = 0; written < bytes.length; ) {
     try {

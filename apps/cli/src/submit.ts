@@ -1,6 +1,5 @@
-import type { Workspace } from "@abreast/checkout";
-import { CliError, codeOf, dryRun, isReadOnly, messageOf, worldOf } from "@abreast/checkout";
-import { applyRequest, joinAs, type Request, type Result, Transaction } from "@abreast/coord";
+import { Access, begin, CliError, codeOf, dryRun, isReadOnly, messageOf, type Workspace } from "@abreast/checkout";
+import { applyRequest, type FileRef, joinAs, Rejected, type Request, type Transaction } from "@abreast/coord";
 import { PERSON } from "@abreast/events-v3";
 import { renderRejection } from "@abreast/render";
 import { leaveRequest, pendingRequests } from "./backlog/requests.ts";
@@ -10,6 +9,8 @@ import { log } from "./output.ts";
 
 const WAIT_MS = 5000;
 
+export type Decide<R> = (tx: Transaction, access: Access) => R;
+
 /** `requested`: the state could not be written from here, and the caller's next hook will make the change. */
 export interface Submitted<R> {
   value: R;
@@ -17,24 +18,20 @@ export interface Submitted<R> {
 }
 
 /** Makes a change for a session or a person, or throws the reason why it cannot be made. */
-export function submit(workspace: Workspace, caller: Caller | undefined, request: Request): Submitted<Accepted> {
-  return submitAnd(workspace, caller, request, (_, result) => result);
+export function submit(workspace: Workspace, caller: Caller | undefined, request: Request): Submitted<FileRef[]> {
+  return submitAnd(workspace, caller, request, (_, files) => files);
 }
-
-type Accepted = Exclude<Result, { rejection: object }>;
 
 /** As `submit`, and `then` reads the view that results. */
 export function submitAnd<R>(
   workspace: Workspace,
   caller: Caller | undefined,
   request: Request,
-  then: (tx: Transaction, result: Accepted) => R,
+  then: (tx: Transaction, files: FileRef[]) => R,
 ): Submitted<R> {
   const decide = (tx: Transaction): R => {
     if (caller) joinAs(tx, caller.client, caller.id);
-    const result = applyRequest(tx, caller?.id ?? PERSON, request);
-    if (!result.rejection) return then(tx, result);
-    throw new CliError(renderRejection(result.rejection, commandFormatFor(workspace.checkout, process.cwd())));
+    return then(tx, applyRequest(tx, caller?.id ?? PERSON, request));
   };
   try {
     // A stop follows `status` within moments, and drains then.
@@ -42,30 +39,43 @@ export function submitAnd<R>(
   } catch (error) {
     if (!caller || !cannotWrite(error)) throw error;
   }
-
-  const earlier = pendingRequests(workspace, caller.id);
-  const value = dryRun(workspace, (tx) => {
-    joinAs(tx, caller.client, caller.id);
-    for (const pending of earlier) applyRequest(tx, caller.id, pending);
-    return decide(tx);
-  });
+  const value = preview(workspace, caller, decide);
   leaveRequest(workspace, { client: caller.client, session: caller.id, request });
   return { value, requested: true };
 }
 
-export function publish<R>({ checkout, settings, store }: Workspace, decide: (tx: Transaction) => R): R {
-  const world = worldOf(checkout);
-  const now = Date.now();
-  const result = store.publish((draft) => decide(new Transaction(draft, world, settings, now)), {
-    deadline: now + WAIT_MS,
-  });
-  for (const problem of new Set(world.problems)) log.warn(problem);
+/** Decides without storing anything, as if the requests that the caller has left had been applied. */
+export function preview<R>(workspace: Workspace, caller: Caller | undefined, decide: Decide<R>): R {
+  const earlier = caller ? pendingRequests(workspace, caller.id) : [];
+  return inWords(workspace, () =>
+    dryRun(workspace, (tx, access) => {
+      if (caller && earlier.length > 0) joinAs(tx, caller.client, caller.id);
+      for (const pending of earlier) applyRequest(tx, caller?.id ?? PERSON, pending);
+      const result = decide(tx, access);
+      for (const problem of access.problems) log.warn(problem);
+      return result;
+    }),
+  );
+}
+
+/** `underLock` runs once, after what was decided has been appended, and what it emits is stored too. */
+export function publish<R>(workspace: Workspace, decide: Decide<R>, underLock?: (result: R) => void): R {
+  const access = new Access(workspace.checkout);
+  const result = inWords(workspace, () =>
+    workspace.store.publish((draft) => decide(begin(workspace, access, draft, Date.now()), access), {
+      get deadline() {
+        return Date.now() + WAIT_MS;
+      },
+      published: underLock,
+    }),
+  );
+  for (const problem of access.problems) log.warn(problem);
   return result;
 }
 
 /** Publishes, then drains if the lease is free. */
-export function commit<R>(workspace: Workspace, decide: (tx: Transaction) => R): R {
-  const result = publish(workspace, decide);
+export function commit<R>(workspace: Workspace, decide: Decide<R>, underLock?: (result: R) => void): R {
+  const result = publish(workspace, decide, underLock);
   try {
     workspace.store.drain(Date.now());
   } catch (error) {
@@ -82,4 +92,13 @@ export function cannotWrite(error: unknown): boolean {
 /** What a command prints: what it did, or what it has asked for. */
 export function outcome({ requested }: { requested: boolean }, done: string, asked: string): string {
   return requested ? `Requested: ${asked}. Your next hook applies it, and tells you if it cannot.` : done;
+}
+
+function inWords<R>({ checkout }: Workspace, work: () => R): R {
+  try {
+    return work();
+  } catch (error) {
+    if (!(error instanceof Rejected)) throw error;
+    throw new CliError(renderRejection(error.rejection, commandFormatFor(checkout, process.cwd())));
+  }
 }

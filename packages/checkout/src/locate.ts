@@ -58,7 +58,8 @@ function checkoutAt(root: string): Checkout | undefined {
   const dotGit = join(root, ".git");
   if (!existsSync(dotGit)) return undefined;
   const gitDir = statSync(dotGit).isDirectory() ? dotGit : pointer(root, ".git");
-  if (!gitDir) return undefined;
+  // A sandbox can leave an empty `.git` behind, which git does not take for a repository either.
+  if (!gitDir || !existsSync(join(gitDir, "HEAD"))) return undefined;
   const sharedDir = pointer(gitDir, "commondir");
   const commonDir = sharedDir ?? gitDir;
   return {

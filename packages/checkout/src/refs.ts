@@ -1,38 +1,59 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { statOf } from "./files.ts";
-import type { Checkout, Worktree } from "./locate.ts";
+import { stampOf, statOf } from "./files.ts";
+import { runGit } from "./git.ts";
+import type { Checkout } from "./locate.ts";
 
-// Every hook asks some of these, so they read git's files and start no process.
+// Every hook asks some of these, so a loose ref is read from its file. Packed refs and reftables are git's to read,
+// and its answer is kept until one of those files changes.
 
-/** Undefined during a rebase, which detaches HEAD only for a while. */
-export function branchOf({ gitDir }: Worktree): string | undefined {
-  const branch = /^ref: refs\/heads\/(.+)/.exec(textOf(join(gitDir, "HEAD")))?.[1];
-  if (branch) return branch;
-  return ["rebase-merge", "rebase-apply"].some((dir) => existsSync(join(gitDir, dir)))
-    ? undefined
-    : "a detached commit";
+/** What a reftable repository has in `HEAD`, whatever its branch. */
+const STUB = "refs/heads/.invalid";
+const DETACHED = "a detached commit";
+
+/** Gives what `ask` would, from an earlier time if `version` is the same. `ask` gives undefined when git cannot say. */
+export type Remember = (key: string, version: string, ask: () => string | undefined) => string | undefined;
+
+/** Undefined during a rebase, which detaches HEAD only for a while, and when git is needed but may not be started. */
+export function branchOf(checkout: Checkout, remember: Remember, mayAskGit: boolean): string | undefined {
+  const { gitDir } = checkout.worktree;
+  const written = /^ref: (.+)/.exec(textOf(join(gitDir, "HEAD")))?.[1] ?? "";
+  const ask = (): string | undefined => (mayAskGit ? lookUp(checkout, ["symbolic-ref", "--quiet", "HEAD"]) : undefined);
+  const ref = written === STUB ? remember(`branch ${gitDir}`, versionOfRefs(checkout), ask) : written;
+  if (ref !== "") return ref?.replace(/^refs\/heads\//, "");
+  return ["rebase-merge", "rebase-apply"].some((dir) => existsSync(join(gitDir, dir))) ? undefined : DETACHED;
 }
 
-/** A mark in HEAD's reflog, for `commitsSince`. */
-export function reflogMark(gitDir: string): number {
-  return statOf(join(gitDir, "logs/HEAD"))?.size ?? 0;
-}
-
-/** The commits made here since the mark. A reset or a checkout moves HEAD too, but makes none. */
-export function commitsSince(gitDir: string, mark: number): string[] {
-  if (reflogMark(gitDir) <= mark) return [];
-  const entries = readFileSync(join(gitDir, "logs/HEAD")).toString("utf8", mark);
-  return Array.from(
-    entries.matchAll(/^\w+ (\w+) [^\t]*\t(?:commit\b|cherry-pick|revert|am:|rebase \(continue\))/gm),
-    ([, commit = ""]) => commit,
-  );
+/** Empty on a branch with no commit. Undefined when git cannot say. */
+export function headOf(checkout: Checkout, remember: Remember): string | undefined {
+  const { gitDir } = checkout.worktree;
+  const head = textOf(join(gitDir, "HEAD")).trim();
+  const ref = /^ref: (.+)/.exec(head)?.[1];
+  const id = ref ? textOf(join(checkout.commonDir, ref)).trim() : head;
+  if (/^[0-9a-f]{40,64}$/.test(id)) return id;
+  const ask = (): string | undefined => lookUp(checkout, ["rev-parse", "--quiet", "--verify", "HEAD"]);
+  return remember(`head ${gitDir}`, `${versionOfRefs(checkout)} ${head}`, ask);
 }
 
 /** The commit of `stash@{0}`, then that of `stash@{1}`, and so on. */
-export function stashCommits({ commonDir }: Checkout): string[] {
-  const entries = textOf(join(commonDir, "logs/refs/stash")).matchAll(/^\w+ (\w+) /gm);
-  return Array.from(entries, ([, commit = ""]) => commit).reverse();
+export function stashCommits(checkout: Checkout, remember: Remember): string[] {
+  if (!existsSync(join(checkout.commonDir, "reftable"))) {
+    const entries = textOf(join(checkout.commonDir, "logs/refs/stash")).matchAll(/^\w+ (\w+) /gm);
+    return Array.from(entries, ([, commit = ""]) => commit).reverse();
+  }
+  const ask = (): string | undefined => lookUp(checkout, ["stash", "list", "--format=%H"]);
+  return (remember("stashes", versionOfRefs(checkout), ask) ?? "").split("\n").filter(Boolean);
+}
+
+/** Git exits with 1 where there is no such ref. */
+function lookUp({ worktree }: Checkout, args: string[]): string | undefined {
+  const { code, stdout } = runGit(worktree.root, args);
+  return code === 0 || code === 1 ? stdout.trim() : undefined;
+}
+
+function versionOfRefs({ worktree, commonDir }: Checkout): string {
+  const tables = [commonDir, worktree.gitDir].map((dir) => Bun.hash(textOf(join(dir, "reftable/tables.list"))));
+  return `${stampOf(statOf(join(commonDir, "packed-refs")))} ${tables}`;
 }
 
 function textOf(file: string): string {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { DEFAULT_SETTINGS, GUARD_MODES, RITUAL_MODES, type Settings } from "@abreast/coord";
+import { CLAIM_MODES, DEFAULT_SETTINGS, GUARD_MODES, RITUAL_MODES, type Settings } from "@abreast/coord";
 import * as v from "valibot";
 import { CliError } from "./errors.ts";
 import type { Checkout } from "./locate.ts";
@@ -15,6 +15,7 @@ function valueSchemas() {
     seconds: v.pipe(v.number(positive), v.gtValue(0, positive)),
     ritual: oneOf(RITUAL_MODES),
     guard: oneOf(GUARD_MODES),
+    claims: oneOf(CLAIM_MODES),
     globs: v.array(v.string("must be a glob"), "must be a list of globs"),
   };
 }
@@ -27,12 +28,12 @@ function settingsSchema() {
         v.strictObject(entries, (issue) => (issue.expected === "never" ? "is not a setting" : "must be an object")),
       ),
     );
-  const { seconds, ritual, guard, globs } = valueSchemas();
+  const { seconds, ritual, guard, claims, globs } = valueSchemas();
   return section({
     $schema: v.string(),
     coord: section({ freshness_seconds: seconds }),
     ritual: section({ mode: ritual }),
-    guard: section({ mode: guard, shared: globs }),
+    guard: section({ mode: guard, claims, shared: globs }),
     run: section({ link: globs }),
   });
 }
@@ -74,18 +75,19 @@ function settingsIn(path: string, problems: unknown[]): Settings {
   if (!success) {
     const faults = issues.map((issue) => `${v.getDotPath(issue) ?? "its content"} ${issue.message}`);
     const remedy =
-      "The settings are coord.freshness_seconds, ritual.mode, guard.mode, guard.shared and run.link, as nested objects.";
+      "The settings are coord.freshness_seconds, ritual.mode, guard.mode, guard.claims, guard.shared and run.link, as nested objects.";
     problems.push(new CliError(`${path}: ${faults.join("; ")}.`, remedy));
   }
   const sound = <Schema extends v.GenericSchema>(section: string, key: string, schema: Schema) => {
     const value: unknown = Object(Object(content)[section])[key];
     return v.is(schema, value) ? value : undefined;
   };
-  const { seconds, ritual, guard, globs } = valueSchemas();
+  const { seconds, ritual, guard, claims, globs } = valueSchemas();
   return {
     freshnessMs: 1000 * (sound("coord", "freshness_seconds", seconds) ?? DEFAULT_SETTINGS.freshnessMs / 1000),
     ritual: sound("ritual", "mode", ritual) ?? DEFAULT_SETTINGS.ritual,
     guard: sound("guard", "mode", guard) ?? DEFAULT_SETTINGS.guard,
+    claims: sound("guard", "claims", claims) ?? DEFAULT_SETTINGS.claims,
     shared: sound("guard", "shared", globs) ?? DEFAULT_SETTINGS.shared,
     link: sound("run", "link", globs) ?? DEFAULT_SETTINGS.link,
   };

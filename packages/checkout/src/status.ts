@@ -1,95 +1,92 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { statOf } from "./files.ts";
+import type { FileStatus } from "@abreast/coord";
+import { stampOf, statOf } from "./files.ts";
 import { runGit } from "./git.ts";
-
-export type Status = "clean" | "changed" | "ignored";
 
 /** Git matches every index entry against every pathspec, so past this many it is quicker to list everything. */
 const MOST_PATHSPECS = 32;
 
-/** What git says of files, by absolute path. It asks about each at most once. */
+/** What `git status` lists, by absolute path. An ignored folder is listed in place of its files. */
+type Listing = Map<string, Exclude<FileStatus, "clean" | "unknown">>;
+
+/** What git says of files, by absolute path. It asks about each at most once, unless the file changes. */
 export class StatusReader {
-  private readonly known = new Map<string, Status>();
-  private readonly listings = new Map<string, Set<string>>();
+  private readonly known = new Map<string, { status: FileStatus; stamp: string; mayBeIgnored: boolean }>();
+  private readonly listings = new Map<string, Listing | undefined>();
   private readonly repositories = new Map<string, string>();
 
-  /** `onFailure` hears of a git that could not answer. Its files then count as changed, which is the safe side. */
+  /** `onFailure` hears of a git that could not answer. */
   constructor(private readonly onFailure: (problem: string) => void) {}
 
-  /** Every uncommitted file of one repository. */
-  uncommitted(root: string): Set<string> {
-    const listing = this.listings.get(root) ?? this.list(root, [])?.changed;
-    if (listing) this.listings.set(root, listing);
-    return listing ?? new Set();
+  /** Every uncommitted file of one repository. Undefined when git cannot say. */
+  uncommitted(root: string): Listing | undefined {
+    if (!this.listings.has(root)) this.listings.set(root, this.list(root, []));
+    return this.listings.get(root);
   }
 
   /** Telling an ignored file from a clean one can cost a second child, so it is done only `withIgnored`. */
   ask(paths: readonly string[], withIgnored: boolean): void {
-    const unknown = [...new Set(paths)].filter((path) => !this.known.has(path));
-    for (const [root, inside] of Map.groupBy(unknown, (path) => this.repositoryOf(path))) {
-      if (inside.length > MOST_PATHSPECS || this.listings.has(root)) this.askListing(root, inside, withIgnored);
-      else this.askByName(root, inside, withIgnored);
+    for (const [root, inside] of Map.groupBy(new Set(paths), (path) => this.repositoryOf(path))) {
+      const files = inside.map((path) => ({ path, stamp: stampOf(statOf(path)) }));
+      const unknown = files.filter(({ path, stamp }) => this.known.get(path)?.stamp !== stamp);
+      if (unknown.some(({ path }) => this.known.has(path))) this.listings.delete(root);
+      if (unknown.length > 0) this.learn(root, unknown);
+      const doubtful = withIgnored ? inside.filter((path) => this.known.get(path)?.mayBeIgnored) : [];
+      if (doubtful.length > 0) this.learnIgnored(root, doubtful);
     }
   }
 
-  statusOf(path: string): Status {
-    return this.known.get(path) ?? "changed";
+  statusOf(path: string): FileStatus {
+    return this.known.get(path)?.status ?? "unknown";
   }
 
   /** The root of the innermost repository around the path: a submodule's files are unknown to its parent's git. */
   repositoryOf(path: string): string {
     const dir = dirname(path);
-    const root =
-      this.repositories.get(dir) ?? (dir === path || existsSync(join(dir, ".git")) ? dir : this.repositoryOf(dir));
+    const isRoot = (): boolean => statOf(join(dir, ".git"))?.isFile() || existsSync(join(dir, ".git/HEAD"));
+    const root = this.repositories.get(dir) ?? (dir === path || isRoot() ? dir : this.repositoryOf(dir));
     this.repositories.set(dir, root);
     return root;
   }
 
-  private askListing(root: string, paths: string[], withIgnored: boolean): void {
-    const changed = this.uncommitted(root);
-    if (!this.listings.has(root)) return;
-    for (const path of paths) this.known.set(path, changed.has(path) ? "changed" : "clean");
-    if (withIgnored)
-      this.askIgnored(
-        root,
-        paths.filter((path) => !changed.has(path)),
-      );
-  }
-
-  private askByName(root: string, paths: string[], withIgnored: boolean): void {
-    const listed = this.list(root, paths);
-    if (!listed) return;
-    for (const path of paths) {
-      const ignored = listed.ignored.some((entry) => path === entry || path.startsWith(`${entry}/`));
-      this.known.set(path, listed.changed.has(path) ? "changed" : ignored ? "ignored" : "clean");
+  private learn(root: string, files: readonly { path: string; stamp: string }[]): void {
+    const byName = files.length <= MOST_PATHSPECS && !this.listings.has(root);
+    const paths = files.map(({ path }) => path);
+    const listing = byName ? this.list(root, paths) : this.uncommitted(root);
+    const folders = byName ? [...(listing?.keys() ?? [])].filter((entry) => entry.endsWith("/")) : [];
+    for (const { path, stamp } of files) {
+      const unlisted = folders.some((folder) => path.startsWith(folder)) ? "ignored" : "clean";
+      const status = listing ? (listing.get(path) ?? unlisted) : "unknown";
+      // `status` is silent about a file that does not exist yet.
+      const mayBeIgnored = status === "unknown" || (status === "clean" && (!byName || !statOf(path)));
+      this.known.set(path, { status, stamp, mayBeIgnored });
     }
-    // `status` is silent about a file that does not exist yet.
-    if (withIgnored)
-      this.askIgnored(
-        root,
-        paths.filter((path) => this.known.get(path) === "clean" && !statOf(path)),
-      );
   }
 
-  private askIgnored(root: string, paths: string[]): void {
-    if (paths.length === 0) return;
+  private learnIgnored(root: string, paths: readonly string[]): void {
     const { stdout } = runGit(root, ["check-ignore", "-z", "--stdin"], { input: paths.join("\0") });
-    for (const path of stdout.split("\0").filter(Boolean)) this.known.set(path, "ignored");
+    const ignored = new Set(stdout.split("\0"));
+    for (const path of paths) {
+      const known = this.known.get(path);
+      if (known)
+        this.known.set(path, { ...known, mayBeIgnored: false, ...(ignored.has(path) && { status: "ignored" }) });
+    }
   }
 
-  private list(root: string, paths: string[]): { changed: Set<string>; ignored: string[] } | undefined {
+  private list(root: string, paths: readonly string[]): Listing | undefined {
     const only = paths.length > 0 ? ["--ignored=matching", "--", ...paths] : [];
     const options = ["--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all"];
     const { ok, stdout, stderr } = runGit(root, ["--literal-pathspecs", "status", ...options, ...only]);
     if (!ok) return void this.onFailure(`git status failed in ${root}: ${stderr.split("\n")[0]}`);
-    const listed = { changed: new Set<string>(), ignored: [] as string[] };
+    const listing: Listing = new Map();
     for (const entry of stdout.split("\0")) {
       const path = `${root}/${entry.slice(3)}`;
-      if (entry.startsWith("!!")) listed.ignored.push(path.replace(/\/$/, ""));
-      // An entry that ends in a slash is a nested repository.
-      else if (!path.endsWith("/")) listed.changed.add(path);
+      if (entry.startsWith("!!")) listing.set(path, listing.get(path) ?? "ignored");
+      // An entry that ends in a slash is a nested repository. A file that left the index is listed twice.
+      else if (!path.endsWith("/"))
+        listing.set(path, entry.startsWith("??") && !listing.has(path) ? "untracked" : "changed");
     }
-    return listed;
+    return listing;
   }
 }

@@ -5,6 +5,11 @@ export function fileKey(file: { worktree?: string; path: string }): string {
   return `${file.worktree ?? ""}/${file.path}`;
 }
 
+/** Short, for the lists that a session keeps of many files. */
+export function fileHash(file: { worktree?: string; path: string }): string {
+  return Bun.hash.xxHash32(fileKey(file)).toString(36);
+}
+
 function fileOf(key: string): FileRef {
   const slash = key.indexOf("/");
   return { worktree: key.slice(0, slash), path: key.slice(slash + 1) };
@@ -36,12 +41,12 @@ export function holdingsOf(view: View, files: readonly FileRef[]): Holding[] {
   });
 }
 
-/** The paths that each session holds or shares, newest claim first. */
+/** The paths that each author has changes in, or has reserved, newest claim first. */
 export function pathsByHolder(view: View): Map<string, string[]> {
   const paths = new Map<string, string[]>();
   // Claims are kept in the order in which they were taken.
   for (const { file, claim } of holdings(view).reverse()) {
-    for (const author of authorsOf(claim)) {
+    for (const author of holdersOf(claim)) {
       const held = paths.get(author) ?? [];
       held.push(file.path);
       paths.set(author, held);
@@ -54,7 +59,10 @@ export function distinct(files: readonly FileRef[]): FileRef[] {
   return [...new Map(files.map((file) => [fileKey(file), file])).values()];
 }
 
-/** Everyone whose changes may be in the file. */
-export function authorsOf(claim: Claim): string[] {
-  return [claim.holder, ...(claim.coauthors ?? [])];
+/** Everyone who has changes in the file, has reserved it, or is making the first change to it. */
+export function holdersOf({ shares, reservation, pending, holder }: Claim): string[] {
+  const ids = shares.map(({ id }) => id);
+  if (reservation) ids.push(reservation.by);
+  if (pending) ids.push(holder);
+  return ids.length > 1 ? [...new Set(ids)] : ids;
 }

@@ -1,35 +1,39 @@
 export type { Event, EventOf } from "@abreast/events-v3";
-export { judge, judgeWrites } from "./claims/judge.ts";
-export { settleAll, settleFor } from "./claims/settle.ts";
-export { type Conflict, isAuthor } from "./claims/standing.ts";
+export * from "./access.ts";
+export { mentionsIn } from "./claims/attribution.ts";
+export { idsOf, type Party, parseAuthor, partyOf } from "./claims/authors.ts";
+export type { Conflict } from "./claims/judge.ts";
+export { recordId, weaveNow } from "./claims/records.ts";
+export { refreshClaims } from "./claims/refresh.ts";
+export { type Rewrite, requireNoWriters } from "./claims/rewrites.ts";
 export { distinct, fileKey, holdings, pathsByHolder } from "./files.ts";
 export { isWrite } from "./fold/claims.ts";
 export { oldestNeeded, projection } from "./fold/projection.ts";
 export { joinAs } from "./hook/arrival.ts";
 export { type Decision, decide, type Hook, isBoundary } from "./hook/decide.ts";
 export { type News, newsFor } from "./hook/news.ts";
-export type { Remark } from "./hook/remarks.ts";
-export type { Objection } from "./hook/request.ts";
+export { judgeCommit } from "./hook/request.ts";
 export { isValidName } from "./names.ts";
 export type { Peer, PeerTable, Subtable } from "./peers.ts";
 export { type Plan, planSchema, type Touch } from "./plan.ts";
 export { endDeadSessions } from "./reconciler.ts";
+export { Rejected, type Rejection } from "./rejection.ts";
 export { applyRequest, type Request, requestSchema } from "./requests.ts";
 export { assess, type Resources, type Sample } from "./resources.ts";
-export type { Rejection, Result } from "./result.ts";
 export {
   answersTo,
   type Identity,
   inSameGroup,
   instanceId,
   intentOf,
+  isFamily,
   isLive,
   labelOf,
   lineage,
   sessionsCalled,
   sessionsNotEnded,
 } from "./session.ts";
-export { DEFAULT_SETTINGS, GUARD_MODES, RITUAL_MODES, type Settings } from "./settings.ts";
+export { CLAIM_MODES, DEFAULT_SETTINGS, GUARD_MODES, RITUAL_MODES, type Settings } from "./settings.ts";
 export {
   type Capabilities,
   type Reply,
@@ -46,9 +50,18 @@ export {
   statusOf,
   summariesOf,
   summaryOf,
-  type Whereabouts,
-  whereaboutsOf,
 } from "./summaries.ts";
-export { ABSENT, Transaction, type World } from "./transaction.ts";
+export { Transaction } from "./transaction.ts";
 export type * from "./view.ts";
 export { advanceWait, awaitedBy, type Waiter, type WaitProgress } from "./waits.ts";
+export {
+  type Choice,
+  type ChosenFile,
+  changedFiles,
+  planAssign,
+  planDiscard,
+  requirePermission,
+  versionAlone,
+} from "./work/choice.ts";
+export { planRestore, requireMayReplace } from "./work/restore.ts";
+export { type Whereabouts, whereaboutsOf } from "./work/who.ts";

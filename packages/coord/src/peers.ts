@@ -54,10 +54,11 @@ export function peerTable(view: View, self: Session, now: number, freshnessMs: n
 
 /** Changes only with who is live, their lifecycle and their files. Empty when there is nobody to show. */
 export function tableKey(view: View, self: Session, now: number, freshnessMs: number): string {
-  const rows = Object.values(view.sessions)
-    .filter((peer) => peer !== self && isLive(peer, now, freshnessMs))
-    .map(
-      ({ id, name, facts, lifecycle, filesHash }) => `${id} ${name} ${facts.worktree ?? ""} ${lifecycle} ${filesHash}`,
-    );
-  return rows.length > 0 ? Bun.hash(rows.join("\n")).toString(36) : "";
+  const peers = Object.values(view.sessions).filter((peer) => peer !== self && isLive(peer, now, freshnessMs));
+  if (peers.length === 0) return "";
+  const paths = pathsByHolder(view);
+  const rows = peers.map(
+    ({ id, name, facts, lifecycle }) => `${id} ${name} ${facts.worktree ?? ""} ${lifecycle} ${paths.get(id)?.sort()}`,
+  );
+  return Bun.hash(rows.join("\n")).toString(36);
 }

@@ -1,7 +1,7 @@
 import type { EventOf } from "@abreast/events-v3";
-import { closeCall } from "./claims/calls.ts";
-import { authorsOf, fileFields, holdings } from "./files.ts";
-import { sessionsNotEnded } from "./session.ts";
+import { closeCall } from "./calls.ts";
+import { holdersOf } from "./files.ts";
+import { lineage, sessionsNotEnded } from "./session.ts";
 import type { Transaction } from "./transaction.ts";
 import type { Session } from "./view.ts";
 
@@ -15,11 +15,17 @@ export function endDeadSessions(tx: Transaction, most: number): number {
   return before.length - sessionsNotEnded(tx.view).length;
 }
 
-export function endIfGone(tx: Transaction, id: string): boolean {
+/** Ends the peers whose client is gone, so that they stand in nobody's way. */
+export function endDeadPeers(tx: Transaction, self: string): void {
+  const own = lineage(tx.view, self);
+  for (const { id } of sessionsNotEnded(tx.view)) if (!own.includes(id)) endIfGone(tx, id);
+}
+
+function endIfGone(tx: Transaction, id: string): boolean {
   const session = tx.view.sessions[id];
   if (!session || session.ended) return false;
   const { process } = session.facts;
-  if (process && !tx.world.mayBeRunning(process)) endSession(tx, session, "process_gone");
+  if (process && !tx.access.mayBeRunning(process)) endSession(tx, session, "process_gone");
   else if (tx.now - session.heartbeatAt > SILENCE_MS) endSession(tx, session, "silence");
   return session.ended !== undefined;
 }
@@ -48,19 +54,16 @@ export function closeCalls(tx: Transaction, session: Session, outcome: "interrup
   for (const call of session.calls) closeCall(tx, session, call, outcome);
 }
 
-/** Passes on a session's claims, its stash entries and its unread news. */
-export function bequeath(tx: Transaction, from: string, heir: string): void {
+/**
+ * Passes on a session's lines, reservations, stash entries and unread news. A `successor` goes on in its place, as
+ * after `/clear`, and its new lines stay apart from these.
+ */
+export function bequeath(tx: Transaction, from: string, heir: string, { successor = false } = {}): void {
   const { view } = tx;
-  if (view.sessions[from]?.inbox.length || Object.values(view.stashes).includes(from)) {
-    tx.emit(heir, { type: "session.inherited", from });
-  }
-  for (const { file, claim } of holdings(view, (held) => authorsOf(held).includes(from))) {
-    const fields = fileFields(file);
-    if (claim.holder === from) {
-      tx.emitClaim(heir, { type: "claim.taken", ...fields, basis: "inherited", from, state: claim.state });
-    } else {
-      tx.emitClaim(from, { type: "claim.left", ...fields });
-      if (!authorsOf(claim).includes(heir)) tx.emitClaim(heir, { type: "claim.joined", ...fields });
-    }
-  }
+  const hasLeftSomething =
+    view.sessions[from]?.inbox.length ||
+    tx.closedCalls.some(({ session }) => session === from) ||
+    Object.values(view.stashes).includes(from) ||
+    Object.values(view.claims).some((claim) => holdersOf(claim).includes(from) || claim.lost?.authors.includes(from));
+  if (hasLeftSomething) tx.emit(heir, { type: "session.inherited", from, successor: successor || undefined });
 }

@@ -1,12 +1,13 @@
-import { LIFECYCLES, PERSON, processSchema, WAIT_OUTCOMES } from "@abreast/events-v3";
+import { LIFECYCLES, processSchema, WAIT_OUTCOMES } from "@abreast/events-v3";
 import * as v from "valibot";
-import { claim, release } from "./claims/asked.ts";
-import { fileFields, fileKey } from "./files.ts";
+import { release, reserve } from "./claims/reservations.ts";
+import { copiesRestored, type Rewrite, storeRewrites } from "./claims/rewrites.ts";
 import { MOST_NOTICES } from "./fold/notices.ts";
 import { fileSchema } from "./plan.ts";
-import { accepted, type Result } from "./result.ts";
+import { Rejected } from "./rejection.ts";
 import { labelOf } from "./session.ts";
 import type { Transaction } from "./transaction.ts";
+import type { FileRef } from "./view.ts";
 import { joinQueue, leaveQueue } from "./waits.ts";
 
 /** A function, so that a hook builds it only when a sandboxed command has left it a request. */
@@ -18,7 +19,7 @@ export function requestSchema() {
     v.object({ command: v.literal("set-task"), task: text }),
     v.object({ command: v.literal("lifecycle"), lifecycle: v.picklist(LIFECYCLES), reason: v.optional(text) }),
     v.object({ command: v.literal("name"), name: text }),
-    v.object({ command: v.literal("claim"), files }),
+    v.object({ command: v.literal("claim"), files, brief: v.optional(v.literal(true)) }),
     v.object({ command: v.literal("release"), files, from: v.optional(text) }),
     // From a sandbox: a place in the queue, or with `outcome` the end of it.
     v.object({
@@ -33,13 +34,18 @@ export function requestSchema() {
       command: v.literal("restore"),
       copies: v.array(v.object({ file: fileSchema(), digest: text, owner: v.optional(text) })),
     }),
+    v.object({
+      command: v.literal("rewrite"),
+      rewrites: v.array(v.custom<Rewrite>((input) => v.is(v.object({ file: fileSchema() }), input))),
+    }),
   ]);
 }
 
 /** A change that a session or a person asks for through the CLI. */
 export type Request = v.InferOutput<ReturnType<typeof requestSchema>>;
 
-export function applyRequest(tx: Transaction, actor: string, request: Request): Result {
+/** Gives the files that it claimed or released. Throws `Rejected`, and then has changed nothing. */
+export function applyRequest(tx: Transaction, actor: string, request: Request): FileRef[] {
   switch (request.command) {
     case "status":
       if (request.task !== undefined) tx.emit(actor, { type: "task.set", task: request.task });
@@ -55,7 +61,7 @@ export function applyRequest(tx: Transaction, actor: string, request: Request): 
       tx.emit(actor, { type: "session.named", name: request.name });
       break;
     case "claim":
-      return claim(tx, actor, request.files);
+      return reserve(tx, actor, request.files, request.brief);
     case "release":
       return release(tx, actor, request.files, request.from);
     case "wait":
@@ -63,39 +69,23 @@ export function applyRequest(tx: Transaction, actor: string, request: Request): 
       else joinQueue(tx, { ...request, session: actor });
       break;
     case "send":
-      return send(tx, actor, request.to, request.text);
+      send(tx, actor, request.to, request.text);
+      break;
     case "restore":
-      return restored(tx, actor, request);
+      copiesRestored(tx, actor, request.copies);
+      break;
+    case "rewrite":
+      storeRewrites(tx, actor, request.rewrites);
+      break;
   }
-  return accepted([]);
+  return [];
 }
 
-function send(tx: Transaction, actor: string, to: string, text: string): Result {
+function send(tx: Transaction, actor: string, to: string, text: string): void {
   const recipient = tx.view.sessions[to];
   const label = labelOf(tx.view, to);
-  if (!recipient || recipient.ended) return { rejection: { why: "ended", label } };
+  if (!recipient || recipient.ended) throw new Rejected({ why: "ended", label });
   const unread = recipient.inbox.filter(({ kind }) => kind === "message").length;
-  if (unread >= MOST_NOTICES / 2) return { rejection: { why: "inbox_full", label } };
+  if (unread >= MOST_NOTICES / 2) throw new Rejected({ why: "inbox_full", label });
   tx.emit(actor, { type: "message.sent", to, text });
-  return accepted([]);
-}
-
-/** Records files that have been written back from rescue copies, so that the change is not taken for damage. */
-function restored(tx: Transaction, actor: string, { copies }: Extract<Request, { command: "restore" }>): Result {
-  const { view, world } = tx;
-  for (const { file, digest, owner } of copies) {
-    const fields = fileFields(file);
-    tx.emit(actor, { type: "work.restored", ...fields, digest });
-    const held = view.claims[fileKey(file)];
-    if (held)
-      tx.emitClaim(held.holder, {
-        type: "claim.updated",
-        ...fields,
-        state: world.tree.state(file),
-        change: "none",
-      });
-    else if (actor === PERSON && owner && view.sessions[owner]) claim(tx, owner, [file]);
-  }
-  const files = copies.map(({ file }) => file);
-  return actor === PERSON ? accepted(files) : claim(tx, actor, files);
 }

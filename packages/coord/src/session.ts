@@ -1,5 +1,8 @@
-import { PERSON } from "@abreast/events-v3";
+import { PERSON, UNKNOWN } from "@abreast/events-v3";
 import type { Call, Session, View } from "./view.ts";
+
+/** Past this, an open call more likely belongs to a client that was killed. */
+const LONGEST_CALL_MS = 2 * 60 * 60 * 1000;
 
 export type Identity = Pick<Session, "id" | "client" | "name">;
 
@@ -9,6 +12,7 @@ export function instanceId(client: string, clientsOwnId: string): string {
 
 /** How a session is shown everywhere. */
 export function labelOf(view: { sessions: Record<string, Identity> }, id: string): string {
+  if (id === UNKNOWN) return "an unknown author";
   return id === PERSON ? "the user" : sessionLabel(view.sessions[id] ?? { id });
 }
 
@@ -30,8 +34,9 @@ export function inSameGroup(view: View, a: string, b: string): boolean {
   return lineage(view, a).some((id) => ofB.includes(id));
 }
 
-export function groupOf(view: View, id: string): Session[] {
-  return Object.values(view.sessions).filter((session) => inSameGroup(view, id, session.id));
+/** Whether they are the same session, or one is the other's subagent. Siblings are peers. */
+export function isFamily(view: View, a: string, b: string): boolean {
+  return lineage(view, a).includes(b) || lineage(view, b).includes(a);
 }
 
 /** What is wrong with the evidence for a session's parent, if anything. */
@@ -41,8 +46,11 @@ export function parentConflict(view: View, session: Session): "different_parents
   return view.sessions[last]?.parent ? "cycle" : undefined;
 }
 
+/** A session fires no hook during a long command, so an open call keeps it live. */
 export function isLive(session: Session, now: number, freshnessMs: number): boolean {
-  return !session.ended && now - session.heartbeatAt <= freshnessMs;
+  const silentMs = now - session.heartbeatAt;
+  if (session.ended || silentMs <= freshnessMs) return !session.ended;
+  return silentMs <= LONGEST_CALL_MS && session.calls.length > 0;
 }
 
 export function sessionsNotEnded(view: View): Session[] {
@@ -71,6 +79,7 @@ export function intentOf(session: Session): Call | undefined {
   return session.calls.at(-1);
 }
 
-export function couldWrite(call: Call): boolean {
-  return call.action !== "read" && call.action !== "delegate";
+/** Whether the call may write files that its text does not name. A tool that we do not know may. */
+export function isOpaque({ action }: Pick<Call, "action">): boolean {
+  return action === "script" || action === "other";
 }

@@ -42,6 +42,12 @@ export function signalSchema() {
     commandHash: maybeText,
     invokesCli: v.optional(v.boolean()),
     movesHead: v.optional(v.boolean()),
+    /** Hashes of the file names in its text. */
+    mentions: v.optional(v.array(text)),
+    /** All that it may write is written by known formatters. */
+    formats: v.optional(v.boolean()),
+    /** It runs `git commit`. */
+    commits: v.optional(v.boolean()),
     /** This hook may be a second report of a call that the client's generic hooks report too. */
     alias: v.optional(v.boolean()),
     /** A call that this one stands in for, and that the client will never close. */

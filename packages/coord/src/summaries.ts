@@ -1,10 +1,6 @@
-import type { Event } from "@abreast/events-v3";
-import { settle } from "./claims/settle.ts";
-import { type Standing, standingOf } from "./claims/standing.ts";
-import { authorsOf, fileKey, type Holding, holdings, pathsByHolder } from "./files.ts";
+import { pathsByHolder } from "./files.ts";
 import { intentOf, isLive, labelOf, parentConflict, sessionLabel } from "./session.ts";
-import type { Transaction } from "./transaction.ts";
-import type { Activity, FileRef, Lifecycle, Session, View } from "./view.ts";
+import type { Activity, Lifecycle, Session, View } from "./view.ts";
 
 // These are the JSON that the CLI prints, so a field that has been released stays as it is. Null means unknown or none.
 
@@ -45,21 +41,6 @@ export interface Overview {
   /** Ended sessions whose work is still uncommitted. */
   left_behind: Summary[];
   time: string;
-}
-
-export interface Whereabouts {
-  path: string;
-  /** The holder first, then those that share the file with it or hold it in another worktree. */
-  holders: {
-    instance_id: string;
-    label: string;
-    task: string | null;
-    standing: Standing;
-    worktree: string | null;
-    here: boolean;
-  }[];
-  waiting: string[];
-  last_touched: { instance_id: string; label: string; time: string } | null;
 }
 
 export function summaryOf(session: Session, files: string[], live: boolean): Summary {
@@ -120,34 +101,6 @@ export function overviewOf(view: View, now: number, freshnessMs: number): Overvi
     peers: all.filter(({ ended_at }) => !ended_at),
     left_behind: all.filter(({ ended_at, files }) => ended_at && files.length > 0),
     time: iso(now),
-  };
-}
-
-export function whereaboutsOf(tx: Transaction, file: FileRef, lastWrite: Event | undefined): Whereabouts {
-  const { view } = tx;
-  const isHere = ({ file: held }: Holding): boolean => held.worktree === file.worktree;
-  const claims = (): Holding[] => holdings(view).filter(({ file: held }) => held.path === file.path);
-  settle(tx, claims());
-  const holders = claims()
-    .sort((a, b) => Number(isHere(b)) - Number(isHere(a)))
-    .flatMap((holding) =>
-      authorsOf(holding.claim).map((id) => ({
-        instance_id: id,
-        label: labelOf(view, id),
-        task: view.sessions[id]?.task ?? null,
-        standing: standingOf(tx, id, holding.file),
-        worktree: holding.file.worktree || null,
-        here: isHere(holding),
-      })),
-    );
-  const waits = view.waits.filter(({ files, until }) => until > tx.now && files.map(fileKey).includes(fileKey(file)));
-  const toucher = lastWrite?.instance_id;
-  return {
-    path: file.path,
-    holders,
-    waiting: waits.map(({ session }) => labelOf(view, session)),
-    last_touched:
-      lastWrite && toucher ? { instance_id: toucher, label: labelOf(view, toucher), time: lastWrite.time } : null,
   };
 }
 

@@ -1,56 +1,31 @@
-import type { Draft, Event, EventBody, Facts, FileState, Process } from "@abreast/events-v3";
+import type { Draft, Event, EventBody, EventOf, Facts } from "@abreast/events-v3";
+import type { AuthorRecord, CheckoutAccess, Save } from "./access.ts";
 import { fileKey } from "./files.ts";
+import type { Touch } from "./plan.ts";
 import type { Settings } from "./settings.ts";
-import type { FileRef, View } from "./view.ts";
+import type { Call, View } from "./view.ts";
 
-export const ABSENT = "absent";
-
-/** What a decision may ask of the checkout and the machine. Asking twice is cheap, and does nothing twice. */
-export interface World {
-  tree: {
-    /** Changes whenever the file does. `ABSENT` when there is none. */
-    stamp(file: FileRef): string;
-    state(file: FileRef): FileState;
-    /** Asks git about all the files at once. Unless asked `withIgnored`, it may call an ignored file clean. */
-    statuses(
-      files: readonly FileRef[],
-      options?: { withIgnored: boolean },
-    ): (file: FileRef) => "clean" | "changed" | "ignored";
-    uncommitted(worktree: string): FileRef[];
-    /** The versions of the file that were committed since a `reflog` mark: digests, or `ABSENT` for a deletion. */
-    committed(file: FileRef, since: number): string[];
-  };
-  rescue: {
-    /** Keeps a copy of the file as it is now. `owner` is the session whose work it is, if known. */
-    keep(file: FileRef, reason: "held" | "found" | "discarded", owner?: string): FileState;
-    /** Keeps those of the files that have changed since it last kept them, as `found`. */
-    keepFound(files: readonly FileRef[]): void;
-    /** Whether a holder once left the file in this version. */
-    isHeld(file: FileRef, digest: string): boolean;
-    /** Marks a copy as the one to bring back. False if there is no such copy. */
-    markLost(file: FileRef, digest: string): boolean;
-  };
-  surveys: {
-    /** Notes the stash, and the uncommitted files' stamps, before a script runs. */
-    take(call: string, files: readonly { path: string; stamp: string }[]): void;
-    /** The stash entries, and those of the files, that are new or changed since that survey. */
-    changesSince(call: string, unclaimed: readonly FileRef[]): { files: FileRef[]; stashes: string[] };
-    /** Whether nothing has happened in git, or to a claim, since all claims were last settled. */
-    isSettled(view: View): boolean;
-    /** Runs `settle`, which settles all claims, and notes that it has. */
-    settling<T>(view: View, settle: () => T): T;
-  };
-  /** False only when the process is known to be gone. */
-  mayBeRunning(process: Process): boolean;
+/** A call that has closed, and whose changes have yet to be recorded. */
+export interface ClosedCall {
+  session: string;
+  call: Call;
+  outcome: EventOf<"tool.completed">["outcome"];
+  /** What its result says that it did, if it was an edit. */
+  touches: readonly Touch[];
 }
 
-/** One decision in the making: the view, the time, and the means to add to the ledger. */
+/** One decision in the making: the view and the time, and the events and files that it adds. */
 export class Transaction {
+  /** For the caller to write, unless this is a dry run. */
+  readonly saves: Save[] = [];
+  /** The records that it has read or made, by id. */
+  readonly records = new Map<string, AuthorRecord | undefined>();
+  readonly closedCalls: ClosedCall[] = [];
   private readonly learned = new Map<string, Facts>();
 
   constructor(
     private readonly draft: Draft<View>,
-    readonly world: World,
+    readonly access: CheckoutAccess,
     readonly settings: Settings,
     readonly now: number,
   ) {}

@@ -1,4 +1,4 @@
-import type { EventOf, Facts, FileState, Process } from "@abreast/events-v3";
+import type { EventOf, Facts, FileState, Process, Share } from "@abreast/events-v3";
 
 // The view is plain JSON, so that a snapshot is one parse. Times are milliseconds since the epoch.
 
@@ -9,20 +9,17 @@ export interface View {
   claims: Record<string, Claim>;
   /** By `fileKey`: the event that freed each of the last few files, which causes the next claim on it. */
   freed: Record<string, string>;
-  /** By `fileKey`: the last few held files that were removed or reverted, until they are claimed again. */
-  losses: Record<string, Loss>;
   /** First come first. */
   waits: Wait[];
   /** Stash commit to the session that pushed it. */
   stashes: Record<string, string>;
   /** Client to the time of its last hook. */
   heardFrom: Record<string, number>;
-  /** The last claim event. */
-  claimsChangedBy: string;
 }
 
 export type Activity = EventOf<"activity.changed">["activity"];
 export type Lifecycle = EventOf<"lifecycle.set">["lifecycle"];
+export type Presence = EventOf<"guard.noticed">["conflicts"][number]["presence"];
 type Action = EventOf<"tool.requested">["action"];
 export type RitualStep = EventOf<"turn.bounced">["missing"][number];
 
@@ -46,8 +43,6 @@ export interface Session {
   reason?: string;
   task?: string;
   edits: number;
-  /** A hash of the set of files that it holds or shares, so that a quiet prompt need not list them. */
-  filesHash: number;
 
   turn?: Turn;
   /** The client's ids for its last few finished turns. */
@@ -56,8 +51,14 @@ export interface Session {
   calls: Call[];
   /** Its last few closed calls, so that a second report of one is not taken for a new call. */
   pastCalls: string[];
-  /** When it last closed a call that could have written. */
-  wroteAt: number;
+  /** Who has its work since it ended: its parent, or the successor that went on in its place. */
+  heir?: { id: string; successor: boolean };
+  /** By `fileHash`: the stamp of each of the last files that it read, kept up through its own changes. */
+  seen: Record<string, string>;
+  /** The files that it has read in this turn and that no peer has changed since, by `fileHash`. */
+  readThisTurn: string[];
+  /** The keys of calls that were denied once, and pass when made again. */
+  confirmable: string[];
 
   contextGeneration: number;
   /** The phases reported so far of the compaction under way. */
@@ -88,6 +89,13 @@ export interface Call {
   invokesCli?: true;
   movesHead?: true;
   alias?: true;
+  expected?: Record<string, string>;
+  mentions?: string[];
+  stashes?: string[];
+  formats?: true;
+  commits?: true;
+  crowded?: true;
+  confirmed?: true;
 }
 
 /** A file of the checkout. The main worktree's name is the empty string. */
@@ -96,27 +104,25 @@ export interface FileRef {
   path: string;
 }
 
+/** A file that has uncommitted changes, is about to get some, is reserved, or has lost some. */
 export interface Claim {
+  /** Who took it last. That gives no rights: those come from `shares` and `reservation`. */
   holder: string;
-  /** The last claim event on this file, and its time. */
+  /** The last claim event on this file. */
   event: string;
-  at: number;
-  /** `asked` holds even while the file is clean. An edit turns it, and `inferred`, into `edit`. */
-  basis: "edit" | "asked" | "inferred";
   state: FileState;
-  /** Until its first write lands: the call that took it, and whom it goes back to if that call fails. */
-  pending?: { call: string; from?: string };
-  /** Sessions of other groups that also changed it, as they may a shared file. */
-  coauthors?: string[];
-  /** Sessions that the holder has been told are waiting for it. */
-  knownWaiters?: string[];
-}
-
-export interface Loss {
-  file: FileRef;
-  holder: string;
-  digest: string;
-  at: number;
+  shares: Share[];
+  /** Names the record of who wrote which line. Without one, the file has one author as a whole. */
+  record?: string;
+  head?: string;
+  repository?: string;
+  /** Its first write has not landed yet. */
+  pending?: true;
+  reservation?: { by: string; brief?: true };
+  /** The authors that have let go of it since they last changed it. */
+  released?: string[];
+  /** Work that has been lost here, and not restored. */
+  lost?: { authors: string[]; at: number };
 }
 
 export interface Wait {
@@ -125,17 +131,34 @@ export interface Wait {
   files: FileRef[];
   until: number;
   process: Process;
+  /** The sessions that have been told that it waits for them. */
+  told: string[];
 }
+
+type Disturbance = EventOf<"work.disturbed">["how"];
 
 /** News that waits for one session. `id` is the event that made it; sessions are given as they are shown. */
 export type Notice = { id: string } & (
   | { kind: "message"; from: string; text: string }
-  | { kind: "taken_over"; path: string; by: string }
   | { kind: "released"; path: string; by: string }
-  | { kind: "disturbed"; path: string; how: EventOf<"work.disturbed">["how"]; by?: string; restorable: boolean }
-  | { kind: "disturbed_peer"; path: string; how: EventOf<"work.disturbed">["how"]; holder: string }
-  | { kind: "awaited"; paths: string[]; by: string }
+  | { kind: "disturbed"; path: string; how: Disturbance; cause: Cause; restorable: boolean }
+  | { kind: "disturbed_peer"; path: string; how: Disturbance; holder: string; restorable: boolean }
+  | { kind: "confirmed"; path: string; reason: string; by: string }
+  | { kind: "conflict"; path: string; with: Named; reason: string; rule: string; warned?: true }
+  | { kind: "awaited"; path: string; by: string; reserved: boolean }
+  | { kind: "inherited"; path: string }
+  | { kind: "stale_read"; path: string; by: string; lines: [number, number][] }
   | { kind: "deadlock"; cycle: string[]; yielder: string }
   | { kind: "head_moved"; from: string; to: string }
   | { kind: "rejected"; command: string; reason: string }
 );
+
+/** An author, as a message names it. */
+export interface Named {
+  label: string;
+  task?: string;
+  presence: Presence;
+}
+
+/** What disturbed a session's work. */
+type Cause = { is: "outside" | "unknown" | "self" | "person" } | { is: "peer"; label: string };

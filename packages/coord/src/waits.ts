@@ -1,12 +1,15 @@
 import type { EventOf, Process } from "@abreast/events-v3";
-import { claim } from "./claims/asked.ts";
-import { judgeWrites } from "./claims/judge.ts";
-import { isWaiting } from "./claims/queue.ts";
-import type { Conflict } from "./claims/standing.ts";
+import type { Situation } from "./claims/authors.ts";
+import type { Conflict } from "./claims/judge.ts";
+import { refreshClaims } from "./claims/refresh.ts";
+import { obstacles, takeReservations } from "./claims/reservations.ts";
 import { fileKey } from "./files.ts";
-import { inSameGroup, labelOf } from "./session.ts";
+import { endDeadPeers } from "./reconciler.ts";
+import { isFamily, labelOf } from "./session.ts";
 import type { Transaction } from "./transaction.ts";
-import type { FileRef, Wait } from "./view.ts";
+import type { FileRef, Notice, Wait } from "./view.ts";
+
+type Queue = Situation & Pick<Transaction, "access">;
 
 export interface Waiter {
   session: string;
@@ -17,7 +20,7 @@ export interface Waiter {
 
 /** `ahead` are those who wait for the same files and came first. A `cycle` starts with the one asked to yield. */
 export type WaitProgress =
-  | { state: "claimed"; takenFrom: Conflict[] }
+  | { state: "claimed" }
   | { state: "waiting" | "timed_out" | "holder_idle"; conflicts: Conflict[]; ahead: string[] }
   | { state: "yielded"; conflicts: Conflict[]; cycle: string[] };
 
@@ -26,13 +29,15 @@ export function advanceWait(tx: Transaction, waiter: Waiter): WaitProgress {
   const { view, now } = tx;
   const { session, files } = waiter;
   dropAbandoned(tx, waiter);
-  const { conflicts } = judgeWrites(tx, session, files);
+  endDeadPeers(tx, session);
+  refreshClaims(tx, { files });
+  const conflicts = obstacles(tx, session, files, ["working"]);
   const ahead = waitsAhead(tx, waiter).map((wait) => labelOf(view, wait.session));
 
   if (conflicts.length === 0 && ahead.length === 0) {
-    const result = claim(tx, session, files);
+    takeReservations(tx, session, files, true);
     leaveQueue(tx, waiter, "claimed");
-    return { state: "claimed", takenFrom: result.rejection ? [] : result.takenFrom };
+    return { state: "claimed" };
   }
 
   joinQueue(tx, waiter);
@@ -41,7 +46,11 @@ export function advanceWait(tx: Transaction, waiter: Waiter): WaitProgress {
     leaveQueue(tx, waiter, "yielded");
     return { state: "yielded", conflicts, cycle: cycle.map((id) => labelOf(view, id)) };
   }
-  const state = conflicts.some(({ idle }) => idle) ? "holder_idle" : now >= waiter.until ? "timed_out" : "waiting";
+  const state = conflicts.some(({ presence }) => presence === "idle")
+    ? "holder_idle"
+    : now >= waiter.until
+      ? "timed_out"
+      : "waiting";
   if (state !== "waiting") leaveQueue(tx, waiter, state);
   return { state, conflicts, ahead };
 }
@@ -59,14 +68,39 @@ export function leaveQueue(tx: Transaction, waiter: Waiter, outcome: EventOf<"wa
   if (own) tx.emit(waiter.session, { type: "wait.ended", outcome, cycle }, own.event);
 }
 
-/** The sessions that hold what this one is waiting for. */
-export function awaitedBy(
-  { view, now, world }: Pick<Transaction, "view" | "now" | "world">,
-  session: string,
-): string[] {
-  const waits = view.waits.filter((wait) => wait.session === session && isWaiting({ now, world }, wait));
-  const holders = waits.flatMap(({ files }) => files.flatMap((file) => view.claims[fileKey(file)]?.holder ?? []));
-  return [...new Set(holders)].filter((holder) => !inSameGroup(view, holder, session));
+/** The sessions that stand in the way of what this one is waiting for. */
+export function awaitedBy(queue: Queue, session: string): string[] {
+  const waits = queue.view.waits.filter((wait) => wait.session === session && isWaiting(queue, wait));
+  const files = waits.flatMap((wait) => wait.files);
+  return [...new Set(obstacles(queue, session, files, ["working"]).map(({ id }) => id))];
+}
+
+/** Who waits for this session, and has not been told of yet. A wait that has ended is no news. */
+export function awaitedNotices(queue: Queue, session: string): Notice[] {
+  return queue.view.waits
+    .filter((wait) => !wait.told.includes(session) && isWaiting(queue, wait))
+    .flatMap((wait) => {
+      const own = obstacles(queue, wait.session, wait.files, ["working"]).filter(({ id }) => id === session);
+      const about = { id: wait.event, kind: "awaited", by: labelOf(queue.view, wait.session) } as const;
+      return own.flatMap(({ files, reason }) =>
+        reason === "busy" ? [] : files.map(({ path }) => ({ ...about, path, reserved: reason === "reserved" })),
+      );
+    });
+}
+
+/** Hands files that have come free to those who wait for them, before `actor` can write there. A waiter only polls. */
+export function serveWaiters(tx: Transaction, actor: string, files: readonly FileRef[]): void {
+  const wanted = new Set(tx.view.waits.length > 0 ? files.map(fileKey) : []);
+  for (const wait of tx.view.waits.filter((queued) => queued.files.some((file) => wanted.has(fileKey(file))))) {
+    if (isFamily(tx.view, wait.session, actor)) return;
+    const isServable = isWaiting(tx, wait) && wait.files.every((file) => wanted.has(fileKey(file)));
+    if (isServable && obstacles(tx, wait.session, wait.files, ["working"]).length === 0)
+      takeReservations(tx, wait.session, wait.files, true);
+  }
+}
+
+function isWaiting({ now, access }: Queue, wait: Wait): boolean {
+  return wait.until > now && access.mayBeRunning(wait.process);
 }
 
 function ownWait({ view }: Transaction, { session, process }: Waiter): Wait | undefined {
@@ -77,16 +111,16 @@ function waitsAhead(tx: Transaction, waiter: Waiter): Wait[] {
   const { view } = tx;
   const own = ownWait(tx, waiter);
   const wanted = waiter.files.map(fileKey).filter((key) => {
-    const holder = view.claims[key]?.holder;
-    return !holder || !inSameGroup(view, holder, waiter.session);
+    const reserver = view.claims[key]?.reservation?.by;
+    return !reserver || !isFamily(view, reserver, waiter.session);
   });
   return (
     view.waits
       .slice(0, own ? view.waits.indexOf(own) : undefined)
-      .filter((wait) => !inSameGroup(view, wait.session, waiter.session))
+      .filter((wait) => !isFamily(view, wait.session, waiter.session))
       .filter((wait) => wait.files.some((file) => wanted.includes(fileKey(file))))
       // One that is also waiting for a file of ours cannot go first.
-      .filter((wait) => !awaitedBy(tx, wait.session).some((id) => inSameGroup(view, id, waiter.session)))
+      .filter((wait) => !awaitedBy(tx, wait.session).some((id) => isFamily(view, id, waiter.session)))
   );
 }
 
@@ -104,8 +138,8 @@ function cycleFrom(tx: Transaction, path: string[]): string[] | undefined {
   const { view } = tx;
   const [first = "", last = first] = [path[0], path.at(-1)];
   for (const holder of awaitedBy(tx, last)) {
-    if (inSameGroup(view, holder, first)) return path;
-    const waiters = view.waits.map(({ session }) => session).filter((id) => inSameGroup(view, id, holder));
+    if (isFamily(view, holder, first)) return path;
+    const waiters = view.waits.map(({ session }) => session).filter((id) => isFamily(view, id, holder));
     for (const next of waiters.filter((id) => !path.includes(id))) {
       const cycle = cycleFrom(tx, [...path, next]);
       if (cycle) return cycle;

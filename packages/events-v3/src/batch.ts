@@ -7,11 +7,14 @@ export interface Draft<S> {
   readonly state: S;
   /** Gives the event its id and applies it to `state` at once. */
   emit(event: NewEvent): Event;
+  /** Runs under the lock before each append, and only if this is the draft that counts. */
+  beforeAppend?: () => void;
 }
 
 /** The events decided on top of one fold, until they are taken to be written. */
 export class Batch<S> implements Draft<S> {
   readonly state: S;
+  beforeAppend?: () => void;
   #events: string[] = [];
   #intake: string | undefined;
 

@@ -3,6 +3,9 @@ import * as v from "valibot";
 /** The `instance_id` of what a person did through the CLI. */
 export const PERSON = "person";
 
+/** The author of changes that several sessions' commands could have made. */
+export const UNKNOWN = "unknown";
+
 const text = v.string();
 const count = v.pipe(v.number(), v.minValue(0));
 const flag = v.optional(v.literal(true));
@@ -10,8 +13,19 @@ const flag = v.optional(v.literal(true));
 /** A file of the checkout. `worktree` is git's name for a linked worktree, and is left out for the main one. */
 const file = { worktree: v.optional(text), path: text };
 
-/** A file as a session left it. `digest` is git's blob id; it is left out for a file that is absent or too large. */
-const FileState = v.object({ stamp: text, digest: v.optional(text), reflog: count });
+/** A file as it was last seen. `digest` names its rescue copy, unless it is absent or too large. `reflog` is unused. */
+function stateSchema() {
+  return v.object({ stamp: text, digest: v.optional(text), reflog: count });
+}
+
+/**
+ * One author's part in a file. `inferred`: made while its opaque command ran. `inherited`: from before a `/clear`.
+ * `uncertain`: it had changes in a file whose record was lost, and which is now `unknown`'s as a whole.
+ */
+function shareSchema() {
+  const mark = v.optional(v.picklist(["inferred", "inherited", "uncertain"]));
+  return v.object({ id: text, mark, added: count, removed: count });
+}
 
 /** An operating-system process. A pid means something only within its `scope`: one host, boot and pid namespace. */
 export function processSchema() {
@@ -36,6 +50,8 @@ export function factsSchema() {
 /** What a call can do to files. `shell` writes only where its text says; a `script` may write anywhere. */
 export const ACTIONS = ["read", "edit", "shell", "script", "delegate", "other"] as const;
 export const LIFECYCLES = ["active", "blocked", "done"] as const;
+/** Where an author stands, in one file. `working` is in a turn. */
+export const PRESENCES = ["working", "idle", "stale", "ended", "done", "released", PERSON, UNKNOWN] as const;
 export const WAIT_OUTCOMES = ["claimed", "timed_out", "holder_idle", "yielded", "abandoned"] as const;
 
 /** `finished`: the client does not say how it went. `abandoned`: the client never closed it. */
@@ -47,11 +63,24 @@ function body<const Type extends string, const Fields extends v.ObjectEntries>(t
 
 /** A function, so that only the commands that check rows against it pay for building it. */
 export function bodySchema() {
+  // The first release gave none of these: its claims are on whole files.
+  const authorship = {
+    state: stateSchema(),
+    authors: v.optional(v.array(shareSchema())),
+    /** Names the stored record of who wrote which line. */
+    record: v.optional(text),
+    /** The commit that the record starts from: empty on a branch with none, left out if git could not say. */
+    head: v.optional(text),
+    /** The nested repository or submodule that the file is in, from the worktree's root. */
+    repository: v.optional(text),
+    /** The first few places that changed, each as its first and last line. */
+    lines: v.optional(v.array(v.tuple([count, count]))),
+  };
   return v.variant("type", [
     body("session.started", { client: text, source: v.optional(text) }),
     body("session.named", { name: text }),
     body("session.heartbeat", {}),
-    body("session.inherited", { from: text }),
+    body("session.inherited", { from: text, successor: flag }),
     body("session.ended", { reason: text }),
     body("activity.changed", { activity: v.picklist(["idle", "working", "needs_input"]) }),
     body("context.compacted", { phase: text, generation: count }),
@@ -74,6 +103,18 @@ export function bodySchema() {
       invokes_cli: flag,
       moves_head: flag,
       alias: flag,
+      /** The files whose text it shows, as they were then. */
+      reads: v.optional(v.array(v.object({ ...file, stamp: text }))),
+      /** By path: the digest of what it is foreseen to leave there. */
+      expected: v.optional(v.record(text, text)),
+      /** Hashes of the file names in an opaque command's text. */
+      mentions: v.optional(v.array(text)),
+      /** The newest stash entries before an opaque command, by the start of their ids. */
+      stashes: v.optional(v.array(text)),
+      formats: flag,
+      commits: flag,
+      /** It found more uncommitted files than are given records. */
+      crowded: flag,
     }),
     body("tool.completed", { tool_call_id: text, tool: text, outcome: v.picklist(TOOL_OUTCOMES), duration_ms: count }),
     body("guard.objected", {
@@ -82,6 +123,27 @@ export function bodySchema() {
       rule: text,
       holders: v.array(text),
       paths: v.array(text),
+      /** A hash of the call and the facts, if the same call will pass while they hold. */
+      confirm: v.optional(text),
+    }),
+    /** A call passed, and its session is to be told whose work it meets. `keys` name what is said only once. */
+    body("guard.noticed", {
+      conflicts: v.array(
+        v.object({
+          holder: text,
+          presence: v.picklist(PRESENCES),
+          reason: text,
+          rule: text,
+          /** It would have been stopped, had the guard been sure or been allowed to. */
+          warned: flag,
+          paths: v.array(text),
+        }),
+      ),
+      keys: v.array(text),
+    }),
+    body("guard.confirmed", {
+      confirm: text,
+      stakes: v.array(v.object({ holder: text, reason: text, paths: v.array(text) })),
     }),
 
     body("task.set", { task: text }),
@@ -90,32 +152,44 @@ export function bodySchema() {
 
     body("claim.taken", {
       ...file,
-      basis: v.picklist(["edit", "asked", "inferred", "inherited", "returned"]),
+      basis: v.picklist(["edit", "asked", "inferred", "inherited", "returned", "found"]),
       from: v.optional(text),
       call: v.optional(text),
-      state: FileState,
+      /** A reservation that ends with its holder's next write or its turn. */
+      brief: flag,
+      ...authorship,
     }),
     body("claim.joined", file),
     body("claim.left", file),
     body("claim.updated", {
       ...file,
-      state: FileState,
+      ...authorship,
       change: v.picklist(["edit", "script", "outside", "none"]),
+      /** The session wrote all of the file, and so knows what is in it. */
+      whole: flag,
     }),
     body("claim.released", {
       ...file,
       holder: text,
       reason: v.picklist(["clean", "asked", "unused", "disowned"]),
+      /** The holder has let go, but the file's changes keep their authors. */
+      kept: flag,
     }),
+    /** HEAD moved, and the claims that still started from the old commit are on files that it left alone. */
+    body("base.moved", { worktree: v.optional(text), from: text, to: text }),
     body("work.disturbed", {
       ...file,
-      how: v.picklist(["removed", "reverted", "overwritten", "changed"]),
+      how: v.picklist(["removed", "reverted", "overwritten", "changed", "rewritten", "committed", "discarded"]),
+      /** A session, `person`, or `unknown`. Left out when it happened outside any call. */
       by: v.optional(text),
+      /** That session knew what it was doing, and need not be told. */
+      meant: flag,
       restorable: v.boolean(),
       /** The version that the holder had left. */
       digest: v.optional(text),
     }),
-    body("work.restored", { ...file, digest: text }),
+    /** `returned`: it came back by itself, as when a stash is popped. */
+    body("work.restored", { ...file, digest: text, returned: flag }),
     body("stash.pushed", { commit: text }),
 
     body("message.sent", { to: text, text }),
@@ -158,5 +232,6 @@ export type EventOf<Type extends Event["type"]> = Extract<Event, { type: Type }>
 export type NewEvent = EventBody & Omit<Envelope, "id" | "intake">;
 
 export type Facts = v.InferOutput<ReturnType<typeof factsSchema>>;
-export type FileState = v.InferOutput<typeof FileState>;
+export type FileState = v.InferOutput<ReturnType<typeof stateSchema>>;
+export type Share = v.InferOutput<ReturnType<typeof shareSchema>>;
 export type Process = v.InferOutput<ReturnType<typeof processSchema>>;

@@ -115,6 +115,7 @@ export class Publisher<S> {
   }
 
   #append(batch: Batch<S>): boolean {
+    batch.beforeAppend?.();
     if (batch.isEmpty) return false;
     batch.fold.position = appendBatch(this.files, batch.fold.position, batch.take());
     return true;

@@ -17,3 +17,18 @@ export function command(format: CommandFormat, name: string, files: readonly Pla
   const words = files.slice(0, 5).map((file) => format.argument(file) ?? "PATH");
   return `\`${[format.cli, name, ...words].join(" ")}\``;
 }
+
+const MOST_PATHS = 20;
+
+/** A command that must reach exactly these files: all of them after `--`, or none if that means the same. */
+export function commandOn(
+  format: CommandFormat,
+  name: string,
+  files: readonly Place[],
+  { orAll = false } = {},
+): string {
+  const words = files.slice(0, MOST_PATHS + 1).map((file) => format.argument(file));
+  const isSpelled = words.length <= MOST_PATHS && words.every(Boolean);
+  const paths = isSpelled ? words : orAll ? [] : ["<paths>"];
+  return `\`${[format.cli, name, ...(paths.length > 0 ? ["--", ...paths] : [])].join(" ")}\``;
+}

@@ -23,7 +23,7 @@ export function renderContext(news: News, asides: string[], reader: Reader): { t
   const reminder = news.reminder ? renderReminder(reader.format, reader.wantsBox) : "";
 
   for (const aside of asides) if (aside.length <= room() - MOST_CHARACTERS / 4) lines.push(aside);
-  if (news.intro) lines.push(renderIntro(reader.label));
+  if (news.intro) lines.push(renderIntro(reader.label, reader.format));
   const table = news.table ? renderTable(news.table.peers, room() - reminder.length - 1) : "";
   lines.push(...[table, reminder].filter(Boolean));
 

@@ -61,6 +61,16 @@ function details(event: Event, label: Labeller): (string | false | undefined)[] 
       return [event.tool, event.outcome, `after ${elapsed(event.duration_ms)}`];
     case "guard.objected":
       return [`${event.verdict}:`, objection(event, label)];
+    case "guard.noticed":
+      return event.conflicts.map(
+        ({ reason, holder, paths }) => `${words(reason)}: ${label(holder)} ${quotedPaths(paths)}`,
+      );
+    case "guard.confirmed":
+      return event.stakes.map(
+        ({ reason, holder, paths }) => `${words(reason)}: ${label(holder)} ${quotedPaths(paths)}`,
+      );
+    case "base.moved":
+      return [`from ${event.from.slice(0, 12)} to ${event.to.slice(0, 12)}`];
     case "task.set":
       return [quoted(event.task)];
     case "lifecycle.set":

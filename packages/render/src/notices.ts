@@ -1,6 +1,7 @@
 import type { Notice } from "@abreast/coord";
 import { type CommandFormat, command } from "./command-format.ts";
-import { oneLine, quoted, quotedPath, quotedPaths } from "./text.ts";
+import { harmOf, whoIs } from "./conflicts.ts";
+import { linesOf, oneLine, quoted, quotedPaths } from "./text.ts";
 
 type NoticeOf<Kind extends Notice["kind"]> = Extract<Notice, { kind: Kind }>;
 
@@ -22,21 +23,24 @@ function sentence(notice: Notice, paths: string[], format: CommandFormat): strin
   switch (notice.kind) {
     case "message":
       return `message from ${oneLine(notice.from)}${notice.from.startsWith("agent-") ? " (a peer)" : ""}: ${quoted(notice.text)}`;
-    case "taken_over":
-      return `${oneLine(notice.by)} took over ${files} while you were away. Re-read before you rely on your changes there.`;
+    case "conflict":
+      return conflict(notice, files, format);
+    case "confirmed":
+      return `${oneLine(notice.by)} was stopped once, and then went ahead with a call that may ${AT_STAKE[notice.reason] ?? "affect your work"}${notice.path ? ` in ${files}` : ""}.`;
+    case "stale_read":
+      return `${oneLine(notice.by)} has changed ${files}${notice.lines.length > 0 ? ` (${linesOf(notice.lines)})` : ""} since you read it.`;
+    case "inherited":
+      return `the uncommitted changes in ${files} are yours from before this conversation. \`${format.cli} diff\` shows them.`;
     case "released":
-      return `${oneLine(notice.by)} released your claim on ${files}. Others may now change it.`;
+      return `${oneLine(notice.by)} released your claim on ${files}. Your changes there are still yours, and others may now change them.`;
     case "disturbed":
       return disturbance(notice, paths, format);
     case "disturbed_peer":
-      return (
-        `${files}, held by ${oneLine(notice.holder)}, was ${HOW[notice.how]} during your command. If the command did that, ` +
-        `do not repeat it, and tell the user. The holder has been told, and can use \`${format.cli} restore\`.`
-      );
+      return damageDone(notice, paths, format);
     case "awaited":
       return (
-        `${oneLine(notice.by)} is waiting for ${quotedPaths(notice.paths, 5)}. ` +
-        `When you are done there, commit or run ${command(format, "release", places(notice.paths))}.`
+        `${oneLine(notice.by)} is waiting for ${files}${notice.reserved ? "" : " until your turn ends"}. ` +
+        `When you are done there, run ${command(format, "release", places(paths))}.`
       );
     case "deadlock":
       return `${cycleOf(notice.cycle)} ${oneLine(notice.yielder)} has been asked to yield.`;
@@ -47,20 +51,79 @@ function sentence(notice: Notice, paths: string[], format: CommandFormat): strin
   }
 }
 
-const HOW = { removed: "removed", reverted: "reverted to HEAD", overwritten: "overwritten", changed: "changed" };
+const AT_STAKE: Record<string, string> = {
+  rewrite: "rewrite your lines",
+  unforeseen: "change your lines",
+  wipe: "remove your changes",
+};
 
-function disturbance({ how, by, restorable }: NoticeOf<"disturbed">, paths: string[], format: CommandFormat): string {
-  const files = paths.length === 1 ? `${quotedPath(paths[0] ?? "")} was` : `${quotedPaths(paths, 5)} were`;
-  if (how === "changed") {
-    return `${files} changed outside your calls, perhaps by the user or a formatter. Re-read before editing again, and keep that change.`;
+const LOSSES = { removed: "removed", reverted: "reverted to HEAD", overwritten: "overwritten" };
+
+function conflict(notice: NoticeOf<"conflict">, files: string, { cli }: CommandFormat): string {
+  const who = whoIs(notice.with);
+  if (notice.warned)
+    return `warning: this may ${harmOf(notice)}. It concerns ${who}${notice.path ? `, in ${files}` : ""}.`;
+  switch (notice.reason) {
+    case "other_worktree":
+      return `${who} is changing ${files} in another worktree. Expect a merge conflict.`;
+    case "commit":
+      return `this git command also takes the changes of ${who} in ${files}. \`${cli} commit\` takes only your own.`;
+    case "rewrite":
+      return `this rewrites uncommitted lines of ${who} in ${files}, so your change there depends on theirs.`;
+    default:
+      return `${who} also has uncommitted changes in ${files}. Keep them.`;
   }
-  const unclear = how === "overwritten" ? " while a command of yours and one of a peer's both ran" : "";
-  const cause = by ? ` during a command of ${oneLine(by)}` : unclear;
-  const all = paths.length > 5 ? ` (\`${format.cli} restore\` lists the rest)` : "";
-  const remedy = restorable
-    ? `Unless that was meant, ${command(format, "restore", places(paths))} brings your work back${all}.`
-    : `There is no copy of your last change; \`${format.cli} restore\` lists what there is.`;
-  return `${files} ${HOW[how]}${cause}, with your uncommitted work. ${remedy}`;
+}
+
+function disturbance(
+  { how, cause, restorable }: NoticeOf<"disturbed">,
+  paths: string[],
+  format: CommandFormat,
+): string {
+  const files = quotedPaths(paths, 5);
+  const were = `${files} ${paths.length === 1 ? "was" : "were"}`;
+  const who = cause.is === "peer" ? oneLine(cause.label) : cause.is === "person" ? "the user" : "someone";
+  switch (how) {
+    case "changed":
+      return `${were} changed outside your calls, perhaps by the user. Re-read before editing again, and keep that change.`;
+    case "rewritten":
+      return `${who} rewrote some of your uncommitted lines in ${files}. Re-read before editing there again.`;
+    case "committed":
+      return `your uncommitted changes in ${files} went into a commit during a command of ${who}. The files are as you left them.`;
+    case "discarded":
+      return `${who} discarded your changes in ${files} on purpose. Do not redo them unless you are asked to.`;
+  }
+  const when = {
+    peer: `during a command of ${who}`,
+    person: "by the user",
+    self: "during a command of yours",
+    unknown: "while several agents' commands ran",
+    outside: "outside any agent's call",
+  };
+  const restore = restoreCommand(paths, format);
+  const remedy = !restorable
+    ? `There is no copy of your last change; \`${format.cli} restore\` lists what there is.`
+    : cause.is === "outside" || cause.is === "person"
+      ? `The user may have meant it, so ask before you bring it back with ${restore}.`
+      : `Unless that was meant, bring it back with ${restore}.`;
+  return `${were} ${LOSSES[how]} ${when[cause.is]}, with your uncommitted work. ${remedy}`;
+}
+
+function damageDone(
+  { how, holder, restorable }: NoticeOf<"disturbed_peer">,
+  paths: string[],
+  format: CommandFormat,
+): string {
+  const work = `uncommitted work of ${oneLine(holder)} in ${quotedPaths(paths, 5)}`;
+  if (how === "committed")
+    return `${work} went into a commit during your command, and may be unfinished. Tell the user.`;
+  const remedy = restorable ? ` ${restoreCommand(paths, format)} brings it back.` : " There is no copy of it.";
+  return `${work} was lost during your command. If the command did that, do not repeat it, and tell the user.${remedy}`;
+}
+
+function restoreCommand(paths: readonly string[], format: CommandFormat): string {
+  const rest = paths.length > 5 ? ` (\`${format.cli} restore\` lists the rest)` : "";
+  return command(format, "restore", places(paths)) + rest;
 }
 
 function places(paths: readonly string[]): { path: string }[] {

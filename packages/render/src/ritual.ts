@@ -9,8 +9,10 @@ export const BOX_TITLE = "┌─ agent-";
 export const BOUNCE_OPENING = "Abreast: this turn used tools but";
 
 /** What never changes in a session. The peers and the ritual come with the first prompt. */
-export function renderIntro(label: string): string {
-  return `Abreast: you are ${oneLine(label)}. Files you edit are yours until committed; leave other agents' files alone.`;
+export function renderIntro(label: string, { cli }: CommandFormat): string {
+  const rule = "Agents share files here: edit beside others' uncommitted lines, never over them.";
+  const commands = `\`${cli} diff\`, \`commit -m\`, \`discard\` and \`run -- <test>\` act on your lines alone.`;
+  return `Abreast: you are ${oneLine(label)}. ${rule} ${commands}`;
 }
 
 export function renderReminder({ cli }: CommandFormat, wantsBox: boolean): string {

@@ -31,7 +31,7 @@ function row(peer: Peer): string {
   return [
     `- ${peerName(peer)} (${state.filter(Boolean).join(", ")})`,
     peer.task && quoted(peer.task, 80),
-    peer.files.length > 0 && `holds ${quotedPaths(peer.files)}`,
+    peer.files.length > 0 && `edits ${quotedPaths(peer.files)}`,
   ]
     .filter(Boolean)
     .join(" ");

@@ -87,3 +87,13 @@ export function quotedFiles(files: readonly { path: string }[], most = 8): strin
   const paths = files.map(({ path }) => path);
   return quotedPaths(paths, most);
 }
+
+/** Runs of lines, each as its first and last: "lines 3, 10-12". */
+export function linesOf(runs: readonly (readonly [number, number])[]): string {
+  const isOne = runs.length === 1 && runs[0]?.[0] === runs[0]?.[1];
+  return `${isOne ? "line" : "lines"} ${runs.map(([first, last]) => (last > first ? `${first}-${last}` : first)).join(", ")}`;
+}
+
+export function ago(now: number, time: number): string {
+  return `${duration(now - time)} ago`;
+}

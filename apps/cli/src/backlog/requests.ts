@@ -1,8 +1,8 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import type { Checkout, CheckoutWorld, Workspace } from "@abreast/checkout";
-import { CliError, Copies, copiesOf, statOf } from "@abreast/checkout";
-import { applyRequest, inSameGroup, joinAs, type Request, requestSchema, Transaction, type View } from "@abreast/coord";
+import type { Access, Checkout, Workspace } from "@abreast/checkout";
+import { begin, CliError, Copies, copiesOf, statOf } from "@abreast/checkout";
+import { applyRequest, inSameGroup, joinAs, Rejected, type Request, requestSchema, type View } from "@abreast/coord";
 import type { Draft } from "@abreast/events-v3";
 import { renderRejection } from "@abreast/render";
 import * as v from "valibot";
@@ -20,29 +20,30 @@ export function leaveRequest({ checkout, store }: Workspace, left: LeftRequest):
   store.spool(privately(requestsDir(checkout))).leave(left);
 }
 
-/** Where a restore in a sandbox saves what it replaces, until a hook moves that to the rescue copies. */
+/** Where a command in a sandbox saves what it replaces, until a hook moves that to the rescue copies. */
 export function sandboxCopies(checkout: Checkout): Copies {
   return new Copies(privately(`${requestsDir(checkout)}-rescue`));
 }
 
 /** Applies the requests of one session's group, or with no session everyone's. One that lost is reported to its sender. */
-export function recordRequests(workspace: Workspace, world: CheckoutWorld, deadline: number, session?: string): number {
-  const { checkout, store, settings } = workspace;
-  return eachRequest(workspace, deadline, (left) => {
-    // A session that waits fires no hook, so its place in the queue cannot wait for one of its own.
-    const isUrgent = left.request.command === "wait" && !left.request.outcome;
-    if (session && !isUrgent && !inSameGroup(store.read(), left.session, session)) return undefined;
+export function recordRequests(workspace: Workspace, access: Access, deadline: number, session?: string): number {
+  const { checkout, store } = workspace;
+  return eachRequest(workspace, deadline, ({ client, session: sender, request }) => {
+    const wroteFiles = request.command === "restore" || request.command === "rewrite";
+    // A session that waits fires no hook, and any hook could take files that were written for damage.
+    const isUrgent = wroteFiles || (request.command === "wait" && !request.outcome);
+    if (session && !isUrgent && !inSameGroup(store.read(), sender, session)) return undefined;
     return (draft) => {
-      if (left.request.command === "restore") copiesOf(checkout).absorb(sandboxCopies(checkout));
-      const tx = new Transaction(draft, world, settings, Date.now());
-      joinAs(tx, left.client, left.session);
-      const { rejection } = applyRequest(tx, left.session, left.request);
-      if (!rejection) return;
-      const reason = renderRejection(
-        rejection,
-        commandFormatFor(checkout, checkout.worktree.root, left.client),
-      ).replaceAll("\n", " ");
-      tx.emit(left.session, { type: "request.rejected", command: left.request.command, reason });
+      if (wroteFiles) copiesOf(checkout).absorb(sandboxCopies(checkout));
+      const tx = begin(workspace, access, draft, Date.now());
+      joinAs(tx, client, sender);
+      try {
+        applyRequest(tx, sender, request);
+      } catch (error) {
+        if (!(error instanceof Rejected)) throw error;
+        const reason = renderRejection(error.rejection, commandFormatFor(checkout, checkout.worktree.root, client));
+        tx.emit(sender, { type: "request.rejected", command: request.command, reason: reason.replaceAll("\n", " ") });
+      }
     };
   });
 }

@@ -1,13 +1,5 @@
-import type { CheckoutWorld, Workspace } from "@abreast/checkout";
-import {
-  type Capabilities,
-  decide,
-  type Hook,
-  planSchema,
-  type Signal,
-  signalSchema,
-  Transaction,
-} from "@abreast/coord";
+import { type Access, begin, type Workspace } from "@abreast/checkout";
+import { type Capabilities, decide, type Hook, planSchema, type Signal, signalSchema } from "@abreast/coord";
 import { factsSchema } from "@abreast/events-v3";
 import { adapters } from "@abreast/hooks";
 import * as v from "valibot";
@@ -19,7 +11,7 @@ export interface LeftSignal extends Pick<Hook, "facts" | "plan" | "wasRefused"> 
 }
 
 /** Records the signals of hooks that ran out of time, and gives their number. */
-export function recordSignals({ store, settings }: Workspace, world: CheckoutWorld, deadline: number): number {
+export function recordSignals({ store, settings }: Workspace, access: Access, deadline: number): number {
   return store.spool().record(
     (payload) => {
       const schema = v.object({
@@ -31,7 +23,7 @@ export function recordSignals({ store, settings }: Workspace, world: CheckoutWor
       });
       const { signal, at, ...known } = v.parse(schema, payload);
       const hook = { ...known, capabilities: capabilitiesOf(signal.client), late: true };
-      return (draft) => void decide(new Transaction(draft, world, settings, at), signal, hook);
+      return (draft) => void decide(begin({ settings }, access, draft, at), signal, hook);
     },
     { deadline },
   );

@@ -1,5 +1,5 @@
-import { openWorkspace, tidy, worldOf } from "@abreast/checkout";
-import { endDeadSessions, settleAll } from "@abreast/coord";
+import { Access, openWorkspace, tidy } from "@abreast/checkout";
+import { endDeadSessions, refreshClaims } from "@abreast/coord";
 import { plural } from "@abreast/render";
 import { defineCommand } from "citty";
 import { recordRequests } from "../backlog/requests.ts";
@@ -14,15 +14,15 @@ export default defineCommand({
   run() {
     const workspace = openWorkspace();
     const { checkout, store } = workspace;
-    const world = worldOf(checkout);
+    const access = new Access(checkout);
     const recordSome = (): number =>
-      recordSignals(workspace, world, Date.now() + WAIT_MS) + recordRequests(workspace, world, Date.now() + WAIT_MS);
+      recordSignals(workspace, access, Date.now() + WAIT_MS) + recordRequests(workspace, access, Date.now() + WAIT_MS);
     let recorded = 0;
     for (let some = recordSome(); some > 0; some = recordSome()) recorded += some;
 
     const { ended, view } = publish(workspace, (tx) => {
       const ended = endDeadSessions(tx, Number.POSITIVE_INFINITY);
-      settleAll(tx);
+      refreshClaims(tx, { glance: "all" });
       return { ended, view: tx.view };
     });
     const { events } = store.drain(Date.now() + WAIT_MS);

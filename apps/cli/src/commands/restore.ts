@@ -1,104 +1,167 @@
-import type { Copy } from "@abreast/checkout";
 import {
+  Access,
   CliError,
+  type Copy,
   chooseCopy,
   copiesOf,
-  dryRun,
-  isReadOnly,
   openWorkspace,
   putBack,
+  Removals,
+  statOf,
   usageError,
   type Workspace,
-  worldOf,
 } from "@abreast/checkout";
-import { type FileRef, fileKey, inSameGroup, judgeWrites, labelOf, type View } from "@abreast/coord";
-import { quoted, quotedPath, renderCopies, renderRejection } from "@abreast/render";
+import {
+  type FileRef,
+  fileKey,
+  isFamily,
+  labelOf,
+  planRestore,
+  refreshClaims,
+  requireMayReplace,
+  type Transaction,
+} from "@abreast/coord";
+import { PERSON } from "@abreast/events-v3";
+import { quoted, quotedFiles, quotedPath, renderCopies } from "@abreast/render";
 import { defineCommand } from "citty";
-import { callerOf, fileArguments, sessionFlag } from "../arguments.ts";
-import { sandboxCopies } from "../backlog/requests.ts";
-import type { Caller } from "../caller.ts";
-import { commandFormatFor } from "../command-format.ts";
+import { callerOf, sessionFlag } from "../arguments.ts";
+import { placeOf } from "../authors/operands.ts";
+import { type Operation, operate, rewriting } from "../authors/rewrite.ts";
 import { print } from "../output.ts";
-import { outcome, submit } from "../submit.ts";
+import { cannotWrite, commit } from "../submit.ts";
 
 export default defineCommand({
-  meta: { name: "restore", description: "Bring back lost work from its rescue copy, saving what it replaces" },
+  meta: { name: "restore", description: "Undo a loss or a discard, and keep what others have written since" },
   args: {
-    paths: { type: "positional", required: false, description: "The files. With none, list what can be restored" },
-    copy: { type: "string", valueHint: "id", description: "This copy from the list, not the likeliest one" },
+    paths: {
+      type: "positional",
+      required: false,
+      description: "Files or folders. With none, list what can be restored",
+    },
+    all: { type: "boolean", description: "Undo every loss and discard" },
+    copy: { type: "string", valueHint: "id", description: "Write this copy from the list, whole" },
     ...sessionFlag,
   },
   run({ args }) {
     const workspace = openWorkspace();
-    const files = fileArguments(workspace.checkout, args._);
-    if (args.copy !== undefined && files.length !== 1) throw usageError("--copy goes with exactly one file.");
-    if (files.length === 0) print(listing(workspace));
-    else restore(workspace, callerOf(workspace, args.session), files, args.copy);
+    const places = [...new Set(args._.map((path) => placeOf(workspace, path)))];
+    if (args.copy !== undefined && (places.length !== 1 || args.all))
+      throw usageError("--copy goes with exactly one file.");
+    if (places.length === 0 && !args.all) return print(listing(workspace));
+
+    const caller = callerOf(workspace, args.session);
+    const actor = caller?.id ?? PERSON;
+    const { files, unchanged } = operate(workspace, caller, (tx, access) =>
+      restoring(tx, access, actor, {
+        places: places.length > 0 ? places : [""],
+        all: args.all === true,
+        id: args.copy,
+      }),
+    );
+    for (const { path } of unchanged) print(`${quotedPath(path)} is already as it was last left.`);
+    if (files.length > 0) print(`Restored ${quotedFiles(files)}. What that replaced is listed by agents restore.`);
+    else if (unchanged.length === 0) print("Nothing to restore.");
   },
 });
 
-function listing({ checkout, store }: Workspace): string {
-  const view = store.read();
-  const world = worldOf(checkout, { readOnly: true });
-  const rows = [...Map.groupBy(copiesOf(checkout).all(), ({ file }) => fileKey(file)).values()].flatMap((copies) => {
-    const current = copies[0] && world.tree.state(copies[0].file).digest;
-    const latestHeld = copies.find(({ reason }) => reason === "held");
-    return copies.filter((copy) => copy.digest !== current && (copy.reason !== "held" || copy === latestHeld));
-  });
-  return renderCopies(
-    rows.map((copy) => ({ ...copy, owner: copy.owner && labelOf(view, copy.owner) })),
-    Date.now(),
+interface Wanted {
+  places: string[];
+  all: boolean;
+  id?: string;
+}
+
+function restoring(
+  tx: Transaction,
+  access: Access,
+  actor: string,
+  { places, all, id }: Wanted,
+): Operation & { unchanged: FileRef[] } {
+  const { name: worktree, root } = access.checkout.worktree;
+  const named = places.map((path) => ({ worktree, path }));
+  if (id !== undefined && statOf(`${root}/${places[0]}`)?.isDirectory())
+    throw usageError("--copy goes with a file, not a folder.");
+  if (id !== undefined) refreshClaims(tx, { files: named });
+  const { rewrites, untouched } =
+    id === undefined ? planRestore(tx, actor, { worktree, places, all }) : { rewrites: [], untouched: named };
+
+  // A file that has no record of a loss may still have a copy: an ignored one, or one from the first release.
+  const copies = untouched.map((file) =>
+    id === undefined ? likeliest(tx, access, actor, file) : { ...copyCalled(access, id), file },
   );
+  const differing = copies.filter(({ file, digest }) => access.read(file).state.digest !== digest);
+  for (const { file, digest } of differing) requireMayReplace(tx, actor, file, digest);
+  const byLines = rewriting(access, rewrites);
+  const files = [...byLines.files, ...differing.map(({ file }) => file)];
+  const isRestored = ({ path }: FileRef): boolean =>
+    files.some((file) => `${file.path}/`.startsWith(path && `${path}/`));
+  return {
+    files,
+    unchanged: named.filter((file) => !isRestored(file) && access.read(file).version),
+    perform(saved) {
+      const requests = byLines.perform(saved);
+      for (const copy of differing) putBack(copy, access.files.pathOf(copy.file) ?? "", saved);
+      const whole = differing.map(({ file, digest, owner }) => ({ file, digest, owner }));
+      return whole.length > 0 ? [...requests, { command: "restore", copies: whole }] : requests;
+    },
+  };
 }
 
-function restore(workspace: Workspace, caller: Caller | undefined, files: FileRef[], id: string | undefined): void {
-  const { checkout, store } = workspace;
-  const world = worldOf(checkout, { readOnly: true });
-  const view = store.read();
-  const isCurrent = ({ file, digest }: Copy): boolean => world.tree.state(file).digest === digest;
-  const chosen = files.map((file) => {
-    // By its id, a copy can go to any path. That is how one gets out of a worktree that has been removed.
-    if (id !== undefined) return { ...named(copiesOf(checkout).all(), id), file };
-    const copies = copiesOf(checkout).of(file);
-    const copy = likeliest(copies, world.tree.state(file).digest, view, caller) ?? copies.find(isCurrent);
-    if (!copy) throw new CliError(`There is no copy of ${quotedPath(file.path)}.`, "See agents restore.");
-    return copy;
-  });
-  if (caller) requireUncontested(workspace, caller, chosen);
-
-  for (const copy of chosen) {
-    if (isCurrent(copy)) {
-      print(`${quotedPath(copy.file.path)} is already as it was last left.`);
-      continue;
-    }
-    const path = world.tree.pathOf(copy.file) ?? "";
-    try {
-      putBack(copy, path, copiesOf(checkout));
-      copiesOf(checkout).relabel(copy.file, copy.digest, "held");
-    } catch (error) {
-      if (!caller || !isReadOnly(error)) throw error;
-      putBack(copy, path, sandboxCopies(checkout));
-    }
-    print(`Restored ${quotedPath(copy.file.path)}. What it replaced is listed by agents restore.`);
-  }
-  const copies = chosen.map(({ file, digest, owner }) => ({ file, digest, owner }));
-  const submitted = submit(workspace, caller, { command: "restore", copies });
-  if (submitted.requested) print(outcome(submitted, "", "the claim"));
+function likeliest({ view }: Transaction, access: Access, actor: string, file: FileRef): Copy {
+  const copies = copiesOf(access.checkout).of(file);
+  const current = access.read(file).state.digest;
+  const isOwn = actor === PERSON ? undefined : ({ owner }: Copy) => isFamily(view, owner ?? "", actor);
+  // A file that has authors has had each of its losses recorded, so an older copy would only undo later work.
+  const hasAuthors = view.claims[fileKey(file)]?.shares.length && !copies.some(({ reason }) => reason === "lost");
+  const copy =
+    (hasAuthors ? undefined : chooseCopy(copies, current, isOwn)) ?? copies.find(({ digest }) => digest === current);
+  if (!copy) throw new CliError(`There is no copy of ${quotedPath(file.path)}.`, "See agents restore.");
+  return copy;
 }
 
-function likeliest(copies: Copy[], current: string | undefined, view: View, caller?: Caller): Copy | undefined {
-  return chooseCopy(copies, current, caller && (({ owner }) => inSameGroup(view, owner ?? "", caller.id)));
-}
-
-function named(copies: Copy[], id: string): Copy {
-  const [copy, ...others] = copies.filter(({ digest }) => digest.startsWith(id));
+/** By its id, a copy can go to any path. */
+function copyCalled({ checkout }: Access, id: string): Copy {
+  const [copy, ...others] = copiesOf(checkout)
+    .all()
+    .filter(({ digest }) => digest.startsWith(id));
   if (copy && others.every(({ digest }) => digest === copy.digest)) return copy;
   throw new CliError(`${quoted(id)} is not the id of one copy.`, "See agents restore.");
 }
 
-function requireUncontested(workspace: Workspace, caller: Caller, copies: Copy[]): void {
-  const files = copies.map(({ file }) => file);
-  const { conflicts } = dryRun(workspace, (tx) => judgeWrites(tx, caller.id, files));
-  const format = commandFormatFor(workspace.checkout, process.cwd());
-  if (conflicts.length > 0) throw new CliError(renderRejection({ why: "held", conflicts }, format));
+function listing(workspace: Workspace): string {
+  const { checkout, store } = workspace;
+  try {
+    // A loss that no hook has seen yet belongs in the list too.
+    commit(workspace, (tx) => refreshClaims(tx, { glance: "all" }));
+  } catch (error) {
+    if (!cannotWrite(error)) throw error;
+  }
+  const view = store.read();
+  const access = new Access(checkout, { readOnly: true });
+  const copies = [...Map.groupBy(copiesOf(checkout).all(), ({ file }) => fileKey(file)).values()].flatMap(
+    (versions) => {
+      const current = versions[0] && access.read(versions[0].file).state.digest;
+      const latestHeld = versions.find(({ reason }) => reason === "held");
+      return versions.filter((copy) => copy.digest !== current && (copy.reason !== "held" || copy === latestHeld));
+    },
+  );
+  const losses = new Removals(checkout).open().map(({ file, digest, at, reason, authors }) => {
+    const copy = copies.find((one) => one.digest === digest && fileKey(one.file) === fileKey(file));
+    return {
+      ...copy,
+      copy,
+      file,
+      time: at,
+      reason: reason === "lost" ? ("lost" as const) : ("discarded" as const),
+      authors,
+    };
+  });
+  const others = copies.filter((copy) => !losses.some((loss) => loss.copy === copy));
+  const rows = [
+    ...losses.sort((a, b) => b.time - a.time),
+    ...others.map((copy) => ({ ...copy, authors: copy.owner ? [copy.owner] : [] })),
+  ];
+  return renderCopies(
+    rows.map((row) => ({ ...row, owner: row.authors.map((author) => labelOf(view, author)).join(" and ") })),
+    Date.now(),
+  );
 }

@@ -1,5 +1,5 @@
 import { currentView, dryRun, messageOf, openWorkspace, recentFailures, type Workspace } from "@abreast/checkout";
-import { assess, joinAs, overviewOf, settleFor, statusOf, type Transaction } from "@abreast/coord";
+import { assess, joinAs, overviewOf, refreshClaims, statusOf, type Transaction } from "@abreast/coord";
 import { missingWiring } from "@abreast/install";
 import { contextOf, sampleResources } from "@abreast/observe";
 import { oneLine, renderBox, renderOverview } from "@abreast/render";
@@ -50,7 +50,7 @@ export default defineCommand({
 
 function recordShown(workspace: Workspace, caller: Caller, task: string | undefined) {
   const read = (tx: Transaction) => {
-    settleFor(tx, caller.id);
+    refreshClaims(tx, { glance: { session: caller.id } });
     return { view: tx.view, session: joinAs(tx, caller.client, caller.id) };
   };
   // An agent that only looks into a checkout where it does not work must not leave a session there.

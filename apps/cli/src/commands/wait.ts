@@ -1,6 +1,6 @@
 import { CliError, dryRun, openWorkspace, processOf, usageError } from "@abreast/checkout";
 import { advanceWait, joinAs, type Transaction, type Waiter, type WaitProgress } from "@abreast/coord";
-import { quotedFiles, renderRemark, renderWait } from "@abreast/render";
+import { quotedFiles, renderWait } from "@abreast/render";
 import { defineCommand } from "citty";
 import { claimableFiles, requireCaller, sessionFlag } from "../arguments.ts";
 import { leaveRequest } from "../backlog/requests.ts";
@@ -14,7 +14,10 @@ const MOST_SECONDS = 24 * 60 * 60;
 const POLL_MS = 250;
 
 export default defineCommand({
-  meta: { name: "wait", description: "Queue for files, and claim them when they are free" },
+  meta: {
+    name: "wait",
+    description: "Wait until you could change any line of these files, and claim them for that edit",
+  },
   args: {
     paths: { type: "positional", description: "One or more files" },
     timeout: { type: "string", valueHint: "seconds", default: `${DEFAULT_SECONDS}`, description: "When to give up" },
@@ -61,11 +64,12 @@ export default defineCommand({
     if (progress.state === "waiting") log.info(renderWait(progress, format));
     for (; progress.state === "waiting"; progress = advance()) await Bun.sleep(POLL_MS);
     const requested =
-      onlyWatching && progress.state === "claimed" && submit(workspace, caller, { command: "claim", files }).requested;
+      onlyWatching &&
+      progress.state === "claimed" &&
+      submit(workspace, caller, { command: "claim", files, brief: true }).requested;
     if (onlyWatching) request(progress.state);
     if (progress.state !== "claimed") throw new CliError(renderWait(progress, format));
 
-    for (const conflict of progress.takenFrom) log.info(renderRemark({ kind: "took_over", conflict }));
     print(
       outcome(
         { requested },

@@ -9,7 +9,7 @@ import { print, printJson } from "../output.ts";
 const HOUR_MS = 60 * 60 * 1000;
 
 export default defineCommand({
-  meta: { name: "who", description: "Say who holds a file, and who touched it last" },
+  meta: { name: "who", description: "Say who wrote which uncommitted lines of a file" },
   args: {
     path: { type: "positional", required: true, description: "The file" },
     json: { type: "boolean", description: "Print JSON" },

@@ -1,12 +1,13 @@
-import type { Checkout, CheckoutWorld } from "@abreast/checkout";
-import { stashCommits } from "@abreast/checkout";
+import type { Access } from "@abreast/checkout";
 import {
   type Capabilities,
   type Decision,
-  inSameGroup,
+  fileKey,
+  holdings,
+  isFamily,
   labelOf,
   newsFor,
-  type Objection,
+  type Plan,
   type Reply,
   type Session,
   type Signal,
@@ -14,21 +15,14 @@ import {
 } from "@abreast/coord";
 import type { EventBody } from "@abreast/events-v3";
 import type { Analysis } from "@abreast/guard";
-import {
-  type Alternatives,
-  renderBounce,
-  renderContext,
-  renderRefusal,
-  renderRemark,
-  renderWarning,
-} from "@abreast/render";
+import { type Circumstances, renderBounce, renderContext, renderDoubt, renderRefusal } from "@abreast/render";
 import { commandFormatFor } from "../command-format.ts";
 
 interface Occasion {
-  checkout: Checkout;
-  world: CheckoutWorld;
+  access: Access;
   signal: Signal;
   capabilities: Capabilities;
+  plan: Plan;
   analysis?: Analysis;
 }
 
@@ -40,25 +34,22 @@ export interface Answer {
 
 /** Puts a decision, and the session's news, into words. */
 export function answer(tx: Transaction, decision: Decision, occasion: Occasion): Answer {
-  const { session, refusal, warning, remarks, missing } = decision;
+  const { session, refusal, missing } = decision;
   if (!session) return { reply: {} };
-  const { checkout, signal, capabilities } = occasion;
-  const format = commandFormatFor(checkout, signal.cwd, signal.client);
+  const { access, signal, capabilities, analysis } = occasion;
+  const format = commandFormatFor(access.checkout, signal.cwd, signal.client);
   const wantsBox = capabilities.enforces !== "commands";
 
   // Not every client passes on a context that comes with a refusal, so the news waits for the next hook.
-  if (refusal)
-    return { reply: { refusal: renderRefusal(refusal, alternativesTo(tx, session, refusal, occasion), format) } };
+  if (refusal) return { reply: { refusal: renderRefusal(refusal, circumstancesOf(tx, session, occasion), format) } };
   if (missing.length > 0) return { reply: { bounce: renderBounce(missing, wantsBox, format) } };
   if (signal.carries === "nothing") return { reply: {} };
 
   const news = newsFor(tx, session, signal);
-  const asides = [...(warning ? [renderWarning(warning)] : []), ...remarks.map(renderRemark)];
+  const asides = analysis?.doubt ? [renderDoubt(analysis.doubt)] : [];
   const { text, told } = renderContext(news, asides, { label: labelOf(tx.view, session.id), format, wantsBox });
-  const made = remarks.flatMap(({ keys }) => keys);
   const shown = {
-    notices: told.length > 0 ? told : undefined,
-    remarks: made.length > 0 ? made : undefined,
+    notices: told.length > 0 ? [...new Set(told)] : undefined,
     table: news.table?.key,
     reminder: news.reminder || undefined,
     intro: news.intro || undefined,
@@ -70,16 +61,18 @@ export function answer(tx: Transaction, decision: Decision, occasion: Occasion):
   };
 }
 
-function alternativesTo(
-  { view }: Transaction,
-  session: Session,
-  refusal: Objection,
-  { checkout }: Occasion,
-): Alternatives {
-  if (refusal.rule === "stash") {
-    const isOwn = (commit: string): boolean => inSameGroup(view, view.stashes[commit] ?? "", session.id);
-    const index = stashCommits(checkout).findIndex(isOwn);
-    return { ownStash: index < 0 ? undefined : `stash@{${index}}` };
-  }
-  return {};
+function circumstancesOf({ view }: Transaction, { id }: Session, { access, plan, analysis }: Occasion): Circumstances {
+  const reached = new Set(plan.touches.map(({ file }) => fileKey(file)));
+  const all = holdings(view, ({ shares }) => shares.some((share) => share.id === id && !share.mark))
+    .map(({ file }) => file)
+    .filter(({ worktree }) => worktree === plan.worktree);
+  const files = all.filter((file) => reached.has(fileKey(file)));
+  const isOwn = (commit: string): boolean => isFamily(view, view.stashes[commit] ?? "", id);
+  const index = plan.stashes.length > 0 ? access.stashes().findIndex(isOwn) : -1;
+  return {
+    gitVerbs: analysis?.gitVerbs,
+    doubt: analysis?.doubt,
+    own: { files, isAll: files.length === all.length },
+    ownStash: index < 0 ? undefined : `stash@{${index}}`,
+  };
 }

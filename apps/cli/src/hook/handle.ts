@@ -1,32 +1,44 @@
-import type { Checkout } from "@abreast/checkout";
 import {
-  branchOf,
-  type CheckoutWorld,
+  Access,
+  begin,
+  type Checkout,
   codeOf,
   openStore,
   processOf,
+  setGitDeadline,
   tidy,
   tidyIsDue,
   usableSettings,
-  worldOf,
 } from "@abreast/checkout";
-import { decide, instanceId, isBoundary, type Signal, Transaction, type View } from "@abreast/coord";
+import { decide, instanceId, isBoundary, type Signal, type Transaction, type View } from "@abreast/coord";
 import type { Draft } from "@abreast/events-v3";
 import type { Delivery } from "@abreast/hooks";
 import { recordRequests } from "../backlog/requests.ts";
 import { type LeftSignal, recordSignals } from "../backlog/signals.ts";
 import { type Answer, answer } from "./answer.ts";
-import { type Foresight, foreseeCommand, foreseeEdit, foreseeNothing } from "./foresee.ts";
 import type { HookOutput } from "./output.ts";
+import { emptyPlan, planCall } from "./plan.ts";
 
-/** How long a hook may wait for locks in all. The rest of the design's 2 s and 0.5 s is for leaving in order. */
+// A hook answers within 5 s. Git gets the first part of that, of which reading a command gets the first part again.
+const ANALYSIS_MS = 2000;
+const GIT_MS = 3200;
+const LAST_WAIT_MS = 4600;
+/** How long a hook waits for a lock, once it has decided. Clients give a session's last hook much less time. */
 const WAIT_MS = 1700;
 const WAIT_AT_END_MS = 350;
+/** How long a write waits for a peer's write of the same file. */
+const BUSY_MS = 1000;
+const BUSY_POLL_MS = 40;
+
+interface Response extends Answer {
+  tx: Transaction;
+  retry?: true;
+}
 
 /** signal -> intake -> decide -> ready WAL -> reply -> drain, if at a boundary. */
 export function handle(checkout: Checkout, reported: Signal, bodies: Delivery["bodies"], output: HookOutput): void {
-  const now = Date.now();
-  const deadline = now + (reported.kind === "session_end" ? WAIT_AT_END_MS : WAIT_MS);
+  const start = Date.now();
+  const waitMs = reported.kind === "session_end" ? WAIT_AT_END_MS : WAIT_MS;
   const attempt = <T>(step: () => T): T | undefined => {
     try {
       return step();
@@ -38,49 +50,66 @@ export function handle(checkout: Checkout, reported: Signal, bodies: Delivery["b
   const settings = usableSettings(checkout, (problem) => output.fail(problem));
   const store = openStore(checkout, (error) => output.fail(error));
   const workspace = { checkout, settings, store };
-  const world = worldOf(checkout);
+  const access = new Access(checkout);
   const { capabilities } = output.adapter;
 
-  const foresight = attempt(() => foresee(checkout, world, reported, bodies));
-  const signal = foresight && reported.kind === "tool_request" ? { ...reported, call: foresight.call } : reported;
+  setGitDeadline(start + ANALYSIS_MS);
+  const context = { access, peek: () => store.peek((view) => view), deadline: start + ANALYSIS_MS };
+  const planned = attempt(() => planCall(context, reported, bodies));
+  setGitDeadline(start + GIT_MS);
+  const signal = planned && reported.kind === "tool_request" ? { ...reported, call: planned.call } : reported;
   const facts = {
     worktree: checkout.worktree.name,
-    branch: branchOf(checkout.worktree),
+    branch: access.branch({ mayAskGit: !("call" in signal && signal.call?.action === "read") }),
     process: signal.pid && !signal.parent ? processOf(signal.pid) : undefined,
   };
-  const left: LeftSignal = { signal, facts, plan: foreseeNothing(checkout), at: now };
-  let latest: Answer | undefined;
-  const respond = (draft: Draft<View>): Answer & { tx: Transaction } => {
-    const tx = new Transaction(draft, world, settings, now);
-    left.plan = foresight?.plan(tx.view) ?? left.plan;
-    const decision = decide(tx, signal, { capabilities, facts, plan: left.plan, late: false });
-    latest = answer(tx, decision, { checkout, world, signal, capabilities, analysis: foresight?.analysis });
-    return { tx, ...latest };
-  };
+  const left: LeftSignal = { signal, facts, plan: emptyPlan(access), at: start };
+  const identity = identityOf(signal, bodies);
 
-  attempt(() => recordSignals(workspace, world, deadline));
-  attempt(() => recordRequests(workspace, world, deadline, instanceId(signal.client, signal.session)));
-  const published = attempt(() =>
+  const backlogStart = Date.now();
+  attempt(() => recordSignals(workspace, access, backlogStart + waitMs));
+  attempt(() => recordRequests(workspace, access, backlogStart + waitMs, instanceId(signal.client, signal.session)));
+  const waitLeftMs = waitMs - (Date.now() - backlogStart);
+
+  let latest: Response | undefined;
+  let busyUntil: number | undefined;
+  const respond = (draft: Draft<View>): Response => {
+    const tx = begin(workspace, access, draft, latest ? Date.now() : start);
+    left.plan = planned?.plan(tx.view) ?? left.plan;
+    const canWait = Date.now() < Math.min(busyUntil ?? Number.POSITIVE_INFINITY, start + GIT_MS);
+    const decision = decide(tx, signal, { capabilities, facts, plan: left.plan, late: false, identity, canWait });
+    const occasion = { access, signal, capabilities, plan: left.plan, analysis: planned?.analysis };
+    latest = { tx, retry: decision.retry, ...answer(tx, decision, occasion) };
+    return latest;
+  };
+  const publish = (): Response =>
     store.publish(respond, {
-      deadline,
-      intake: () => ({ ...left, wasRefused: latest?.reply.refusal !== undefined }),
+      // Read after the first decision, so that a slow git does not use up the wait.
+      get deadline() {
+        return Math.min(Date.now() + waitLeftMs, start + LAST_WAIT_MS);
+      },
+      intake: () => ({ ...left, wasRefused: latest?.retry || latest?.reply.refusal !== undefined }),
       // Under the lock, so that two hooks of one session cannot both deliver the same news.
-      published({ tx, reply, shown }) {
-        for (const problem of world.problems) output.fail(problem);
+      published({ tx, reply, shown, retry }) {
+        for (const problem of access.problems) output.fail(problem);
+        if (retry) return;
         output.reply(reply);
         if (shown) tx.emit(shown.session, shown.body);
       },
-    }),
-  );
-  // A peer's work is worth guarding even when nothing can be recorded.
+    });
+
+  let published = attempt(publish);
+  for (busyUntil = Date.now() + BUSY_MS; published?.retry; published = attempt(publish)) Bun.sleepSync(BUSY_POLL_MS);
+  // A peer's work is worth guarding, and copying, even when nothing can be recorded.
   if (!published) {
+    access.save(latest?.tx.saves.filter(({ kind }) => kind === "copy") ?? []);
     output.reply({ refusal: latest?.reply.refusal });
     return;
   }
 
   if (drains(signal)) {
     try {
-      store.drain(deadline);
+      store.drain(start + waitMs);
     } catch (error) {
       // The rows are safe in the WAL, and the next boundary takes them.
       if (codeOf(error) !== "LOCK_TIMEOUT") output.fail(error);
@@ -90,16 +119,10 @@ export function handle(checkout: Checkout, reported: Signal, bodies: Delivery["b
   if (hasTimeToTidy && tidyIsDue(checkout)) tidy(checkout, published.tx.view);
 }
 
-function foresee(
-  checkout: Checkout,
-  world: CheckoutWorld,
-  signal: Signal,
-  { command }: Delivery["bodies"],
-): Foresight | undefined {
-  if (signal.kind !== "tool_request") return undefined;
-  const { call, cwd } = signal;
-  if (call.action === "edit") return foreseeEdit(checkout, cwd, call);
-  return command === undefined ? undefined : foreseeCommand(checkout, world, cwd, call, command);
+/** The same for the same command in the same place, or the same paths and text. */
+function identityOf(signal: Signal, { command, patch, edit }: Delivery["bodies"]): string | undefined {
+  if (signal.kind !== "tool_request" || signal.call.action === "read") return undefined;
+  return Bun.hash(JSON.stringify([command ?? patch ?? [signal.call.paths, edit]])).toString(36);
 }
 
 function drains(signal: Signal): boolean {

@@ -1,5 +1,5 @@
-import { fileAt, findCheckout, loadSettings, messageOf, openStore, realPath, runGit, worldOf } from "@abreast/checkout";
-import { judge, type Touch, Transaction } from "@abreast/coord";
+import { dryRun, fileAt, findCheckout, loadSettings, messageOf, openStore, realPath, runGit } from "@abreast/checkout";
+import { judgeCommit } from "@abreast/coord";
 import { PERSON } from "@abreast/events-v3";
 import { renderRefusal, renderWarning } from "@abreast/render";
 import { callerFrom } from "../caller.ts";
@@ -25,19 +25,14 @@ function objects(): boolean {
   const staged = runGit(root, ["diff", "--cached", "--name-only", "--no-renames", "-z"], options);
   if (!staged.ok) throw new Error(staged.stderr);
   const files = staged.stdout.split("\0").flatMap((path) => (path && fileAt(checkout, `${root}/${path}`)) || []);
-  const touches = files.map((file): Touch => ({ file, kind: "commit", sweep: true }));
 
-  return openStore(checkout).dryRun((draft) => {
-    const caller = callerFrom(draft.state, process.env)?.id;
-    const tx = new Transaction(draft, worldOf(checkout, { readOnly: true }), settings, Date.now());
-    const { harm, conflicts } = judge(tx, caller ?? PERSON, touches);
-    if (!harm) return false;
-    const objection = { rule: "claim", harm, conflicts } as const;
+  return dryRun({ checkout, settings, store: openStore(checkout) }, (tx) => {
+    const caller = callerFrom(tx.view, process.env)?.id;
+    const actor = caller ?? PERSON;
+    const conflicts = judgeCommit(tx, actor, files);
+    if (conflicts.length === 0) return false;
     const refuses = caller !== undefined && settings.guard === "refuse";
-    const narrowed = "git commit -- <your files>";
-    console.error(
-      refuses ? renderRefusal(objection, { narrowed }, commandFormatFor(checkout, root)) : renderWarning(objection),
-    );
+    console.error(refuses ? renderRefusal(conflicts, {}, commandFormatFor(checkout, root)) : renderWarning(conflicts));
     return refuses;
   });
 }

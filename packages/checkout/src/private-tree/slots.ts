@@ -6,7 +6,7 @@ import { CliError, isReadOnly } from "../errors.ts";
 import { statOf } from "../files.ts";
 import { type Checkout, findCheckout, realPath } from "../locate.ts";
 import { replaceFile } from "../private-file.ts";
-import { mayBeRunning, processOf } from "../world/processes.ts";
+import { mayBeRunning, processOf } from "../processes.ts";
 import { isInside } from "./paths.ts";
 
 // A slot is the folder of one private tree: BASE/WORKTREE/NUMBER, with the tree, its lock and its records.

@@ -11,7 +11,7 @@ const MOST_COPIES_A_FILE = 12;
 
 /**
  * `held`: as its holder left it. `found`: uncommitted work that is nobody's that we know of. `discarded`: as it was
- * before a command that we let pass. `lost`: as its holder left it, before someone destroyed it. `replaced`: by a restore.
+ * before it was thrown away on purpose. `lost`: as its holder left it, before someone destroyed it. `replaced`: by a restore.
  */
 const REASONS = ["held", "found", "discarded", "lost", "replaced"] as const;
 
@@ -53,12 +53,11 @@ export class Copies {
     if (isNew && readdirSync(dirname(location)).length > 3 * MOST_COPIES_A_FILE) this.thin(label.file);
   }
 
-  relabel(file: FileRef, digest: string, reason: Label["reason"]): boolean {
+  relabel(file: FileRef, digest: string, reason: Label["reason"], owner?: string): void {
     const copy = this.find(file, digest);
-    if (!copy) return false;
-    const label: Label = { file, reason, owner: copy.owner, mode: copy.mode };
+    if (!copy) return;
+    const label: Label = { file, reason, owner: owner ?? copy.owner, mode: copy.mode };
     replaceFile(`${copy.location}.json`, JSON.stringify(label));
-    return true;
   }
 
   /** Moves all of another's copies here. */
@@ -91,10 +90,14 @@ export class Copies {
 
   /** Routine copies go first, so that a run of edits cannot push out lost work or what a person had written. */
   private thin(file: FileRef): void {
-    for (const copies of Map.groupBy(this.of(file), ({ reason }) => reason === "held").values()) {
+    for (const copies of Map.groupBy(this.of(file), (copy) => isLostWork(copy) || copy.reason).values()) {
       for (const copy of copies.slice(MOST_COPIES_A_FILE / 2)) remove(copy);
     }
   }
+}
+
+export function isLostWork({ reason }: Label): boolean {
+  return reason === "lost" || reason === "discarded";
 }
 
 /** Undefined for a copy that a power cut has torn. */

@@ -1,9 +1,10 @@
-import { chmodSync, constants, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { constants, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { quotedPath } from "@abreast/render";
 import { CliError } from "../errors.ts";
 import { blobId, contentOf, statOf } from "../files.ts";
-import { type Copies, type Copy, contentOfCopy } from "./copies.ts";
+import { draftFile } from "../private-file.ts";
+import { type Copies, type Copy, contentOfCopy, type Label } from "./copies.ts";
 
 /** Writes a copy back to `path`, having first saved in `copies` whatever is there, however large. */
 export function putBack(copy: Copy, path: string, copies: Copies): void {
@@ -11,18 +12,24 @@ export function putBack(copy: Copy, path: string, copies: Copies): void {
   if (!content) {
     throw new CliError(`That copy of ${quotedPath(copy.file.path)} is damaged.`, "Choose another: see agents restore.");
   }
-  const stats = statOf(path);
-  const present = stats && contentOf(path, stats);
-  if (stats && present)
-    copies.save({ file: copy.file, reason: "replaced", mode: stats.mode }, present, blobId(present));
+  keepCopy(copies, { file: copy.file, reason: "replaced" }, path);
+  writeWorkingFile(path, content, copy.mode);
+}
 
-  const isLink = (copy.mode & constants.S_IFMT) === constants.S_IFLNK;
+/** Saves what is at `path` now, however large. */
+export function keepCopy(copies: Copies, label: Omit<Label, "mode">, path: string): void {
+  const stats = statOf(path);
+  const content = stats && contentOf(path, stats);
+  if (stats && content) copies.save({ ...label, mode: stats.mode }, content, blobId(content));
+}
+
+/** `mode` is as `stat` gives it. A kill leaves the old file or the new one. */
+export function writeWorkingFile(path: string, content: Buffer, mode: number): void {
   mkdirSync(dirname(path), { recursive: true });
-  if (isLink || stats?.isSymbolicLink()) rmSync(path, { force: true });
-  if (isLink) {
+  if ((mode & constants.S_IFMT) === constants.S_IFLNK) {
+    rmSync(path, { force: true });
     symlinkSync(content, path);
   } else {
-    writeFileSync(path, content, { flush: true });
-    chmodSync(path, copy.mode & 0o777);
+    draftFile(path, content, { mode: mode & 0o777, flush: true }).commit();
   }
 }

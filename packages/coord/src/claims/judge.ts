@@ -1,78 +1,135 @@
-import { authorsOf, distinct, fileKey, holdingsOf } from "../files.ts";
-import type { Touch } from "../plan.ts";
-import { endIfGone } from "../reconciler.ts";
-import { inSameGroup, lineage } from "../session.ts";
+import type { Share } from "@abreast/events-v3";
+import { writersOf } from "../calls.ts";
+import { distinct, fileKey } from "../files.ts";
+import { changesFile, type Touch } from "../plan.ts";
+import { isFamily } from "../session.ts";
 import { isShared } from "../settings.ts";
-import type { Transaction } from "../transaction.ts";
 import type { Claim, FileRef } from "../view.ts";
-import { serveWaiters } from "./queue.ts";
-import { reclaimReturned } from "./returns.ts";
-import { settle } from "./settle.ts";
-import { type Conflict, conflictsOver, isAuthor, standingOf } from "./standing.ts";
+import { isPresent, type Party, partyOf, presenceOf, reserverOf, type Situation } from "./authors.ts";
 
-export interface Verdict {
-  /** Empty when the call may go ahead. */
-  conflicts: Conflict[];
-  /** The worst that the call would do to a peer. */
-  harm?: Touch;
-  /** Files that pass from a stale or ended holder to the caller. */
-  takeovers: FileRef[];
-  /** Shared files that a peer holds and the caller may touch all the same. */
-  shared: Touch[];
+/** What a call would do to an author's lines. `unforeseen`: it edits the file in a way that we cannot compute. */
+export type Harm = "beside" | "unforeseen" | "rewrite" | "wipe" | "commit";
+
+/** What a call would do to one file, and to whose lines there. */
+export interface Impact {
+  touch: Touch;
+  harms: { share: Pick<Share, "id" | "mark">; harm: Harm }[];
 }
 
-type Ruling = "pass" | "share" | "take_over" | { refuse: string };
+/** `confirm` denies the call once. `busy` denies it for a moment. */
+const RULINGS = ["pass", "notice", "busy", "confirm", "refuse"] as const;
+export type Ruling = (typeof RULINGS)[number];
 
-const WORST_FIRST: Touch["kind"][] = ["discard", "delete", "write", "commit", "stage"];
-
-/** Judges a call by the claims on the files that it would touch. */
-export function judge(tx: Transaction, actor: string, touches: readonly Touch[]): Verdict {
-  const { view } = tx;
-  const files = distinct(touches.map(({ file }) => file));
-  const ofPeers = () =>
-    holdingsOf(view, files).filter(({ claim }) => authorsOf(claim).some((id) => !inSameGroup(view, id, actor)));
-  reclaimReturned(tx, ({ file }) => files.some((touched) => fileKey(touched) === fileKey(file)));
-  for (const id of new Set(ofPeers().flatMap(({ claim }) => lineage(view, claim.holder)))) endIfGone(tx, id);
-  settle(tx, view.waits.length > 0 ? holdingsOf(view, files) : ofPeers());
-  serveWaiters(tx, actor, files);
-
-  const refused = new Map<string, { holder: string; file: FileRef }>();
-  const verdict: Verdict = { conflicts: [], takeovers: [], shared: [] };
-  for (const touch of touches.toSorted((a, b) => WORST_FIRST.indexOf(a.kind) - WORST_FIRST.indexOf(b.kind))) {
-    const claim = view.claims[fileKey(touch.file)];
-    const ruling = claim ? rule(tx, actor, touch, claim) : "pass";
-    if (ruling === "share") verdict.shared.push(touch);
-    else if (ruling === "take_over") verdict.takeovers.push(touch.file);
-    else if (ruling !== "pass") {
-      refused.set(fileKey(touch.file), { holder: ruling.refuse, file: touch.file });
-      verdict.harm ??= touch;
-    }
-  }
-  return {
-    ...verdict,
-    takeovers: distinct(verdict.takeovers),
-    conflicts: conflictsOver(tx, [...refused.values()]),
-  };
+/** One way in which a call concerns one author. */
+export interface Conflict extends Party {
+  ruling: Ruling;
+  reason: Harm | "reserved" | "busy" | "stash" | "other_worktree";
+  /** What the call would do, as the ledger names it. */
+  rule: Touch["kind"] | "stash";
+  /** Set when the lines are the caller's own, but only in this way. */
+  mark?: Share["mark"];
+  files: FileRef[];
 }
 
-/** The design's claim table. */
-function rule(tx: Transaction, actor: string, { file, kind, sweep }: Touch, claim: Claim): Ruling {
-  const { view, settings } = tx;
-  const destroys = kind === "delete" || kind === "discard";
-  if (!destroys && isAuthor(view, claim, actor)) return "pass";
-  if (!destroys && isShared(settings, file.path)) return "share";
+export type Finding = Pick<Conflict, "id" | "ruling" | "reason" | "rule" | "mark"> & { file?: FileRef };
 
-  const peers = authorsOf(claim).filter((author) => !inSameGroup(view, author, actor));
-  for (const peer of peers) {
-    const standing = standingOf(tx, peer, file);
-    const adoptsLeftovers = standing === "ended" && (kind === "stage" || kind === "commit");
-    if (standing === "live" || (sweep && !adoptsLeftovers)) return { refuse: peer };
-  }
-  return sweep || inSameGroup(view, claim.holder, actor) ? "pass" : "take_over";
+type Relation = "own" | "family" | "working" | "resting" | "gone" | "nobody" | "assumed";
+
+// biome-ignore format: a table
+const TABLE: Record<Relation, Record<Harm, Ruling>> = {
+  own:     { beside: "pass",   unforeseen: "pass",    rewrite: "pass",    wipe: "pass",    commit: "pass" },
+  family:  { beside: "pass",   unforeseen: "pass",    rewrite: "pass",    wipe: "confirm", commit: "pass" },
+  working: { beside: "notice", unforeseen: "confirm", rewrite: "refuse",  wipe: "refuse",  commit: "refuse" },
+  resting: { beside: "notice", unforeseen: "confirm", rewrite: "confirm", wipe: "refuse",  commit: "refuse" },
+  gone:    { beside: "notice", unforeseen: "notice",  rewrite: "notice",  wipe: "confirm", commit: "notice" },
+  nobody:  { beside: "pass",   unforeseen: "pass",    rewrite: "pass",    wipe: "confirm", commit: "notice" },
+  assumed: { beside: "pass",   unforeseen: "pass",    rewrite: "pass",    wipe: "confirm", commit: "pass" },
+};
+
+const RELATIONS = {
+  working: "working",
+  idle: "resting",
+  stale: "resting",
+  ended: "gone",
+  done: "gone",
+  released: "gone",
+  person: "nobody",
+  unknown: "nobody",
+} as const;
+
+/** All the ways in which a call concerns others, the worst first. It asks nothing of the checkout, and changes nothing. */
+export function judge(
+  situation: Situation,
+  actor: string,
+  impacts: readonly Impact[],
+  stashes: readonly string[] = [],
+): Conflict[] {
+  const { view } = situation;
+  const owners = stashes.flatMap((commit) => view.stashes[commit] ?? []).filter((id) => !isFamily(view, id, actor));
+  return conflictsOf(situation, [
+    ...impacts.flatMap((impact) => [...onLines(situation, actor, impact), ...onFile(situation, actor, impact.touch)]),
+    ...owners.map((id): Finding => ({ id, ruling: "refuse", reason: "stash", rule: "stash" })),
+  ]);
 }
 
-/** Judges a wish to write these files. */
-export function judgeWrites(tx: Transaction, actor: string, files: readonly FileRef[]): Verdict {
-  const touches = files.map((file): Touch => ({ file, kind: "write", sweep: false }));
-  return judge(tx, actor, touches);
+export function stops({ ruling }: Pick<Conflict, "ruling">): boolean {
+  return RULINGS.indexOf(ruling) > RULINGS.indexOf("notice");
+}
+
+/** Joins the findings that differ only in their file. */
+export function conflictsOf(situation: Situation, findings: readonly Finding[]): Conflict[] {
+  const worstFirst = findings
+    .filter(({ ruling }) => ruling !== "pass")
+    .sort((a, b) => RULINGS.indexOf(b.ruling) - RULINGS.indexOf(a.ruling));
+  const alike = Map.groupBy(worstFirst, ({ id, ruling, reason, mark }) => `${ruling} ${reason} ${mark} ${id}`);
+  return [...alike.values()].flatMap((found) => {
+    const files = distinct(found.flatMap(({ file }) => file ?? []));
+    return found.slice(0, 1).map(({ file, ...finding }) => ({
+      ...finding,
+      ...partyOf(situation, finding.id, file && situation.view.claims[fileKey(file)]),
+      files,
+    }));
+  });
+}
+
+function onLines(situation: Situation, actor: string, { touch, harms }: Impact): Finding[] {
+  const { file, kind, sweep } = touch;
+  const claim = situation.view.claims[fileKey(file)];
+  return harms.map(({ share: { id, mark }, harm }) => {
+    const relation = relationOf(situation, actor, { id, mark }, claim);
+    const finding = { id, reason: harm, rule: kind, file, mark: relation === "assumed" ? mark : undefined };
+    const ruling = TABLE[relation][harm];
+    if (relation === "assumed" && !sweep) return { ...finding, ruling: "pass" };
+    const isExcused = harm !== "wipe" && stops({ ruling }) && isShared(situation.settings, file.path);
+    return { ...finding, ruling: isExcused ? "notice" : ruling };
+  });
+}
+
+function relationOf(situation: Situation, actor: string, share: Pick<Share, "id" | "mark">, claim?: Claim): Relation {
+  if (share.id === actor) return share.mark ? "assumed" : "own";
+  if (isFamily(situation.view, share.id, actor)) return "family";
+  return RELATIONS[presenceOf(situation, share.id, claim)];
+}
+
+/** What keeps the whole file from the caller: another's write in flight, or a reservation. */
+function onFile(situation: Situation, actor: string, touch: Touch): Finding[] {
+  if (!changesFile(touch)) return [];
+  const { view, now } = situation;
+  const { file, kind: rule } = touch;
+  const writers = writersOf(view, file, now).filter((id) => id !== actor);
+  const reservers = reserversOf(situation, file).filter((id) => !isFamily(view, id, actor));
+  return [
+    ...reservers.map((id): Finding => ({ id, ruling: "refuse", reason: "reserved", rule, file })),
+    ...writers.map((id): Finding => ({ id, ruling: "busy", reason: "busy", rule, file })),
+  ];
+}
+
+export function reserversOf(situation: Situation, file: FileRef): string[] {
+  const { view, settings } = situation;
+  const claim = view.claims[fileKey(file)];
+  if (!claim) return [];
+  const reserver = reserverOf(situation, claim);
+  const byEditing = settings.claims === "files" && !isShared(settings, file.path) ? claim.shares : [];
+  const editors = byEditing.map(({ id }) => id).filter((id) => isPresent(presenceOf(situation, id, claim)));
+  return reserver ? [reserver, ...editors] : editors;
 }

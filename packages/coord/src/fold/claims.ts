@@ -1,80 +1,119 @@
-import type { Event, EventOf } from "@abreast/events-v3";
-import { authorsOf, fileKey } from "../files.ts";
+import { type Event, type EventOf, PERSON, type Share } from "@abreast/events-v3";
+import { fileKey, holdersOf, holdings } from "../files.ts";
 import type { Claim, View } from "../view.ts";
 import { setBounded } from "./bounded.ts";
+import { noteChange } from "./reads.ts";
 
 const MOST_FREED = 64;
-const MOST_LOSSES = 64;
 
 type ClaimEvent = EventOf<"claim.taken" | "claim.joined" | "claim.left" | "claim.updated" | "claim.released">;
+type Described = EventOf<"claim.taken" | "claim.updated">;
 
-export function applyClaim(view: View, event: ClaimEvent, at: number): void {
+export function applyClaim(
+  view: View,
+  event: ClaimEvent | EventOf<"base.moved" | "work.disturbed" | "work.restored">,
+  at: number,
+): void {
+  if (event.type === "base.moved") {
+    for (const { claim } of holdings(view, ({ head }, key) => head === event.from && isIn(key, event.worktree)))
+      claim.head = event.to;
+    return;
+  }
   const key = fileKey(event);
   const claim = view.claims[key];
-  view.claimsChangedBy = event.id;
-  toggleInAuthors(view, key);
-  if (claim) Object.assign(claim, { event: event.id, at });
-
-  switch (event.type) {
-    case "claim.taken":
-      // Deleting first keeps the claims in the order in which they were taken.
-      delete view.claims[key];
-      delete view.freed[key];
-      delete view.losses[key];
-      view.claims[key] = takenClaim(event, claim, at);
-      break;
-    case "claim.joined":
-      if (claim) claim.coauthors = [...(claim.coauthors ?? []), event.instance_id];
-      break;
-    case "claim.left":
-      if (claim) claim.coauthors = claim.coauthors?.filter((id) => id !== event.instance_id);
-      break;
-    case "claim.updated":
-      if (claim) update(claim, event);
-      break;
-    case "claim.released":
-      delete view.claims[key];
-      setBounded(view.freed, key, event.id, MOST_FREED);
-      break;
-  }
-
-  toggleInAuthors(view, key);
-  const session = view.sessions[event.instance_id];
-  if (isWrite(event) && session) session.edits += 1;
-}
-
-/** Takes the file out of its authors' hashes, or puts it in. */
-function toggleInAuthors({ claims, sessions }: View, key: string): void {
-  for (const id of claims[key] ? authorsOf(claims[key]) : []) {
-    if (sessions[id]) sessions[id].filesHash ^= Bun.hash.xxHash32(key);
-  }
-}
-
-export function noteLoss(view: View, event: EventOf<"work.disturbed">, at: number): void {
-  const { how, digest, instance_id: holder, path, worktree = "" } = event;
-  if (!digest || (how !== "removed" && how !== "reverted")) return;
-  setBounded(view.losses, fileKey(event), { file: { worktree, path }, holder, digest, at }, MOST_LOSSES);
+  if (event.type === "work.restored") delete claim?.lost;
+  else if (event.type === "work.disturbed") noteLoss(claim, event, at);
+  else applyToFile(view, key, event);
 }
 
 /** Whether the event records that its session changed a file. */
-export function isWrite(event: Event): event is EventOf<"claim.taken" | "claim.updated"> {
+export function isWrite(event: Event): event is Described {
   if (event.type === "claim.updated") return event.change === "edit" || event.change === "script";
   return event.type === "claim.taken" && event.basis === "inferred";
 }
 
-function takenClaim(event: EventOf<"claim.taken">, before: Claim | undefined, at: number): Claim {
-  const coauthors = before?.coauthors?.filter((id) => id !== event.instance_id);
-  const taken = { holder: event.instance_id, event: event.id, at, state: event.state, coauthors };
-  if (event.basis === "inherited" || event.basis === "returned") {
-    return { ...taken, basis: before?.basis ?? "edit" };
-  }
-  const pending = event.call ? { call: event.call, from: event.from } : undefined;
-  return { ...taken, basis: event.basis, pending };
+/** Whether the work is gone, and not merely changed or put somewhere else. */
+export function isLoss({ how }: Pick<EventOf<"work.disturbed">, "how">): boolean {
+  return how === "removed" || how === "reverted" || how === "overwritten";
 }
 
-function update(claim: Claim, { state, change }: EventOf<"claim.updated">): void {
-  claim.state = state;
-  if (change === "outside") return;
-  delete claim.pending;
-  if (change === "edit" || (change === "script" && claim.basis === "asked")) claim.basis = "edit";
+function applyToFile(view: View, key: string, event: ClaimEvent): void {
+  const { claims, freed, sessions } = view;
+  const actor = event.instance_id;
+  const before = claims[key];
+  if (event.type === "claim.taken" || event.type === "claim.updated") noteChange(view, event, before, isWrite(event));
+
+  if (event.type === "claim.taken") {
+    const claim = before ?? { holder: actor, event: event.id, state: event.state, shares: [] };
+    // Deleting first keeps the claims in the order in which they were taken.
+    delete claims[key];
+    delete freed[key];
+    claims[key] = claim;
+    take(claim, event);
+  } else if (event.type === "claim.released" && !event.kept) {
+    delete claims[key];
+    setBounded(freed, key, event.id, MOST_FREED);
+  } else if (before) {
+    update(before, event);
+  }
+
+  if (claims[key]) claims[key].event = event.id;
+  if (isWrite(event) && sessions[actor]) sessions[actor].edits += 1;
+}
+
+function take(claim: Claim, event: EventOf<"claim.taken">): void {
+  const { instance_id: by, basis, brief } = event;
+  if (!event.authors) {
+    const others = claim.shares.filter(({ id }) => id !== claim.holder && id !== by);
+    claim.shares = basis === "asked" ? others : [wholeShare(by), ...others];
+    delete claim.reservation;
+  }
+  describe(claim, event);
+  claim.holder = by;
+  claim.pending = event.call && event.authors?.length === 0 ? true : undefined;
+  if (basis === "asked") claim.reservation = { by, brief };
+}
+
+function update(claim: Claim, event: Exclude<ClaimEvent, { type: "claim.taken" }>): void {
+  const actor = event.instance_id;
+  switch (event.type) {
+    case "claim.joined":
+      claim.shares.push(wholeShare(actor));
+      break;
+    case "claim.left":
+      claim.shares = claim.shares.filter(({ id }) => id !== actor);
+      break;
+    case "claim.released":
+      if (claim.reservation?.by === event.holder) delete claim.reservation;
+      if (event.reason === "asked" && event.holder !== PERSON)
+        claim.released = [...(claim.released ?? []), event.holder];
+      break;
+    case "claim.updated":
+      describe(claim, event);
+      delete claim.pending;
+      if (!isWrite(event)) break;
+      if (!event.authors && !claim.shares.some(({ id }) => id === actor)) claim.shares.push(wholeShare(actor));
+      claim.released &&= claim.released.filter((id) => id !== actor);
+      if (claim.reservation?.by === actor && (claim.reservation.brief || !event.authors)) delete claim.reservation;
+      break;
+  }
+}
+
+/** An event of the first release names no authors and no record, and so leaves the claim one on the whole file. */
+function describe(claim: Claim, { state, authors = claim.shares, record, head, repository }: Described): void {
+  Object.assign(claim, { state, shares: authors, record, head, repository });
+  claim.released &&= claim.released.filter((id) => holdersOf(claim).includes(id));
+}
+
+function noteLoss(claim: Claim | undefined, event: EventOf<"work.disturbed">, at: number): void {
+  if (!claim || !isLoss(event) || !event.restorable) return;
+  claim.lost = { authors: [...new Set([...(claim.lost?.authors ?? []), event.instance_id])], at };
+}
+
+function wholeShare(id: string): Share {
+  return { id, added: 0, removed: 0 };
+}
+
+function isIn(key: string, worktree = ""): boolean {
+  return key.startsWith(`${worktree}/`);
 }

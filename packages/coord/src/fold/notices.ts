@@ -1,12 +1,10 @@
-import type { Event, EventOf } from "@abreast/events-v3";
-import { fileKey } from "../files.ts";
-import { inSameGroup, labelOf } from "../session.ts";
+import { type Event, type EventOf, PERSON, UNKNOWN } from "@abreast/events-v3";
+import { holdings } from "../files.ts";
+import { isFamily, labelOf } from "../session.ts";
 import type { Notice, Session, View } from "../view.ts";
-import { pushBounded } from "./bounded.ts";
 
 /** Past this, the oldest notice that is no message makes room. `send` refuses to fill an inbox with messages. */
 export const MOST_NOTICES = 200;
-const MOST_REMARKS = 50;
 
 /** Posts whatever news the event makes. It runs before the event changes the view. */
 export function postNotices(view: View, event: Event): void {
@@ -17,25 +15,37 @@ export function postNotices(view: View, event: Event): void {
     case "message.sent":
       post(view, event.to, { id, kind: "message", from: label(actor), text: event.text });
       break;
-    case "claim.taken":
-      if (event.basis === "returned") withdraw(view.sessions[actor], event.path);
-      else if (event.from && event.basis !== "inherited") {
-        post(view, event.from, { id, kind: "taken_over", path: event.path, by: label(actor) });
-      }
+    case "session.inherited":
+      for (const { file } of event.successor
+        ? holdings(view, ({ shares }) => shares.some((share) => share.id === event.from))
+        : [])
+        post(view, actor, { id, kind: "inherited", path: file.path });
       break;
     case "claim.released":
-      if (event.reason === "asked" && !inSameGroup(view, actor, event.holder)) {
+      if (event.reason === "asked" && !isFamily(view, actor, event.holder)) {
         post(view, event.holder, { id, kind: "released", path: event.path, by: label(actor) });
       }
       break;
-    case "work.disturbed": {
-      const { path, how, by, restorable } = event;
-      post(view, actor, { id, kind: "disturbed", path, how, by: by && label(by), restorable });
-      if (by) post(view, by, { id, kind: "disturbed_peer", path, how, holder: label(actor) });
+    case "work.disturbed":
+      tellOfDisturbance(view, event);
       break;
-    }
-    case "wait.started":
-      tellHolders(view, event);
+    case "work.restored":
+      // A loss that has healed is no news, to its victim or to whoever caused it.
+      for (const session of Object.values(view.sessions))
+        withdraw(session, event.path, ["disturbed", "disturbed_peer"]);
+      break;
+    case "guard.noticed":
+      for (const { holder, presence, paths, ...what } of event.conflicts) {
+        const named = { label: label(holder), task: view.sessions[holder]?.task, presence };
+        for (const path of paths.length > 0 ? paths : [""])
+          post(view, actor, { id, kind: "conflict", path, with: named, ...what });
+      }
+      break;
+    case "guard.confirmed":
+      for (const { holder, reason, paths } of event.stakes) {
+        for (const path of holder === actor ? [] : paths.length > 0 ? paths : [""])
+          post(view, holder, { id, kind: "confirmed", path, reason, by: label(actor) });
+      }
       break;
     case "wait.ended":
       for (const member of event.cycle?.filter((other) => other !== actor) ?? []) {
@@ -51,10 +61,10 @@ export function postNotices(view: View, event: Event): void {
   }
 }
 
-export function markShown(session: Session, event: EventOf<"news.shown">): void {
+export function markShown(view: View, session: Session, event: EventOf<"news.shown">): void {
   const { shown } = session;
   session.inbox = session.inbox.filter((notice) => !event.notices?.includes(notice.id));
-  for (const remark of event.remarks ?? []) pushBounded(shown.remarks, remark, MOST_REMARKS);
+  for (const wait of view.waits) if (event.notices?.includes(wait.event)) wait.told.push(session.id);
   if (event.table !== undefined) Object.assign(shown, { table: event.table, tableIn: session.contextGeneration });
   if (event.intro) shown.introIn = session.contextGeneration;
   if (event.reminder) {
@@ -63,29 +73,26 @@ export function markShown(session: Session, event: EventOf<"news.shown">): void 
   }
 }
 
-/** A holder hears once that a session waits for a claim, however often that session asks. */
-function tellHolders(view: View, event: EventOf<"wait.started">): void {
-  const awaited = event.paths.flatMap((path) => {
-    const claim = view.claims[fileKey({ worktree: event.worktree, path })];
-    if (!claim || inSameGroup(view, claim.holder, event.instance_id)) return [];
-    if (claim.knownWaiters?.includes(event.instance_id)) return [];
-    claim.knownWaiters = [...(claim.knownWaiters ?? []), event.instance_id];
-    return [{ path, holder: claim.holder }];
-  });
-  for (const [holder, files] of Map.groupBy(awaited, (file) => file.holder)) {
-    const paths = files.map((file) => file.path);
-    post(view, holder, { id: event.id, kind: "awaited", paths, by: labelOf(view, event.instance_id) });
+function tellOfDisturbance(view: View, event: EventOf<"work.disturbed">): void {
+  const { id, instance_id: victim, path, how, by, restorable } = event;
+  const isPeer = by !== undefined && ![victim, PERSON, UNKNOWN].includes(by);
+  const other = by === undefined ? "outside" : by === victim ? "self" : by === PERSON ? "person" : "unknown";
+  const cause = isPeer ? ({ is: "peer", label: labelOf(view, by) } as const) : ({ is: other } as const);
+  // What happened says more than what was about to.
+  withdraw(view.sessions[victim], path, ["confirmed", "stale_read"]);
+  post(view, victim, { id, kind: "disturbed", path, how, cause, restorable });
+  if (isPeer && !event.meant) {
+    post(view, by, { id, kind: "disturbed_peer", path, how, holder: labelOf(view, victim), restorable });
   }
 }
 
-/** The file is its holder's again, so the news that it was taken or lost is no longer true. */
-function withdraw(session: Session | undefined, path: string): void {
-  const isVoid = (notice: Notice): boolean =>
-    (notice.kind === "taken_over" || notice.kind === "disturbed") && notice.path === path;
+/** Takes back news of a file that has not been told yet, and is no longer true. */
+export function withdraw(session: Session | undefined, path: string, kinds: Notice["kind"][]): void {
+  const isVoid = (notice: Notice): boolean => kinds.includes(notice.kind) && "path" in notice && notice.path === path;
   if (session) session.inbox = session.inbox.filter((notice) => !isVoid(notice));
 }
 
-function post(view: View, to: string, notice: Notice): void {
+export function post(view: View, to: string, notice: Notice): void {
   const inbox = view.sessions[to]?.inbox;
   if (!inbox) return;
   inbox.push(notice);

@@ -1,10 +1,13 @@
 import type { Event, Projection } from "@abreast/events-v3";
+import { holdersOf } from "../files.ts";
 import type { Session, View } from "../view.ts";
-import { setBounded } from "./bounded.ts";
-import { applyClaim, noteLoss } from "./claims.ts";
+import { pushBounded, setBounded } from "./bounded.ts";
+import { applyClaim } from "./claims.ts";
 import { markShown, postNotices } from "./notices.ts";
+import { noteReads } from "./reads.ts";
 import {
   beat,
+  callConfirmed,
   contextCompacted,
   isHeartbeat,
   learn,
@@ -18,26 +21,26 @@ import {
 } from "./sessions.ts";
 
 const MOST_STASHES = 64;
+const MOST_CONFIRMABLE = 16;
+const MOST_REMARKS = 200;
 
 /** The view as a fold of events. Raise `version` with any change to the fold: it voids the stored snapshots. */
 export const projection: Projection<View> = {
-  version: 2,
+  version: 3,
   initial: () => ({
     sessions: {},
     claims: {},
     freed: {},
-    losses: {},
     waits: [],
     stashes: {},
     heardFrom: {},
-    claimsChangedBy: "",
   }),
   apply,
 };
 
 /** The time before which no event bears on a session that has not ended, or on a claim. */
 export function oldestNeeded(view: View): number {
-  const holders = new Set(Object.values(view.claims).map((claim) => claim.holder));
+  const holders = new Set(Object.values(view.claims).flatMap(holdersOf));
   const needed = Object.values(view.sessions).filter((session) => !session.ended || holders.has(session.id));
   return needed.reduce((oldest, session) => Math.min(oldest, session.firstSeenAt), Number.POSITIVE_INFINITY);
 }
@@ -55,10 +58,10 @@ function apply(view: View, event: Event): void {
     case "claim.left":
     case "claim.updated":
     case "claim.released":
-      applyClaim(view, event, at);
-      break;
+    case "base.moved":
     case "work.disturbed":
-      noteLoss(view, event, at);
+    case "work.restored":
+      applyClaim(view, event, at);
       break;
     case "stash.pushed":
       setBounded(view.stashes, event.commit, event.instance_id, MOST_STASHES);
@@ -70,6 +73,7 @@ function apply(view: View, event: Event): void {
         files: event.paths.map((path) => ({ worktree: event.worktree ?? "", path })),
         until: Date.parse(event.until),
         process: event.process,
+        told: [],
       });
       break;
     case "wait.ended":
@@ -91,7 +95,7 @@ function applyToSession(view: View, session: Session, event: Event, at: number):
       session.name = event.name;
       break;
     case "session.inherited":
-      sessionInherited(view, session, event.from);
+      sessionInherited(view, session, event);
       break;
     case "session.ended":
       sessionEnded(view, session, event.reason, at);
@@ -110,13 +114,23 @@ function applyToSession(view: View, session: Session, event: Event, at: number):
       session.bouncedSinceReminder = true;
       break;
     case "turn.completed":
-      turnCompleted(session, event);
+      turnCompleted(view, session, event);
       break;
     case "tool.requested":
       toolRequested(session, event, at);
+      noteReads(session, event);
+      break;
+    case "guard.objected":
+      if (event.confirm) pushBounded(session.confirmable, event.confirm, MOST_CONFIRMABLE);
+      break;
+    case "guard.noticed":
+      for (const key of event.keys) pushBounded(session.shown.remarks, key, MOST_REMARKS);
+      break;
+    case "guard.confirmed":
+      callConfirmed(session, event);
       break;
     case "tool.completed":
-      toolCompleted(session, event, at);
+      toolCompleted(session, event);
       break;
     case "task.set":
       session.task = event.task;
@@ -130,7 +144,7 @@ function applyToSession(view: View, session: Session, event: Event, at: number):
       session.ritual.statusShown = true;
       break;
     case "news.shown":
-      markShown(session, event);
+      markShown(view, session, event);
       break;
   }
 }

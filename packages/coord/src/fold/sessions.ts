@@ -1,6 +1,6 @@
 import type { Event, EventOf, Facts } from "@abreast/events-v3";
-import { authorsOf } from "../files.ts";
-import { couldWrite, lineage } from "../session.ts";
+import { holdersOf } from "../files.ts";
+import { lineage } from "../session.ts";
 import type { Session, View } from "../view.ts";
 import { pushBounded } from "./bounded.ts";
 
@@ -22,12 +22,13 @@ export function sessionStarted(view: View, event: EventOf<"session.started">, at
     activity: "idle",
     lifecycle: "active",
     edits: 0,
-    filesHash: 0,
     pastTurns: [],
     ritual: freshRitual(),
     calls: [],
     pastCalls: [],
-    wroteAt: 0,
+    seen: {},
+    readThisTurn: [],
+    confirmable: [],
     contextGeneration: 0,
     compactionPhases: [],
     shown: { remarks: [] },
@@ -35,6 +36,7 @@ export function sessionStarted(view: View, event: EventOf<"session.started">, at
     inbox: [],
   };
   delete session.ended;
+  delete session.heir;
   // A revived session is a new process, unless its facts say otherwise.
   delete session.facts.process;
   session.startedAt = at;
@@ -45,20 +47,26 @@ export function sessionStarted(view: View, event: EventOf<"session.started">, at
 export function sessionEnded(view: View, session: Session, reason: string, at: number): void {
   session.ended = { at, reason };
   session.activity = "idle";
+  session.seen = {};
   view.waits = view.waits.filter((wait) => wait.session !== session.id);
   forgetOldSessions(view);
 }
 
-/** The claims that it holds move by events of their own, to keep each file's chain whole. */
-export function sessionInherited(view: View, heir: Session, from: string): void {
-  heir.inbox.push(...(view.sessions[from]?.inbox.splice(0) ?? []));
+/** Its lines move by events of their own, when the claims are next brought up to date. */
+export function sessionInherited(view: View, heir: Session, { from, successor }: EventOf<"session.inherited">): void {
+  const predecessor = view.sessions[from];
+  if (predecessor) predecessor.heir = { id: heir.id, successor: successor === true };
+  heir.inbox.push(...(predecessor?.inbox.splice(0) ?? []));
+  for (const { reservation } of Object.values(view.claims)) if (reservation?.by === from) reservation.by = heir.id;
   for (const commit in view.stashes) if (view.stashes[commit] === from) view.stashes[commit] = heir.id;
 }
 
 function forgetOldSessions(view: View): void {
   const ended = Object.values(view.sessions).filter((session) => session.ended);
   if (ended.length <= MOST_ENDED) return;
-  const holders = new Set(Object.values(view.claims).flatMap(authorsOf));
+  const holders = new Set(
+    Object.values(view.claims).flatMap((claim) => [...holdersOf(claim), ...(claim.lost?.authors ?? [])]),
+  );
   const worth = (session: Session): number => (session.parent ? 0 : (session.ended?.at ?? 0));
   const spare = ended.filter((session) => !holders.has(session.id)).sort((a, b) => worth(a) - worth(b));
   for (const session of spare.slice(0, -MOST_ENDED)) delete view.sessions[session.id];
@@ -104,9 +112,13 @@ export function turnStarted(session: Session, event: EventOf<"turn.started">, at
   resumeWork(session);
 }
 
-export function turnCompleted(session: Session, event: EventOf<"turn.completed">): void {
+export function turnCompleted(view: View, session: Session, event: EventOf<"turn.completed">): void {
+  for (const claim of Object.values(view.claims))
+    if (claim.reservation?.brief && claim.reservation.by === session.id) delete claim.reservation;
   if (event.turn_id) pushBounded(session.pastTurns, event.turn_id, MOST_PAST_TURNS);
   delete session.turn;
+  session.readThisTurn = [];
+  session.inbox = session.inbox.filter(({ kind }) => kind !== "stale_read");
   session.ritual = freshRitual();
   session.activity = "idle";
 }
@@ -124,17 +136,27 @@ export function toolRequested(session: Session, event: EventOf<"tool.requested">
     invokesCli: event.invokes_cli,
     movesHead: event.moves_head,
     alias: event.alias,
+    expected: event.expected,
+    mentions: event.mentions,
+    stashes: event.stashes,
+    formats: event.formats,
+    commits: event.commits,
+    crowded: event.crowded,
   });
   session.ritual.usedTools = true;
   resumeWork(session);
 }
 
-export function toolCompleted(session: Session, event: EventOf<"tool.completed">, at: number): void {
+export function callConfirmed(session: Session, event: EventOf<"guard.confirmed">): void {
+  session.confirmable = session.confirmable.filter((key) => key !== event.confirm);
+  for (const call of session.calls) if (event.caused_by.includes(call.event)) call.confirmed = true;
+}
+
+export function toolCompleted(session: Session, event: EventOf<"tool.completed">): void {
   const call = session.calls.find((open) => event.caused_by.includes(open.event));
   if (!call) return;
   session.calls = session.calls.filter((open) => open !== call);
   pushBounded(session.pastCalls, call.alias ? (call.commandHash ?? "") : pastCallKey(call), MOST_PAST_CALLS);
-  if (couldWrite(call) && event.outcome !== "refused") session.wroteAt = at;
   if (session.activity === "needs_input") session.activity = "working";
 }
 

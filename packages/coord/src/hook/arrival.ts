@@ -6,7 +6,7 @@ import type { Transaction } from "../transaction.ts";
 import type { Session } from "../view.ts";
 
 /** Without a pid to go by, a session that `/clear` ended is the predecessor of one that starts this soon after. */
-const CLEAR_GAP_MS = 10_000;
+const CLEAR_GAP_MS = 5000;
 const LONGEST_BEAT_MS = 30_000;
 
 /** The session that a hook speaks for. It begins, or revives, if it has to. */
@@ -49,11 +49,11 @@ export function succeedCleared(tx: Transaction, session: Session): void {
     process
       ? Bun.deepEquals(earlier.facts.process, process) && (wasCleared(earlier) || !earlier.ended)
       : !earlier.facts.process && wasCleared(earlier) && tx.now - (earlier.ended?.at ?? 0) < CLEAR_GAP_MS;
-  const [predecessor] = Object.values(tx.view.sessions)
-    .filter((earlier) => earlier !== session && earlier.client === session.client && !earlier.parent)
+  const [predecessor, rival] = Object.values(tx.view.sessions)
+    .filter((earlier) => earlier !== session && earlier.client === session.client && !earlier.parent && !earlier.heir)
     .filter(isPredecessor)
     .sort((a, b) => (b.ended?.at ?? 0) - (a.ended?.at ?? 0) || b.heartbeatAt - a.heartbeatAt);
-  if (!predecessor) return;
+  if (!predecessor || (rival && !process)) return;
   if (!predecessor.ended) endSession(tx, predecessor, "clear");
-  bequeath(tx, predecessor.id, session.id);
+  bequeath(tx, predecessor.id, session.id, { successor: true });
 }

@@ -1,7 +1,6 @@
 import type { Facts } from "@abreast/events-v3";
-import { closeCall } from "../claims/calls.ts";
-import { reclaimReturned } from "../claims/returns.ts";
-import { heldByLineage, settle, settleChanged, settleIfStirred } from "../claims/settle.ts";
+import { closeCall, openCall } from "../calls.ts";
+import { refreshClaims, type Scope } from "../claims/refresh.ts";
 import { giveName } from "../names.ts";
 import type { Plan } from "../plan.ts";
 import { endDeadSessions, endSession } from "../reconciler.ts";
@@ -11,7 +10,7 @@ import type { Transaction } from "../transaction.ts";
 import type { RitualStep, Session } from "../view.ts";
 import { arrive, keepAlive, succeedCleared } from "./arrival.ts";
 import { answeredCall } from "./pairing.ts";
-import { openCall, type RequestDecision, request } from "./request.ts";
+import { filesWritten, type RequestDecision, request } from "./request.ts";
 import { compact, startSubagent, startTurn, stopSubagent, stopTurn } from "./turns.ts";
 
 /** How many dead sessions one session start clears away. */
@@ -27,6 +26,10 @@ export interface Hook {
   late: boolean;
   /** Of a late request: whether its hook refused it at the time. */
   wasRefused?: boolean;
+  /** A hash of what a call says: the same for the same command, or the same paths and text. */
+  identity?: string;
+  /** The hook has time to wait for a peer's write, and to decide again. */
+  canWait?: boolean;
 }
 
 export interface Decision extends RequestDecision {
@@ -42,18 +45,16 @@ export function isBoundary({ kind }: Signal): boolean {
 
 /** Turns one signal into events, and says how to answer it. */
 export function decide(tx: Transaction, signal: Signal, hook: Hook): Decision {
-  const quiet = { remarks: [], missing: [] };
+  const quiet = { missing: [] };
   const known = tx.view.sessions[instanceId(signal.client, signal.session)];
   if (signal.kind === "session_end" && known?.ended) return quiet;
 
   const branchBefore = known?.facts.worktree === hook.facts.worktree ? known?.facts.branch : undefined;
   const session = identify(tx, signal, hook);
   noticeBranch(tx, session, branchBefore, signal, hook);
-  // Before a call opens, so that it is not taken for the author of what had already changed.
-  if (signal.kind !== "tool_result") settleChanged(tx, heldByLineage(tx.view, session.id));
-  reclaimReturned(tx, ({ holder }) => holder === session.id);
   const answer = act(tx, session, signal, hook);
-  if (signal.kind === "tool_result") settleChanged(tx, heldByLineage(tx.view, session.id));
+  // A request has done this before it was judged.
+  if (signal.kind !== "tool_request") refreshClaims(tx, scopeOf(tx, session, signal));
 
   if (isBoundary(signal) && !session.name && !session.parent && !session.ended) giveName(tx, session);
   keepAlive(tx, session);
@@ -67,18 +68,13 @@ function act(tx: Transaction, session: Session, signal: Signal, hook: Hook): Par
       // A resumed session's new process must be on record before the old one is found gone.
       keepAlive(tx, session);
       endDeadSessions(tx, MOST_ENDED_AT_START);
-      settleIfStirred(tx);
       return;
     case "session_end":
-      endSession(tx, session, signal.reason);
-      settle(tx, heldByLineage(tx.view, session.id));
-      return;
+      return void endSession(tx, session, signal.reason);
     case "prompt":
-      startTurn(tx, session, signal);
-      settleIfStirred(tx);
-      return;
+      return void startTurn(tx, session, signal);
     case "tool_request":
-      return request(tx, session, signal.call, hook.plan, hook);
+      return request(tx, session, signal.call, hook);
     case "tool_result":
       return void complete(tx, session, signal, hook);
     case "batch_end":
@@ -97,6 +93,12 @@ function act(tx: Transaction, session: Session, signal: Signal, hook: Hook): Par
     case "heartbeat":
       return;
   }
+}
+
+/** A prompt shows the peers' files, so it looks at them all. A hook that follows a read starts no git. */
+function scopeOf({ closedCalls }: Transaction, session: Session, signal: Signal): Scope {
+  if (signal.kind === "prompt" || signal.kind === "session_start") return { glance: "all" };
+  return { glance: { session: session.id }, ignoreHead: closedCalls.length === 0 && !isBoundary(signal) };
 }
 
 function identify(tx: Transaction, signal: Signal, { facts }: Hook): Session {
@@ -118,7 +120,9 @@ function complete(tx: Transaction, session: Session, { call, outcome }: SignalOf
   const answered = answeredCall(session, call);
   if (answered === "echo") return;
   // Wired in mid-turn, or by a client that drops hooks: the result is the first that we hear of the call.
-  closeCall(tx, session, answered ?? openCall(tx, session, call, hook.plan.worktree, []), outcome);
+  const { worktree, touches } = hook.plan;
+  const paths = (): string[] => filesWritten(tx, call, hook.plan).map(({ path }) => path);
+  closeCall(tx, session, answered ?? openCall(tx, session, call, { worktree, paths: paths() }), outcome, touches);
   const wrapper = session.calls.find(({ id }) => id === call.wrapper);
   if (wrapper) closeCall(tx, session, wrapper, outcome);
 }

@@ -3,6 +3,7 @@ import { reminderIsDue, ritualFor } from "../ritual.ts";
 import type { Signal } from "../signal.ts";
 import type { Transaction } from "../transaction.ts";
 import type { Notice, Session } from "../view.ts";
+import { awaitedNotices } from "../waits.ts";
 import { continuesTurn } from "./turns.ts";
 
 /** What a session has not been told yet, of all that this hook could tell it. */
@@ -24,7 +25,7 @@ export function newsFor(tx: Transaction, session: Session, signal: Signal): News
   news.intro = starts && !session.parent && shown.introIn !== contextGeneration;
   if (signal.carries === "intro") return news;
 
-  news.notices = session.inbox;
+  news.notices = [...session.inbox, ...awaitedNotices(tx, session.id)];
   const isPrompt = signal.kind === "prompt" && !continuesTurn(session, signal);
   const compacted = contextGeneration > (shown.tableIn ?? 0);
   // After a compaction in mid-turn, the next prompt would come too late.

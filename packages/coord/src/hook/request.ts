@@ -1,129 +1,121 @@
-import { beforeScript, closeCall, reactivate } from "../claims/calls.ts";
-import { judge, type Verdict } from "../claims/judge.ts";
-import { type Conflict, names } from "../claims/standing.ts";
-import { filesWritten, keepWhatIsAtRisk, takeClaims } from "../claims/take.ts";
+import { closeCall, openCall, reactivate, writes } from "../calls.ts";
+import { type Foreseen, impactsOf } from "../claims/impact.ts";
+import { type Conflict, judge, stops } from "../claims/judge.ts";
+import { describeAsIs } from "../claims/records.ts";
+import { refreshClaims } from "../claims/refresh.ts";
+import { distinct, fileFields, fileKey } from "../files.ts";
 import { pastCallKey } from "../fold/sessions.ts";
-import type { Plan, Touch } from "../plan.ts";
-import { inSameGroup, labelOf } from "../session.ts";
-import type { Capabilities, ReportedCall } from "../signal.ts";
+import { changesFile, type Plan, type Touch } from "../plan.ts";
+import { endDeadPeers } from "../reconciler.ts";
+import { isOpaque } from "../session.ts";
+import type { ReportedCall } from "../signal.ts";
 import type { Transaction } from "../transaction.ts";
 import type { Call, FileRef, Session } from "../view.ts";
+import { serveWaiters } from "../waits.ts";
+import type { Hook } from "./decide.ts";
 import { repeatedCall } from "./pairing.ts";
-import { type Remark, remarksOn } from "./remarks.ts";
+import { inOtherWorktrees, recordVerdict, verdictOn } from "./verdict.ts";
 
-export type Objection =
-  | { rule: "claim"; harm: Touch; conflicts: Conflict[] }
-  | { rule: "stash"; owner: string; label: string; task?: string };
+const MOST_FREE = 100;
 
 export interface RequestDecision {
-  refusal?: Objection;
-  /** What would have been refused, had the guard been sure or been allowed to. */
-  warning?: Objection;
-  remarks: Remark[];
+  /** Why the call is denied, the worst first. */
+  refusal?: Conflict[];
+  /** A peer is writing one of its files. Nothing of the call was recorded: wait a moment, and decide again. */
+  retry?: true;
 }
 
-/** Records a requested call, judges it, and claims its files: all of them or none. */
-export function request(
-  tx: Transaction,
-  session: Session,
-  reported: ReportedCall,
-  plan: Plan,
-  hook: { capabilities: Capabilities; late: boolean; wasRefused?: boolean },
-): RequestDecision {
-  // Its result got past the lock first, and the call is on record already.
-  if (hook.late && reported.id && session.pastCalls.includes(pastCallKey(reported))) return { remarks: [] };
-  const verdict = judge(tx, session.id, plan.touches);
-  const objection = objectionTo(tx, session, verdict, plan);
-  const unsure = !hook.capabilities.linksSubagents && mayBeChildOfAll(tx, session, verdict.conflicts);
-  const refuses = objection !== undefined && tx.settings.guard === "refuse" && !unsure;
-  const refused = hook.late ? hook.wasRefused === true : refuses;
+/** Brings a requested call's files up to date, judges the call, and records it. */
+export function request(tx: Transaction, session: Session, reported: ReportedCall, hook: Hook): RequestDecision {
+  if (hook.late) return recordLate(tx, session, reported, hook);
+  const { plan } = hook;
+  const files = distinct(plan.touches.map(({ file }) => file));
+  const isRead = reported.action === "read" || reported.action === "delegate";
+  if (!isRead) endDeadPeers(tx, session.id);
+  // Before the call opens, so that it is not taken for the author of what had already changed.
+  const { crowded } = refreshClaims(tx, {
+    files,
+    worktree: isOpaque(reported) ? plan.worktree : undefined,
+    glance: { session: session.id },
+    ignoreHead: isRead,
+  });
+  serveWaiters(tx, session.id, files);
 
-  const written = refused ? [] : filesWritten(tx, plan);
+  const impacts = impactsOf(tx, session.id, plan.touches);
+  const written = filesWritten(tx, reported, plan);
   const earlier = repeatedCall(session, reported);
   // An edit of another file is another call, whatever its id.
-  const repeated = earlier?.action === "edit" && !written.every((file) => names(earlier, file)) ? undefined : earlier;
-  const id = callId(tx, reported);
-  // Before the call opens, so that it is not taken for the author of what had already changed.
-  if (reported.action === "script" && !refused && !repeated && !hook.late)
-    beforeScript(tx, session, { id, worktree: plan.worktree });
-  const call = repeated ?? openCall(tx, session, reported, plan.worktree, written);
-  if (objection && (refused || (!repeated && tx.settings.guard !== "off"))) {
-    recordObjection(tx, session, call, objection, refused);
-  }
-  if (refused) {
+  const repeated = earlier?.action === "edit" && !written.every((file) => writes(earlier, file)) ? undefined : earlier;
+  if (repeated?.confirmed) return {};
+  const conflicts = [...judge(tx, session.id, impacts, plan.stashes), ...inOtherWorktrees(tx, session.id, written)];
+  const verdict = verdictOn(tx, session, conflicts, hook);
+  if (verdict.denied[0]?.ruling === "busy" && hook.canWait) return { retry: true };
+
+  const passes = verdict.denied.length === 0;
+  if (repeated && passes) return {};
+  const foreseen = passes ? { ...foreseenOf(tx, plan, written, impacts), crowded: crowded || undefined } : {};
+  const call = repeated ?? openCall(tx, session, reported, { worktree: plan.worktree, ...foreseen });
+  recordVerdict(tx, session, call, verdict);
+  if (!passes) {
     closeCall(tx, session, call, "refused");
-    return { refusal: objection, remarks: [] };
+    return { refusal: verdict.denied };
   }
-  if (repeated) return { remarks: [] };
-
-  const remarks = remarksOn(tx, session, verdict, written);
-  keepWhatIsAtRisk(tx, plan);
-  takeClaims(tx, session, call, plan, verdict, unsure);
-  if (written.length > 0) reactivate(tx, session);
-  return tx.settings.guard === "off" ? { remarks: [] } : { warning: objection, remarks };
+  claimFreeFiles(tx, session, call, written);
+  return {};
 }
 
-export function openCall(
-  tx: Transaction,
-  session: Session,
+/** What stands against a commit of these files that git is about to make. */
+export function judgeCommit(tx: Transaction, actor: string, files: readonly FileRef[]): Conflict[] {
+  endDeadPeers(tx, actor);
+  refreshClaims(tx, { files });
+  const touches = files.map((file): Touch => ({ file, kind: "commit", sweep: true }));
+  return judge(tx, actor, impactsOf(tx, actor, touches)).filter(stops);
+}
+
+/** The files that are the call's to change. A formatter's sweep changes few of those that it reaches, so none is. */
+export function filesWritten(
+  { view, access }: Transaction,
   call: ReportedCall,
-  worktree: string,
-  files: FileRef[],
-): Call {
-  const paths = files.filter((file) => file.worktree === worktree).map(({ path }) => path);
-  const { id } = tx.emit(session.id, {
-    type: "tool.requested",
-    tool_call_id: callId(tx, call),
-    tool: call.tool,
-    action: call.action,
-    worktree: worktree || undefined,
-    paths: paths.length > 0 ? paths : undefined,
-    command_hash: call.commandHash,
-    invokes_cli: call.invokesCli || undefined,
-    moves_head: call.movesHead || undefined,
-    alias: call.alias || undefined,
-  });
-  const opened = session.calls.at(-1);
-  if (opened?.event !== id) throw new Error(`the call ${id} did not open`);
-  return opened;
+  { worktree, touches }: Plan,
+): FileRef[] {
+  const isBroad = ({ sweep, how }: Touch): boolean => isOpaque(call) && sweep && how === "format";
+  const changing = touches.filter((touch) => changesFile(touch) && touch.file.worktree === worktree && !isBroad(touch));
+  const files = distinct(changing.map(({ file }) => file));
+  const free = files.filter((file) => !view.claims[fileKey(file)]);
+  const statusOf = access.statuses(free, { withIgnored: true });
+  // Where there were too many uncommitted files for each to get a claim, the rest are not worth naming either.
+  const isKept = (file: FileRef): boolean =>
+    statusOf(file) !== "ignored" && (free.length <= MOST_FREE || statusOf(file) === "clean");
+  return files.filter((file) => view.claims[fileKey(file)] || isKept(file));
 }
 
-function callId({ now }: Transaction, { id, commandHash, tool }: ReportedCall): string {
-  return id ?? `${commandHash ?? tool}-${now.toString(36)}`;
+/** The agent has long gone on. What the call did is found when its result is recorded. */
+function recordLate(tx: Transaction, session: Session, reported: ReportedCall, hook: Hook): RequestDecision {
+  // Its result got past the lock first, and the call is on record already.
+  if ((reported.id && session.pastCalls.includes(pastCallKey(reported))) || repeatedCall(session, reported)) return {};
+  const paths = hook.wasRefused ? [] : filesWritten(tx, reported, hook.plan).map(({ path }) => path);
+  // Nobody looked at the tree before it began, so only what has changed since can be its work.
+  const call = openCall(tx, session, reported, { worktree: hook.plan.worktree, paths, crowded: true });
+  if (hook.wasRefused) closeCall(tx, session, call, "refused");
+  return {};
 }
 
-function objectionTo({ view }: Transaction, session: Session, verdict: Verdict, plan: Plan): Objection | undefined {
-  if (verdict.harm) return { rule: "claim", harm: verdict.harm, conflicts: verdict.conflicts };
-  const owner = plan.stashes
-    .map((commit) => view.stashes[commit])
-    .find((id) => id && !inSameGroup(view, id, session.id));
-  return owner ? { rule: "stash", owner, label: labelOf(view, owner), task: view.sessions[owner]?.task } : undefined;
-}
-
-/** Whether an unlinked session could be the subagent of every holder in its way. */
-function mayBeChildOfAll({ view }: Transaction, session: Session, conflicts: Conflict[]): boolean {
-  const mayBeChild = (child: Session | undefined, parent: Session | undefined): boolean =>
-    child?.unannounced === true &&
-    !child.parent &&
-    parent?.client === child.client &&
-    parent.calls.some((call) => call.action === "delegate");
-  return (
-    conflicts.length > 0 &&
-    conflicts.every(
-      ({ holder }) => mayBeChild(session, view.sessions[holder]) || mayBeChild(view.sessions[holder], session),
-    )
+function foreseenOf({ access }: Transaction, plan: Plan, written: readonly FileRef[], impacts: readonly Foreseen[]) {
+  const keys = new Set(written.map(fileKey));
+  const digests = impacts.flatMap(({ touch: { file }, digest }) =>
+    digest && keys.has(fileKey(file)) ? [[file.path, digest] as const] : [],
   );
+  return {
+    paths: written.map(({ path }) => path),
+    reads: plan.reads?.map((file) => ({ ...fileFields(file), stamp: access.stamp(file) })),
+    expected: digests.length > 0 ? Object.fromEntries(digests) : undefined,
+  };
 }
 
-function recordObjection(tx: Transaction, session: Session, call: Call, objection: Objection, refused: boolean): void {
-  const over =
-    objection.rule === "stash"
-      ? { rule: "stash", holders: [objection.owner], paths: [] }
-      : {
-          rule: objection.harm.kind,
-          holders: objection.conflicts.map(({ holder }) => holder),
-          paths: objection.conflicts.flatMap(({ files }) => files.map(({ path }) => path)).slice(0, 20),
-        };
-  const verdict = refused ? "refused" : "warned";
-  tx.emit(session.id, { type: "guard.objected", tool_call_id: call.id, verdict, ...over }, call.event);
+/** A clean file is its own base, so recording it now spares the result hook all questions to git. */
+function claimFreeFiles(tx: Transaction, session: Session, call: Call, written: readonly FileRef[]): void {
+  const free = written.filter((file) => !tx.view.claims[fileKey(file)]);
+  for (const file of free.slice(0, MOST_FREE))
+    tx.emitClaim(session.id, { type: "claim.taken", ...describeAsIs(tx, file), basis: "edit", call: call.id });
+  if (written.length > 0) reactivate(tx, session.id);
 }

@@ -1,4 +1,4 @@
-import { closeCall } from "../claims/calls.ts";
+import { closeCall, openCall } from "../calls.ts";
 import { closeCalls, closeTurn, endSession } from "../reconciler.ts";
 import { missingSteps, ritualFor } from "../ritual.ts";
 import { instanceId, sessionsNotEnded } from "../session.ts";
@@ -7,7 +7,6 @@ import type { Transaction } from "../transaction.ts";
 import type { RitualStep, Session } from "../view.ts";
 import { arrive, keepAlive } from "./arrival.ts";
 import { repeatedCall } from "./pairing.ts";
-import { openCall } from "./request.ts";
 
 /** Whether the prompt is our own bounce coming back, which continues the turn that it blocked. */
 export function continuesTurn(session: Session, prompt: SignalOf<"prompt">): boolean {
@@ -61,7 +60,7 @@ export function startSubagent(
   { client, child, call }: SignalOf<"subagent_start">,
 ): void {
   const { worktree, branch } = parent.facts;
-  if (call && !repeatedCall(parent, call)) openCall(tx, parent, call, worktree ?? "", []);
+  if (call && !repeatedCall(parent, call)) openCall(tx, parent, call, { worktree });
   if (child) keepAlive(tx, arrive(tx, client, child, { parent: parent.id, worktree, branch }, "subagent"));
 }
 

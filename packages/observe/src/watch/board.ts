@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import type { Workspace } from "@abreast/checkout";
-import { currentView, worldOf } from "@abreast/checkout";
+import { Access, currentView } from "@abreast/checkout";
 import { awaitedBy, intentOf, isLive, labelOf, pathsByHolder, sessionsNotEnded, type View } from "@abreast/coord";
 import type { Diagnostic, Event } from "@abreast/events-v3";
 import { type Board, type Incident, incidentOf, type WatchedSession } from "@abreast/render";
@@ -42,7 +42,7 @@ export class BoardSource {
 
   private sessions(now: number): WatchedSession[] {
     const { view } = this;
-    const world = worldOf(this.workspace.checkout, { readOnly: true });
+    const access = new Access(this.workspace.checkout, { readOnly: true });
     const paths = pathsByHolder(view);
     return sessionsNotEnded(view).map((session) => ({
       ...session,
@@ -50,7 +50,9 @@ export class BoardSource {
       live: isLive(session, now, this.workspace.settings.freshnessMs),
       intent: intentOf(session),
       files: paths.get(session.id) ?? [],
-      waitsFor: awaitedBy({ view, now, world }, session.id).map((id) => labelOf(view, id)),
+      waitsFor: awaitedBy({ view, now, access, settings: this.workspace.settings }, session.id).map((id) =>
+        labelOf(view, id),
+      ),
     }));
   }
 

@@ -1,14 +1,14 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import { statOf } from "../files.ts";
-import type { Checkout } from "../locate.ts";
-import { replaceFile } from "../private-file.ts";
+import { statOf } from "./files.ts";
+import type { Checkout } from "./locate.ts";
+import { replaceFile } from "./private-file.ts";
 
 const MOST_AGE_MS = 24 * 60 * 60 * 1000;
 
-/** Notes that one hook leaves for a later one. Any may be missing or damaged, and then reads as absent. */
-export class Notes {
+/** What one hook leaves for a later one, and can be found out again. Any may be missing or damaged, and then reads as absent. */
+export class Cache {
   private readonly dir: string;
 
   constructor(checkout: Checkout) {
@@ -24,10 +24,6 @@ export class Notes {
 
   write(key: string, value: unknown): void {
     replaceFile(this.pathOf(key), JSON.stringify(value));
-  }
-
-  remove(key: string): void {
-    rmSync(this.pathOf(key), { force: true });
   }
 
   /** Drops the notes that no hook came back for. */

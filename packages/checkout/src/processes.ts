@@ -1,6 +1,6 @@
 import { existsSync, readlinkSync } from "node:fs";
 import type { Process } from "@abreast/events-v3";
-import { codeOf } from "../errors.ts";
+import { codeOf } from "./errors.ts";
 
 const PID_NAMESPACE = "/proc/self/ns/pid";
 

@@ -1,0 +1,75 @@
+import { authorsOf } from "@abreast/changes";
+import { type Selection, selectionOf, usageError, type Workspace } from "@abreast/checkout";
+import {
+  type Choice,
+  type ChosenFile,
+  changedFiles,
+  fileKey,
+  type Party,
+  parseAuthor,
+  partyOf,
+  requirePermission,
+  type Transaction,
+  versionAlone,
+} from "@abreast/coord";
+import { PERSON, UNKNOWN } from "@abreast/events-v3";
+import type { Caller } from "../caller.ts";
+import { preview } from "../submit.ts";
+import type { Operands } from "./operands.ts";
+
+/** Some authors' changes, apart from everyone else's. */
+export interface Chosen {
+  authors: Party[];
+  selection: Selection;
+  /** Those in which they have changes. */
+  files: ChosenFile[];
+  /** The paths in which some of those changes are theirs only by inference. */
+  inferred: string[];
+  /** The paths with changes of `unknown`'s that were not chosen. Those may be the same authors'. */
+  unknown: string[];
+}
+
+/** Throws if the caller may not commit them, or they depend on another's. It stores nothing. */
+export function chooseChanges(
+  workspace: Workspace,
+  caller: Caller | undefined,
+  operands: Operands,
+  purpose: "view" | "commit",
+): Chosen {
+  const actor = caller?.id ?? PERSON;
+  const choice = choiceOf(workspace, caller, operands);
+  return preview(workspace, caller, (tx, access) => {
+    const all = filesInHead(tx, actor, choice);
+    if (purpose === "commit") requirePermission(tx, actor, purpose, choice.ids);
+    const files = all.filter(({ chosen }) => chosen.length > 0);
+    const pathsWhere = (accepts: (file: ChosenFile) => boolean): string[] =>
+      all.filter(accepts).map(({ file }) => file.path);
+    return {
+      authors: choice.ids.map((id) => partyOf(tx, id)),
+      selection: selectionOf(
+        access,
+        files.map((file) => ({ ...file, version: versionAlone(tx, file) })),
+      ),
+      files,
+      inferred: pathsWhere(({ chosen }) => chosen.some((author) => parseAuthor(author).mark === "inferred")),
+      unknown: pathsWhere(({ weave, chosen }) => authorsOf(weave).includes(UNKNOWN) && !chosen.includes(UNKNOWN)),
+    };
+  });
+}
+
+/** With no name, a session means its own work. A person has to say whose. */
+export function choiceOf(
+  { checkout }: Workspace,
+  caller: Caller | undefined,
+  { ids, paths }: Operands,
+): Choice & { ids: string[] } {
+  const [own] = caller ? [[caller.id]] : [];
+  const named = ids.length > 0 ? ids : own;
+  if (!named) throw usageError("Say whose changes: a session's name, person or unknown.", "See agents status.");
+  return { worktree: checkout.worktree.name, ids: named, paths };
+}
+
+/** The changed files, without those of nested repositories, which this worktree's HEAD knows nothing of. */
+export function filesInHead(tx: Transaction, actor: string, choice: Choice): ChosenFile[] {
+  return changedFiles(tx, actor, choice).filter(({ file }) => !tx.view.claims[fileKey(file)]?.repository);
+}

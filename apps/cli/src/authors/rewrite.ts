@@ -1,0 +1,90 @@
+import { currentOf } from "@abreast/changes";
+import {
+  type Access,
+  CliError,
+  type Copies,
+  copiesOf,
+  isReadOnly,
+  keepCopy,
+  type Workspace,
+  writeVersion,
+} from "@abreast/checkout";
+import {
+  applyRequest,
+  type FileRef,
+  joinAs,
+  type Request,
+  type Rewrite,
+  requireNoWriters,
+  type Transaction,
+} from "@abreast/coord";
+import { PERSON } from "@abreast/events-v3";
+import { quotedPath } from "@abreast/render";
+import { leaveRequest, sandboxCopies } from "../backlog/requests.ts";
+import type { Caller } from "../caller.ts";
+import { commit, type Decide, preview } from "../submit.ts";
+
+/** A change to the working tree that a command of ours is about to make. */
+export interface Operation {
+  /** The files that it may write. */
+  files: readonly FileRef[];
+  /** Makes the change, saving in `copies` what it replaces, and gives the requests that record it. */
+  perform(copies: Copies): Request[];
+}
+
+/**
+ * Makes a change while no hook can record anything, so that none takes it for damage and no peer's write begins.
+ * `plan` may run twice, and changes nothing. In a sandbox, the records are left for the next hook.
+ */
+export function operate<R extends Operation>(workspace: Workspace, caller: Caller | undefined, plan: Decide<R>): R {
+  const actor = caller?.id ?? PERSON;
+  const decide = (tx: Transaction, access: Access) => {
+    if (caller) joinAs(tx, caller.client, caller.id);
+    const operation = plan(tx, access);
+    requireNoWriters(tx, actor, operation.files);
+    return { tx, access, operation };
+  };
+  let hasBegun = false;
+  try {
+    return commit(workspace, decide, ({ tx, access, operation }) => {
+      hasBegun = true;
+      const requests = operation.perform(copiesOf(workspace.checkout));
+      access.git.forgetHeads();
+      for (const request of requests) applyRequest(tx, actor, request);
+    }).operation;
+  } catch (error) {
+    if (!caller || hasBegun || !isReadOnly(error)) throw error;
+  }
+  const { operation } = preview(workspace, caller, decide);
+  for (const request of operation.perform(sandboxCopies(workspace.checkout)))
+    leaveRequest(workspace, { client: caller.client, session: caller.id, request });
+  return operation;
+}
+
+/** The operation that makes each file as its new weave has it. If one cannot be, this throws before any is written. */
+export function rewriting(access: Access, rewrites: Rewrite[]): Operation {
+  const changing = rewrites.filter(({ file, weave }) => !Bun.deepEquals(currentOf(weave), access.read(file).version));
+  const steps = changing.map(({ file, weave, discards }) => {
+    const { state, version } = access.read(file);
+    if (version && !state.digest)
+      throw new CliError(
+        `${quotedPath(file.path)} is too large to keep a copy of, so nothing was done.`,
+        "Leave it out.",
+      );
+    const label = discards
+      ? ({ file, reason: "discarded", owner: discards.authors[0] } as const)
+      : ({ file, reason: "replaced" } as const);
+    return { label, stamp: state.stamp, write: writeVersion(access, { file, weave, version: currentOf(weave) }) };
+  });
+  return {
+    files: changing.map(({ file }) => file),
+    perform(copies) {
+      const moved = steps.find(({ label, stamp }) => access.stamp(label.file) !== stamp);
+      if (moved)
+        throw new CliError(`${quotedPath(moved.label.file.path)} has just changed, so nothing was done.`, "Try again.");
+      for (const { label } of steps) keepCopy(copies, label, access.files.pathOf(label.file) ?? "");
+      for (const { write } of steps) write();
+      return rewrites.length > 0 ? [{ command: "rewrite", rewrites }] : [];
+    },
+  };
+}

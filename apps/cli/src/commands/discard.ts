@@ -1,0 +1,44 @@
+import { CliError, messageOf, openWorkspace, unstage } from "@abreast/checkout";
+import { labelOf, planDiscard } from "@abreast/coord";
+import { PERSON } from "@abreast/events-v3";
+import { commandOn, oneLine, quotedFiles, quotedPaths } from "@abreast/render";
+import { defineCommand } from "citty";
+import { callerOf, sessionFlag } from "../arguments.ts";
+import { choiceOf } from "../authors/choose.ts";
+import { operandsOf } from "../authors/operands.ts";
+import { operate, rewriting } from "../authors/rewrite.ts";
+import { commandFormatFor } from "../command-format.ts";
+import { commandLineOf } from "../command-line/parse.ts";
+import { log, print } from "../output.ts";
+
+export default defineCommand({
+  meta: { name: "discard", description: "Take one author's changes out, and leave everyone else's. restore undoes it" },
+  args: {
+    names: { type: "positional", required: false, description: "Whose changes. By default, your own" },
+    paths: { type: "positional", required: false, description: "After --: only these files and folders" },
+    ...sessionFlag,
+  },
+  run(context) {
+    const workspace = openWorkspace();
+    const caller = callerOf(workspace, context.args.session);
+    const choice = choiceOf(workspace, caller, operandsOf(workspace, caller, commandLineOf(context)));
+    const { rewrites, spared, whose, access } = operate(workspace, caller, (tx, access) => {
+      const plan = planDiscard(tx, caller?.id ?? PERSON, choice);
+      const whose = choice.ids.map((id) => oneLine(labelOf(tx.view, id))).join(" and ");
+      return { ...plan, ...rewriting(access, plan.rewrites), whose, access };
+    });
+
+    const kept = `The changes in ${quotedPaths(spared, 8)} are only inferred, or from an earlier conversation, and go only if you name their path.`;
+    if (rewrites.length === 0)
+      throw new CliError(`There is nothing of ${whose}'s to discard.`, spared.length > 0 ? kept : undefined);
+    const files = rewrites.map(({ file }) => file);
+    const undo = commandOn(commandFormatFor(workspace.checkout, process.cwd()), "restore", files);
+    print(`Discarded the changes of ${whose} in ${quotedFiles(files)}. ${undo} brings them back.`);
+    if (spared.length > 0) print(kept);
+    try {
+      unstage(access, rewrites);
+    } catch (error) {
+      log.warn(`The index still has some of them: ${messageOf(error)}`);
+    }
+  },
+});

@@ -1,0 +1,31 @@
+import { refreshClaims, Transaction, type View } from "@abreast/coord";
+import type { Draft } from "@abreast/events-v3";
+import { Access } from "./access/access.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** Starts a decision. What it saves is written before its events, if they are. */
+export function begin(
+  { settings }: Pick<Workspace, "settings">,
+  access: Access,
+  draft: Draft<View>,
+  now: number,
+): Transaction {
+  access.git.forgetHeads();
+  const tx = new Transaction(draft, access, settings, now);
+  draft.beforeAppend = () => access.save(tx.saves.splice(0));
+  return tx;
+}
+
+/** Makes a decision, and stores none of it. */
+export function dryRun<R>(workspace: Workspace, decide: (tx: Transaction, access: Access) => R): R {
+  const access = new Access(workspace.checkout, { readOnly: true });
+  return workspace.store.dryRun((draft) => decide(begin(workspace, access, draft, Date.now()), access));
+}
+
+/** The view with what has happened since the last hook: commits, losses and the person's edits. It writes nothing. */
+export function currentView(workspace: Workspace): View {
+  return dryRun(workspace, (tx) => {
+    refreshClaims(tx, { glance: "all", worktree: workspace.checkout.worktree.name });
+    return tx.view;
+  });
+}

@@ -1,0 +1,93 @@
+import { currentOf, record, sharesOf, type Version, type Weave } from "@abreast/changes";
+import type { Share } from "@abreast/events-v3";
+import { fileHash, fileKey } from "../files.ts";
+import { changesFile, type Touch } from "../plan.ts";
+import type { Transaction } from "../transaction.ts";
+import type { Claim, FileRef, View } from "../view.ts";
+import { authorOf } from "./authors.ts";
+import type { Harm, Impact } from "./judge.ts";
+import { recordOf } from "./records.ts";
+
+/** What a call would do to one file, and the digest that it would leave there if that can be foreseen. */
+export interface Foreseen extends Impact {
+  digest?: string;
+}
+
+/** Applies each edit in memory, to see what it would do to whose lines. The claims must be up to date. */
+export function impactsOf(tx: Transaction, actor: string, touches: readonly Touch[]): Foreseen[] {
+  const byFile = Map.groupBy(touches, (touch) => `${changesFile(touch)} ${fileKey(touch.file)}`);
+  return [...byFile.values()].flatMap((steps): Foreseen[] => {
+    const touch = steps.findLast(({ kind }) => kind !== "write" && kind !== "stage") ?? steps[0];
+    const claim = touch && tx.view.claims[fileKey(touch.file)];
+    if (!touch) return [];
+    if (!claim) return [{ touch, harms: [], digest: digestAfter(tx, touch.file, steps) }];
+    if (touch.kind === "write") return [impactOfWrite(tx, actor, touch, steps, claim)];
+    return [{ touch, harms: onAll(claim, changesFile(touch) ? "wipe" : "commit") }];
+  });
+}
+
+/** Whether the session has read the file since anyone else changed it. */
+export function hasSeen(view: View, actor: string, file: FileRef): boolean {
+  return view.sessions[actor]?.seen[fileHash(file)] === view.claims[fileKey(file)]?.state.stamp;
+}
+
+/** The file after these writes. Undefined if one does not say, or would not apply. */
+export function applyWrites(
+  { access }: Transaction,
+  steps: readonly Touch[],
+  before: Version | undefined,
+  content: Buffer | undefined,
+): { version: Version; digest: string } | undefined {
+  let after = content;
+  for (const { apply } of steps) {
+    after = apply?.(after);
+    if (!after) return undefined;
+  }
+  return after && access.versionOf(after, before);
+}
+
+/** The digest that these writes would leave in a file that has no claim, if that can be foreseen. */
+function digestAfter(tx: Transaction, file: FileRef, steps: readonly Touch[]): string | undefined {
+  if (!steps.every(({ apply }) => apply)) return undefined;
+  const { version, content } = tx.access.read(file);
+  return applyWrites(tx, steps, version, content)?.digest;
+}
+
+function impactOfWrite(tx: Transaction, actor: string, touch: Touch, steps: Touch[], claim: Claim): Foreseen {
+  const { file } = touch;
+  const isBlind = steps.some(({ how }) => how === undefined) && !hasSeen(tx.view, actor, file);
+  const worst: Harm = isBlind ? "wipe" : "rewrite";
+  const { version, content } = tx.access.read(file);
+  const after = version && !content ? undefined : applyWrites(tx, steps, version, content);
+  const foreseen = { touch, digest: after?.digest };
+  if (claim.shares.every(({ id, mark }) => id === actor && !mark)) return { ...foreseen, harms: [] };
+
+  const weave = recordOf(tx, file)?.weave;
+  if (!weave || isWhole(weave)) {
+    const isFormatting = steps.every(({ how }) => how === "format");
+    return { ...foreseen, harms: onAll(claim, isFormatting ? "beside" : worst) };
+  }
+  if (!after) return { touch, harms: onAll(claim, harmOfUnknown(steps, worst)) };
+  // What a shell command writes may be mere reformatting. What an edit tool writes never is.
+  const how = steps.every(({ byTool }) => byTool) ? "edit" : "overwrite";
+  const { rewritten, removed } = record({ weave, next: after.version, author: actor, how });
+  const harmed = new Set([...rewritten, ...removed]);
+  const harmTo = (share: Share): Harm => (harmed.has(authorOf(share)) ? worst : "beside");
+  return { ...foreseen, harms: claim.shares.map((share) => ({ share, harm: harmTo(share) })) };
+}
+
+function harmOfUnknown(steps: readonly Touch[], worst: Harm): Harm {
+  if (steps.some(({ how }) => how === undefined)) return worst;
+  // A patch that does not apply fails, and changes nothing. An edit tool may match more loosely than we do.
+  const isUnknown = ({ how, apply, byTool }: Touch): boolean =>
+    how === "in_place" || (how === "patch" && (!apply || byTool === true));
+  return steps.some(isUnknown) ? "unforeseen" : "beside";
+}
+
+function isWhole(weave: Weave): boolean {
+  return currentOf(weave) !== undefined && sharesOf(weave).some(({ file }) => file === "whole");
+}
+
+function onAll({ shares }: Claim, harm: Harm): Impact["harms"] {
+  return shares.map((share) => ({ share, harm }));
+}

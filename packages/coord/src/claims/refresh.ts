@@ -1,0 +1,162 @@
+import { PERSON } from "@abreast/events-v3";
+import { ABSENT } from "../access.ts";
+import { writes } from "../calls.ts";
+import { distinct, fileFields, fileKey, type Holding, holdersOf, holdings } from "../files.ts";
+import { isOpaque, lineage } from "../session.ts";
+import type { ClosedCall, Transaction } from "../transaction.ts";
+import type { FileRef } from "../view.ts";
+import { suspectsOf } from "./attribution.ts";
+import { reserverOf } from "./authors.ts";
+import { type Outdated, recordChanges } from "./recording.ts";
+import { recordOf } from "./records.ts";
+
+/** More changed files than this are a build's output, and a record of each would slow every hook. */
+const MOST_NEW_CLAIMS = 1000;
+const MOST_OF_PERSON = 500;
+const MOST_NAMED = 100;
+const LOSS_KEPT_MS = 14 * 24 * 60 * 60 * 1000;
+
+/** How far to look. The files of the calls that have just closed are always looked at. */
+export interface Scope {
+  /** Files that are about to be judged or written. They get claims if they have changes. */
+  files?: readonly FileRef[];
+  /** Every uncommitted file of this worktree, likewise. */
+  worktree?: string;
+  /** Lifts the limit on new claims, for a dry run. */
+  unlimited?: boolean;
+  /** Looks whether these claims' files have changed: all, or those that a session and its parents have a part in. */
+  glance?: "all" | { session: string };
+  /** Leaves it to a later hook to see that HEAD has moved, since that takes a git. */
+  ignoreHead?: boolean;
+}
+
+/**
+ * Brings claims up to date with their files and with HEAD: gives every new change an author, reports damage, and frees
+ * what is no longer uncommitted. Nothing else does. `crowded` says that some uncommitted files were left with no claim.
+ */
+export function refreshClaims(tx: Transaction, scope: Scope): { crowded: boolean } {
+  const { view, access } = tx;
+  const closed = tx.closedCalls.splice(0);
+  const glanced = holdings(view, isGlancedAt(tx, scope.glance));
+  const asked = distinct([...(scope.files ?? []), ...closed.flatMap(filesOf)]);
+  const worktrees = new Set(closed.flatMap(({ call }) => (isOpaque(call) ? call.worktree : [])));
+  if (scope.worktree !== undefined) worktrees.add(scope.worktree);
+
+  const outdated = new Map<string, Outdated>();
+  const add = (file: FileRef, fields: Partial<Outdated>): void =>
+    void outdated.set(fileKey(file), { file, ...outdated.get(fileKey(file)), ...fields });
+  const hasChanged = ({ file, claim }: Holding): boolean => access.stamp(file) !== claim.state.stamp;
+  for (const { file } of glanced.filter(hasChanged)) add(file, {});
+  for (const { file } of holdings(view, ({ shares }) => shares.some(({ id }) => view.sessions[id]?.heir)))
+    add(file, {});
+  for (const file of asked) {
+    const claim = view.claims[fileKey(file)];
+    if (claim && (hasChanged({ file, claim }) || !recordOf(tx, file))) add(file, { urgent: true });
+  }
+
+  // A file that is gone may have been renamed, and its lines would then be in one that has no claim yet.
+  for (const { file } of outdated.values()) if (access.stamp(file) === ABSENT) worktrees.add(file.worktree);
+  const listed = [...worktrees].flatMap((worktree) => access.uncommitted(worktree));
+  for (const holding of worktrees.size > 0 ? holdings(view) : []) {
+    const { file, claim } = holding;
+    if (worktrees.has(file.worktree) && (!claim.record || hasChanged(holding))) add(file, { urgent: true });
+  }
+  const { found, crowded } = unclaimedOf(tx, asked, listed, closed, scope.unlimited === true);
+  for (const file of found) add(file, { urgent: true });
+
+  const moves = scope.ignoreHead && outdated.size === 0 ? [] : headMoves(tx);
+  for (const { file } of moves.flatMap(({ changed }) => changed)) add(file, { urgent: true, baseMoved: true });
+  recordChanges(tx, [...outdated.values()], suspectsOf(tx, closed));
+  for (const { worktree, from, to } of moves) {
+    if (!from || holdings(view, ({ head }) => head === from).length === 0) continue;
+    tx.emit(PERSON, { type: "base.moved", worktree: worktree || undefined, from, to });
+  }
+
+  keepIgnored(tx, closed);
+  const files = [...asked, ...[...glanced, ...outdated.values()].map(({ file }) => file)];
+  for (const file of files) freeIfEmpty(tx, file, outdated.has(fileKey(file)) ? "clean" : "unused");
+  return { crowded };
+}
+
+function isGlancedAt({ view }: Transaction, glance: Scope["glance"]): (claim: Holding["claim"]) => boolean {
+  if (typeof glance !== "object") return () => glance === "all";
+  // A parent's hooks are silent while its subagent runs.
+  const ids = lineage(view, glance.session);
+  return (claim) => ids.some((id) => holdersOf(claim).includes(id) || claim.lost?.authors.includes(id));
+}
+
+function filesOf({ call }: ClosedCall): FileRef[] {
+  return call.paths.map((path) => ({ worktree: call.worktree, path }));
+}
+
+/** The changed files that are to get claims. */
+function unclaimedOf(
+  { view, access }: Transaction,
+  asked: readonly FileRef[],
+  listed: readonly FileRef[],
+  closed: readonly ClosedCall[],
+  unlimited: boolean,
+): { found: FileRef[]; crowded: boolean } {
+  const isFree = (file: FileRef): boolean => !view.claims[fileKey(file)];
+  const statusOf = access.statuses(asked.filter(isFree));
+  const named = asked.filter((file) => isFree(file) && ["changed", "untracked"].includes(statusOf(file)));
+  const others = listed.filter(isFree);
+  if (named.length + others.length === 0 || unlimited) return { found: [...named, ...others], crowded: false };
+
+  const since = Math.min(...closed.map(({ call }) => (call.crowded ? call.startedAt : 0)));
+  const isNew = (file: FileRef): boolean =>
+    closed.length === 0 || since === 0 || (access.changedAt(file) ?? 0) >= since;
+  const ofPerson = holdings(view, ({ shares }) => shares.length === 1 && shares[0]?.id === PERSON).length;
+  const room = closed.length > 0 ? MOST_NEW_CLAIMS : Math.max(0, MOST_OF_PERSON - ofPerson);
+  // A call that names few files gets a claim on each. Of many, the listing's order says which matter most.
+  const [few, many] = named.length > MOST_NAMED ? [[], named] : [named, []];
+  const rest = distinct([...many, ...others.filter(isNew)]);
+  const found = distinct([...few, ...rest.slice(0, room)]);
+  return { found, crowded: found.length < distinct([...named, ...others]).length };
+}
+
+/** The claims that start from another commit than HEAD, and those of them whose files differ between the two. */
+function headMoves({
+  view,
+  access,
+}: Transaction): { worktree: string; from?: string; to: string; changed: Holding[] }[] {
+  const byBase = Map.groupBy(holdings(view), ({ file, claim }) => `${claim.head} ${file.worktree}/${claim.repository}`);
+  return [...byBase.values()].flatMap((held) =>
+    held.slice(0, 1).flatMap(({ file: { worktree }, claim: { head: from, repository } }) => {
+      const to = access.headOf({ worktree, repository });
+      if (to === undefined || to === from) return [];
+      const paths = from && to ? access.changedBetween({ worktree, repository }, from, to) : undefined;
+      return [{ worktree, from, to, changed: held.filter(({ file }) => paths?.has(file.path) ?? true) }];
+    }),
+  );
+}
+
+/** An ignored file has no author, but what an edit tool wrote there is still somebody's work. */
+function keepIgnored(tx: Transaction, closed: readonly ClosedCall[]): void {
+  for (const { session, call, outcome, touches } of closed) {
+    if (call.action !== "edit" || outcome !== "succeeded") continue;
+    for (const { file } of touches.filter((touch) => !writes(call, touch.file)))
+      tx.saves.push({ kind: "copy", file, reason: "held", owner: session, reading: tx.access.read(file) });
+  }
+}
+
+export function freeIfEmpty(tx: Transaction, file: FileRef, reason: "clean" | "unused"): void {
+  const { view, now } = tx;
+  const claim = view.claims[fileKey(file)];
+  if (!claim || claim.shares.length > 0 || reserverOf(tx, claim)) return;
+  if (Object.values(view.sessions).some(({ calls }) => calls.some((call) => writes(call, file)))) return;
+  const { holder, lost, pending, state, record, head, repository } = claim;
+  if (!lost || now - lost.at > LOSS_KEPT_MS)
+    tx.emitClaim(holder, { type: "claim.released", ...fileFields(file), holder, reason });
+  else if (pending)
+    tx.emitClaim(holder, {
+      type: "claim.updated",
+      ...fileFields(file),
+      state,
+      authors: [],
+      record,
+      head,
+      repository,
+      change: "none",
+    });
+}

@@ -1,0 +1,100 @@
+import { PERSON, UNKNOWN } from "@abreast/events-v3";
+import { reactivate, writersOf } from "../calls.ts";
+import { fileFields, fileKey, type Holding, holdersOf, holdings, holdingsOf } from "../files.ts";
+import { endDeadPeers } from "../reconciler.ts";
+import { Rejected } from "../rejection.ts";
+import { isFamily, lineage } from "../session.ts";
+import { isShared } from "../settings.ts";
+import type { Transaction } from "../transaction.ts";
+import type { FileRef, Presence } from "../view.ts";
+import { isPresent, presenceOf, type Situation } from "./authors.ts";
+import { type Conflict, conflictsOf, type Finding, reserversOf } from "./judge.ts";
+import { describeAsIs } from "./records.ts";
+import { freeIfEmpty, refreshClaims } from "./refresh.ts";
+
+/** What keeps whole files from the actor: reservations, writes in flight, and the lines of authors who stand so. */
+export function obstacles(
+  situation: Situation,
+  actor: string,
+  files: readonly FileRef[],
+  presences: readonly Presence[],
+): Conflict[] {
+  const { view, now, settings } = situation;
+  const findings = files.flatMap((file) => {
+    const claim = view.claims[fileKey(file)];
+    const finding = (reason: Finding["reason"]) => (id: string) =>
+      ({ id, ruling: "refuse", reason, rule: "write", file }) as const;
+    const reservers = reserversOf(situation, file);
+    const authors = (isShared(settings, file.path) ? [] : (claim?.shares ?? []))
+      .map(({ id }) => id)
+      .filter((id) => !reservers.includes(id) && presences.includes(presenceOf(situation, id, claim)));
+    const writers = writersOf(view, file, now).filter((id) => !reservers.includes(id) && !authors.includes(id));
+    return [...reservers.map(finding("reserved")), ...authors.map(finding("rewrite")), ...writers.map(finding("busy"))];
+  });
+  return conflictsOf(
+    situation,
+    findings.filter(({ id }) => !isFamily(view, id, actor)),
+  );
+}
+
+/** Reserves all the files or none. Only a person may reserve one that a live peer is working in. */
+export function reserve(tx: Transaction, actor: string, files: FileRef[], brief?: true): FileRef[] {
+  endDeadPeers(tx, actor);
+  refreshClaims(tx, { files });
+  const conflicts = obstacles(tx, actor, files, actor === PERSON ? [] : brief ? ["working"] : ["working", "idle"]);
+  if (conflicts.length > 0) throw new Rejected({ why: "held", conflicts });
+  takeReservations(tx, actor, files, brief);
+  return files;
+}
+
+export function takeReservations(tx: Transaction, actor: string, files: readonly FileRef[], brief?: true): void {
+  for (const file of files) {
+    const held = tx.view.claims[fileKey(file)]?.reservation;
+    if (held?.by === actor && (brief || !held.brief)) continue;
+    tx.emitClaim(actor, { type: "claim.taken", ...describeAsIs(tx, file), basis: "asked", brief });
+  }
+  reactivate(tx, actor);
+}
+
+/** Ends reservations, and lets peers rewrite or commit the owner's lines. They stay the owner's. */
+export function release(tx: Transaction, actor: string, files: FileRef[], from: string | undefined): FileRef[] {
+  const { view } = tx;
+  const owner = from ?? actor;
+  refreshClaims(tx, { files, glance: { session: owner } });
+  // With no file named, a parent means its subagents' files too, but a subagent does not mean its parent's.
+  const isOwner = (id: string): boolean =>
+    files.length > 0 ? isFamily(view, id, owner) : lineage(view, id).includes(owner);
+  const holdersIn = ({ claim }: Holding): string[] =>
+    holdersOf(claim).filter(
+      (id) => id === claim.reservation?.by || (id !== PERSON && id !== UNKNOWN && !claim.released?.includes(id)),
+    );
+  const conflictsWith = (held: Holding[], accepts: (id: string) => boolean): Conflict[] => {
+    const findings = held.flatMap((holding) =>
+      holdersIn(holding)
+        .filter(accepts)
+        .map((id): Finding => {
+          const reason = id === holding.claim.reservation?.by ? "reserved" : "rewrite";
+          return { id, ruling: "refuse", reason, rule: "write", file: holding.file };
+        }),
+    );
+    return conflictsOf(tx, findings);
+  };
+
+  const named = holdingsOf(view, files);
+  const foreign = conflictsWith(
+    named.filter(({ claim }) => !holdersOf(claim).some(isOwner)),
+    () => true,
+  );
+  if (foreign.length > 0) throw new Rejected({ why: "not_yours", conflicts: foreign });
+  const held = (files.length > 0 ? named : holdings(view)).filter((holding) => holdersIn(holding).some(isOwner));
+  const isGuarded = owner === PERSON || isPresent(presenceOf(tx, owner));
+  if (actor !== PERSON && !isFamily(view, actor, owner) && isGuarded && held.length > 0)
+    throw new Rejected({ why: "not_stale", conflicts: conflictsWith(held, isOwner) });
+
+  for (const holding of held) {
+    for (const holder of holdersIn(holding).filter(isOwner))
+      tx.emitClaim(actor, { type: "claim.released", ...fileFields(holding.file), holder, reason: "asked", kept: true });
+    freeIfEmpty(tx, holding.file, "unused");
+  }
+  return held.map(({ file }) => file);
+}

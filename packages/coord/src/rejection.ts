@@ -1,0 +1,19 @@
+import type { Party } from "./claims/authors.ts";
+import type { Conflict } from "./claims/judge.ts";
+
+export type Rejection =
+  | { why: "held" | "not_stale" | "not_yours"; conflicts: Conflict[] }
+  | { why: "inbox_full" | "ended"; label: string }
+  /** The caller may not do that to these authors' changes. */
+  | { why: "not_permitted"; action: "commit" | "discard" | "assign"; authors: Party[] }
+  /** In this file, the changes of `dependents` cannot stand without those of `needed`. */
+  | { why: "depends"; action: "take" | "discard"; path: string; dependents: Party[]; needed: Party[] }
+  /** What was lost cannot be put back around what these authors have written since. */
+  | { why: "in_the_way"; path: string; digest?: string; authors: Party[] };
+
+/** A request that cannot be granted. */
+export class Rejected extends Error {
+  constructor(readonly rejection: Rejection) {
+    super(rejection.why);
+  }
+}

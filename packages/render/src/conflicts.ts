@@ -1,0 +1,61 @@
+import type { Conflict, Named } from "@abreast/coord";
+import { oneLine, quoted, quotedFiles } from "./text.ts";
+
+const MOST_AUTHORS = 5;
+
+const STANDING: Record<Named["presence"], string> = {
+  working: "in a turn",
+  idle: "idle",
+  stale: "stale",
+  ended: "ended",
+  done: "done",
+  released: "has released them",
+  person: "",
+  unknown: "",
+};
+
+export function whoIs({ label, task, presence }: Named): string {
+  const details = [STANDING[presence], task && `task ${quoted(task, 80)}`].filter(Boolean);
+  return details.length > 0 ? `${oneLine(label)} (${details.join(", ")})` : oneLine(label);
+}
+
+/** What a call would do, given a conflict's reason and rule. */
+export function harmOf({ reason, rule }: { reason: string; rule: string }): string {
+  switch (reason) {
+    case "wipe":
+      return rule === "write" ? "overwrite uncommitted lines that you have not read" : "wipe uncommitted work";
+    case "rewrite":
+      return "rewrite another agent's uncommitted lines";
+    case "unforeseen":
+      return "edit a file in a way that cannot be checked beforehand against another agent's lines";
+    case "commit":
+      return `${rule === "stage" ? "stage or unstage" : "commit"} another agent's uncommitted work`;
+    case "reserved":
+      return "change a file that is reserved";
+    case "busy":
+      return "change a file while another agent is writing it";
+    default:
+      return "use another agent's stash entry";
+  }
+}
+
+/** One line for each of the first few conflicts: who, and where. */
+export function factsOf(conflicts: readonly Conflict[]): string[] {
+  const lines = [...new Set(conflicts.map(factOf))];
+  return lines.length > MOST_AUTHORS
+    ? [...lines.slice(0, MOST_AUTHORS), `+${lines.length - MOST_AUTHORS} more.`]
+    : lines;
+}
+
+function factOf(conflict: Conflict): string {
+  const { reason, mark } = conflict;
+  const files = quotedFiles(conflict.files);
+  if (mark === "inherited") return `The changes in ${files} are yours from before this conversation.`;
+  if (mark === "inferred")
+    return `The changes in ${files} were made while a command of yours ran, and may be the user's.`;
+  if (mark === "uncertain") return `The changes in ${files} may not all be yours.`;
+  const who = whoIs(conflict).replace(/^(the|an) /, (word) => word.charAt(0).toUpperCase() + word.slice(1));
+  if (reason === "stash") return `That stash entry holds the work of ${whoIs(conflict)}.`;
+  if (reason === "reserved") return `${who} has reserved ${files}.`;
+  return reason === "busy" ? `${who} is writing ${files}.` : `${who} has changes in ${files}.`;
+}

@@ -1,0 +1,77 @@
+import type { Party, Rejection, WaitProgress } from "@abreast/coord";
+import { type CommandFormat, command } from "./command-format.ts";
+import { factsOf, whoIs } from "./conflicts.ts";
+import { cycleOf } from "./notices.ts";
+import { waysToAsk } from "./refusals.ts";
+import { oneLine, quotedPath } from "./text.ts";
+
+const PERMITTED = {
+  commit: "A session may not commit the changes of an author that is in a turn.",
+  discard: "A session may discard only its own changes, an ended session's and unknown's.",
+  assign: "A session may reassign only its own changes, an ended session's and unknown's. Choose whose with --from.",
+};
+
+/** Why a command did nothing. */
+export function renderRejection(rejection: Rejection, format: CommandFormat): string {
+  switch (rejection.why) {
+    case "held": {
+      const isBrief = rejection.conflicts.every(({ reason }) => reason === "busy");
+      const next = isBrief ? "Try again in a moment." : `If you need that, ${waysToAsk(rejection.conflicts, format)}.`;
+      return [...factsOf(rejection.conflicts), next].join("\n");
+    }
+    case "not_yours":
+      return [
+        ...factsOf(rejection.conflicts),
+        "Nothing was released. To release another's claim, name it with --from.",
+      ].join("\n");
+    case "not_stale":
+      return [
+        ...factsOf(rejection.conflicts),
+        "Only a person may release the claims of a live session. Ask it, or the user.",
+      ].join("\n");
+    case "inbox_full":
+      return `${oneLine(rejection.label)} has too many unread messages. Wait until it has had a turn.`;
+    case "ended":
+      return `${oneLine(rejection.label)} has ended, and would never read the message.`;
+    case "not_permitted":
+      return `Nothing was done to the changes of ${rejection.authors.map(whoIs).join(" and ")}. ${PERMITTED[rejection.action]} For the rest, ask the user.`;
+    case "depends":
+      return dependency(rejection);
+    case "in_the_way": {
+      const { path, digest, authors } = rejection;
+      const whole =
+        digest &&
+        ` To have the old version as a new file, run \`${format.cli} restore NEW_PATH --copy ${digest.slice(0, 8)}\`.`;
+      return `Nothing was restored: ${labelsOf(authors)} changed the same lines of ${quotedPath(path)} since.${whole ?? ""}`;
+    }
+  }
+}
+
+export function renderWait(progress: Exclude<WaitProgress, { state: "claimed" }>, format: CommandFormat): string {
+  const held = factsOf(progress.conflicts);
+  if (progress.state === "yielded") {
+    const advice = `You came last, so please yield: commit your changes or run ${command(format, "release", [])}, then wait again.`;
+    return [cycleOf(progress.cycle), ...held, advice].join("\n");
+  }
+  const queue = progress.ahead.length > 0 ? [`Ahead of you: ${progress.ahead.map(oneLine).join(", ")}.`] : [];
+  const opening = {
+    waiting: "Waiting.",
+    timed_out: "Timed out. Work on something else, wait again, or ask the user.",
+    holder_idle:
+      "The holder is idle, and cannot answer before its next prompt. Work on something else, or ask the user.",
+  };
+  return [opening[progress.state], ...held, ...queue].join("\n");
+}
+
+function dependency({ action, path, dependents, needed }: Extract<Rejection, { why: "depends" }>): string {
+  const fact = `In ${quotedPath(path)}, the change of ${labelsOf(dependents)} depends on that of ${labelsOf(needed)}`;
+  const names = [...new Set([...dependents, ...needed].map(({ address }) => oneLine(address)))].join(" ");
+  const reason = "it rewrites those lines, lies inside them, or is in a file that they created";
+  return action === "take"
+    ? `${fact}: ${reason}. Nothing was done. Name both (${names}) to take both, or leave that file out by naming the others after --.`
+    : `${fact}: ${reason}. Nothing was discarded. Leave that file out by naming the others after --, or edit it by hand.`;
+}
+
+function labelsOf(parties: readonly Party[]): string {
+  return parties.map(({ label }) => oneLine(label)).join(" and ");
+}
