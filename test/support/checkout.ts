@@ -205,6 +205,16 @@ export class Session {
     return this.call(this.requestWrite(path, content), () => this.folder.write({ [path]: content }));
   }
 
+  requestEdit(path: string, from: string, to: string) {
+    return this.request("Edit", { file_path: this.folder.at(path), old_string: from, new_string: to });
+  }
+
+  /** Replaces the first `from` in the file, as the Edit tool does. */
+  edit(path: string, from: string, to: string) {
+    const replace = () => this.folder.write({ [path]: this.folder.read(path).replace(from, () => to) });
+    return this.call(this.requestEdit(path, from, to), replace);
+  }
+
   /** Really runs the command, with the machine's ordinary programs. */
   shell(command: string) {
     const env = { ...this.shellEnv, PATH: `${this.checkout.machine.bin}:${process.env.PATH}` };
