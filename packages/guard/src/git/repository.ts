@@ -75,10 +75,11 @@ export class Repository {
 
   /** A listing limited to pathspecs. When git will not say, the command's writes are unknown. */
   list(args: readonly string[], pathspecs: readonly string[]): string | undefined {
-    // A pathspec that is unknown may match anything.
-    const known = pathspecs.every(isKnown) ? pathspecs : [];
+    // An unknown pathspec may match anything. Leaving out one that does lets git's answer serve again.
+    const isAll = pathspecs.join() === ":/" || (pathspecs.join() === "." && this.cwd === this.root);
+    const known = pathspecs.every(isKnown) && !isAll ? pathspecs : [];
     const answer = this.ask([...args, "--", ...known], known.length > 0 ? this.cwd : this.root);
-    if (answer === undefined || known.length < pathspecs.length) this.simulation.mayWriteAnywhere();
+    if (answer === undefined || !pathspecs.every(isKnown)) this.simulation.mayWriteAnywhere();
     return answer;
   }
 
