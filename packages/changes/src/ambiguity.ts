@@ -44,6 +44,10 @@ export function slide(found: readonly Hunk[], old: readonly string[], next: read
     const hunk = hunks[at] as Hunk;
     const [previous, following] = [placed.at(-1), hunks[at + 1]];
     const places = placesOf(hunk, old, next, previous?.to ?? 0, following?.from ?? old.length);
+    if (places.length === 1) {
+      placed.push(hunk);
+      continue;
+    }
     const [highest = hunk, lowest = hunk] = [places[0], places.at(-1)];
     const best = cheapest(places, costOf);
     const isAsGood = (place: Hunk): boolean => costOf(place) < costOf(best) + 0.5;
@@ -59,6 +63,7 @@ export function slide(found: readonly Hunk[], old: readonly string[], next: read
 
 /** Where a hunk falls in an earlier insertion that could as well have been drawn clear of it, this redraws that. */
 export function slideInsertionsClear(lines: readonly Line[], hunks: readonly Hunk[], author: Author): void {
+  if (lines.every(({ by }) => by === undefined || by === author)) return;
   const positions = lines.flatMap((line, at) => (isVisible(line) ? at : []));
   const spans = hunks.map(({ from, to }) => {
     const first = positions[from] ?? lines.length;

@@ -2,10 +2,10 @@ import { alignByWords, splitAtCorrections, splitAtCounterparts } from "./align.t
 import { costFor, slide, slideInsertionsClear } from "./ambiguity.ts";
 import type { Hunk } from "./diff.ts";
 import { diffByPrecedent, type Precedent, precedentsOf } from "./earlier.ts";
-import { attributeOf, encode, heightOf, isJson, splitLines, type Version } from "./encoding.ts";
+import { attributeOf, encode, heightOf, isJson, isWhole, sizeOfContent, splitLines, type Version } from "./encoding.ts";
 import { depthOf, differsInStyleAlone, isTelling } from "./likeness.ts";
 import { itemsOf, listKeyOf } from "./lists.ts";
-import { type Author, isVisible, type Line, textOf, textsOf, type Weave } from "./weave.ts";
+import { type Author, currentOf, isSameVersion, isVisible, type Line, textOf, textsOf, type Weave } from "./weave.ts";
 import { type Window, wholeWindow, windowOn } from "./window.ts";
 
 export interface Edit {
@@ -46,16 +46,19 @@ export interface Draft extends Window {
   returned: Set<Author>;
 }
 
-export function draftOf(edit: Edit): Draft {
+/** Undefined when the edit changes nothing. */
+export function draftOf(edit: Edit): Draft | undefined {
   const { weave, author, how, earlier = [] } = edit;
   const encoded = encode(weave.path, edit.next, weave.whole);
   const window = (earlier.length > 0 ? wholeWindow : windowOn)(weave.runs, encoded);
   const visible = window.lines.filter(isVisible);
   const [old, next] = [textsOf(visible), splitLines(window.next)];
+  const mayBeSame = sizeOfContent(old.join("")) === sizeOfContent(window.next);
+  if (mayBeSame && isSameVersion(currentOf(weave), edit.next)) return undefined;
   const added = next.map((text): Line => ({ text, by: author, gone: undefined, within: undefined }));
   const precedents = precedentsOf(earlier, window.lines, added);
 
-  const isText = old.length > 0 && next.length > 0 && !encoded.includes("\0:whole ");
+  const isText = old.length > 0 && next.length > 0 && !isWhole(encoded);
   const reformatted = isText && (how === "format" || (how !== "edit" && differsInStyleAlone(weave.path, old, next)));
   const hunks = reformatted ? alignByWords(old, next) : hunksOf(edit, window.lines, added, precedents);
 

@@ -23,9 +23,9 @@ const WRAP = "\0n";
 const NO_COMMA = "\0c";
 /** Not latin1, so not in any file. */
 const NEWLINE_IN_WHOLE = "\u0100";
+const NUL_IN_WHOLE = "\u0101";
 
-const WRAPPED_IMPORT =
-  /\n[ \t]*(?:(?:import|export)(?: type)?(?: [\w$]+,)? ?\{[\w$\s,]*\}|from [\w.]+ import ?\([\w\s,]*\))/g;
+const IMPORT_LIST = /(?:import|export)(?: type)?(?: [\w$]+,)? ?\{[\w$\s,]*\}|import ?\([\w\s,]*\)/y;
 const BEFORE_COMMENT = /^(?:"(?:\\.|[^"\\])*"|[^"/]|\/(?!\/))*(?=\/\/)/;
 
 export function encode(path: string, version: Version | undefined, whole = false): string {
@@ -33,13 +33,13 @@ export function encode(path: string, version: Version | undefined, whole = false
   const { text, mode } = version;
   const head = `${ATTRIBUTE}file \n${ATTRIBUTE}mode ${mode}\n`;
   if (whole || mode === "120000" || text.length > MOST_BYTES || text.includes("\0")) {
-    return `${head}${ATTRIBUTE}whole ${text.replaceAll("\n", NEWLINE_IN_WHOLE)}\n`;
+    return `${head}${ATTRIBUTE}whole ${text.replaceAll("\n", NEWLINE_IN_WHOLE).replaceAll("\0", NUL_IN_WHOLE)}\n`;
   }
   const isEnded = text === "" || text.endsWith("\n");
   const ended = isEnded ? text : text + (text.endsWith("\r") || text.includes("\r\n") ? "\r\n" : "\n");
   const end = `${head}${ATTRIBUTE}end ${isEnded ? "newline" : "none"}\n`;
   if (isJson(path)) return end + addLastCommas(ended);
-  return (end + ended).replace(WRAPPED_IMPORT, (list) => `\n${list.slice(1).replaceAll("\n", WRAP)}`);
+  return end + wrapImports(ended);
 }
 
 export function decode(encoded: string): Version | undefined {
@@ -50,13 +50,18 @@ export function decode(encoded: string): Version | undefined {
   });
   if (values.file === undefined) return undefined;
   const mode = (values.mode ?? "100644") as Mode;
-  if (values.whole !== undefined) return { text: values.whole.replaceAll(NEWLINE_IN_WHOLE, "\n"), mode };
+  if (values.whole !== undefined)
+    return { text: values.whole.replaceAll(NEWLINE_IN_WHOLE, "\n").replaceAll(NUL_IN_WHOLE, "\0"), mode };
   const text = unwrap(body.includes(NO_COMMA) ? removeLastCommas(body) : body);
   return { text: values.end === "none" ? text.replace(/\r?\n$/, "") : text, mode };
 }
 
 export function isJson(path: string): boolean {
   return /\.json[c5]?$/.test(path);
+}
+
+export function isWhole(encoded: string): boolean {
+  return encoded.slice(0, 50).includes(`${ATTRIBUTE}whole `);
 }
 
 export function attributeOf(line: string): Attribute | undefined {
@@ -73,45 +78,87 @@ export function wrap(text: string): string {
 }
 
 export function splitLines(text: string): string[] {
-  return text.match(/[^\n]*\n/g) ?? [];
+  const lines: string[] = [];
+  for (let start = 0, end = text.indexOf("\n"); end >= 0; start = end + 1, end = text.indexOf("\n", start)) {
+    lines.push(text.slice(start, end + 1));
+  }
+  return lines;
+}
+
+/** Encoded texts of different sizes are different versions. That is far quicker to find than to decode them. */
+export function sizeOfContent(encoded: string): number {
+  return encoded.replace(/\0:[^\n]*|\0.|[\s,]/g, "").length;
 }
 
 /** How many lines of the file some encoded lines make, given the one that follows them. */
 export function heightOf(encoded: string, following = ""): number {
-  const count = (text: string, pattern: RegExp): number => text.match(pattern)?.length ?? 0;
-  const joined = count(encoded + following, /[{[]\r?\n[ \t]*[}\]]\0c/g);
-  return count(encoded, /\n|\0n/g) - count(encoded, /\0:[^\n]*\n/g) - joined;
+  const count = (part: string): number => {
+    let found = 0;
+    for (let at = encoded.indexOf(part); at >= 0; at = encoded.indexOf(part, at + 1)) found++;
+    return found;
+  };
+  const isMarked = encoded.includes(NO_COMMA) || following.includes(NO_COMMA);
+  const joined = isMarked ? ((encoded + following).match(/[{[]\r?\n[ \t]*[}\]]\0c/g)?.length ?? 0) : 0;
+  return count("\n") + count(WRAP) - count(ATTRIBUTE) - joined;
+}
+
+/** Searching for the keywords is several times quicker than a pattern that has to try each line. */
+function wrapImports(text: string): string {
+  let result = "";
+  let done = 0;
+  for (let at = text.indexOf("port "); at >= 0; at = text.indexOf("port ", at + 1)) {
+    IMPORT_LIST.lastIndex = at - 2;
+    const list = IMPORT_LIST.exec(text)?.[0];
+    if (!list?.includes("\n") || at - 2 < done) continue;
+    result += text.slice(done, at - 2) + list.replaceAll("\n", WRAP);
+    done = at - 2 + list.length;
+  }
+  return result + text.slice(done);
 }
 
 function addLastCommas(text: string): string {
-  const opened = text.replace(/^([ \t]*)(.*)(\{\}|\[\])(,?)(\r?\n)/gm, `$1$2$3${NO_COMMA}$4$5`);
-  const lines = splitLines(opened.replace(/^([ \t]*)(.*[{[])([}\]]\0c,?)(\r?\n)/gm, "$1$2$4$1$3$4"));
-  lines.forEach((line, at) => {
-    if (!/^[ \t]*[}\]](?!\0)/.test(line)) return;
-    const { index, code, rest } = codeBefore(lines, at);
-    if (index < 0 || /[,{[]$/.test(code)) return;
-    lines[index] = `${code},${rest}`;
-    lines[at] = line.replace(/[}\]]/, `$&${NO_COMMA}`);
-  });
-  return lines.join("");
+  let result = "";
+  let done = 0;
+  for (const { 0: found, index } of text.matchAll(/\n[ \t]*[}\]]|(?:\{\}|\[\])(?=,?\r?\n)/g)) {
+    const end = index + found.length;
+    if (found.startsWith("\n")) {
+      const code = endOfCode(text, index);
+      if (code === 0 || ",{[".includes(text.charAt(code - 1))) continue;
+      result += `${text.slice(done, code)},${text.slice(code, end)}${NO_COMMA}`;
+    } else {
+      const line = text.slice(text.lastIndexOf("\n", index) + 1, text.indexOf("\n", end) + 1);
+      if (codeIn(line).length < line.trimEnd().length) continue;
+      const gap = (line.endsWith("\r\n") ? "\r\n" : "\n") + line.slice(0, line.search(/[^ \t]/));
+      result += text.slice(done, end - 1) + gap + text.charAt(end - 1) + NO_COMMA;
+    }
+    done = end;
+  }
+  return result + text.slice(done);
 }
 
 function removeLastCommas(text: string): string {
-  const lines = splitLines(text);
-  lines.forEach((line, at) => {
-    if (!line.includes(NO_COMMA)) return;
-    const { index, code, rest } = codeBefore(lines, at);
-    if (code.endsWith(",")) lines[index] = code.slice(0, -1) + rest;
-  });
-  return lines.join("").replace(/([{[])\r?\n[ \t]*(?=[}\]]\0c)/g, "$1");
+  let result = "";
+  let done = 0;
+  for (let mark = text.indexOf(NO_COMMA); mark >= 0; mark = text.indexOf(NO_COMMA, mark + 1)) {
+    const code = endOfCode(text, text.lastIndexOf("\n", mark));
+    if (text.charAt(code - 1) !== ",") continue;
+    result += text.slice(done, code - 1);
+    done = code;
+  }
+  return (result + text.slice(done)).replace(/([{[])\r?\n[ \t]*(?=[}\]]\0c)/g, "$1");
 }
 
-/** The nearest line above that is more than a comment, split where its code ends. */
-function codeBefore(lines: readonly string[], at: number): { index: number; code: string; rest: string } {
-  for (let index = at - 1; index >= 0; index--) {
-    const line = lines[index] ?? "";
-    const code = ((line.includes("//") ? BEFORE_COMMENT.exec(line)?.[0] : undefined) ?? line).trimEnd();
-    if (code !== "") return { index, code, rest: line.slice(code.length) };
+/** Where the last code before this newline ends. Blank lines and comments are no code. */
+function endOfCode(text: string, newline: number): number {
+  for (let end = newline; end > 0; ) {
+    const start = text.lastIndexOf("\n", end - 1) + 1;
+    const { length } = codeIn(text.slice(start, end));
+    if (length > 0) return start + length;
+    end = start - 1;
   }
-  return { index: -1, code: "", rest: "" };
+  return 0;
+}
+
+function codeIn(line: string): string {
+  return ((line.includes("//") ? BEFORE_COMMENT.exec(line)?.[0] : undefined) ?? line).trimEnd();
 }

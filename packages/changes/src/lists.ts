@@ -1,4 +1,4 @@
-import { attributeOf, unwrap, wrap } from "./encoding.ts";
+import { unwrap, wrap } from "./encoding.ts";
 import { depthOf, withoutStyle } from "./likeness.ts";
 
 /** A line that is an import list, an export list or a JSON object. */
@@ -12,6 +12,9 @@ interface List {
   close: string;
   tail: string;
 }
+
+/** Merging costs the square of a list's length. A longer one, such as minified JSON, is a plain line. */
+const MOST_CHARACTERS = 8000;
 
 const LISTS = [
   /^([ \t]*(?:import|export)(?: type)?(?: [\w$]+,)? ?\{)([\w$\s,]*)(\}.*)$/s,
@@ -41,11 +44,15 @@ export function mergeLists(old: string, next: string, onto: string | undefined):
   if (onto === old || !before || !after) return next;
   const [had, has] = [new Set(itemsOf(old)), new Set(itemsOf(next))];
   const items = (target?.items ?? []).filter((item) => has.has(identityOf(item)) || !had.has(identityOf(item)));
+  const identities = items.map(identityOf);
   let position = 0;
   for (const item of after.items) {
-    const found = items.findIndex((other) => identityOf(other) === identityOf(item));
+    const found = identities.indexOf(identityOf(item));
     if (found >= 0) position = found + 1;
-    else if (!had.has(identityOf(item))) items.splice(position++, 0, item);
+    else if (!had.has(identityOf(item))) {
+      identities.splice(position, 0, identityOf(item));
+      items.splice(position++, 0, item);
+    }
   }
   const isRestyled = before.head !== after.head || before.open !== after.open || before.tail !== after.tail;
   const { head, open, close, tail, separator } = target?.items.length && !isRestyled ? target : after;
@@ -68,7 +75,7 @@ function identityOf(item: string): string {
 }
 
 function parse(line: string): List | undefined {
-  if (!/^[ \t]*(?:import|export|from|["{])/.test(line) || attributeOf(line)) return undefined;
+  if (line.length > MOST_CHARACTERS || !/^[ \t]*(?:import|export|from|["{])/.test(line)) return undefined;
   const text = unwrap(line);
   const [, head, body, tail] = LISTS.map((pattern) => pattern.exec(text)).find(Boolean) ?? [];
   if (head === undefined || body === undefined || tail === undefined) return undefined;

@@ -9,9 +9,8 @@ import {
   type Author,
   authorsOf,
   clearIfUnchanged,
-  currentOf,
   isBase,
-  isSameVersion,
+  isVisible,
   type Line,
   mapRegions,
   textOf,
@@ -43,8 +42,8 @@ export function recordTogether(edits: readonly Edit[]): Recorded[] {
   const drafts = edits.map((edit) => {
     const old = renames.get(edit)?.weave;
     const weave = old ? renamedWeave(edit, old) : edit.weave;
-    if (isSameVersion(currentOf(weave), edit.next)) return weave;
     const draft = draftOf({ ...edit, weave });
+    if (!draft) return weave;
     if (renamed.has(edit)) draft.cut.clear();
     reviveLines(draft);
     return draft;
@@ -61,7 +60,7 @@ const NOTHING = { rewritten: [], removed: [], returned: [], reformatted: false, 
 
 function finish(draft: Draft): Recorded {
   const { edit, reformatted, rewritten, removed, returned } = draft;
-  const isAllReplaced = !edit.next || !currentOf(edit.weave);
+  const isAllReplaced = !edit.next || !edit.weave.runs.some(isVisible);
   if (isAllReplaced) takeOverRemovals(draft);
   restoreAuthors(draft);
   judgeCuts(draft);

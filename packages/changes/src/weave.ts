@@ -1,4 +1,4 @@
-import { decode, encode, splitLines, type Version } from "./encoding.ts";
+import { decode, encode, sizeOfContent, splitLines, type Version } from "./encoding.ts";
 
 export type Author = string;
 
@@ -48,7 +48,12 @@ export function reassign(weave: Weave, heirOf: (author: Author) => Author): Weav
 }
 
 export function authorsIn(lines: readonly Line[]): Author[] {
-  return [...new Set(lines.flatMap(({ by, gone }) => [by ?? [], gone ?? []].flat()))];
+  const authors = new Set<Author>();
+  for (const { by, gone } of lines) {
+    if (by) authors.add(by);
+    if (gone) authors.add(gone);
+  }
+  return [...authors];
 }
 
 export function isBase(line: Line): boolean {
@@ -73,7 +78,11 @@ export function textOf(lines: readonly Line[]): string {
 
 /** Copies, which the caller may change. */
 export function linesOf(runs: readonly Line[]): Line[] {
-  return runs.flatMap(({ text, by, gone, within }) => splitLines(text).map((text) => ({ text, by, gone, within })));
+  const lines: Line[] = [];
+  for (const { text: run, by, gone, within } of runs) {
+    for (const text of splitLines(run)) lines.push({ text, by, gone, within });
+  }
+  return lines;
 }
 
 /** Packs lines into runs. A line that its own author has removed leaves no trace. */
@@ -114,6 +123,9 @@ export function isSameVersion(one: Version | undefined, other: Version | undefin
 
 /** A file that is as its base has no authors, however it got there. */
 export function clearIfUnchanged(weave: Weave): Weave {
+  const added = textOf(weave.runs.filter((run) => !isBase(run) && isVisible(run)));
+  const removed = textOf(weave.runs.filter((run) => isBase(run) && !isVisible(run)));
+  if (sizeOfContent(added) !== sizeOfContent(removed)) return weave;
   const base = baseOf(weave);
   return isSameVersion(base, currentOf(weave)) ? weaveOf(weave.path, base, weave) : weave;
 }

@@ -10,7 +10,7 @@ export interface Window {
 }
 
 /** Room for a change to slide in. */
-const MARGIN_CHARACTERS = 600;
+const MARGIN_CHARACTERS = 400;
 
 export function wholeWindow(runs: readonly Line[], next: string): Window {
   return { head: [], lines: linesOf(runs), tail: [], next };
@@ -19,8 +19,9 @@ export function wholeWindow(runs: readonly Line[], next: string): Window {
 export function windowOn(runs: readonly Line[], next: string): Window {
   const current = textOf(runs.filter(isVisible));
   const shortest = Math.min(current.length, next.length);
-  const prefix = longest(shortest, (length) => current.startsWith(next.slice(0, length)));
-  const suffix = longest(shortest, (length) => current.endsWith(next.slice(next.length - length)));
+  const prefix = longest(shortest, (from, to) => current.slice(from, to) === next.slice(from, to));
+  const fromEnd = (text: string, from: number, to: number): string => text.slice(text.length - to, text.length - from);
+  const suffix = longest(shortest, (from, to) => fromEnd(current, from, to) === fromEnd(next, from, to));
   // Where the two overlap, the change could be anywhere in the overlap.
   const first = Math.min(prefix, shortest - suffix) - MARGIN_CHARACTERS;
   const last = current.length - Math.min(suffix, shortest - prefix) + MARGIN_CHARACTERS;
@@ -65,11 +66,11 @@ function cutAt(runs: readonly Line[], from: number, to: number): (Line & { offse
 }
 
 /** A binary search, since comparing long strings natively is far quicker than a loop over their characters. */
-function longest(most: number, holds: (length: number) => boolean): number {
+function longest(most: number, isAlike: (from: number, to: number) => boolean): number {
   let least = 0;
   while (least < most) {
     const middle = (least + most + 1) >> 1;
-    if (holds(middle)) least = middle;
+    if (isAlike(least, middle)) least = middle;
     else most = middle - 1;
   }
   return least;

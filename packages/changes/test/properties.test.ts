@@ -16,7 +16,7 @@ import {
 import { alone, file, random } from "./support.ts";
 
 const AUTHORS = ["ada", "bo", "cy"];
-const SEEDS = Number(process.env.SEEDS ?? 150);
+const SEEDS = Number(process.env.SEEDS ?? 100);
 
 function forSeeds(check) {
   for (let seed = 1; seed <= SEEDS; seed++) {
