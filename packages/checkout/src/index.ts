@@ -5,9 +5,10 @@ export { CliError, codeOf, isReadOnly, messageOf, remedyFor, usageError } from "
 export { clearFailures, recentFailures, recordFailure } from "./failures.ts";
 export { fileAt, stampOf, statOf, writeTarget } from "./files.ts";
 export { askGit, runGit, setGitDeadline } from "./git.ts";
+export { changesFromHead, commitsLost } from "./history.ts";
 export { tidy, tidyIsDue } from "./housekeeping.ts";
 export { jsoncTree, lineAt, readJsonc } from "./jsonc.ts";
-export { type Checkout, findCheckout, nearestCheckout, realPath, worktreeNamed } from "./locate.ts";
+export { type Checkout, findCheckout, nearestCheckout, realPath, type Worktree, worktreeNamed } from "./locate.ts";
 export { patchBetween } from "./patch.ts";
 export { type DraftFile, draftFile, replaceFile } from "./private-file.ts";
 export { runInTree } from "./private-tree/command.ts";

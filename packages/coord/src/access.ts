@@ -1,5 +1,6 @@
 import type { Version, Weave } from "@abreast/changes";
 import type { FileState, Process } from "@abreast/events-v3";
+import type { History } from "./hazards/hazard.ts";
 import type { FileRef } from "./view.ts";
 
 /** The stamp of a file that does not exist. */
@@ -41,6 +42,7 @@ export interface CheckoutAccess {
   committedVersions(file: FileRef, base: string | undefined): (Version | undefined)[];
   /** Newest first. */
   stashes(): string[];
+  readonly history: History;
 
   /** Undefined when it is missing or damaged. */
   record(id: string): AuthorRecord | undefined;

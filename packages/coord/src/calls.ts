@@ -1,4 +1,5 @@
 import type { EventOf } from "@abreast/events-v3";
+import { recordCommits } from "./hazards/commits.ts";
 import type { Touch } from "./plan.ts";
 import { isOpaque } from "./session.ts";
 import type { ReportedCall } from "./signal.ts";
@@ -30,6 +31,9 @@ export function openCall(tx: Transaction, session: Session, call: ReportedCall, 
     stashes: opaque ? unlessEmpty(newestStashes(tx).map((commit) => commit.slice(0, 8))) : undefined,
     formats: call.formats || undefined,
     commits: call.commits || undefined,
+    reflog: call.action === "script" || call.subjects ? tx.access.history.mark(foreseen.worktree ?? "") : undefined,
+    subjects: call.subjects,
+    detaches: call.detaches || undefined,
   });
   const opened = session.calls.at(-1);
   if (opened?.event !== id) throw new Error(`the call ${id} did not open`);
@@ -47,6 +51,9 @@ export function closeCall(
   const duration_ms = Math.max(0, tx.now - call.startedAt);
   const body = { type: "tool.completed", tool_call_id: call.id, tool: call.tool, outcome, duration_ms } as const;
   tx.emit(session.id, body, call.event);
+  if (outcome !== "refused" && call.reflog !== undefined) {
+    recordCommits(tx, call.worktree, { session: session.id, call, abandoned: outcome === "abandoned" });
+  }
   if (outcome === "refused" || call.action === "read" || call.action === "delegate") return;
   tx.closedCalls.push({ session: session.id, call, outcome, touches });
 

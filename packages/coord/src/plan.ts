@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import type { Hazard } from "./hazards/hazard.ts";
 
 export function fileSchema() {
   return v.object({ worktree: v.string(), path: v.string() });
@@ -38,6 +39,8 @@ export type Touch = StoredPlan["touches"][number] & {
 /** What a requested call would do, as far as it can be foreseen. */
 export interface Plan extends StoredPlan {
   touches: Touch[];
+  /** Never stored. */
+  hazards?: Hazard[];
 }
 
 export function changesFile({ kind }: Touch): boolean {

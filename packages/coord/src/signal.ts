@@ -48,6 +48,10 @@ export function signalSchema() {
     formats: v.optional(v.boolean()),
     /** It runs `git commit`. */
     commits: v.optional(v.boolean()),
+    /** Given if its text commits or moves a branch: the hashes of the subjects that it spells out. */
+    subjects: v.optional(v.array(text)),
+    /** Its text leaves a command running, as with `&`. */
+    detaches: v.optional(v.boolean()),
     /** This hook may be a second report of a call that the client's generic hooks report too. */
     alias: v.optional(v.boolean()),
     /** A call that this one stands in for, and that the client will never close. */
@@ -77,6 +81,8 @@ export function signalSchema() {
       planMode: v.boolean(),
       /** Whether the reply holds the status box. Left out when its text is unknown. */
       box: v.optional(v.boolean()),
+      /** How many tasks it still has in the background, where the client says. */
+      backgroundTasks: maybeNumber,
     }),
     // These two come from the parent's side: `session` is the parent.
     signal("subagent_start", delegation),

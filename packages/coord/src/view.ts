@@ -13,6 +13,10 @@ export interface View {
   waits: Wait[];
   /** Stash commit to the session that pushed it. */
   stashes: Record<string, string>;
+  /** The last few commits that sessions made, oldest first. */
+  commits: Commit[];
+  /** By worktree: the session that checked out its branch, if one did. */
+  switches: Record<string, { by: string; to: string; inferred?: true }>;
   /** Client to the time of its last hook. */
   heardFrom: Record<string, number>;
 }
@@ -51,6 +55,10 @@ export interface Session {
   calls: Call[];
   /** Its last few closed calls, so that a second report of one is not taken for a new call. */
   pastCalls: string[];
+  /** Where it has left commands running. */
+  background: { worktree: string; listed?: true }[];
+  /** The branch that it was on until someone else switched, unless it has committed or switched since. */
+  movedFrom?: string;
   /** Who has its work since it ended: its parent, or the successor that went on in its place. */
   heir?: { id: string; successor: boolean };
   /** By `fileHash`: the stamp of each of the last files that it read, kept up through its own changes. */
@@ -94,8 +102,17 @@ export interface Call {
   stashes?: string[];
   formats?: true;
   commits?: true;
+  reflog?: number;
+  subjects?: string[];
+  detaches?: true;
   crowded?: true;
   confirmed?: true;
+}
+
+export interface Commit extends Pick<EventOf<"commit.made">, "key" | "files" | "inferred"> {
+  id: string;
+  by: string;
+  at: number;
 }
 
 /** A file of the checkout. The main worktree's name is the empty string. */
@@ -149,6 +166,7 @@ export type Notice = { id: string } & (
   | { kind: "inherited"; path: string }
   | { kind: "stale_read"; path: string; by: string; lines: [number, number][] }
   | { kind: "deadlock"; cycle: string[]; yielder: string }
+  | { kind: "commit_undone"; commits: string[]; in?: string; paths: string[]; isOwn: boolean; other: string }
   | { kind: "head_moved"; from: string; to: string }
   | { kind: "rejected"; command: string; reason: string }
 );

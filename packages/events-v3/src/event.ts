@@ -113,6 +113,12 @@ export function bodySchema() {
       stashes: v.optional(v.array(text)),
       formats: flag,
       commits: flag,
+      /** Where HEAD's reflog ended before a command that may move HEAD. */
+      reflog: v.optional(count),
+      /** Given if its text says that it commits or moves a branch: hashes of the subjects that it spells out. */
+      subjects: v.optional(v.array(text)),
+      /** Its text leaves a command running. */
+      detaches: flag,
       /** It found more uncommitted files than are given records. */
       crowded: flag,
     }),
@@ -191,6 +197,23 @@ export function bodySchema() {
     /** `returned`: it came back by itself, as when a stash is popped. */
     body("work.restored", { ...file, digest: text, returned: flag }),
     body("stash.pushed", { commit: text }),
+
+    /** `key` is a hash that a rebase keeps. `files` are hashes of the paths that it changes, left out when they are many. */
+    body("commit.made", {
+      worktree: v.optional(text),
+      commit: text,
+      key: text,
+      files: v.optional(v.array(text)),
+      inferred: flag,
+    }),
+    /** The session's commits were taken back by the commit `in`, or without one taken off the branch. */
+    body("commit.undone", { commits: v.array(text), by: text, in: v.optional(text), paths: v.array(text) }),
+    /** The moves of HEAD up to this mark have been accounted for. */
+    body("reflog.read", { worktree: v.optional(text), mark: count }),
+    body("branch.switched", { worktree: v.optional(text), to: text, inferred: flag }),
+    /** `listed`: the client keeps a list of such commands. `background.ended` says that its list is empty. */
+    body("background.started", { worktree: v.optional(text), listed: flag }),
+    body("background.ended", {}),
 
     body("message.sent", { to: text, text }),
     body("wait.started", { worktree: v.optional(text), paths: v.array(text), until: text, process: processSchema() }),

@@ -1,4 +1,5 @@
 import type { Conflict, Named } from "@abreast/coord";
+import { factOfDanger, harmOfDanger } from "./hazards.ts";
 import { oneLine, quoted, quotedFiles } from "./text.ts";
 
 const MOST_AUTHORS = 5;
@@ -35,7 +36,7 @@ export function harmOf({ reason, rule }: { reason: string; rule: string }): stri
     case "busy":
       return "change a file while another agent is writing it";
     default:
-      return "use another agent's stash entry";
+      return harmOfDanger(reason, "caller") ?? "use another agent's stash entry";
   }
 }
 
@@ -55,6 +56,7 @@ function factOf(conflict: Conflict): string {
     return `The changes in ${files} were made while a command of yours ran, and may be the user's.`;
   if (mark === "uncertain") return `The changes in ${files} may not all be yours.`;
   const who = whoIs(conflict).replace(/^(the|an) /, (word) => word.charAt(0).toUpperCase() + word.slice(1));
+  if (conflict.danger) return factOfDanger(who, conflict.danger);
   if (reason === "stash") return `That stash entry holds the work of ${whoIs(conflict)}.`;
   if (reason === "reserved") return `${who} has reserved ${files}.`;
   return reason === "busy" ? `${who} is writing ${files}.` : `${who} has changes in ${files}.`;

@@ -89,6 +89,12 @@ function details(event: Event, label: Labeller): (string | false | undefined)[] 
       return [file(event), `was ${event.how}`, event.by && `by ${label(event.by)}`, event.restorable && "(restorable)"];
     case "stash.pushed":
       return [event.commit.slice(0, 12)];
+    case "commit.made":
+      return [event.commit.slice(0, 12), event.inferred && "(inferred)"];
+    case "commit.undone":
+      return [...event.commits.map((commit) => commit.slice(0, 12)), `by ${label(event.by)}`];
+    case "branch.switched":
+      return [`to ${quoted(event.to)}`, event.inferred && "(inferred)"];
     case "message.sent":
       return [`to ${label(event.to)}:`, quoted(event.text)];
     case "wait.started":
@@ -102,6 +108,9 @@ function details(event: Event, label: Labeller): (string | false | undefined)[] 
     case "session.heartbeat":
     case "turn.started":
     case "status.shown":
+    case "reflog.read":
+    case "background.started":
+    case "background.ended":
       return [];
     default:
       return [unknownFields(event)];
@@ -110,7 +119,8 @@ function details(event: Event, label: Labeller): (string | false | undefined)[] 
 
 function objection({ rule, paths, holders }: EventOf<"guard.objected">, label: Labeller): string {
   const owners = holders.map(label).join(", ");
-  return rule === "stash" ? `a stash of ${owners}` : `${rule} ${quotedPaths(paths)}, held by ${owners}`;
+  if (rule === "stash") return `a stash of ${owners}`;
+  return paths.length > 0 ? `${rule} ${quotedPaths(paths)}, held by ${owners}` : `${rule}, concerning ${owners}`;
 }
 
 function news({ intro, table, reminder, notices, remarks }: EventOf<"news.shown">): string {

@@ -1,6 +1,7 @@
 import type { Notice } from "@abreast/coord";
 import { type CommandFormat, command } from "./command-format.ts";
 import { harmOf, whoIs } from "./conflicts.ts";
+import { commitUndone, harmOfDanger } from "./hazards.ts";
 import { linesOf, oneLine, quoted, quotedPaths } from "./text.ts";
 
 type NoticeOf<Kind extends Notice["kind"]> = Extract<Notice, { kind: Kind }>;
@@ -26,7 +27,7 @@ function sentence(notice: Notice, paths: string[], format: CommandFormat): strin
     case "conflict":
       return conflict(notice, files, format);
     case "confirmed":
-      return `${oneLine(notice.by)} was stopped once, and then went ahead with a call that may ${AT_STAKE[notice.reason] ?? "affect your work"}${notice.path ? ` in ${files}` : ""}.`;
+      return `${oneLine(notice.by)} was stopped once, and then went ahead with a call that may ${AT_STAKE[notice.reason] ?? harmOfDanger(notice.reason, "peer") ?? "affect your work"}${notice.path ? ` in ${files}` : ""}.`;
     case "stale_read":
       return `${oneLine(notice.by)} has changed ${files}${notice.lines.length > 0 ? ` (${linesOf(notice.lines)})` : ""} since you read it.`;
     case "inherited":
@@ -44,6 +45,8 @@ function sentence(notice: Notice, paths: string[], format: CommandFormat): strin
       );
     case "deadlock":
       return `${cycleOf(notice.cycle)} ${oneLine(notice.yielder)} has been asked to yield.`;
+    case "commit_undone":
+      return commitUndone(notice);
     case "head_moved":
       return `HEAD moved from ${quoted(notice.from, 80)} to ${quoted(notice.to, 80)}. Files may differ, and commits now go there.`;
     case "rejected":

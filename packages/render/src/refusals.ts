@@ -1,6 +1,7 @@
 import type { Conflict, FileRef } from "@abreast/coord";
 import { type CommandFormat, command, commandOn } from "./command-format.ts";
 import { factsOf, harmOf } from "./conflicts.ts";
+import { adviceOnDanger } from "./hazards.ts";
 
 /** What is known of a denied call, from which its way forward follows. */
 export interface Circumstances {
@@ -26,7 +27,7 @@ export function renderRefusal(
   const opening = worst.ruling === "confirm" ? "Abreast stopped this once" : "Abreast refused this";
   const advice = conflicts.map((conflict) => adviceOn(conflict, circumstances, format));
   return [
-    `${opening}: it ${doubt ? "might" : "would"} ${harmOf(worst)}.`,
+    `${opening}: it ${doubt || worst.danger?.uncertain ? "might" : "would"} ${harmOf(worst)}.`,
     doubt && `The command could not be followed (${doubt}), so it counts against all that it could reach.`,
     ...factsOf(conflicts),
     ...[...new Set(advice)].filter(Boolean).slice(0, 2),
@@ -57,9 +58,10 @@ export function waysToAsk(conflicts: readonly Conflict[], format: CommandFormat)
   return `run ${waitHelps ? `${command(format, "wait", live.files)} or ` : ""}${send}, or ask the user`;
 }
 
-function adviceOn({ reason, rule }: Conflict, circumstances: Circumstances, format: CommandFormat): string {
+function adviceOn({ reason, rule, danger }: Conflict, circumstances: Circumstances, format: CommandFormat): string {
   const { gitVerbs = [], own, ownStash } = circumstances;
   const { cli } = format;
+  if (danger) return adviceOnDanger(danger, gitVerbs, format);
   if (reason === "stash") return ownStash ? `Your own entry is ${ownStash}.` : "You have no entry of your own.";
   if (reason === "rewrite") return "Adding whole lines beside theirs is fine.";
   if (reason === "unforeseen") return "An edit tool or a patch passes if it leaves their lines alone.";

@@ -14,6 +14,7 @@ import {
 import type { Analysis, Effect } from "@abreast/guard";
 import { applyEdit, type Delivery } from "@abreast/hooks";
 import { guard } from "../lazy.ts";
+import { hazardsOf, subjectsOf } from "./hazards.ts";
 
 /** A command that reaches more files than this is not worth a claim on each beforehand. */
 const MOST_FORESEEN = 100;
@@ -105,6 +106,7 @@ function planCommand(
     action !== "script" || kind !== "write" || !sweep || fileKey(file) in view.claims;
   const touches = (view: View): Touch[] =>
     analysis.effects.flatMap((effect) => touchesOf(access, view, effect)).filter((touch) => matters(view, touch));
+  const hazards = hazardsOf(access.checkout, cwd, analysis);
   const mentions = action === "script" ? mentionsIn(command) : undefined;
   return {
     call: {
@@ -114,9 +116,11 @@ function planCommand(
       movesHead,
       mentions,
       formats: formatsOnly,
+      subjects: subjectsOf(analysis),
+      detaches: analysis.detaches,
       commits: gitVerbs.includes("commit"),
     },
-    plan: (view) => ({ ...planOf(access, touches(view)), stashes, reads }),
+    plan: (view) => ({ ...planOf(access, touches(view)), stashes, reads, hazards }),
     analysis,
   };
 }

@@ -1,11 +1,12 @@
 import type { Version } from "@abreast/changes";
-import type { CheckoutAccess, FileRef, Save } from "@abreast/coord";
+import type { CheckoutAccess, FileRef, History, Save } from "@abreast/coord";
 import * as v from "valibot";
 import { AuthorRecords } from "../authors/records.ts";
 import { Removals } from "../authors/removals.ts";
 import { Cache } from "../cache.ts";
 import { messageOf } from "../errors.ts";
 import { stampOf, statOf } from "../files.ts";
+import { historyOf } from "../history.ts";
 import type { Checkout } from "../locate.ts";
 import { mayBeRunning } from "../processes.ts";
 import { branchOf, type Remember, stashCommits } from "../refs.ts";
@@ -24,6 +25,7 @@ export class Access implements CheckoutAccess {
   readonly problems = new Set<string>();
   readonly files: WorkingFiles;
   readonly git: Repositories;
+  readonly history: History;
 
   /** When `readOnly`, it leaves nothing in the cache. */
   constructor(
@@ -33,6 +35,7 @@ export class Access implements CheckoutAccess {
     const onFailure = (problem: string): void => void this.problems.add(problem);
     this.files = new WorkingFiles(checkout, onFailure);
     this.git = new Repositories(checkout, this.files, this.remember, onFailure);
+    this.history = historyOf(checkout);
   }
 
   stamp: Question<"stamp"> = (file) => stampOf(this.files.stat(file));

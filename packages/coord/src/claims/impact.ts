@@ -38,12 +38,17 @@ export function applyWrites(
   before: Version | undefined,
   content: Buffer | undefined,
 ): { version: Version; digest: string } | undefined {
+  const after = contentAfter(steps, content);
+  return after && access.versionOf(after, before);
+}
+
+export function contentAfter(steps: readonly Touch[], content: Buffer | undefined): Buffer | undefined {
   let after = content;
   for (const { apply } of steps) {
     after = apply?.(after);
     if (!after) return undefined;
   }
-  return after && access.versionOf(after, before);
+  return after;
 }
 
 /** The digest that these writes would leave in a file that has no claim, if that can be foreseen. */

@@ -1,6 +1,7 @@
 import type { Share } from "@abreast/events-v3";
 import { writersOf } from "../calls.ts";
 import { distinct, fileKey } from "../files.ts";
+import type { Danger } from "../hazards/hazard.ts";
 import { changesFile, type Touch } from "../plan.ts";
 import { isFamily } from "../session.ts";
 import { isShared } from "../settings.ts";
@@ -23,12 +24,14 @@ export type Ruling = (typeof RULINGS)[number];
 /** One way in which a call concerns one author. */
 export interface Conflict extends Party {
   ruling: Ruling;
-  reason: Harm | "reserved" | "busy" | "stash" | "other_worktree";
+  reason: Harm | "reserved" | "busy" | "stash" | "other_worktree" | Danger["kind"];
   /** What the call would do, as the ledger names it. */
-  rule: Touch["kind"] | "stash";
+  rule: Touch["kind"] | "stash" | Danger["kind"];
   /** Set when the lines are the caller's own, but only in this way. */
   mark?: Share["mark"];
   files: FileRef[];
+  /** Set when it is about something other than uncommitted lines. */
+  danger?: Danger;
 }
 
 export type Finding = Pick<Conflict, "id" | "ruling" | "reason" | "rule" | "mark"> & { file?: FileRef };

@@ -3,6 +3,7 @@ import { holdersOf } from "../files.ts";
 import type { Session, View } from "../view.ts";
 import { pushBounded, setBounded } from "./bounded.ts";
 import { applyClaim } from "./claims.ts";
+import { applyToHazards } from "./hazards.ts";
 import { markShown, postNotices } from "./notices.ts";
 import { noteReads } from "./reads.ts";
 import {
@@ -26,13 +27,15 @@ const MOST_REMARKS = 200;
 
 /** The view as a fold of events. Raise `version` with any change to the fold: it voids the stored snapshots. */
 export const projection: Projection<View> = {
-  version: 3,
+  version: 4,
   initial: () => ({
     sessions: {},
     claims: {},
     freed: {},
     waits: [],
     stashes: {},
+    commits: [],
+    switches: {},
     heardFrom: {},
   }),
   apply,
@@ -48,6 +51,7 @@ export function oldestNeeded(view: View): number {
 function apply(view: View, event: Event): void {
   const at = Date.parse(event.time);
   postNotices(view, event);
+  applyToHazards(view, event, at);
 
   switch (event.type) {
     case "session.started":

@@ -26,6 +26,7 @@ export function sessionStarted(view: View, event: EventOf<"session.started">, at
     ritual: freshRitual(),
     calls: [],
     pastCalls: [],
+    background: [],
     seen: {},
     readThisTurn: [],
     confirmable: [],
@@ -141,6 +142,9 @@ export function toolRequested(session: Session, event: EventOf<"tool.requested">
     stashes: event.stashes,
     formats: event.formats,
     commits: event.commits,
+    reflog: event.reflog,
+    subjects: event.subjects,
+    detaches: event.detaches,
     crowded: event.crowded,
   });
   session.ritual.usedTools = true;

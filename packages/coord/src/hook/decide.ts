@@ -1,6 +1,8 @@
 import type { Facts } from "@abreast/events-v3";
 import { closeCall, openCall } from "../calls.ts";
 import { refreshClaims, type Scope } from "../claims/refresh.ts";
+import { noteBackground, noteBackgroundTasks } from "../hazards/background.ts";
+import { noteBranch } from "../hazards/branches.ts";
 import { giveName } from "../names.ts";
 import type { Plan } from "../plan.ts";
 import { endDeadSessions, endSession } from "../reconciler.ts";
@@ -83,6 +85,7 @@ function act(tx: Transaction, session: Session, signal: Signal, hook: Hook): Par
     case "permission_request":
       return void tx.emit(session.id, { type: "activity.changed", activity: "needs_input" });
     case "stop":
+      noteBackgroundTasks(tx, session, signal);
       return { missing: stopTurn(tx, session, signal, hook) };
     case "subagent_start":
       return void startSubagent(tx, session, signal);
@@ -123,13 +126,12 @@ function complete(tx: Transaction, session: Session, { call, outcome }: SignalOf
   const { worktree, touches } = hook.plan;
   const paths = (): string[] => filesWritten(tx, call, hook.plan).map(({ path }) => path);
   closeCall(tx, session, answered ?? openCall(tx, session, call, { worktree, paths: paths() }), outcome, touches);
+  noteBackground(tx, session, answered, call);
   const wrapper = session.calls.find(({ id }) => id === call.wrapper);
   if (wrapper) closeCall(tx, session, wrapper, outcome);
 }
 
 function noticeBranch(tx: Transaction, session: Session, from: string | undefined, signal: Signal, hook: Hook): void {
   const to = hook.facts.branch;
-  const movedItself = session.calls.some((call) => call.movesHead);
-  if (!from || !to || from === to || movedItself || signal.kind.startsWith("subagent")) return;
-  tx.emit(session.id, { type: "head.moved", from, to });
+  if (from && to && from !== to && !signal.kind.startsWith("subagent")) noteBranch(tx, session, from, to);
 }

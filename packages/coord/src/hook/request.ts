@@ -5,6 +5,7 @@ import { describeAsIs } from "../claims/records.ts";
 import { refreshClaims } from "../claims/refresh.ts";
 import { distinct, fileFields, fileKey } from "../files.ts";
 import { pastCallKey } from "../fold/sessions.ts";
+import { judgeHazards } from "../hazards/judge.ts";
 import { changesFile, type Plan, type Touch } from "../plan.ts";
 import { endDeadPeers } from "../reconciler.ts";
 import { isOpaque } from "../session.ts";
@@ -47,7 +48,11 @@ export function request(tx: Transaction, session: Session, reported: ReportedCal
   // An edit of another file is another call, whatever its id.
   const repeated = earlier?.action === "edit" && !written.every((file) => writes(earlier, file)) ? undefined : earlier;
   if (repeated?.confirmed) return {};
-  const conflicts = [...judge(tx, session.id, impacts, plan.stashes), ...inOtherWorktrees(tx, session.id, written)];
+  const conflicts = [
+    ...judge(tx, session.id, impacts, plan.stashes),
+    ...judgeHazards(tx, session, plan),
+    ...inOtherWorktrees(tx, session.id, written),
+  ];
   const verdict = verdictOn(tx, session, conflicts, hook);
   if (verdict.denied[0]?.ruling === "busy" && hook.canWait) return { retry: true };
 

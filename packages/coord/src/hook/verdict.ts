@@ -104,7 +104,10 @@ function confirmKey({ view }: Transaction, conflicts: readonly Conflict[], { ide
     const state = view.claims[fileKey(file)]?.state;
     return `${fileKey(file)} ${state?.digest ?? state?.stamp}`;
   };
-  const facts = conflicts.map(({ id, reason, files }) => `${id} ${reason} ${files.map(versionOf).sort()}`);
+  const facts = conflicts.map(
+    ({ id, reason, files, danger }) =>
+      `${id} ${reason} ${files.map(versionOf).sort()} ${JSON.stringify([danger?.commits, danger?.branch])}`,
+  );
   return Bun.hash(`${identity} ${facts.sort()}`).toString(36);
 }
 

@@ -57,7 +57,11 @@ function commit(git: GitCall): void {
   if (options.has("all")) restage(git, [], true);
   if (options.has("include")) restage(git, options.operands);
   const isPartial = options.has("only") || (options.operands.length > 0 && !options.has("include"));
-  const subject = options.values("message")[0]?.trim().split("\n")[0];
+  const subject = options
+    .values("message")[0]
+    ?.trim()
+    .split(/\n\s*\n/)[0]
+    ?.replace(/\s*\n/g, " ");
   noteCommit(git, {
     subject: subject && isKnown(subject) ? subject : undefined,
     contents: isPartial ? undefined : indexOf(git),

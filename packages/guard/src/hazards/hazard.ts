@@ -28,7 +28,7 @@ export interface NewCommit {
   root: string;
   /** It lands on whichever branch is checked out when the command starts. */
   onCurrentBranch: boolean;
-  /** The first line of its message. */
+  /** The first paragraph of its message, on one line. */
   subject?: string;
   /** Left out when git makes the commit from HEAD itself. */
   contents?: Contents;

@@ -47,7 +47,8 @@ export const INSTALLERS: Table<(call: ProgramCall) => void> = {
 function installer(replaces: Replaces): (call: ProgramCall) => void {
   return ({ args, scope, simulation }) => {
     const options = new Options(args, SPEC);
-    if (options.has("harmless") || !replaces(options.operands, options.has("replaces"))) return;
+    if (simulation.inPrivateTree || options.has("harmless") || !replaces(options.operands, options.has("replaces")))
+      return;
     const directory = resolve(scope.cwd, options.value("chdir") ?? ".");
     simulation.hazards.add({ kind: "reinstall", directory: isKnown(directory) ? directory : simulation.host.cwd });
   };

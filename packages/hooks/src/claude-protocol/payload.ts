@@ -52,6 +52,7 @@ export function payloadSchema() {
     is_interrupt: maybeFlag,
     tool_calls: maybe(v.array(maybe(v.object({ tool_use_id: text() })))),
     stop_hook_active: maybeFlag,
+    background_tasks: v.fallback(v.optional(v.array(v.unknown())), undefined),
     last_assistant_message: maybe(v.string()),
   });
 }

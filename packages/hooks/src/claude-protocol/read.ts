@@ -136,6 +136,7 @@ function stop(actor: Origin, payload: Payload, outcome: SignalOf<"stop">["outcom
     carries: "nothing",
     outcome,
     retry: payload.stop_hook_active ?? false,
+    backgroundTasks: payload.background_tasks?.length,
     planMode: payload.permission_mode === "plan",
   };
 }

@@ -12,6 +12,7 @@ export function isBookkeeping(event: Event): boolean {
   switch (event.type) {
     case "session.heartbeat":
     case "status.shown":
+    case "reflog.read":
     case "news.shown":
       return true;
     case "activity.changed":

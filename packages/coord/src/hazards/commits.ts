@@ -1,0 +1,113 @@
+import { UNKNOWN } from "@abreast/events-v3";
+import type { Transaction } from "../transaction.ts";
+import type { Call } from "../view.ts";
+import type { CommitDetails, HeadMove } from "./hazard.ts";
+import { peerCommits, recordOfCommit, shortHash } from "./owners.ts";
+import { dangersOf, undoneBy } from "./undoing.ts";
+
+/** A commit that changes more files than this is taken to touch any. */
+const MOST_FILES = 24;
+const MOST_PATHS_TOLD = 20;
+
+/** Reflog messages. A plain rebase makes no commit of its own: its copies are known by their keys. */
+const MAKES = /^(commit|cherry-pick|revert|am)\b|^(merge|pull).*: Merge made|^rebase.*\((reword|squash)\)/;
+const ONLY_MOVES = /^(checkout|reset|rebase|pull|merge|clone|branch|filter-branch)\b/i;
+const MAY_DROP = /^(reset|commit \(amend\))/;
+
+/** A call that was open while HEAD moved. */
+export interface Suspect {
+  session: string;
+  call: Call;
+  /** Nobody saw when it really ended. */
+  abandoned?: boolean;
+}
+
+/** Records who made the commits that have appeared during the open calls, and during one that has just closed. */
+export function recordCommits(tx: Transaction, worktree: string, closed?: Suspect): void {
+  const open = Object.values(tx.view.sessions).flatMap(({ id, calls }) => calls.map((call) => ({ session: id, call })));
+  const suspects = [...open, ...(closed ? [closed] : [])].filter(({ call }) => call.worktree === worktree);
+  const marks = suspects.flatMap(({ call }) => call.reflog ?? []);
+  if (marks.length === 0) return;
+  const { history } = tx.access;
+  const moves = history.movesSince(worktree, Math.min(...marks));
+  const [last, first] = [moves.at(-1), suspects.find(({ call }) => call.reflog !== undefined)];
+  if (!last || !first) return;
+  const fresh = moves.filter(
+    ({ to, message }) =>
+      (MAKES.test(message) || !ONLY_MOVES.test(message)) && !tx.view.commits.some(({ id }) => id === to),
+  );
+  const ids = fresh.map(({ to }) => to);
+  const details = ids.length > 0 ? history.details(worktree, ids) : [];
+
+  for (const move of moves) {
+    const commit = fresh.includes(move) ? details.find(({ id }) => id === move.to) : undefined;
+    const maker = makerOf(move, commit, suspects);
+    if (!maker) continue;
+    // `update-ref` says what it likes, so its commit counts if it lies on the last one.
+    if (commit && (MAKES.test(move.message) || commit.parent === move.from)) {
+      emitCommit(tx, maker.session, worktree, commit, maker.inferred);
+      if (!maker.confirmed && !move.message.startsWith("revert")) tellOfUndoing(tx, maker.session, worktree, commit);
+    }
+    if (!maker.confirmed && MAY_DROP.test(move.message)) tellOfDropping(tx, maker.session, worktree, move);
+  }
+  // A call that is still open must not be suspected of these moves again, when the one that made them is gone.
+  if (open.some(({ call }) => call.reflog !== undefined)) {
+    tx.emit(first.session, { type: "reflog.read", worktree: worktree || undefined, mark: last.end });
+  }
+}
+
+/** Records a commit that is known to be this session's. */
+export function noteCommit(tx: Transaction, session: string, worktree: string, id: string): void {
+  for (const commit of tx.access.history.details(worktree, [id])) emitCommit(tx, session, worktree, commit);
+}
+
+/** The call whose text gives the commit's subject, or else one that says that it moves HEAD, or else any script. */
+function makerOf(
+  move: HeadMove,
+  commit: CommitDetails | undefined,
+  suspects: readonly Suspect[],
+): { session: string; inferred?: true; confirmed: boolean } | undefined {
+  const during = suspects.filter(({ call }) => call.reflog !== undefined && call.reflog <= move.start);
+  const named = during.filter(({ call }) => commit && call.subjects?.includes(shortHash(commit.subject)));
+  const watched = during.filter(({ abandoned }) => !abandoned);
+  const saying = watched.filter(({ call }) => call.subjects !== undefined);
+  const likeliest = [named, saying, watched].find((calls) => calls.length > 0);
+  const [first] = likeliest ?? [];
+  if (!likeliest || !first) return undefined;
+  const isCertain = likeliest === named || first.call.subjects?.length === 0;
+  return {
+    session: likeliest.every(({ session }) => session === first.session) ? first.session : UNKNOWN,
+    inferred: isCertain ? undefined : true,
+    confirmed: likeliest.some(({ call }) => call.confirmed),
+  };
+}
+
+function emitCommit(tx: Transaction, session: string, worktree: string, commit: CommitDetails, inferred?: true): void {
+  const { id, key, changes } = commit;
+  const files = changes.length > MOST_FILES ? undefined : changes.map(({ path }) => shortHash(path));
+  tx.emit(session, { type: "commit.made", worktree: worktree || undefined, commit: id, key, files, inferred });
+}
+
+function tellOfUndoing(tx: Transaction, by: string, worktree: string, { id, changes }: CommitDetails): void {
+  const theirs = peerCommits(tx, by).filter((commit) => commit.id !== id);
+  for (const { peer, commits = [], files = [] } of dangersOf(
+    "undo",
+    worktree,
+    undoneBy(tx, by, worktree, theirs, changes),
+  )) {
+    const paths = files.slice(0, MOST_PATHS_TOLD).map(({ path }) => path);
+    tx.emit(peer, { type: "commit.undone", commits: commits.map((commit) => commit.id), by, in: id, paths });
+  }
+}
+
+function tellOfDropping(tx: Transaction, by: string, worktree: string, { from, to }: HeadMove): void {
+  const theirs = peerCommits(tx, by);
+  if (theirs.length === 0 || from === undefined || from === to) return;
+  const dropped = (tx.access.history.between(worktree, from, [to, "HEAD"]) ?? []).flatMap((name) => {
+    const id = recordOfCommit(tx.view, name)?.id;
+    return theirs.filter((commit) => commit.id === id);
+  });
+  for (const [peer, commits] of Map.groupBy(dropped, (commit) => commit.peer)) {
+    tx.emit(peer, { type: "commit.undone", commits: commits.map(({ id }) => id), by, paths: [] });
+  }
+}

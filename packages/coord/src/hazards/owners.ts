@@ -1,0 +1,39 @@
+import { UNKNOWN } from "@abreast/events-v3";
+import { heirOf, parseAuthor, presenceOf, type Situation } from "../claims/authors.ts";
+import { isFamily } from "../session.ts";
+import type { Commit, View } from "../view.ts";
+import type { CommitName } from "./hazard.ts";
+
+/** A recent commit, and the session that answers for it now. */
+export interface PeerCommit extends Commit {
+  peer: string;
+  isLive: boolean;
+}
+
+/**
+ * The recent commits that are a peer's. One whose session has gone counts if it was made while the actor was here, and so
+ * may be taken for the actor's own. An older one is plain history.
+ */
+export function peerCommits(situation: Situation, actor: string): PeerCommit[] {
+  const { view } = situation;
+  const arrivedAt = view.sessions[actor]?.startedAt ?? 0;
+  return view.commits.flatMap((commit) => {
+    const peer = parseAuthor(heirOf(view, commit.by)).id;
+    if (isFamily(view, peer, actor)) return [];
+    const isLive = !["ended", "stale", UNKNOWN].includes(presenceOf(situation, peer));
+    return isLive || commit.at >= arrivedAt ? { ...commit, peer, isLive } : [];
+  });
+}
+
+/** Our record of a commit, or of the one that it is a rebased copy of. */
+export function recordOfCommit(view: View, { id, key }: CommitName): Commit | undefined {
+  return view.commits.find((commit) => commit.id === id) ?? view.commits.find((commit) => commit.key === key);
+}
+
+export function shortHash(text: string): string {
+  return Bun.hash.crc32(text).toString(36);
+}
+
+export function mayTouch({ files }: Commit, path: string): boolean {
+  return files?.includes(shortHash(path)) ?? true;
+}
