@@ -3,7 +3,10 @@ import { encode, splitLines, type Version } from "./encoding.ts";
 import { isTelling, withoutCr } from "./likeness.ts";
 import { itemsOf, listKeyOf } from "./lists.ts";
 
-/** Whether the version has all of the change from `before` to `after`, whatever else it has. */
+/**
+ * Whether the version has all of the change from `before` to `after`, whatever else it has. A change of blank lines and
+ * brackets alone can be missed, where other changes nearby have the same ones.
+ */
 export function contains(
   version: Version | undefined,
   change: { before: Version | undefined; after: Version | undefined },
@@ -13,8 +16,9 @@ export function contains(
   const units = [version, change.before, change.after].map((one) =>
     unitsOf(encode("", one)).map((unit) => unit.replace(/,\n$/, "\n")),
   ) as Texts;
+  if (hasChange(units)) return true;
   const telling = units.map((lines) => lines.filter(isTelling)) as Texts;
-  return hasChange(distance(telling[1], telling[2]) > 0 ? telling : units);
+  return distance(telling[1], telling[2]) > 0 && hasChange(telling);
 }
 
 /** A text, and the texts before and after a change. */

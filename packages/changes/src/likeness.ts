@@ -16,7 +16,7 @@ export function withoutStyle(line: string): string {
   return attributeOf(line) === "whole" ? line : unwrap(line).replace(STYLE, "");
 }
 
-export function wordsOf(text: string): string[] {
+function wordsOf(text: string): string[] {
   return unwrap(text).match(/[\w\x80-\xff]+/g) ?? [];
 }
 

@@ -9,7 +9,6 @@ import {
   type Author,
   authorsOf,
   clearIfUnchanged,
-  isBase,
   isVisible,
   type Line,
   mapRegions,
@@ -80,24 +79,22 @@ function finish(draft: Draft): Recorded {
 /** Whoever deletes a file, or makes it anew, answers for all that is missing from it. Nothing is kept beneath. */
 function takeOverRemovals({ edit, lines, cut, removed }: Draft): void {
   for (const line of lines) {
-    if (!line.gone) continue;
-    if (isBase(line)) {
-      if (line.gone !== edit.author && !edit.next) removed.add(line.gone);
-      line.gone = edit.author;
-      cut.add(line);
-    } else if (line.by && line.gone !== line.by) {
-      removed.add(line.by);
-      line.gone = line.by;
-      cut.delete(line);
-    } else if (line.by && cut.delete(line)) removed.add(line.by);
+    const { by, gone } = line;
+    const hasMoved = by === gone && !cut.has(line);
+    if (!gone || hasMoved) continue;
+    if (gone !== edit.author && !edit.next) removed.add(gone);
+    if (by) removed.add(by);
+    line.gone = by ?? edit.author;
+    if (by) cut.delete(line);
+    else cut.add(line);
   }
 }
 
 /** Decides, of each author's line that the edit removes, whether it was rewritten and whether it is kept beneath. */
 function judgeCuts(draft: Draft): void {
   const { author, how } = draft.edit;
-  const indexOf = new Map<Line, number>();
-  if ([...draft.cut].some(({ by }) => by)) for (const [at, line] of draft.lines.entries()) indexOf.set(line, at);
+  if (![...draft.cut].some(({ by }) => by)) return;
+  const indexOf = new Map(draft.lines.map((line, at) => [line, at]));
   const dropped = new Set<Line>();
   const restacked = new Map<Line, Author[]>();
 

@@ -6,6 +6,7 @@ import { type Line, mapRegions, textsOf } from "./weave.ts";
 
 /** An added line that is one which was removed there before is that line again, and whoever removed it is undone. */
 export function reviveLines(draft: Draft): void {
+  if (!draft.lines.some((line) => line.gone && !draft.cut.has(line))) return;
   draft.lines = mapRegions(draft.lines, (region) => {
     const fresh = region.filter((line) => draft.fresh.has(line));
     const hidden = region.filter((line) => line.gone && !draft.cut.has(line));

@@ -117,6 +117,17 @@ test("a move of the base keeps both texts exact", () => {
   });
 });
 
+test("an undo keeps the base, and invents no author", () => {
+  forSeeds((dice) => {
+    const { base, weave, weaves } = anyHistory(dice);
+    const step = dice.below(weaves.length - 1);
+    const undone = undo(weave, { before: weaves[step], after: weaves[step + 1] });
+    if ("conflicts" in undone) return;
+    expect(baseOf(undone.weave)).toEqual(base);
+    expect(AUTHORS).toEqual(expect.arrayContaining(authorsOf(undone.weave)));
+  });
+});
+
 test("work in separate places harms nobody, and comes apart to the byte", () => {
   forSeeds((dice) => {
     const { weave, textWith, harmed } = separateWork(dice);
