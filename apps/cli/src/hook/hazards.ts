@@ -80,7 +80,9 @@ function ofRemoving(checkout: Checkout, cwd: string, removed: { path: string; tr
   return [
     ...doomed.map(({ name, root }): Hazard => ({ kind: "worktree", worktree: name, ...spared(root) })),
     ...wiring.map((file): Hazard => ({ kind: "wiring", ...spared(file) })),
-    ...(inGit.some((path) => isState(path) && !path.endsWith(".lock")) ? [{ kind: "state", path: shown(stateDir) } as const] : []),
+    ...(inGit.some((path) => isState(path) && !path.endsWith(".lock"))
+      ? [{ kind: "state", path: shown(stateDir) } as const]
+      : []),
     ...locks.map((path): Hazard => ({ kind: "lock", path: shown(path) })),
     ...(packages ? dependenciesAt(checkout, packages.path) : []),
   ];
