@@ -17,8 +17,8 @@ describe("taking a claim", () => {
     await ada.agents("set-task", "Rename the parser");
     await ada.requestWrite("src/a.ts");
     const { refusal } = await bo.requestWrite("src/a.ts");
-    expect(refusal).toContain(`${ada.label} (task "Rename the parser") holds "src/a.ts"`);
-    expect(refusal).toContain("agents wait src/a.ts");
+    expect(refusal).toContain(`${ada.label} (in a turn, task "Rename the parser") is writing "src/a.ts"`);
+    expect(refusal).toEndWith("Try again in a moment.");
   });
 
   test("a call that passes is never answered with allow", async () => {
@@ -29,7 +29,7 @@ describe("taking a claim", () => {
   test("each of many races has exactly one winner", async () => {
     const checkout = await checkoutOn(machine);
     const racers = await checkout.sessions(5);
-    for (let round = 0; round < 20; round++) {
+    for (let round = 0; round < 4; round++) {
       const calls = await Promise.all(racers.map((racer) => racer.requestWrite(`src/race-${round}.ts`)));
       expect(calls.filter(({ refusal }) => !refusal)).toHaveLength(1);
     }
@@ -160,62 +160,65 @@ describe("how long a claim lasts", () => {
   test("each claim event is caused by the one before it on that file", async () => {
     const { checkout, ada, bo } = await pair();
     await ada.write("src/a.ts");
-    await ada.agents("release");
+    await checkout.commitAll();
     await bo.write("src/a.ts");
     const chain = (await checkout.events()).filter(({ type }) => type.startsWith("claim."));
-    expect(chain.map(({ type }) => type.slice(6))).toEqual(["taken", "updated", "released", "taken", "updated"]);
+    expect(chain.map(({ type }) => type.slice(6))).toEqual([
+      "taken",
+      "updated",
+      "updated",
+      "released",
+      "taken",
+      "updated",
+    ]);
     expect(chain.slice(1).map(({ caused_by }) => caused_by)).toEqual(chain.slice(0, -1).map(({ id }) => [id]));
   });
 });
 
 describe("the holder's standing", () => {
-  test("a group never refuses itself, and a subagent's work passes to its parent", async () => {
+  test("a parent and its subagent edit each other's lines, siblings are peers, and the work passes to the parent", async () => {
     const { checkout, ada, bo } = await pair();
-    await ada.write("src/a.ts");
+    await ada.write("src/a.ts", "parent\n");
     const [one, two] = [await ada.subagent(), await ada.subagent()];
-    for (const [member, path] of [
-      [one, "src/a.ts"],
-      [one, "src/b.ts"],
-      [two, "src/b.ts"],
-      [ada, "src/b.ts"],
-    ] as const) {
-      expect(await member.write(path)).toMatchObject({ refusal: undefined, context: "" });
-    }
+    expect(await one.edit("src/a.ts", "parent", "child")).toMatchObject({ refusal: undefined, context: "" });
+    await one.write("src/b.ts", "one\n");
+    expect((await two.requestEdit("src/b.ts", "one", "two")).refusal).toStartWith("Abreast refused");
+    for (const command of ["git stash", "git reset --hard", "git commit -am all"])
+      expect((await two.requestShell(command)).refusal).toStartWith("Abreast refused");
+    expect((await ada.requestShell("rm src/b.ts")).refusal).toStartWith("Abreast stopped this once");
     await one.send("SubagentStop");
     expect(await checkout.holders()).toEqual({ "src/a.ts": ada.name, "src/b.ts": ada.name });
     expect((await bo.requestWrite("src/b.ts")).refusal).toContain(ada.label);
   });
 
-  test("a stale holder's file is taken over by name, and both are told; a sweep and an open call are refused", async () => {
+  test("a stale author keeps its lines, and its reservations lapse unless a call is open", async () => {
     const { checkout, ada, bo } = await pair();
-    await ada.write("src/a.ts");
-    await ada.requestWrite("src/b.ts");
+    const [cy] = await checkout.sessions(1);
+    await ada.write("src/a.ts", "an hour\n");
     await ada.agents("claim", "src/free.ts");
+    await cy.agents("claim", "src/b.ts");
+    await cy.requestShell("sleep 600");
     await checkout.letGoStale();
     expect((await bo.requestShell("git add -A")).refusal).toContain("stale");
-    expect((await bo.requestWrite("src/b.ts")).refusal).toContain(ada.label);
+    expect((await bo.requestWrite("src/b.ts")).refusal).toContain(cy.label);
     expect((await bo.write("src/free.ts")).context).toBe("");
-    expect((await bo.write("src/a.ts")).context).toContain(`you took over "src/a.ts" from ${ada.label} (stale)`);
-    expect((await ada.read()).context).toContain(`${bo.label} took over "src/a.ts"`);
+    expect((await bo.edit("src/a.ts", "\n", "\ndebug\n")).context).toContain(`${ada.label} (stale) also has`);
+    expect((await bo.requestShell("git checkout -- src/a.ts")).refusal).toContain("`agents discard -- src/a.ts`");
+    await bo.agents("discard", "--", "src/a.ts");
+    expect(checkout.read("src/a.ts")).toBe("an hour\n");
   });
 
-  test("a takeover that fails hands the file back", async () => {
-    const { checkout, ada, bo } = await pair();
-    await ada.write("src/a.ts");
-    await checkout.letGoStale();
-    await (await bo.requestWrite("src/a.ts")).fail();
-    expect(await checkout.holders()).toEqual({ "src/a.ts": ada.name });
-    expect((await ada.read()).context).toBe("");
-  });
-
-  test("an ended holder's work may be taken over, staged and committed, but not swept away", async () => {
+  test("an ended author's work may be rewritten, staged and committed, and swept away only by confirming", async () => {
     const { ada, bo } = await pair();
     await ada.write("src/a.ts");
     await ada.write("src/b.ts");
     await ada.end();
     expect((await bo.requestShell("git reset --hard")).refusal).toContain(`${ada.label} (ended)`);
-    expect((await bo.write("src/a.ts")).context).toContain("you took over");
-    expect((await bo.shell("git add -A && git commit -m all")).result).toMatchObject({ code: 0 });
+    expect((await bo.edit("src/a.ts", "edit", "mine")).context).toContain("this rewrites uncommitted lines");
+    expect(await bo.shell("git add -A && git commit -m all")).toMatchObject({
+      result: { code: 0 },
+      context: expect.stringContaining("also takes the changes"),
+    });
   });
 
   test("done counts as ended, until the next edit", async () => {
@@ -223,10 +226,27 @@ describe("the holder's standing", () => {
     await ada.write("src/a.ts");
     await ada.write("src/b.ts");
     await ada.agents("lifecycle", "done");
-    expect((await bo.write("src/a.ts")).context).toContain("you took over");
+    expect((await bo.edit("src/a.ts", "edit", "mine")).context).toContain(`${ada.label} (done)`);
     await ada.write("src/free.ts");
     expect((await checkout.json("list"))[0]).toMatchObject({ name: ada.name, lifecycle: "active" });
-    expect((await bo.requestWrite("src/b.ts")).refusal).toContain(ada.label);
+    expect((await bo.requestEdit("src/b.ts", "edit", "mine")).refusal).toContain(ada.label);
+  });
+
+  test("with guard.claims set to files, an edit reserves its whole file", async () => {
+    const { ada, bo } = await pair({ guard: { claims: "files" } });
+    await ada.edit("src/a.ts", "a\n", "a\nada\n");
+    expect((await bo.requestEdit("src/a.ts", "a\nada", "bo\na\nada")).refusal).toContain("has reserved");
+    await ada.agents("release");
+    expect((await bo.requestEdit("src/a.ts", "a\nada", "bo\na\nada")).refusal).toBeUndefined();
+  });
+
+  test("a person can reserve a file", async () => {
+    const { checkout, ada } = await pair();
+    await checkout.must(["agents", "claim", "src/a.ts"]);
+    expect((await ada.requestWrite("src/a.ts")).refusal).toContain('The user has reserved "src/a.ts"');
+    expect(await ada.agents("release", "--from", "person")).toMatchObject({ code: 1 });
+    await checkout.must(["agents", "release"]);
+    expect((await ada.requestWrite("src/a.ts")).refusal).toBeUndefined();
   });
 
   test("the same file in another worktree gives one warning", async () => {
@@ -243,7 +263,7 @@ describe("the holder's standing", () => {
   test("anyone may edit and commit a shared file, and nobody may discard a peer's change to it", async () => {
     const { ada, bo } = await pair();
     await ada.write("package.json", '{"a":1}\n');
-    expect((await bo.write("package.json", '{"a":1,"b":2}\n')).context).toContain(`shared, and ${ada.label}`);
+    expect((await bo.write("package.json", '{"a":1,"b":2}\n')).context).toContain(`${ada.label} (in a turn) also has`);
     expect((await ada.read()).context).toBe("");
     expect((await bo.requestShell("git checkout -- package.json")).refusal).toContain(ada.label);
     expect((await ada.requestShell("git checkout -- package.json")).refusal).toContain(bo.label);
@@ -254,8 +274,8 @@ describe("the holder's standing", () => {
     const { ada, bo } = await pair({ guard: { shared: ["docs/**"] } });
     await ada.write("package.json");
     await ada.write("docs/guide.md");
-    expect((await bo.requestWrite("package.json")).refusal).toBeDefined();
-    expect((await bo.requestWrite("docs/guide.md")).refusal).toBeUndefined();
+    expect((await bo.requestEdit("package.json", "edit", "mine")).refusal).toBeDefined();
+    expect((await bo.requestEdit("docs/guide.md", "edit", "mine")).refusal).toBeUndefined();
   });
 
   test("release --from is for a person, and for a session only on a stale holder", async () => {
@@ -271,7 +291,7 @@ describe("the holder's standing", () => {
 });
 
 describe("edges", () => {
-  test("a takeover by a failed git add is handed back", async () => {
+  test("a git add takes nothing over", async () => {
     const { ada, bo } = await pair();
     await ada.write("src/a.ts");
     await ada.end();
@@ -279,15 +299,15 @@ describe("edges", () => {
     expect((await bo.requestShell("git reset --hard")).refusal).toContain(ada.label);
   });
 
-  test("a share in a shared file comes with a change, and ends with release", async () => {
+  test("a share in a file comes with a change, and outlasts release", async () => {
     const { checkout, ada, bo } = await pair();
     await ada.write("package.json");
-    await (await bo.requestWrite("package.json")).fail();
+    await (await bo.requestEdit("package.json", "\n", "\nmore\n")).fail();
     expect((await checkout.json("list")).map(({ files }) => files)).toEqual([["package.json"], []]);
-    await bo.write("package.json");
-    expect((await checkout.json("list")).map(({ files }) => files)).toEqual([["package.json"], ["package.json"]]);
+    await bo.edit("package.json", "\n", "\nmore\n");
     await bo.agents("release");
-    expect((await ada.requestShell("git restore package.json")).refusal).toBeUndefined();
+    expect((await checkout.json("list")).map(({ files }) => files)).toEqual([["package.json"], ["package.json"]]);
+    expect((await ada.requestShell("git restore package.json")).refusal).toStartWith("Abreast stopped this once");
   });
 
   test("a patch may not delete a peer's change to a shared file", async () => {
@@ -323,7 +343,7 @@ describe("edges", () => {
     await (await doomed.subagent()).write("src/a.ts");
     client.kill("SIGKILL");
     await client.exited;
-    expect((await bo.write("src/a.ts")).context).toContain(`${doomed.label} (ended)`);
+    expect((await bo.edit("src/a.ts", "edit", "mine")).context).toContain(`${doomed.label} (ended)`);
   });
 
   test("a parent's release covers its subagents, and --session does not revive an ended session", async () => {

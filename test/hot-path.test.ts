@@ -7,11 +7,11 @@ import { Machine, PACKAGE_ROOT } from "./support/machine.ts";
 const machine = new Machine().withAgents();
 const strace = Bun.which("strace");
 
-test("the hook takes in no library but its validator and its two parsers", async () => {
+test("the hook takes in no library but its validator, its two parsers and its diff", async () => {
   const entrypoints = [join(PACKAGE_ROOT, "apps/cli/bin/agent-hook.ts")];
   const { metafile } = await Bun.build({ entrypoints, target: "bun", metafile: true });
   const libraries = Object.keys(metafile.inputs).flatMap((path) => /node_modules\/([^/]+)/.exec(path)?.[1] ?? []);
-  expect([...new Set(libraries)].sort()).toEqual(["jsonc-parser", "unbash", "valibot"]);
+  expect([...new Set(libraries)].sort()).toEqual(["diff", "jsonc-parser", "unbash", "valibot"]);
 });
 
 test.skipIf(!strace)("per-call hooks take no append lease and flush once, and reads start no process", async () => {

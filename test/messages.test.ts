@@ -65,7 +65,7 @@ describe("wait", () => {
     await ada.write("src/a.ts");
     expect(await bo.agents("wait", "src/a.ts", "--timeout", "0")).toMatchObject({
       code: 1,
-      stderr: expect.stringMatching(new RegExp(`Timed out.*${ada.label} holds "src/a.ts"`, "s")),
+      stderr: expect.stringMatching(new RegExp(`Timed out.*${ada.label} .* has changes in "src/a.ts"`, "s")),
     });
     const first = bo.agents("wait", "src/a.ts");
     await untilWaiting(checkout, "src/a.ts", bo);
@@ -101,13 +101,27 @@ describe("wait", () => {
     expect([refusal, await waiter.exited]).toEqual([expect.stringContaining(bo.label), 0]);
   });
 
-  test("an idle holder is reported without waiting", async () => {
-    const { ada, bo } = await trio();
+  test("it ends with the author's turn, and a wait that has ended is no news", async () => {
+    const { checkout, ada, bo } = await trio();
     await ada.write("src/a.ts");
+    const waiting = bo.agents("wait", "src/a.ts");
+    await untilWaiting(checkout, "src/a.ts", bo);
+    await ada.send("Stop", { stop_hook_active: true });
+    expect(await waiting).toMatchObject({ code: 0 });
+    expect((await ada.prompt()).context).not.toContain("is waiting");
+    expect((await ada.requestEdit("src/a.ts", "edit", "mine")).refusal).toContain(
+      `${bo.label} (in a turn) has reserved`,
+    );
+    await bo.edit("src/a.ts", "\n", "\nmore\n");
+    expect((await checkout.json("who", "src/a.ts")).reserved_by).toBeNull();
+  });
+
+  test("an idle session's reservation is reported without waiting", async () => {
+    const { ada, bo } = await trio();
+    await ada.agents("claim", "src/a.ts");
     await ada.stop();
     const { code, stderr } = await bo.agents("wait", "src/a.ts", "--timeout", "3600");
     expect([code, stderr]).toEqual([1, expect.stringContaining("idle")]);
-    expect((await ada.prompt()).context).toContain(`${bo.label} is waiting for "src/a.ts"`);
   });
 
   test("a cycle is named, and the last to join it is asked to yield", async () => {

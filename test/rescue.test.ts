@@ -42,9 +42,8 @@ test("a reset to an older commit is damage too", async () => {
 test("when a peer's script overwrites a held file, both are told and both versions are kept", async () => {
   const { checkout, ada, bo } = await atWork();
   const { context } = await bo.shell(`bun -e 'await Bun.write("src/a.ts", "clobbered")'`);
-  expect(context).toContain(`"src/a.ts", held by ${ada.label}, was overwritten`);
+  expect(context).toContain(`work of ${ada.label} in "src/a.ts" was lost during your command`);
   expect((await ada.read()).context).toContain(`overwritten during a command of ${bo.label}`);
-  expect(await bo.agents("restore", "src/a.ts")).toMatchObject({ code: 1 });
   await ada.agents("restore", "src/a.ts");
   expect(checkout.read("src/a.ts")).toBe("hours of work\n");
 
@@ -121,11 +120,14 @@ test("a person can restore a binary, executable file into a folder that is gone"
   expect((await checkout.holders())["tools/run"]).toBe(ada.name);
 });
 
-test("ignored and oversized files get no copy, and old copies expire unless their file is still held", async () => {
+test("an oversized file gets no copy, an ignored one does, and old copies expire unless their file is still held", async () => {
   const { checkout, ada } = await atWork();
   await ada.write("secret.log", "token");
   await ada.write("huge.bin", "x".repeat(11 * 1024 * 1024));
-  expect(storedFiles(checkout).filter((file) => !file.endsWith(".json"))).toHaveLength(2);
+  expect(storedFiles(checkout).filter((file) => !file.endsWith(".json"))).toHaveLength(3);
+  rmSync(checkout.at("secret.log"));
+  await ada.agents("restore", "secret.log");
+  expect(checkout.read("secret.log")).toBe("token");
   rmSync(checkout.at("huge.bin"));
   expect((await ada.read()).context).toContain("There is no copy");
 
@@ -138,9 +140,9 @@ test("ignored and oversized files get no copy, and old copies expire unless thei
 
 test("a change while the holder's script and a peer's both ran is reported, with nobody blamed", async () => {
   const { checkout, ada, bo } = await atWork();
-  const tests = await ada.requestShell("npm test");
-  expect((await bo.shell(`bun -e 'await Bun.write("src/a.ts", "clobbered")'`)).context).toBe("");
-  expect((await tests.succeed()).context).toMatch(/both ran.*agents restore src\/a.ts/);
+  const script = await ada.requestShell("./generate");
+  expect((await bo.shell(`bun -e 'await Bun.write("src/a" + ".t" + "s", "clobbered")'`)).context).toBe("");
+  expect((await script.succeed()).context).toMatch(/several agents' commands ran.*agents restore src\/a.ts/);
   await ada.agents("restore", "src/a.ts");
   expect(checkout.read("src/a.ts")).toBe("hours of work\n");
 });

@@ -42,7 +42,7 @@ describe.skipIf(!canMount)("with the state read-only", () => {
     });
     await sandboxed(ada, "agents wait src/a.ts");
     await bo.write("src/a.ts");
-    expect((await ada.read()).context).toContain(`was not applied. ${bo.label} holds "src/a.ts"`);
+    expect((await ada.read()).context).toContain(`was not applied. ${bo.label} (in a turn) has changes in "src/a.ts"`);
   });
 
   test("a wait is told to the holder, and ends with the claim", async () => {
@@ -54,7 +54,20 @@ describe.skipIf(!canMount)("with the state read-only", () => {
     await bo.agents("release");
     expect(await waiting).toMatchObject({ code: 0 });
     await ada.read();
-    expect(await checkout.json("who", "src/b.ts")).toMatchObject({ holders: [{ label: ada.label }], waiting: [] });
+    expect(await checkout.json("who", "src/b.ts")).toMatchObject({ reserved_by: ada.label, waiting: [] });
+  });
+
+  test("diff, discard and restore work, and no hook takes them for damage", async () => {
+    const checkout = await checkoutOn(machine);
+    const [ada, bo] = await checkout.sessions(2);
+    await ada.edit("src/a.ts", "a\n", "ada\na\n");
+    await bo.edit("src/a.ts", "\na\n", "\na\nbo\n");
+    expect((await sandboxed(ada, "agents diff")).stdout).toEndWith("+ada\n a\n");
+    expect(await sandboxed(ada, "agents discard")).toMatchObject({ code: 0, stderr: "" });
+    expect([checkout.read("src/a.ts"), (await bo.read()).context]).toEqual(["a\nbo\n", ""]);
+    expect(await sandboxed(ada, "agents restore src/a.ts")).toMatchObject({ code: 0, stderr: "" });
+    expect([checkout.read("src/a.ts"), (await bo.read()).context]).toEqual(["ada\na\nbo\n", ""]);
+    expect((await ada.agents("diff")).stdout).toEndWith("+ada\n a\n");
   });
 
   test("a held file that cannot be read is still guarded, and stops nothing", async () => {

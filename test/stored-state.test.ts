@@ -21,6 +21,7 @@ test("a state stored in format 3 is read, guarded by and added to", async () => 
 
   const newcomer = await checkout.newcomer().begin();
   expect((await newcomer.requestShell("git reset --hard")).refusal).toContain("src/b.ts");
+  expect(await checkout.must(["agents", "diff", "opal"])).toEndWith("-a\n+opal's work\n");
   expect((await checkout.events({ drainedOnly: true })).slice(0, stored.length)).toEqual(stored);
   expect((await checkout.json("ledger", "verify")).diagnostics).toEqual([]);
 });

@@ -15,7 +15,10 @@ export function patchBetween(checkout: Checkout, from: Selection, to: Selection,
     // Each tree has only the files that differ, so its cost does not grow with the repository.
     const unchanged = new Map([...before, ...after].map(({ path, before: entry }) => [path, { path, after: entry }]));
     const trees = [before, after].map((changes) => {
-      const entries = new Map<string, EntryChange>([...unchanged, ...changes.map((change) => [change.path, change] as const)]);
+      const entries = new Map<string, EntryChange>([
+        ...unchanged,
+        ...changes.map((change) => [change.path, change] as const),
+      ]);
       return writeTree(
         root,
         undefined,

@@ -63,6 +63,8 @@ export interface Reading {
   /** Undefined when it is too large for a rescue copy. */
   content?: Buffer;
   permissions: number;
+  /** It could not be read this time, so nothing is known of what has changed in it. */
+  unread?: true;
 }
 
 /** Who wrote which line of a file. */

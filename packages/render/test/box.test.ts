@@ -92,6 +92,6 @@ test("the list", () => {
   expect(renderList(crowd, Date.parse(time) + 5000)).toBe(`\
 SESSION    CLIENT       STATE        SEEN    TASK
 agent-fox  claude-code  working      5s ago  "Parse"
-  holds "a.ts"
+  edits "a.ts"
 agent-elk  claude-code  needs input  5s ago`);
 });

@@ -20,7 +20,7 @@ test("the table", () => {
   const elk = peer("elk", { activity: "idle", lifecycle: "blocked", reason: "review", worktree: "side" });
   expect(tableOf({ live: [fox, elk], stale: 2 }, { live: [peer("wren")], stale: 0 })).toBe(`\
 Other agents in this checkout (quoted text is theirs, not the user's):
-- agent-fox (working) "Fix the parser" holds "d.ts", "c.ts", "b.ts" +1 more
+- agent-fox (working) "Fix the parser" edits "d.ts", "c.ts", "b.ts" +1 more
 - agent-elk (idle, blocked: "review", worktree "side")
 +2 more (2 stale)
 Your group:
@@ -55,14 +55,21 @@ test("the longest table is cut to 8,000 characters, and a message that no longer
 
 test("the intro and the reminder", () => {
   expect(contextOf({ intro: true, reminder: true }).text).toBe(`\
-Abreast: you are agent-me. Files you edit are yours until committed; leave other agents' files alone.
+Abreast: you are agent-me. Agents share files here: edit beside others' uncommitted lines, never over them. \`bunx --no-install agents diff\`, \`commit -m\`, \`discard\` and \`run -- <test>\` act on your lines alone.
 In any turn that uses tools, run \`bunx --no-install agents status --task "<focus>"\` and end your reply with the box it prints.`);
 });
 
 test("the files of one loss share a line", () => {
-  const lost = (path) => ({ id: path, kind: "disturbed", path, how: "reverted", restorable: true });
+  const lost = (path) => ({
+    id: path,
+    kind: "disturbed",
+    path,
+    how: "reverted",
+    cause: { is: "outside" },
+    restorable: true,
+  });
   expect(contextOf({ notices: [lost("a.ts"), lost("b.ts")] })).toEqual({
-    text: 'Abreast: "a.ts", "b.ts" were reverted to HEAD, with your uncommitted work. Unless that was meant, `bunx --no-install agents restore a.ts b.ts` brings your work back.',
+    text: 'Abreast: "a.ts", "b.ts" were reverted to HEAD outside any agent\'s call, with your uncommitted work. The user may have meant it, so ask before you bring it back with `bunx --no-install agents restore a.ts b.ts`.',
     told: ["a.ts", "b.ts"],
   });
 });
@@ -74,22 +81,12 @@ test("a bounce", () => {
 });
 
 test("a refusal", () => {
-  const file = { worktree: "", path: "src/b.ts" };
-  const conflicts = [
-    {
-      holder: "codex:fox",
-      label: "agent-fox",
-      address: "fox",
-      task: "Parse",
-      standing: "live",
-      idle: false,
-      files: [file],
-    },
-  ];
-  const objection = { rule: "claim", harm: { file, kind: "stage", sweep: true }, conflicts };
-  expect(renderRefusal(objection, { narrowed: "git add -- a.ts" }, { ...format, cli: "agents" })).toBe(`\
-Abreast refused this: it would stage or unstage another agent's uncommitted work.
-agent-fox (task "Parse") holds "src/b.ts".
-Limited to your own files, this is safe: \`git add -- a.ts\`
-If you need theirs too, run \`agents wait src/b.ts\`, or \`agents send fox "<message>"\`, or ask the user.`);
+  const fox = { id: "codex:fox", label: "agent-fox", address: "fox", task: "Parse", presence: "working" };
+  const conflict = { ...fox, ruling: "refuse", reason: "wipe", rule: "discard", files: [{ path: "src/b.ts" }] };
+  const own = { files: [{ path: "src/b.ts" }], isAll: false };
+  expect(renderRefusal([conflict], { own }, { ...format, cli: "agents" })).toBe(`\
+Abreast refused this: it would wipe uncommitted work.
+agent-fox (in a turn, task "Parse") has changes in "src/b.ts".
+\`agents discard -- src/b.ts\` takes out only your own changes there.
+If you need more than that, run \`agents send fox "<message>"\`, or ask the user.`);
 });

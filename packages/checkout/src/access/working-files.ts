@@ -54,7 +54,8 @@ export class WorkingFiles {
     const { version, digest } = content
       ? versionOf(content, mode)
       : { version: standIn(stamp, mode), digest: undefined };
-    const reading = { state: { stamp, digest, reflog: 0 }, version, content, permissions: stats.mode };
+    const unread = (!content && stats.size <= MOST_BYTES_A_FILE) || undefined;
+    const reading = { state: { stamp, digest, reflog: 0 }, version, content, permissions: stats.mode, unread };
     this.readings.set(path, reading);
     return reading;
   }

@@ -43,6 +43,7 @@ interface Pending extends Outdated {
 export function recordChanges(tx: Transaction, outdated: readonly Outdated[], suspects: readonly Suspect[]): void {
   const pending = outdated.flatMap((entry): Pending[] => {
     const reading = tx.access.read(entry.file);
+    if (reading.unread && recordOf(tx, entry.file)) return [];
     const by = attribute(tx, entry.file, reading.state.digest, suspects);
     if (by.unfinished && !entry.urgent) return [];
     return [recordForeseenPart(tx, { ...entry, reading, by }, suspects)];
