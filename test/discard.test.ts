@@ -68,9 +68,8 @@ test("bad input is an error, and changes nothing", async () => {
 test("a binary file is discarded, shown and restored whole", async () => {
   const [old, next] = [Uint8Array.of(0, 1, 255), Uint8Array.of(0, 2, 254)];
   const { checkout, ada } = await sharing(machine, { edited: false, files: { ...FILES, "logo.png": old } });
-  const copy = await ada.requestShell("cp /somewhere/logo.png logo.png");
-  checkout.write({ "logo.png": next });
-  await copy.succeed();
+  checkout.write({ "dist/logo.png": next });
+  await ada.shell("cp dist/logo.png logo.png");
   expect((await ada.agents("diff")).stdout).toContain("GIT binary patch");
   await ada.agents("discard");
   expect(await Bun.file(checkout.at("logo.png")).bytes()).toEqual(old);

@@ -34,7 +34,9 @@ export function reportDamage(tx: Transaction, change: Change, suspects: readonly
   const { digest } = claim?.state ?? {};
   const removed = claim ? notCommittedElsewhere(tx, change) : [];
   const losses = lossesOf(tx, { ...change, removed });
-  const others = [...rewritesOf(tx, { ...change, removed }), ...commitsOf(tx, change, suspects)];
+  // Nobody is told to keep a change that was a loss to someone else.
+  const rewrites = losses.length > 0 && by.author === PERSON ? [] : rewritesOf(tx, { ...change, removed });
+  const others = [...rewrites, ...commitsOf(tx, change, suspects)];
   const disturbances = [...losses, ...others.filter(({ victim }) => !losses.some((loss) => loss.victim === victim))];
 
   const reason = reasonOf({ ...change, removed }, losses);
