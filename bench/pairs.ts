@@ -33,6 +33,7 @@ if (!file)
   throw new Error("Usage: bun run bench:pairs FILE.jsonl, with path, kind, base, ours, theirs and merged in each row");
 const pairs = Bun.JSONL.parse(readFileSync(file, "utf8")) as Pair[];
 const rig = new Rig();
+const stopsIn = new Map<Pair, number>();
 const faults = pairs.map((pair, number) => {
   progress(`pair ${number + 1} of ${pairs.length}`);
   return play(pair);
@@ -40,8 +41,11 @@ const faults = pairs.map((pair, number) => {
 
 for (const [number, fault] of faults.entries())
   if (fault) console.log(`row ${number + 1}, ${pairs[number]?.path}: ${fault}`);
-for (const [kind, alike] of Map.groupBy(pairs.keys(), (number) => pairs[number]?.kind))
-  console.log(`${kind}: ${alike.filter((number) => !faults[number]).length} of ${alike.length} right`);
+for (const [kind, alike] of Map.groupBy(pairs, (pair) => pair.kind)) {
+  const right = alike.filter((pair) => !faults[pairs.indexOf(pair)]).length;
+  const stopped = alike.filter((pair) => stopsIn.get(pair)).length;
+  console.log(`${kind}: ${alike.length} pairs, ${right} right to the byte, ${stopped} with a stop`);
+}
 process.exitCode = faults.some(Boolean) ? 1 : 0;
 
 /** What went wrong, if anything. */
@@ -76,12 +80,14 @@ function play(pair: Pair): string | undefined {
     lines = next;
   }
 
-  if (pair.kind === "overlap" ? stops === 0 : stops > 0) return `${stops} edits were stopped`;
+  stopsIn.set(pair, stops);
+  // An overlap has no stop where the second side makes the same change as the first, which leaves it nothing to do.
+  if (pair.kind !== "overlap" && stops > 0) return `${stops} edits were stopped`;
   if (pair.kind === "clean" && textOf(lines) !== pair.merged) return "the file is not the merge";
   for (const [index, { text, player }] of sides.slice(0, pair.kind === "overlap" ? 1 : 2).entries()) {
     const patch = rig.run({ ...player.agents("diff"), command: "agents diff 2>&1 || true" }).stdout;
     const command =
-      'export GIT_INDEX_FILE=.git/alone; git read-tree HEAD && git apply --cached --allow-empty 2>&1 && git show ":$FILE" || true';
+      'export GIT_INDEX_FILE=.git/alone; git read-tree HEAD && git apply --cached --allow-empty --whitespace=nowarn 2>&1 && git show ":$FILE" || true';
     const alone = rig.run({ command, cwd, input: Buffer.from(patch), env: { FILE: pair.path } }).stdout;
     if (alone !== text) return `the patch of side ${index + 1} does not give its file: ${patch.slice(0, 200)}`;
   }

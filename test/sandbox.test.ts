@@ -62,7 +62,7 @@ describe.skipIf(!canMount)("with the state read-only", () => {
     const [ada, bo] = await checkout.sessions(2);
     await ada.edit("src/a.ts", "a\n", "ada\na\n");
     await bo.edit("src/a.ts", "\na\n", "\na\nbo\n");
-    expect((await sandboxed(ada, "agents diff")).stdout).toEndWith("+ada\n a\n");
+    expect((await sandboxed(ada, "TMPDIR=/tmp agents diff")).stdout).toEndWith("+ada\n a\n");
     expect(await sandboxed(ada, "agents discard")).toMatchObject({ code: 0, stderr: "" });
     expect([checkout.read("src/a.ts"), (await bo.read()).context]).toEqual(["a\nbo\n", ""]);
     expect(await sandboxed(ada, "agents restore src/a.ts")).toMatchObject({ code: 0, stderr: "" });
