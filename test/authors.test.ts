@@ -173,6 +173,33 @@ describe("whose a change is", () => {
     );
   });
 
+  test("lines that the person touches up and commits at once are not lost", async () => {
+    const { checkout, ada } = await sharing(machine);
+    checkout.edit("app.ts", "'ada'", "'Ada Lovelace'");
+    await checkout.commitAll();
+    expect([(await ada.read()).context, await checkout.holders()]).toEqual(["", {}]);
+  });
+
+  test("lines that a soft reset takes back out of a commit are their author's again", async () => {
+    const { checkout, ada } = await sharing(machine, { edited: false });
+    await ada.edit("app.ts", "return 1", "return 'ada'");
+    await ada.shell("git commit -qam Work");
+    await ada.shell("git reset --soft HEAD~");
+    expect((await checkout.json("who", "app.ts")).authors).toMatchObject([{ label: ada.label, inferred: false }]);
+  });
+
+  test("a whole-file write that lands late on a peer's new lines is a loss, and both are told", async () => {
+    const { checkout, ada, bo } = await sharing(machine, { edited: false });
+    const late = APP.replace("return 1", "return 'ada'");
+    const write = await ada.requestWrite("app.ts", late);
+    // In place of waiting for the file to come free.
+    checkout.write({ "abreast.config.json": '{ "guard": { "mode": "warn" } }' });
+    await bo.edit("app.ts", "return 1", "return 'bo'");
+    checkout.write({ "app.ts": late });
+    expect((await write.succeed()).context).toContain(`work of ${bo.label} in "app.ts" was lost`);
+    expect((await bo.read()).context).toContain("agents restore app.ts");
+  });
+
   test("after /clear the successor is told what it has, and a sweep of it needs confirming", async () => {
     const { checkout, ada } = await sharing(machine, { edited: false });
     await ada.write("new.ts", "last task\n");

@@ -107,6 +107,8 @@ export interface Call {
   detaches?: true;
   crowded?: true;
   confirmed?: true;
+  /** A peer has written since it was judged, as while it waited at a permission dialog. */
+  overtaken?: true;
 }
 
 export interface Commit extends Pick<EventOf<"commit.made">, "key" | "files" | "inferred"> {

@@ -126,7 +126,9 @@ function planCommand(
 }
 
 /** Only a script has the tree compared afterwards, which is also how moved files and new stashes are found. */
-function actionOf({ writes, effects }: Analysis): ReportedCall["action"] {
+function actionOf({ writes, effects, gitVerbs }: Analysis): ReportedCall["action"] {
+  // These can make committed lines uncommitted again without touching a file.
+  if (gitVerbs.includes("reset") || gitVerbs.includes("update-ref")) return "script";
   if (writes === "none") return "read";
   const changing = effects.filter(({ kind }) => kind !== "stage" && kind !== "commit");
   const isBroad = changing.length > MOST_FORESEEN || changing.some(({ tree, kind }) => tree || kind === "discard");

@@ -1,4 +1,14 @@
-import { type Author, authorsOf, contains, currentOf, type Recorded, rebase, type Weave } from "@abreast/changes";
+import {
+  type Author,
+  authorsOf,
+  baseOf,
+  contains,
+  currentOf,
+  type Recorded,
+  rebase,
+  record,
+  type Weave,
+} from "@abreast/changes";
 import { type EventOf, PERSON, UNKNOWN } from "@abreast/events-v3";
 import type { Reading, Removal } from "../access.ts";
 import { writes } from "../calls.ts";
@@ -32,7 +42,7 @@ export function reportDamage(tx: Transaction, change: Change, suspects: readonly
   const { file, before, weave: after, by, reading } = change;
   const claim = tx.view.claims[fileKey(file)];
   const { digest } = claim?.state ?? {};
-  const removed = claim ? notCommittedElsewhere(tx, change) : [];
+  const removed = claim ? notCommittedElsewhere(tx, { ...change, removed: notCommittedAsCorrected(tx, change) }) : [];
   const losses = lossesOf(tx, { ...change, removed });
   // Nobody is told to keep a change that was a loss to someone else.
   const rewrites = losses.length > 0 && by.author === PERSON ? [] : rewritesOf(tx, { ...change, removed });
@@ -67,6 +77,15 @@ export function openRemovals(tx: Transaction, file: FileRef): Removal[] {
   return removalsOf(tx, file).filter(({ reason }) => reason !== "committed" && reason !== "undone");
 }
 
+/** Whoever commits may touch up the lines first, with no hook in between. Those went into the commit, as corrected. */
+function notCommittedAsCorrected(tx: Transaction, { file, before, removed, weave, reading }: Change): Author[] {
+  const base = baseOf(weave);
+  const isCommit = !Bun.deepEquals(base, baseOf(before)) && !wasVersion(tx, file, reading.state.digest);
+  if (removed.length === 0 || !isCommit) return removed;
+  const kept = authorsOf(record({ weave: before, next: base, author: UNKNOWN, how: "correct" }).weave);
+  return removed.filter((author) => !kept.includes(author));
+}
+
 /** Changes that were committed, and then left behind by a switch to another branch, are not lost. */
 function notCommittedElsewhere({ view, access }: Transaction, { file, before, removed, by, weave }: Change): Author[] {
   const isTyped = by.suspect !== undefined && by.suspect.call.action !== "script";
@@ -94,12 +113,13 @@ function lossesOf(tx: Transaction, change: Change): Disturbance[] {
   const isAnnounced = by.suspect !== undefined && writes(by.suspect.call, file);
   // A line that is only rewritten lives on beneath. That is damage when nobody was asked, and the line is a peer's.
   const isPeer = (id: string): boolean => id !== PERSON && id !== UNKNOWN && !isFamily(tx.view, id, actor);
-  const wasJudged = by.suspect?.call.confirmed || (isAnnounced && by.suspect?.call.expected?.[file.path] !== undefined);
+  const call = by.suspect?.call.overtaken ? undefined : by.suspect?.call;
+  const wasJudged = call?.confirmed || (isAnnounced && call?.expected?.[file.path] !== undefined);
   const mindsRewrite = !wasJudged && by.how !== "format" && !isShared(tx.settings, file.path);
   const victims = new Set([...victimsOf(removed), ...(mindsRewrite ? victimsOf(rewritten).filter(isPeer) : [])]);
   // Few scripts mean to undo all that their own session had typed in a file.
   if (isAnnounced || how === "overwritten" || !removed.includes(actor) || actor === UNKNOWN) victims.delete(actor);
-  return [...victims].map((victim) => ({ victim, how, by: actor, meant: by.suspect?.call.confirmed }));
+  return [...victims].map((victim) => ({ victim, how, by: actor, meant: call?.confirmed }));
 }
 
 function rewritesOf(

@@ -29,6 +29,8 @@ export function noteChange(
   const isSame = state.digest !== undefined && state.digest === before?.state.digest;
   for (const session of Object.values(view.sessions)) {
     const isOwn = isWrite && session.id === actor;
+    for (const call of isWrite && !isOwn ? session.calls : [])
+      if (call.confirmed || call.paths.includes(path)) call.overtaken = true;
     const wasCurrent = before !== undefined && session.seen[hash] === before.state.stamp;
     const wroteAll = isOwn && "whole" in event;
     if (wroteAll || (wasCurrent && (isOwn || isSame))) setBounded(session.seen, hash, state.stamp, MOST_READS);
