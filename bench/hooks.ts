@@ -1,4 +1,4 @@
-// Each kind of hook against the floor: bun run bench [kinds] [memory] [growth] [long-turn] [load] [large] [--rounds N]
+// Each kind of hook against the floor: bun run bench [kinds] [bytecode] [shared] [memory] [growth] [long-turn] [load] [large] [--rounds N]
 import { parseArgs } from "node:util";
 import { aligned } from "@abreast/render";
 import { Player } from "./support/player.ts";
@@ -8,20 +8,24 @@ import { median, quantile } from "./support/statistics.ts";
 
 /** The most that each kind may cost, in floors. A kind with two hooks is held to their mean. */
 const TARGETS: Record<string, number | undefined> = {
-  read: 1.5,
-  "read-only shell": 1.6,
-  edit: 2,
+  read: 1.35,
+  "read-only shell": 1.4,
+  "test run": 1.5,
+  edit: 1.8,
+  "shared edit": 2.2,
   "writing shell": undefined,
-  "opaque shell": 2.5,
-  "quiet prompt": 2.5,
+  "opaque shell": 2,
+  "quiet prompt": 1.6,
   "prompt after claims changed": undefined,
-  "passing stop": 2.5,
+  "passing stop": 1.6,
   "agents status": 4,
 };
-const MOST_GROWTH = 1.2;
+const BYTECODE_TARGETS = { read: 1.6 };
+const MOST_GROWTH = 1.15;
+const MOST_OPAQUE_GROWTH = 1.5;
 const MOST_MEMORY = 1.5;
 
-const PARTS = { kinds, memory, growth, "long-turn": longTurn, load, large };
+const PARTS = { kinds, bytecode, shared, memory, growth, "long-turn": longTurn, load, large };
 const { values, positionals } = parseArgs({
   options: { rounds: { type: "string", default: "60" } },
   allowPositionals: true,
@@ -34,7 +38,7 @@ if (!(rounds >= 2) || positionals.some((part) => !(part in PARTS))) {
 
 const rig = new Rig();
 const floorCommand = rig.floor();
-const floorOf = (job: Job): Job => ({ ...job, command: floorCommand });
+const floorOf = (job: Job, command = floorCommand): Job => ({ ...job, command });
 
 const ms = (outcomes: Outcome[] = []): number => median(outcomes.map((outcome) => outcome.ms));
 const times = (ratio: number, most?: number): string => `${ratio.toFixed(2)}x${most && ratio > most ? " MISSED" : ""}`;
@@ -45,13 +49,13 @@ function show(title: string, rows: string[][]): void {
 }
 
 /** Plays the scenes turn by turn, with the floor before every timed process. Gives the floor's samples. */
-function interleave(scenes: Scene[]): Outcome[] {
+function interleave(scenes: Scene[], command = floorCommand): Outcome[] {
   const floor: Outcome[] = [];
   for (let round = 0; round < rounds; round++) {
     if (process.stderr.isTTY || round % 20 === 0) progress(`Round ${round + 1} of ${rounds}`);
     for (const scene of scenes) {
       if (round % 40 === 0) scene.wake();
-      scene.turn(() => floor.push(rig.run(floorOf(scene.me.read()[0]))));
+      scene.turn(() => floor.push(rig.run(floorOf(scene.me.read()[0], command))));
     }
   }
   return floor;
@@ -69,18 +73,17 @@ function costOf(scene: Scene, kind: string): number {
   return hooks.reduce((sum, cost) => sum + cost, 0) / hooks.length;
 }
 
+/** A tool call's sum is all that an agent waits for: its two hooks, and the one at the end of its batch. */
 function kindRows(scene: Scene, floorMs: number, targets: typeof TARGETS): string[][] {
-  return Object.keys(TARGETS).map((kind) => [
-    kind,
-    `${costOf(scene, kind).toFixed(1)} ms`,
-    times(costOf(scene, kind) / floorMs, targets[kind]),
-    hooksOf(scene, kind).length > 1
-      ? hooksOf(scene, kind)
-          .map((cost) => times(cost / floorMs))
-          .join(" + ")
-      : "",
-    targets[kind] ? `target ${targets[kind]}x` : "",
-  ]);
+  const rows = Object.keys(TARGETS).map((kind) => {
+    const hooks = hooksOf(scene, kind);
+    const sum = [...hooks, costOf(scene, "batch end")].reduce((total, cost) => total + cost);
+    const call =
+      hooks.length > 1 ? [hooks.map((cost) => times(cost / floorMs)).join(" + "), `${sum.toFixed(1)} ms`] : [];
+    const cost = costOf(scene, kind);
+    return [kind, `${cost.toFixed(1)} ms`, times(cost / floorMs, targets[kind]), `${targets[kind] ?? ""}`, ...call];
+  });
+  return [["", "a hook", "floors", "target", "request + result", "whole call"], ...rows];
 }
 
 function kinds(): void {
@@ -89,13 +92,48 @@ function kinds(): void {
   show(`With five live peers. The floor is ${ms(floor).toFixed(1)} ms.`, kindRows(scene, ms(floor), TARGETS));
 }
 
+function bytecode(): void {
+  const scene = new Scene(rig, { files: 200 });
+  rig.useBytecodeHook();
+  const floor = interleave([scene], rig.floor({ bytecode: true }));
+  show(
+    `Bytecode against bytecode. The floor is ${ms(floor).toFixed(1)} ms.`,
+    kindRows(scene, ms(floor), BYTECODE_TARGETS),
+  );
+}
+
+/** What sharing a file adds to an edit, over a read, as the file and its peer's edits grow tenfold. */
+function shared(): void {
+  const shapes = [
+    { sharedLines: 2000, peersEdits: 10 },
+    { sharedLines: 20_000, peersEdits: 10 },
+    { sharedLines: 2000, peersEdits: 100 },
+  ];
+  const scenes = shapes.map((shape) => new Scene(rig, { files: 200, ...shape }));
+  interleave(scenes);
+  const rows = scenes.map((scene, at) => {
+    const peakOf = (jobs: Job[], work?: () => void): number =>
+      Math.max(...jobs.map((job, step) => (step > 0 && work?.()) || rig.peakMemory(job)));
+    const { jobs, work } = scene.me.edit("src/shared.ts", "// Version", "// Last version");
+    const memory = peakOf(jobs, work) - peakOf(scene.me.read());
+    const added = costOf(scene, "shared edit") - costOf(scene, "read");
+    return [
+      `${shapes[at]?.sharedLines}`,
+      `${shapes[at]?.peersEdits}`,
+      `${added.toFixed(1)} ms`,
+      `${(memory / 1024).toFixed(1)} MiB`,
+    ];
+  });
+  show("An edit of a shared file, over a read.", [["lines", "peer's edits", "added time", "added memory"], ...rows]);
+}
+
 function memory(): void {
   const { me } = new Scene(rig, { files: 200 });
   const floor = rig.peakMemory(floorOf(me.read()[0]));
   const calls = {
     read: me.read(),
     edit: me.call("Write", { file_path: me.at("new.ts"), content: "" }),
-    "opaque shell": me.call("Bash", { command: "npm test" }),
+    "opaque shell": me.call("Bash", { command: "python3 scripts/generate.py" }),
   };
   const rows = Object.entries(calls).map(([kind, jobs]) => {
     const peak = Math.max(...jobs.map((job) => rig.peakMemory(job)));
@@ -114,7 +152,12 @@ function growth(): void {
     ...Object.keys(TARGETS).map((kind) => [
       kind,
       `${costOf(plain, kind).toFixed(1)} ms`,
-      ...grown.map((scene) => times(costOf(scene, kind) / costOf(plain, kind), TARGETS[kind] && MOST_GROWTH)),
+      ...grown.map((scene) =>
+        times(
+          costOf(scene, kind) / costOf(plain, kind),
+          TARGETS[kind] && (kind === "opaque shell" ? MOST_OPAQUE_GROWTH : MOST_GROWTH),
+        ),
+      ),
     ]),
   ]);
 }

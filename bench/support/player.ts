@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Env, type Job, type Rig, source, write } from "./rig.ts";
 
@@ -38,6 +39,21 @@ export class Player {
     return [this.hook("PreToolUse", call), this.hook("PostToolUse", { ...call, tool_response: response })];
   }
 
+  /** The hooks of an Edit, and the step that does what the tool does between them. */
+  edit(file: string, from: string, to: string): { jobs: [Job, Job]; work(): void } {
+    const path = this.at(file);
+    const jobs = this.call("Edit", { file_path: path, old_string: from, new_string: to });
+    return { jobs, work: () => write(path, readFileSync(path, "utf8").replace(from, to)) };
+  }
+
+  /** Plays an Edit without timing it. */
+  change(file: string, from: string, to: string): void {
+    const { jobs, work } = this.edit(file, from, to);
+    this.rig.run(jobs[0]);
+    work();
+    this.rig.run(jobs[1]);
+  }
+
   read(): [Job, Job] {
     return this.call("Read", { file_path: this.at("README.md") }, { content: source(0) });
   }
@@ -54,9 +70,10 @@ export class Player {
   settleIn(task: string, files: string[]): this {
     for (const job of [this.start(), this.prompt(), this.agents(`set-task '${task}'`)]) this.rig.run(job);
     for (const file of files) {
-      const [request, result] = this.call("Write", { file_path: this.at(file) });
+      const content = source(`${this.id} ${file}`);
+      const [request, result] = this.call("Write", { file_path: this.at(file), content });
       this.rig.run(request);
-      write(this.at(file), source(`${this.id} ${file}`));
+      write(this.at(file), content);
       this.rig.run(result);
     }
     return this;

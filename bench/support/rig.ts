@@ -1,6 +1,16 @@
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { cpus, release, tmpdir, totalmem } from "node:os";
 import { dirname, join } from "node:path";
+import { BYTECODE, COMPILES_AHEAD, MACHINE_CODE } from "../../packages/install/src/compile.ts";
 
 const ROOT = join(import.meta.dir, "../..");
 
@@ -40,15 +50,27 @@ export class Rig {
     if (!success) throw new Error(`Cannot install the package: ${stderr}`);
   }
 
-  /** Compiles the floor to bytecode, copies it as `init` copies the hook, and gives its command. */
-  floor(): string {
-    const flags = "--compile --minify --bytecode --no-compile-autoload-dotenv --no-compile-autoload-bunfig";
-    this.run({
-      command: `bun build "$SOURCE" ${flags} --outfile built && cp built floor`,
-      cwd: this.root,
-      env: { SOURCE: `${import.meta.dir}/floor.ts` },
-    });
-    return 'exec "$HOME/floor" "$HOME/floor.log"';
+  /** Compiles the floor as `init` compiles the hook, or else to bytecode, and gives its command. */
+  floor({ bytecode = false } = {}): string {
+    const program = this.compile("bench/support/floor.ts", bytecode || !COMPILES_AHEAD ? BYTECODE : MACHINE_CODE);
+    return `exec '${program}' "$HOME/floor.log"`;
+  }
+
+  /** Makes the installed hook the build that other platforms get, until the next `init`. */
+  useBytecodeHook(): void {
+    renameSync(
+      this.compile("apps/cli/bin/agent-hook.ts", BYTECODE),
+      join(this.root, ".local/share/abreast/agent-hook"),
+    );
+  }
+
+  /** It copies the compiler's output, as `init` does. */
+  private compile(entry: string, style: string[]): string {
+    const program = join(this.root, crypto.randomUUID());
+    const flags = ["--compile", "--no-compile-autoload-dotenv", "--no-compile-autoload-bunfig", ...style].join(" ");
+    const env = { SOURCE: join(ROOT, entry), PROGRAM: program };
+    this.run({ command: `bun build "$SOURCE" ${flags} --outfile built && cp built "$PROGRAM"`, cwd: this.root, env });
+    return program;
   }
 
   /** A repository of committed files, wired for Claude Code. `hook` is the command that `init` wired. */
@@ -113,8 +135,9 @@ export function sourceFile(number: number): string {
 }
 
 /** About 4 KB, the size of an ordinary source file. */
-export function source(version: number | string): string {
-  return `// Version ${version}\n${"export const answer = compute(question, context);\n".repeat(80)}`;
+export function source(version: number | string, lines = 80): string {
+  const body = Array.from({ length: lines }, (_, line) => `export const answer${line} = compute(question, 1);\n`);
+  return `// Version ${version}\n${body.join("")}`;
 }
 
 export function write(path: string, content: string): void {

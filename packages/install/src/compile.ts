@@ -24,8 +24,9 @@ const SOURCES = ["package.json", "apps/cli/bin/*.ts", "apps/cli/src/**/*.ts", "p
 
 /** Machine code starts a quarter sooner than bytecode, but its compiler is experimental: only where our tests ran it. */
 const AOT_TESTED_ON = "1.5.0 linux x64";
-const MACHINE_CODE = ["--minify", "--aot", "--trim"];
-const BYTECODE = ["--minify", "--bytecode", "--format=esm", "--splitting"];
+export const COMPILES_AHEAD = `${Bun.version} ${process.platform} ${process.arch}` === AOT_TESTED_ON;
+export const MACHINE_CODE = ["--minify", "--aot", "--trim"];
+export const BYTECODE = ["--minify", "--bytecode", "--format=esm", "--splitting"];
 
 /** The hash tells apart two checkouts that carry one version number. */
 export function ownVersion(): string {
@@ -62,8 +63,7 @@ export function compileHook(output: string, works: () => boolean, log: Logger): 
       `Upgrade Bun, and run agents init again. If that does not help, check that programs may run from ${folder}.`,
     );
   };
-  const triesAot = `${Bun.version} ${process.platform} ${process.arch}` === AOT_TESTED_ON;
-  const failure = triesAot && !compile(MACHINE_CODE) ? undefined : compile(BYTECODE);
+  const failure = COMPILES_AHEAD && !compile(MACHINE_CODE) ? undefined : compile(BYTECODE);
   if (failure) throw failure;
   cache(cached, log, (draft) => copyFileSync(output, draft));
 }
