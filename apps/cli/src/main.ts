@@ -18,6 +18,8 @@ const COMMANDS = {
     diff: async () => (await import("./commands/diff.ts")).default,
     run: async () => (await import("./commands/run.ts")).default,
     discard: async () => (await import("./commands/discard.ts")).default,
+    commit: async () => (await import("./commands/commit.ts")).default,
+    pull: async () => (await import("./commands/pull.ts")).default,
     restore: async () => (await import("./commands/restore.ts")).default,
     assign: async () => (await import("./commands/assign.ts")).default,
   },

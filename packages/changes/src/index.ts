@@ -1,8 +1,10 @@
 export { contains } from "./contains.ts";
+export { diffLines, type Hunk } from "./diff.ts";
 export type { Edit } from "./draft.ts";
 export type { Mode, Version } from "./encoding.ts";
+export { merge } from "./merge.ts";
 export { carry, rebase, undo } from "./rebase.ts";
 export { type Recorded, record, recordTogether } from "./record.ts";
 export { discard, select } from "./select.ts";
 export { type Share, sharesOf } from "./shares.ts";
-export { type Author, authorsOf, baseOf, currentOf, reassign, type Weave, weaveOf } from "./weave.ts";
+export { type Author, authorsOf, baseOf, currentOf, isSameVersion, reassign, type Weave, weaveOf } from "./weave.ts";

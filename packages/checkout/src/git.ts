@@ -12,6 +12,8 @@ interface GitOptions {
   env?: Record<string, string | undefined>;
   /** Lets `git status` save what it learns in the index. Only for a repository that nobody else is using. */
   refreshes?: boolean;
+  /** Passes git's standard error on as it comes. That is where a hook's output goes. */
+  showsErrors?: boolean;
 }
 
 interface GitResult {
@@ -46,9 +48,10 @@ export function runGit(cwd: string, args: readonly string[], options: GitOptions
   const env = { ...inherited, PATH, GIT_INDEX_FILE: index, ...options.env };
   const stdin = input === undefined ? "ignore" : Buffer.from(input);
   const locks = options.refreshes ? [] : ["--no-optional-locks"];
-  const child = Bun.spawnSync(["git", ...locks, "-C", cwd, ...args], { env, stdin, timeout });
+  const stderr = options.showsErrors ? "inherit" : "pipe";
+  const child = Bun.spawnSync(["git", ...locks, "-C", cwd, ...args], { env, stdin, stderr, timeout });
   if (child.exitedDueToTimeout) return resultOf(null, child.stdout, "git took too long");
-  return resultOf(child.exitCode, child.stdout, child.stderr.toString().trim());
+  return resultOf(child.exitCode, child.stdout, child.stderr?.toString().trim() ?? "");
 }
 
 /** Git's standard output, or undefined where failing is an answer: no such ref, alias or repository. */

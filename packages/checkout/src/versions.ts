@@ -1,4 +1,4 @@
-import { constants, readdirSync, rmdirSync, rmSync } from "node:fs";
+import { readdirSync, rmdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { baseOf, type Version, type Weave } from "@abreast/changes";
 import type { FileRef } from "@abreast/coord";
@@ -10,7 +10,7 @@ import { contentOf } from "./files.ts";
 import { checkedOut } from "./head/blobs.ts";
 import { entriesOf, fileMode } from "./head/entries.ts";
 import { contentOfCopy, copiesOf } from "./rescue/copies.ts";
-import { writeWorkingFile } from "./rescue/put-back.ts";
+import { permissionsFor, writeWorkingFile } from "./rescue/put-back.ts";
 import type { Selection } from "./selection.ts";
 
 /** One version of a file, taken from its weave. */
@@ -59,14 +59,7 @@ export function writeVersion(access: Access, { file, weave, version }: Taken): (
   }
   const content = contentOfVersion(access, file, weave, version);
   const [copy] = now.version ? [] : copiesOf(access.checkout).of(file);
-  return () => writeWorkingFile(path, content, permissionsFor(version, copy?.mode ?? now.permissions));
-}
-
-/** The permissions that the file had, as far as git's mode allows. */
-function permissionsFor({ mode }: Version, before: number): number {
-  if (mode === "120000") return constants.S_IFLNK;
-  const plain = ((before & constants.S_IFMT) === constants.S_IFREG ? before : ~process.umask()) & 0o666;
-  return mode === "100755" ? plain | ((plain & 0o444) >> 2) : plain;
+  return () => writeWorkingFile(path, content, permissionsFor(version.mode, copy?.mode ?? now.permissions));
 }
 
 function contentOfVersion(access: Access, file: FileRef, weave: Weave, version: Version): Buffer {

@@ -1,7 +1,7 @@
 export type { Event, EventOf } from "@abreast/events-v3";
 export * from "./access.ts";
 export { mentionsIn } from "./claims/attribution.ts";
-export { idsOf, type Party, parseAuthor, partyOf } from "./claims/authors.ts";
+export { heirOf, idsOf, type Party, parseAuthor, partyOf } from "./claims/authors.ts";
 export type { Conflict } from "./claims/judge.ts";
 export { recordId, weaveNow } from "./claims/records.ts";
 export { refreshClaims } from "./claims/refresh.ts";
@@ -61,6 +61,8 @@ export {
   type Choice,
   type ChosenFile,
   changedFiles,
+  isUnder,
+  partiesOf,
   planAssign,
   planDiscard,
   requirePermission,

@@ -12,3 +12,5 @@ export { aligned, oneLine, plural, quoted, quotedFiles, quotedPath, quotedPaths 
 export { clock, dateAndTime, elapsed } from "./time.ts";
 export { type Board, renderBoard, renderIncident, renderSessionLines, type WatchedSession } from "./watch.ts";
 export { renderWho } from "./who.ts";
+export { type CommitReport, renderCommit, renderNothingToCommit } from "./commit.ts";
+export { type PullReport, renderCommitConflict, renderPull, renderPullConflicts } from "./pull.ts";

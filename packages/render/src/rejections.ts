@@ -72,6 +72,6 @@ function dependency({ action, path, dependents, needed }: Extract<Rejection, { w
     : `${fact}: ${reason}. Nothing was discarded. Leave that file out by naming the others after --, or edit it by hand.`;
 }
 
-function labelsOf(parties: readonly Party[]): string {
+export function labelsOf(parties: readonly Party[]): string {
   return parties.map(({ label }) => oneLine(label)).join(" and ");
 }

@@ -20,13 +20,14 @@ export function operandsOf(
   workspace: Workspace,
   caller: Caller | undefined,
   { before, after }: Pick<CommandLine, "before" | "after">,
+  alsoKnown: readonly string[] = [],
 ): Operands {
   requireCurrentHook(workspace);
   const view = workspace.store.peek((state) => state);
   const isName = (word: string): boolean =>
     ["me", PERSON, UNKNOWN].includes(word) || sessionsCalled(view, word).length > 0;
   const [names, paths] = [before.filter(isName), [...before.filter((word) => !isName(word)), ...after]];
-  const unknown = paths.find((word) => !isKnownPath(workspace, view, word));
+  const unknown = paths.find((word) => !isKnownPath(workspace, view, word) && !alsoKnown.includes(placeOf(workspace, word)));
   if (unknown !== undefined) {
     throw after.includes(unknown)
       ? new CliError(`There is no file or folder ${quotedPath(unknown)}.`)

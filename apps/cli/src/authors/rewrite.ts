@@ -1,4 +1,4 @@
-import { currentOf } from "@abreast/changes";
+import { currentOf, type Weave } from "@abreast/changes";
 import {
   type Access,
   CliError,
@@ -87,4 +87,10 @@ export function rewriting(access: Access, rewrites: Rewrite[]): Operation {
       return rewrites.length > 0 ? [{ command: "rewrite", rewrites }] : [];
     },
   };
+}
+
+/** The request that records files which are already as these weaves have them. */
+export function storing(worktree: string, weaves: readonly Weave[]): Request[] {
+  const rewrites = weaves.map((weave) => ({ file: { worktree, path: weave.path }, weave }));
+  return rewrites.length > 0 ? [{ command: "rewrite", rewrites }] : [];
 }

@@ -1,6 +1,7 @@
 import type { Mode, Version } from "@abreast/changes";
 import type { Reading } from "@abreast/coord";
 import { askGit, runGit } from "../git.ts";
+import { withLineEndsOf } from "../head/blobs.ts";
 import { MOST_BYTES_A_FILE } from "../rescue/copies.ts";
 import { standIn, versionOf } from "./working-files.ts";
 
@@ -55,14 +56,10 @@ export function versionsAt(
 
 /** Several working files can give one blob. The one that is nearest to the file as it is makes the fewest changes. */
 function likeWorking(root: string, file: WorkingFile, blob: Blob, version: Version, working: Version): Version {
-  const givesBlob = (args: string[], input?: Buffer): boolean =>
-    runGit(root, ["hash-object", ...args], { input }).stdout.trim() === blob.id;
-  if ((file.isClean || blob.size > MOST_BYTES_A_FILE) && givesBlob(["--", file.path]))
+  const mayBeBlob = file.isClean || blob.size > MOST_BYTES_A_FILE;
+  if (mayBeBlob && askGit(root, ["hash-object", "--", file.path])?.trim() === blob.id)
     return { ...version, text: working.text };
-  const hasCrlf = working.text.includes("\r\n");
-  if (hasCrlf === version.text.includes("\r\n")) return version;
-  const text = version.text.replace(/\r?\n/g, hasCrlf ? "\r\n" : "\n");
-  return givesBlob(["--stdin", `--path=${file.path}`], Buffer.from(text, "latin1")) ? { ...version, text } : version;
+  return withLineEndsOf(root, { path: file.path, id: blob.id }, version, working);
 }
 
 function blobsAt(root: string, commit: string, files: readonly WorkingFile[]): Map<string, Blob> | undefined {

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import type { Version } from "@abreast/changes";
 import { contentOf, stampOf, statOf } from "../files.ts";
 import { requireGit, runGit } from "../git.ts";
 import type { SelectedFile } from "../selection.ts";
@@ -27,12 +28,12 @@ export function storeFile(root: string, file: SelectedFile, before?: Entry, know
 }
 
 /** With a path, the content goes through that path's filters. */
-export function storeBlob(root: string, content: Buffer, path?: string): string {
+function storeBlob(root: string, content: Buffer, path?: string): string {
   const filters = path === undefined ? "--no-filters" : `--path=${path}`;
   return requireGit(root, ["hash-object", "-w", "--stdin", filters], { input: content }).stdout.trim();
 }
 
-export function readBlob(root: string, id: string): Buffer {
+function readBlob(root: string, id: string): Buffer {
   return requireGit(root, ["cat-file", "blob", id]).bytes;
 }
 
@@ -43,10 +44,13 @@ export function checkedOut(root: string, path: string, { mode, id }: Entry): Buf
     : requireGit(root, ["cat-file", "--filters", `--path=${path}`, id]).bytes;
 }
 
-/** The file that a checkout of the entry would give. A submodule gives none. */
-export function fileOf(root: string, path: string, entry: Entry | undefined): SelectedFile {
-  const mode = fileMode(entry);
-  return { path, mode: mode ?? "100644", content: entry && mode && checkedOut(root, path, entry) };
+/** With line-end conversion, a blob has two working forms. This gives the one that is like the file as it is. */
+export function withLineEndsOf(root: string, blob: { path: string; id: string }, version: Version, like: Version): Version {
+  const hasCrlf = like.text.includes("\r\n");
+  if (hasCrlf === version.text.includes("\r\n")) return version;
+  const text = version.text.replace(/\r?\n/g, hasCrlf ? "\r\n" : "\n");
+  const { stdout } = runGit(root, ["hash-object", "--stdin", `--path=${blob.path}`], { input: Buffer.from(text, "latin1") });
+  return stdout.trim() === blob.id ? { ...version, text } : version;
 }
 
 /** Most files have one author, and so are on disk just as selected. One git stores all of those. */

@@ -1,5 +1,6 @@
 import { constants, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { dirname } from "node:path";
+import type { Mode } from "@abreast/changes";
 import { quotedPath } from "@abreast/render";
 import { CliError } from "../errors.ts";
 import { blobId, contentOf, statOf } from "../files.ts";
@@ -32,4 +33,11 @@ export function writeWorkingFile(path: string, content: Buffer, mode: number): v
   } else {
     draftFile(path, content, { mode: mode & 0o777, flush: true }).commit();
   }
+}
+
+/** The permissions that the file had, as far as git's mode allows. */
+export function permissionsFor(mode: Mode, before: number): number {
+  if (mode === "120000") return constants.S_IFLNK;
+  const plain = ((before & constants.S_IFMT) === constants.S_IFREG ? before : ~process.umask()) & 0o666;
+  return mode === "100755" ? plain | ((plain & 0o444) >> 2) : plain;
 }

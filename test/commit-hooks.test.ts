@@ -1,0 +1,101 @@
+import { expect, test } from "bun:test";
+import { mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { addHook, changedLines, LIST, replace, stateOf, succeed, twoSessions } from "./support/commits.ts";
+import { Machine, PACKAGE_ROOT } from "./support/machine.ts";
+
+const machine = new Machine().withAgents();
+
+test("every commit hook runs, and sees these changes alone", async () => {
+  const { checkout, ada, bo } = await twoSessions(machine);
+  await replace(ada, "list.txt", "two", "ADA");
+  await replace(bo, "list.txt", "six", "BO");
+  await bo.write("bo.txt");
+  addHook(
+    checkout,
+    "pre-commit",
+    "git status --short; cat list.txt; git clean -fdq; git stash -q; git stash pop -q --index",
+  );
+  addHook(checkout, "prepare-commit-msg", 'sed -i.bak "1s/^/[$2] /" "$1"');
+  addHook(checkout, "commit-msg", 'printf "\\nTicket: 7\\n" >> "$1"');
+  addHook(checkout, "post-commit", "git log -1 --format='after %s'");
+  const files = checkout.snapshot();
+  const { result } = await ada.shell("agents commit -m Ada");
+  expect(result.stderr).toContain(`M  list.txt\n${LIST.replace("two", "ADA")}after [message] Ada\n`);
+  expect(await checkout.git("log", "-1", "--format=%B")).toBe("[message] Ada\n\nTicket: 7\n\n");
+  expect(checkout.snapshot()).toEqual(files);
+});
+
+test.each(["pre-commit", "commit-msg"])("when %s fails, its output is shown and nothing changes", async (hook) => {
+  const { checkout, ada } = await twoSessions(machine);
+  await replace(ada, "list.txt", "two", "ADA");
+  addHook(checkout, hook, "echo spoilt > list.txt; git add list.txt; echo 'Not like that'; exit 3");
+  const before = await stateOf(checkout);
+  const { result } = await ada.shell("agents commit -m Ada");
+  expect(result).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(`Not like that\n[^]*The ${hook} hook failed`),
+  });
+  expect(await stateOf(checkout)).toEqual(before);
+});
+
+test("Abreast's own git hook lets it through", async () => {
+  const { checkout, ada, bo } = await twoSessions(machine);
+  await checkout.init("claude-code", "--git-hook");
+  await replace(ada, "list.txt", "two", "ADA");
+  await replace(bo, "list.txt", "six", "BO");
+  await succeed(ada, "agents commit -m Ada");
+  expect(changedLines(await checkout.git("show"))).toEqual(["-two", "+ADA"]);
+});
+
+test("a file that a hook adds to the commit appears in the checkout, around a peer's lines", async () => {
+  const { checkout, ada, bo } = await twoSessions(machine);
+  await ada.write("ada.txt");
+  await replace(bo, "list.txt", "six", "BO");
+  addHook(checkout, "pre-commit", "echo nine >> list.txt; echo made > made.txt; git rm -q other.txt; git add .");
+  await succeed(ada, "agents commit -m Ada");
+  expect(checkout.read("list.txt")).toBe(`${LIST.replace("six", "BO")}nine\n`);
+  expect(await checkout.git("status", "--short")).toBe(" M list.txt\n");
+  expect(changedLines((await bo.agents("diff")).stdout)).toEqual(["-six", "+BO"]);
+});
+
+test("where a hook changes a line that a peer has changed, the peer's version stays", async () => {
+  const { checkout, ada, bo } = await twoSessions(machine);
+  await replace(ada, "list.txt", "two", "ada");
+  await replace(bo, "list.txt", "six", "bo");
+  addHook(checkout, "pre-commit", "sed -i.bak 's/ada/ADA/; s/six/SIX/' list.txt; git add list.txt");
+  await succeed(ada, "agents commit -m Ada");
+  expect(checkout.read("list.txt")).toBe(LIST.replace("two", "ADA").replace("six", "bo"));
+  expect(changedLines((await bo.agents("diff")).stdout)).toEqual(["-SIX", "+bo"]);
+});
+
+test("with Husky, lint-staged and Prettier, the checkout follows and a peer's lines stay as they are", async () => {
+  const files = {
+    ".gitignore": "node_modules\n",
+    ".husky/pre-commit": "lint-staged\n",
+    "package.json": JSON.stringify({ "lint-staged": { "*.js": "prettier --write" } }),
+    "app.js": "const a = 1;\nconst b = 2;\n",
+  };
+  const { checkout, ada, bo } = await twoSessions(machine, { files });
+  mkdirSync(checkout.at("node_modules/.bin"), { recursive: true });
+  for (const tool of ["husky", "lint-staged", "prettier"]) {
+    symlinkSync(join(PACKAGE_ROOT, "node_modules/.bin", tool), checkout.at(`node_modules/.bin/${tool}`));
+  }
+  await succeed(ada, "node_modules/.bin/husky");
+  await replace(ada, "app.js", "const a = 1;\n", "const a = 1;\nconst ada   =  {x:'y'}\n");
+  await replace(bo, "app.js", "const b = 2;\n", "const half = (\nconst b = 2;\n");
+  await ada.write("new.js", "f( 1 )");
+
+  expect(await succeed(ada, "agents commit -m Ada")).toMatch(/hook changed "app.js", "new.js"/);
+  const formatted = 'const a = 1;\nconst ada = { x: "y" };\n';
+  expect(await checkout.git("show", "HEAD:app.js")).toBe(`${formatted}const b = 2;\n`);
+  expect(checkout.read("app.js")).toBe(`${formatted}const half = (\nconst b = 2;\n`);
+  expect(await checkout.git("status", "--short")).toBe(" M app.js\n");
+  expect((await ada.agents("diff")).stdout).toBe("");
+  expect(changedLines((await bo.agents("diff")).stdout)).toEqual(["+const half = ("]);
+  expect((await bo.prompt()).context).not.toMatch(/lost|overwr|restore/);
+
+  const before = await stateOf(checkout);
+  expect((await bo.shell("agents commit -m Bo")).result.stderr).toContain("SyntaxError");
+  expect(await stateOf(checkout)).toEqual(before);
+});

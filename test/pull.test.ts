@@ -1,0 +1,170 @@
+import { expect, test } from "bun:test";
+import { chmodSync, statSync } from "node:fs";
+import { addHook, changedLines, LIST, replace, stateOf, succeed, twoSessions } from "./support/commits.ts";
+import { Machine } from "./support/machine.ts";
+
+const machine = new Machine().withAgents();
+
+/** `upstream` is the repository that the checkout pulls from. */
+async function withUpstream(options = {}) {
+  const scene = await twoSessions(machine, options);
+  const upstream = machine.folder();
+  await upstream.git("clone", "--quiet", scene.checkout.path, ".");
+  await scene.checkout.git("remote", "add", "origin", upstream.path);
+  await scene.checkout.git("config", "branch.main.remote", "origin");
+  await scene.checkout.git("config", "branch.main.merge", "refs/heads/main");
+  const push = async (files) => {
+    upstream.write(files);
+    await upstream.commitAll();
+  };
+  return { ...scene, upstream, push };
+}
+
+const linesOf = async (session) => changedLines((await session.agents("diff")).stdout);
+
+test("it carries everyone's changes over, staged or not, and each keeps its author", async () => {
+  const { checkout, ada, bo, upstream, push } = await withUpstream({ files: { "gone.txt": "gone\n" } });
+  await replace(ada, "list.txt", "two", "ADA");
+  await checkout.git("add", "list.txt");
+  await replace(bo, "list.txt", "six", "BO");
+  await bo.write("bo.txt", "bo\n");
+  checkout.edit("list.txt", "eight", "PERSON");
+  const untouched = statSync(checkout.at("bo.txt")).ctimeMs;
+  await upstream.git("rm", "--quiet", "gone.txt");
+  chmodSync(upstream.at("list.txt"), 0o755);
+  await push({ "list.txt": LIST.replace("three", "UP"), "deep/new.txt": "new\n" });
+  addHook(checkout, "post-merge", "echo merged");
+
+  const { result, context } = await ada.shell("agents pull");
+  expect(result).toMatchObject({ code: 0, stdout: expect.stringContaining("Pulled 1 commit"), stderr: "merged\n" });
+  expect(await checkout.git("rev-parse", "HEAD")).toBe(await upstream.git("rev-parse", "HEAD"));
+  expect(checkout.read("list.txt")).toBe("one\nADA\nUP\nfour\nfive\nBO\nseven\nPERSON\n");
+  expect(await checkout.git("status", "--short")).toBe("MM list.txt\n?? bo.txt\n");
+  expect(await checkout.git("diff", "HEAD", "--summary")).toBe("");
+  expect(changedLines(await checkout.git("diff", "--cached"))).toEqual(["-two", "+ADA"]);
+  expect(await linesOf(ada)).toEqual(["-two", "+ADA"]);
+  expect(await linesOf(bo)).toEqual(["+bo", "-six", "+BO"]);
+  expect(statSync(checkout.at("bo.txt")).ctimeMs).toBe(untouched);
+  expect(context + (await bo.prompt()).context).not.toMatch(/lost|overwr|restore/);
+  expect(await succeed(ada, "agents pull")).toContain("up to date");
+});
+
+test("local commits are replayed as git would replay them", async () => {
+  const { checkout, ada, bo, push } = await withUpstream();
+  await replace(ada, "list.txt", "one", "ADA");
+  await succeed(ada, "GIT_AUTHOR_NAME=Zoë agents commit -m Local -m Body");
+  await replace(ada, "other.txt", "other", "same");
+  await succeed(ada, "agents commit -m Same");
+  await replace(bo, "list.txt", "five", "BO");
+  await push({ "other.txt": "same\n" });
+  await push({ "list.txt": LIST.replace("eight", "UP") });
+  const shown = (revision) => checkout.git("log", "-1", "--format=%an %ad %B", revision);
+  const [local, head] = [await shown("HEAD^"), await checkout.git("rev-parse", "HEAD")];
+
+  expect(await succeed(bo, "agents pull")).toMatch(/Replayed 1 local commit.*[Dd]ropped 1/s);
+  expect(await checkout.git("log", "--format=%s")).toBe("Local\nWork\nWork\nWork\n");
+  expect(await shown("HEAD")).toBe(local);
+  expect(await checkout.git("rev-parse", "ORIG_HEAD")).toBe(head);
+  expect(changedLines(await checkout.git("diff", "HEAD"))).toEqual(["-five", "+BO"]);
+});
+
+test.each(["--no-ff", "--squash"])("a pull request that was merged with %s is nobody's", async (how) => {
+  const { checkout, ada, bo, upstream } = await withUpstream();
+  await replace(ada, "list.txt", "eight\n", "eight\nADA\n");
+  await replace(bo, "list.txt", "ADA\n", "ADA\nBO\n");
+  await bo.write("bo.txt");
+  await succeed(bo, "rm other.txt");
+  await succeed(bo, "agents commit --branch topic -m Bo && git push -q origin topic");
+  await upstream.git("merge", "--quiet", "--no-commit", how, "topic");
+  await upstream.commitAll();
+
+  expect(await succeed(ada, "agents pull")).toMatch(new RegExp(`Upstream has all of ${bo.label}'s changes`));
+  expect(checkout.read("list.txt")).toBe(`${LIST}ADA\nBO\n`);
+  expect(await checkout.git("status", "--short")).toBe(" M list.txt\n");
+  expect(await linesOf(bo)).toEqual([]);
+  expect(await linesOf(ada)).toEqual(["+ADA"]);
+});
+
+test("a merged pull request is recognised after a hook, its author and upstream have each changed it", async () => {
+  const { checkout, ada, bo, upstream, push } = await withUpstream();
+  addHook(checkout, "pre-commit", "sed -i.bak s/messy/tidy/ new.txt; git add new.txt");
+  await ada.write("new.txt", "messy\na\nfirst\nb\ntypo\n");
+  await succeed(ada, "agents commit --branch topic -m Ada && git push -q origin topic");
+  await replace(ada, "new.txt", "first", "second");
+  await upstream.git("merge", "--quiet", "--squash", "topic");
+  await upstream.commitAll();
+  await push({ "new.txt": upstream.read("new.txt").replace("typo", "mended") });
+
+  await succeed(bo, "agents pull");
+  expect(checkout.read("new.txt")).toBe("tidy\na\nsecond\nb\nmended\n");
+  expect(await linesOf(ada)).toEqual(["-first", "+second"]);
+});
+
+test("changes follow a file that upstream renamed", async () => {
+  const { checkout, ada, bo, upstream } = await withUpstream();
+  await replace(ada, "list.txt", "two", "ADA");
+  await upstream.git("mv", "list.txt", "moved.txt");
+  await upstream.commitAll();
+  expect(await succeed(bo, "agents pull")).toContain('"moved.txt"');
+  expect(await checkout.git("status", "--short")).toBe(" M moved.txt\n");
+  expect(await linesOf(ada)).toEqual(["-two", "+ADA"]);
+});
+
+test("a conflict names the authors, and changes nothing", async () => {
+  const files = { ".gitignore": ".env\n", "gone.txt": "gone\n" };
+  const { checkout, ada, bo, upstream, push } = await withUpstream({ files });
+  await replace(ada, "list.txt", "two", "ADA");
+  await replace(bo, "list.txt", "six", "BO");
+  await replace(bo, "gone.txt", "gone", "kept");
+  await bo.write("both.txt", "bo\n");
+  await ada.write("folder", "a file\n");
+  checkout.write({ ".env": "mine\n" });
+  await upstream.git("rm", "--quiet", "gone.txt", ".gitignore");
+  await push({ "list.txt": LIST.replace("two", "UP"), "both.txt": "up\n", "folder/in": "", ".env": "theirs\n" });
+  const before = await stateOf(checkout);
+
+  const { code, stderr } = await ada.agents("pull");
+  expect(code).toBe(1);
+  expect(stderr.match(/^ {2}".*/gm)).toEqual([
+    '  ".env": a file that git ignores',
+    `  "both.txt": ${bo.label}`,
+    `  "folder": ${ada.label}`,
+    `  "gone.txt": ${bo.label}`,
+    `  "list.txt": ${ada.label}`,
+  ]);
+  expect(await stateOf(checkout)).toEqual(before);
+});
+
+test("so does a local commit's conflict", async () => {
+  const { checkout, ada, bo, push } = await withUpstream();
+  await replace(ada, "list.txt", "two", "ADA");
+  await succeed(ada, "agents commit -m Local");
+  await push({ "list.txt": LIST.replace("two", "UP") });
+  const before = await stateOf(checkout);
+  expect((await bo.agents("pull")).stderr).toMatch(new RegExp(`"Local".*${ada.label}.*"list.txt"`));
+  expect(await stateOf(checkout)).toEqual(before);
+});
+
+test("it pulls into a branch that has no commit yet", async () => {
+  const { checkout, ada, upstream, push } = await withUpstream({ isUnborn: true });
+  await upstream.git("symbolic-ref", "HEAD", "refs/heads/main");
+  await push({ "up.txt": "up\n" });
+  await ada.write("ada.txt");
+  await succeed(ada, "agents pull");
+  expect(checkout.read("up.txt")).toBe("up\n");
+  expect(await checkout.git("status", "--short")).toBe("?? ada.txt\n");
+});
+
+test("it says why there is nothing to pull from", async () => {
+  const { checkout, ada } = await withUpstream();
+  const steps = [
+    [["config", "branch.main.merge", "refs/heads/deleted"], "does not have the upstream"],
+    [["remote", "set-url", "origin", checkout.at("missing")], "The fetch failed"],
+    [["config", "--unset", "branch.main.merge"], "has no upstream"],
+    [["switch", "--quiet", "--detach"], "HEAD is detached"],
+  ] as const;
+  for (const [step, reason] of steps) {
+    await checkout.git(...step);
+    expect(await ada.agents("pull")).toMatchObject({ code: 1, stderr: expect.stringContaining(reason) });
+  }
+});
