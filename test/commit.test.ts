@@ -87,7 +87,7 @@ describe("agents commit", () => {
   test("a person commits their own lines, or anyone's by name", async () => {
     const { checkout, ada, bo } = await sharedFile();
     checkout.edit("list.txt", "eight", "PERSON");
-    await checkout.must(["agents", "commit", "-m", "Mine"]);
+    await checkout.must(["agents", "commit", "person", "-m", "Mine"]);
     expect(changedLines(await checkout.git("show"))).toEqual(["-eight", "+PERSON"]);
     await checkout.must(["agents", "commit", ada.name, bo.label, "-m", "Theirs"]);
     expect(await checkout.git("status", "--short")).toBe("");
@@ -266,7 +266,7 @@ test("a message is the same however its file was saved", async () => {
   ];
   for (const [at, form] of [...forms, undefined].entries()) {
     checkout.write({ "list.txt": `${at}\n`, ".git/message": form ?? "" });
-    await checkout.must(["agents", "commit", "-F", form ? ".git/message" : "-"], { stdin: text });
+    await checkout.must(["agents", "commit", "person", "-F", form ? ".git/message" : "-"], { stdin: text });
     expect(await checkout.git("log", "-1", "--format=%B")).toBe(`${text}\n`);
   }
 });

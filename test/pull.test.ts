@@ -78,7 +78,7 @@ test.each(["--no-ff", "--squash"])("a pull request that was merged with %s is no
   await upstream.git("merge", "--quiet", "--no-commit", how, "topic");
   await upstream.commitAll();
 
-  expect(await succeed(ada, "agents pull")).toMatch(new RegExp(`Upstream has all of ${bo.label}'s changes`));
+  expect(await succeed(ada, "agents pull")).toMatch(new RegExp(`Upstream has the changes that ${bo.label} had`));
   expect(checkout.read("list.txt")).toBe(`${LIST}ADA\nBO\n`);
   expect(await checkout.git("status", "--short")).toBe(" M list.txt\n");
   expect(await linesOf(bo)).toEqual([]);

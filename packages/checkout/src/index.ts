@@ -1,10 +1,16 @@
 export { Access } from "./access/access.ts";
 export { ancestorPids } from "./ancestors.ts";
 export { Removals } from "./authors/removals.ts";
+export { advanceHead } from "./commit/advance.ts";
+export { type Branch, moveBranch, openBranch, updateFor } from "./commit/branch.ts";
+export { readMessage, subjectOf, tidyMessage } from "./commit/message.ts";
+export { makeCommit, type PreparedCommit } from "./commit/prepare.ts";
 export { CliError, codeOf, isReadOnly, messageOf, remedyFor, usageError } from "./errors.ts";
 export { clearFailures, recentFailures, recordFailure } from "./failures.ts";
 export { fileAt, stampOf, statOf, writeTarget } from "./files.ts";
 export { askGit, runGit, setGitDeadline } from "./git.ts";
+export { inTurn, moveHead, untilDone, waitForIndex } from "./head/move.ts";
+export { headRef, requireNoOperation, resolveCommit } from "./head/state.ts";
 export { changesFromHead, commitsLost } from "./history.ts";
 export { tidy, tidyIsDue } from "./housekeeping.ts";
 export { jsoncTree, lineAt, readJsonc } from "./jsonc.ts";
@@ -15,6 +21,16 @@ export { runInTree } from "./private-tree/command.ts";
 export { removePrivateTrees } from "./private-tree/slots.ts";
 export { type PrivateTree, type Progress, withPrivateTree } from "./private-tree/tree.ts";
 export { processOf } from "./processes.ts";
+export { type FileConflict, pathsReached } from "./pull/incoming.ts";
+export { type PullPlan, planPull } from "./pull/plan.ts";
+export {
+  type CommitConflict,
+  fetchUpstream,
+  type Rebased,
+  rebaseOnto,
+  runPullHook,
+  type Upstream,
+} from "./pull/upstream.ts";
 export { chooseCopy } from "./rescue/choice.ts";
 export { Copies, type Copy, copiesOf } from "./rescue/copies.ts";
 export { keepCopy, putBack } from "./rescue/put-back.ts";
@@ -24,12 +40,3 @@ export { begin, currentView, dryRun } from "./transactions.ts";
 export { unstage } from "./unstage.ts";
 export { selectionOf, writeVersion } from "./versions.ts";
 export { openStore, openWorkspace, requireCheckout, type Workspace } from "./workspace.ts";
-export { advanceHead } from "./commit/advance.ts";
-export { type Branch, moveBranch, openBranch, updateFor } from "./commit/branch.ts";
-export { readMessage, subjectOf, tidyMessage } from "./commit/message.ts";
-export { makeCommit, type PreparedCommit } from "./commit/prepare.ts";
-export { inTurn, moveHead, untilDone, waitForIndex } from "./head/move.ts";
-export { headRef, requireNoOperation, resolveCommit } from "./head/state.ts";
-export { type FileConflict, pathsReached } from "./pull/incoming.ts";
-export { type PullPlan, planPull } from "./pull/plan.ts";
-export { type CommitConflict, fetchUpstream, type Rebased, rebaseOnto, runPullHook, type Upstream } from "./pull/upstream.ts";

@@ -33,7 +33,8 @@ export function renderCommit(report: CommitReport, format: CommandFormat): strin
     `It has the changes of ${labelsOf(authors)} in ${plural(paths.length, "file")}: ${listed(paths)}.`,
     inferred.length > 0 && `Included by inference, as changed while a command ran: ${listed(inferred)}.`,
     rewritten.length > 0 && `The pre-commit hook changed ${listed(rewritten)}, ${follows}.`,
-    !movedHead && `The changes stay in the working tree too, until the branch is merged and \`${format.cli} pull\` is run.`,
+    !movedHead &&
+      `The changes stay in the working tree too, until the branch is merged and \`${format.cli} pull\` is run.`,
     ...leftovers(report, format),
   ]
     .filter(Boolean)
@@ -52,11 +53,18 @@ export function renderNothingToCommit(
 }
 
 function leftovers({ authors, unknown, kept }: Leftovers, format: CommandFormat): string[] {
-  const diff = commandOn(format, "diff unknown", unknown.map((path) => ({ path })), { orAll: true });
+  const diff = commandOn(
+    format,
+    "diff unknown",
+    unknown.map((path) => ({ path })),
+    { orAll: true },
+  );
   const mayBeTheirs = unknown.length > 0 && authors.some(({ presence }) => presence !== "person");
   return [
-    mayBeTheirs && `Left out, since we do not know who made them: changes in ${listed(unknown)}. ${diff} shows them. If they belong with these, name unknown and their paths in a commit.`,
-    kept.length > 0 && `The branch keeps its changes to ${listed(kept)}, which the working tree no longer has. To take one back, name that file after --.`,
+    mayBeTheirs &&
+      `Left out, since we do not know who made them: changes in ${listed(unknown)}. ${diff} shows them. If they belong with these, name unknown and their paths in a commit.`,
+    kept.length > 0 &&
+      `The branch keeps its changes to ${listed(kept)}, which the working tree no longer has. To take one back, name that file after --.`,
   ].filter((line) => line !== false);
 }
 

@@ -1,8 +1,10 @@
 export { renderBox, renderOverview } from "./box.ts";
 export { type CommandFormat, commandOn } from "./command-format.ts";
+export { type CommitReport, renderCommit, renderNothingToCommit } from "./commit.ts";
 export { renderContext } from "./context.ts";
 export { describeEvent, type Incident, incidentOf, renderLogLine } from "./events.ts";
 export { renderCopies, renderList } from "./listings.ts";
+export { type PullReport, renderCommitConflict, renderPull, renderPullConflicts } from "./pull.ts";
 export { type Circumstances, renderDoubt, renderRefusal, renderWarning } from "./refusals.ts";
 export { renderRejection, renderWait } from "./rejections.ts";
 export type * from "./report/model.ts";
@@ -12,5 +14,3 @@ export { aligned, oneLine, plural, quoted, quotedFiles, quotedPath, quotedPaths 
 export { clock, dateAndTime, elapsed } from "./time.ts";
 export { type Board, renderBoard, renderIncident, renderSessionLines, type WatchedSession } from "./watch.ts";
 export { renderWho } from "./who.ts";
-export { type CommitReport, renderCommit, renderNothingToCommit } from "./commit.ts";
-export { type PullReport, renderCommitConflict, renderPull, renderPullConflicts } from "./pull.ts";

@@ -27,9 +27,15 @@ export function renderPull(report: PullReport): string {
     replayed > 0 && `Replayed ${plural(replayed, "local commit")} on top.`,
     dropped > 0 && `Dropped ${plural(dropped, "local commit")} whose changes upstream already has.`,
     carried.length > 0 && `Carried the uncommitted changes over in ${quotedPaths(carried, 8)}.`,
-    merged.length > 0 && `Upstream has the changes that ${labelsOf(merged)} had in the pulled files, so they are no longer uncommitted.`,
-    ...renamed.map(({ from, to }) => `Upstream renamed ${quotedPath(from)}, and its changes are now in ${quotedPath(to)}.`),
-    ...unstaged.map(({ path, blob }) => `An earlier version of ${quotedPath(path)} was staged, and did not apply on upstream's. \`git show ${blob.slice(0, 12)}\` prints it.`),
+    merged.length > 0 &&
+      `Upstream has the changes that ${labelsOf(merged)} had in the pulled files, so they are no longer uncommitted.`,
+    ...renamed.map(
+      ({ from, to }) => `Upstream renamed ${quotedPath(from)}, and its changes are now in ${quotedPath(to)}.`,
+    ),
+    ...unstaged.map(
+      ({ path, blob }) =>
+        `An earlier version of ${quotedPath(path)} was staged, and did not apply on upstream's. \`git show ${blob.slice(0, 12)}\` prints it.`,
+    ),
   ]
     .filter(Boolean)
     .join("\n");
@@ -47,14 +53,20 @@ export function renderPullConflicts(
     "Upstream's changes conflict with uncommitted ones. Nothing was changed.",
     ...rows.slice(0, MOST_CONFLICTS),
     rows.length > MOST_CONFLICTS && `  and ${rows.length - MOST_CONFLICTS} more`,
-    has(Array.isArray) && `Each author can read its changes with \`${cli} diff -- PATH\`, take them out with \`${cli} discard -- PATH\`, and make them again after the pull. If they are not yours, ask their author or the user.`,
+    has(Array.isArray) &&
+      `Each author can read its changes with \`${cli} diff -- PATH\`, take them out with \`${cli} discard -- PATH\`, and make them again after the pull. If they are not yours, ask their author or the user.`,
     has((cause) => !Array.isArray(cause)) && "Ask the user what is to become of those that have no author.",
   ]
     .filter(Boolean)
     .join("\n");
 }
 
-export function renderCommitConflict(conflict: { commit: string; subject: string; author: string; paths: string[] }): string {
+export function renderCommitConflict(conflict: {
+  commit: string;
+  subject: string;
+  author: string;
+  paths: string[];
+}): string {
   const { commit, subject, author, paths } = conflict;
   return [
     `The local commit ${commit.slice(0, 7)} ${quoted(subject, 72)} by ${oneLine(author)} conflicts with upstream in ${quotedPaths(paths, 8)}. Nothing was changed.`,

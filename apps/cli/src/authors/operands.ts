@@ -27,7 +27,9 @@ export function operandsOf(
   const isName = (word: string): boolean =>
     ["me", PERSON, UNKNOWN].includes(word) || sessionsCalled(view, word).length > 0;
   const [names, paths] = [before.filter(isName), [...before.filter((word) => !isName(word)), ...after]];
-  const unknown = paths.find((word) => !isKnownPath(workspace, view, word) && !alsoKnown.includes(placeOf(workspace, word)));
+  const unknown = paths.find(
+    (word) => !isKnownPath(workspace, view, word) && !alsoKnown.includes(placeOf(workspace, word)),
+  );
   if (unknown !== undefined) {
     throw after.includes(unknown)
       ? new CliError(`There is no file or folder ${quotedPath(unknown)}.`)

@@ -1,5 +1,23 @@
 import {
-  advanceHead, type Branch, CliError, headRef, inTurn, makeCommit, moveBranch, openBranch, openWorkspace, type PreparedCommit, readMessage, requireNoOperation, subjectOf, tidyMessage, untilDone, updateFor, usageError, type Workspace, waitForIndex,
+  advanceHead,
+  type Branch,
+  CliError,
+  headRef,
+  inTurn,
+  makeCommit,
+  moveBranch,
+  openBranch,
+  openWorkspace,
+  type PreparedCommit,
+  readMessage,
+  requireNoOperation,
+  subjectOf,
+  tidyMessage,
+  untilDone,
+  updateFor,
+  usageError,
+  type Workspace,
+  waitForIndex,
 } from "@abreast/checkout";
 import { heirOf, idsOf, partyOf } from "@abreast/coord";
 import { PERSON } from "@abreast/events-v3";
@@ -30,8 +48,17 @@ export default defineCommand({
     names: { type: "positional", required: false, description: "Whose changes. By default, your own" },
     paths: { type: "positional", required: false, description: "After --: only these files and folders" },
     message: { type: "string", alias: "m", valueHint: "text", description: "The message. Each one is a paragraph" },
-    file: { type: "string", alias: "F", valueHint: "path", description: "Read the message from a file, or - for standard input" },
-    branch: { type: "string", valueHint: "name", description: "Commit to this branch, and leave HEAD and the files alone" },
+    file: {
+      type: "string",
+      alias: "F",
+      valueHint: "path",
+      description: "Read the message from a file, or - for standard input",
+    },
+    branch: {
+      type: "string",
+      valueHint: "name",
+      description: "Commit to this branch, and leave HEAD and the files alone",
+    },
     ...sessionFlag,
   },
   async run(context) {
@@ -67,7 +94,9 @@ async function commitOnce(job: Job): Promise<CommitReport | undefined> {
   const chosen = chooseChanges(workspace, caller, operands, "commit");
   const ids = chosen.authors.map(({ id }) => id).sort();
   if (branch) requireOwnBranch(job, branch, ids);
-  const { selection, kept } = branch ? updateFor(root, branch, chosen.selection, operands.paths) : { selection: chosen.selection, kept: [] };
+  const { selection, kept } = branch
+    ? updateFor(root, branch, chosen.selection, operands.paths)
+    : { selection: chosen.selection, kept: [] };
   const facts = { authors: chosen.authors, unknown: chosen.unknown, kept };
   if (selection.files.length === 0) {
     const where = { branch: branch?.last && branch.name, hasPaths: operands.paths.length > 0 };
@@ -98,7 +127,9 @@ async function commitOnce(job: Job): Promise<CommitReport | undefined> {
 function requireOwnBranch({ workspace, caller }: Job, { name, last }: Branch, ids: string[]): void {
   if (!last) return;
   const others = preview(workspace, caller, (tx) =>
-    idsOf(last.authors.map((id) => heirOf(tx.view, id))).filter((id) => !ids.includes(id)).map((id) => oneLine(partyOf(tx, id).label)),
+    idsOf(last.authors.map((id) => heirOf(tx.view, id)))
+      .filter((id) => !ids.includes(id))
+      .map((id) => oneLine(partyOf(tx, id).label)),
   );
   if (others.length === 0) return;
   throw new CliError(
@@ -119,7 +150,12 @@ function moveHeadTo({ workspace, caller }: Job, commit: PreparedCommit, chosen: 
     return {
       files: paths.map((path) => ({ worktree: worktree.name, path })),
       perform() {
-        const weaves = advanceHead(worktree, commit, chosen, uncommitted.map(({ weave }) => weave));
+        const weaves = advanceHead(
+          worktree,
+          commit,
+          chosen,
+          uncommitted.map(({ weave }) => weave),
+        );
         isMoved = weaves !== undefined;
         return storing(worktree.name, weaves ?? []);
       },

@@ -1,6 +1,23 @@
 import { authorsOf } from "@abreast/changes";
 import {
-  askGit, CliError, fetchUpstream, inTurn, moveHead, openWorkspace, pathsReached, planPull, type Rebased, rebaseOnto, requireNoOperation, resolveCommit, runPullHook, type Upstream, untilDone, type Workspace, waitForIndex, headRef,
+  askGit,
+  CliError,
+  fetchUpstream,
+  headRef,
+  inTurn,
+  moveHead,
+  openWorkspace,
+  pathsReached,
+  planPull,
+  type Rebased,
+  rebaseOnto,
+  requireNoOperation,
+  resolveCommit,
+  runPullHook,
+  type Upstream,
+  untilDone,
+  type Workspace,
+  waitForIndex,
 } from "@abreast/checkout";
 import { idsOf, partiesOf } from "@abreast/coord";
 import { PERSON } from "@abreast/events-v3";
@@ -62,11 +79,22 @@ function moveTo(workspace: Workspace, caller: Caller | undefined, from: string |
   let carried: Carried | undefined;
   waitForIndex(worktree);
   operate(workspace, caller, (tx, access) => {
-    const paths = pathsReached(worktree.root, from, tip, access.uncommitted(worktree.name).map(({ path }) => path));
+    const paths = pathsReached(
+      worktree.root,
+      from,
+      tip,
+      access.uncommitted(worktree.name).map(({ path }) => path),
+    );
     const files = paths.length > 0 ? filesInHead(tx, caller?.id ?? PERSON, { worktree: worktree.name, paths }) : [];
-    const plan = planPull({ worktree, from, to: tip, reason: "pull --rebase: agents pull" }, new Map(files.map(({ weave }) => [weave.path, weave])));
+    const plan = planPull(
+      { worktree, from, to: tip, reason: "pull --rebase: agents pull" },
+      new Map(files.map(({ weave }) => [weave.path, weave])),
+    );
     if (plan?.conflicts.length) {
-      const conflicts = plan.conflicts.map(({ path, cause }) => ({ path, cause: Array.isArray(cause) ? partiesOf(tx, cause) : cause }));
+      const conflicts = plan.conflicts.map(({ path, cause }) => ({
+        path,
+        cause: Array.isArray(cause) ? partiesOf(tx, cause) : cause,
+      }));
       throw new CliError(renderPullConflicts(conflicts, commandFormatFor(checkout, process.cwd())));
     }
     return {

@@ -1,4 +1,13 @@
-import { type Author, currentOf, isSameVersion, merge, rebase, type Version, type Weave, weaveOf } from "@abreast/changes";
+import {
+  type Author,
+  currentOf,
+  isSameVersion,
+  merge,
+  rebase,
+  type Version,
+  type Weave,
+  weaveOf,
+} from "@abreast/changes";
 import type { ChosenFile } from "@abreast/coord";
 import { storeFile } from "../head/blobs.ts";
 import { type Entry, type EntryChange, sameEntry, stagedChanges } from "../head/entries.ts";

@@ -69,7 +69,9 @@ export function updateFor(root: string, branch: Branch, selection: Selection, pl
   const dependent: string[] = [];
 
   for (const path of paths) {
-    const [base, tip, lastSelected, head] = versions.map((entries) => versionAt(root, path, entries.get(path), selected.get(path)));
+    const [base, tip, lastSelected, head] = versions.map((entries) =>
+      versionAt(root, path, entries.get(path), selected.get(path)),
+    );
     const isMerged = isSameVersion(base, tip) || contains(head, { before: base, after: tip });
     if (!selected.has(path) && (isMerged || !places.includes(path))) {
       if (!isMerged) update.kept.push(path);

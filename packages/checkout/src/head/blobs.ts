@@ -45,11 +45,18 @@ export function checkedOut(root: string, path: string, { mode, id }: Entry): Buf
 }
 
 /** With line-end conversion, a blob has two working forms. This gives the one that is like the file as it is. */
-export function withLineEndsOf(root: string, blob: { path: string; id: string }, version: Version, like: Version): Version {
+export function withLineEndsOf(
+  root: string,
+  blob: { path: string; id: string },
+  version: Version,
+  like: Version,
+): Version {
   const hasCrlf = like.text.includes("\r\n");
   if (hasCrlf === version.text.includes("\r\n")) return version;
   const text = version.text.replace(/\r?\n/g, hasCrlf ? "\r\n" : "\n");
-  const { stdout } = runGit(root, ["hash-object", "--stdin", `--path=${blob.path}`], { input: Buffer.from(text, "latin1") });
+  const { stdout } = runGit(root, ["hash-object", "--stdin", `--path=${blob.path}`], {
+    input: Buffer.from(text, "latin1"),
+  });
   return stdout.trim() === blob.id ? { ...version, text } : version;
 }
 

@@ -13,7 +13,11 @@ const INDEX_WAIT_MS = 15_000;
 const MOST_ATTEMPTS = 50;
 
 /** One commit or pull at a time in a worktree. They would otherwise keep sending each other back to the start. */
-export async function inTurn<R>(checkout: Checkout, onWait: (notice: string) => void, work: () => R | Promise<R>): Promise<R> {
+export async function inTurn<R>(
+  checkout: Checkout,
+  onWait: (notice: string) => void,
+  work: () => R | Promise<R>,
+): Promise<R> {
   requireWritable(checkout);
   const path = join(checkout.worktree.gitDir, "abreast-queue.lock");
   let lock = systemDisk.lock(path, Date.now() + 2000);

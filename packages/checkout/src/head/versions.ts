@@ -1,9 +1,19 @@
-import { authorsOf, baseOf, currentOf, isSameVersion, merge, record, type Version, type Weave, weaveOf } from "@abreast/changes";
-import type { SelectedFile } from "../selection.ts";
+import {
+  authorsOf,
+  baseOf,
+  currentOf,
+  isSameVersion,
+  merge,
+  record,
+  type Version,
+  type Weave,
+  weaveOf,
+} from "@abreast/changes";
 import { nameIn, versionOf as storedVersion } from "../access/working-files.ts";
-import { readWorkingFile } from "./working-file.ts";
+import type { SelectedFile } from "../selection.ts";
 import { checkedOut, withLineEndsOf } from "./blobs.ts";
 import { type Entry, entriesOf, fileMode } from "./entries.ts";
+import { readWorkingFile } from "./working-file.ts";
 
 export function versionOf({ content, mode }: SelectedFile): Version | undefined {
   return content && { text: content.toString("latin1"), mode };
@@ -34,8 +44,12 @@ export function withContent(root: string, weave: Weave, head: string | undefined
 /** The reverse of `withContent`. */
 export function asStored(weave: Weave): Weave {
   const versions = [baseOf(weave), currentOf(weave)];
-  const [base, current] = versions.map((one) => one && storedVersion(Buffer.from(one.text, "latin1"), one.mode).version);
-  return isSameVersion(base, versions[0]) && isSameVersion(current, versions[1]) ? weave : asOneChange(weave, base, current);
+  const [base, current] = versions.map(
+    (one) => one && storedVersion(Buffer.from(one.text, "latin1"), one.mode).version,
+  );
+  return isSameVersion(base, versions[0]) && isSameVersion(current, versions[1])
+    ? weave
+    : asOneChange(weave, base, current);
 }
 
 function asOneChange(weave: Weave, base: Version | undefined, next: Version | undefined): Weave {

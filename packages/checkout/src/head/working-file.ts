@@ -1,8 +1,8 @@
-import { permissionsFor, writeWorkingFile } from "../rescue/put-back.ts";
 import { join } from "node:path";
 import type { Mode, Version } from "@abreast/changes";
 import { contentOf, stampOf, statOf } from "../files.ts";
 import { removeAndPrune } from "../private-tree/paths.ts";
+import { permissionsFor, writeWorkingFile } from "../rescue/put-back.ts";
 
 /** A change to a working file, in a form that JSON carries. */
 export interface FileWrite {
@@ -21,7 +21,12 @@ export function readWorkingFile(root: string, path: string): { text: string | un
 }
 
 /** Undefined if the file is no longer `from`. */
-export function planWrite(root: string, path: string, from: Version | undefined, to: Version | undefined): FileWrite | undefined {
+export function planWrite(
+  root: string,
+  path: string,
+  from: Version | undefined,
+  to: Version | undefined,
+): FileWrite | undefined {
   const { text, stamp } = readWorkingFile(root, path);
   if (text !== from?.text) return undefined;
   const content = to && Buffer.from(to.text, "latin1").toString("base64");
