@@ -30,10 +30,6 @@ export function match(old: readonly string[], next: readonly string[]): Pair[] {
   return pairs;
 }
 
-export function diffLines(old: readonly string[], next: readonly string[]): Hunk[] {
-  return hunksBetween(match(old, next), allOf(old, next));
-}
-
 /** What lies between the pairs. */
 export function hunksBetween(pairs: readonly Pair[], bounds: Hunk): Hunk[] {
   const hunks: Hunk[] = [];

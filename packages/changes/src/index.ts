@@ -1,5 +1,5 @@
 export { contains } from "./contains.ts";
-export { diffLines, type Hunk } from "./diff.ts";
+export { diff, type Hunk } from "./diff.ts";
 export type { Edit } from "./draft.ts";
 export type { Mode, Version } from "./encoding.ts";
 export { merge } from "./merge.ts";

@@ -2,7 +2,7 @@ import {
   type Author,
   baseOf,
   currentOf,
-  diffLines,
+  diff,
   type Hunk,
   merge,
   select,
@@ -23,10 +23,10 @@ export function stagedAfter(
 
   // What the committers staged earlier and have since rewritten would otherwise go into the next plain commit.
   const [lines, next] = [linesOf(selected), linesOf(both.version)];
-  const committed = diffLines(lines, linesOf(baseOf(weave)));
-  const others = diffLines(lines, linesOf(currentOf(weave)));
+  const committed = diff(lines, linesOf(baseOf(weave)));
+  const others = diff(lines, linesOf(currentOf(weave)));
   const isOutdated = (hunk: Hunk): boolean => touches(hunk, committed) && !touches(hunk, others);
-  const kept = diffLines(lines, next).filter((hunk) => !isOutdated(hunk));
+  const kept = diff(lines, next).filter((hunk) => !isOutdated(hunk));
   const text = kept.reduceRight(
     (all, { from, to, start, end }) => all.toSpliced(from, to - from, next.slice(start, end).join("")),
     lines,
