@@ -31,6 +31,18 @@ test("a stash that no hook saw is reported once at the holder's next hook, and r
   expect((await ada.agents("restore", "src/a.ts")).stdout).toContain("already");
 });
 
+test("a reset to a newer commit that changed the same line is damage too", async () => {
+  const { checkout, ada } = await atWork();
+  await checkout.commitAll();
+  checkout.write({ "src/a.ts": "upstream\n" });
+  await checkout.commitAll();
+  await checkout.git("branch", "newer");
+  await checkout.git("reset", "--hard", "HEAD~");
+  await ada.write("src/a.ts", "later work\n");
+  await checkout.git("reset", "--hard", "newer");
+  expect((await ada.read()).context).toContain("agents restore src/a.ts");
+});
+
 test("a reset to an older commit is damage too", async () => {
   const { checkout, ada } = await atWork();
   await checkout.commitAll();

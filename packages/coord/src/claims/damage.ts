@@ -7,6 +7,7 @@ import {
   type Recorded,
   rebase,
   record,
+  type Version,
   type Weave,
 } from "@abreast/changes";
 import { type EventOf, PERSON, UNKNOWN } from "@abreast/events-v3";
@@ -73,17 +74,25 @@ export function reportDamage(tx: Transaction, change: Change, suspects: readonly
 }
 
 /** The removals that have not been undone, newest first. */
-export function openRemovals(tx: Transaction, file: FileRef): Removal[] {
+function openRemovals(tx: Transaction, file: FileRef): Removal[] {
   return removalsOf(tx, file).filter(({ reason }) => reason !== "committed" && reason !== "undone");
 }
 
 /** Whoever commits may touch up the lines first, with no hook in between. Those went into the commit, as corrected. */
 function notCommittedAsCorrected(tx: Transaction, { file, before, removed, weave, reading }: Change): Author[] {
   const base = baseOf(weave);
-  const isCommit = !Bun.deepEquals(base, baseOf(before)) && !wasVersion(tx, file, reading.state.digest);
-  if (removed.length === 0 || !isCommit) return removed;
+  const isNewBase = !Bun.deepEquals(base, baseOf(before)) && !wasVersion(tx, file, reading.state.digest);
+  if (removed.length === 0 || !isNewBase || !cameByCommit(tx, file, base)) return removed;
   const kept = authorsOf(record({ weave: before, next: base, author: UNKNOWN, how: "correct" }).weave);
   return removed.filter((author) => !kept.includes(author));
+}
+
+/** A forced reset or checkout gives a file a new base too. With no reflog, any step forward counts as a commit. */
+function cameByCommit({ view, access }: Transaction, file: FileRef, base: Version | undefined): boolean {
+  const { head, repository } = view.claims[fileKey(file)] ?? {};
+  const move = repository ? undefined : access.history.movesSince(file.worktree, 0).at(-1);
+  if (move) return move.message.startsWith("commit");
+  return access.committedVersions(file, head).some((version) => Bun.deepEquals(version, base));
 }
 
 /** Changes that were committed, and then left behind by a switch to another branch, are not lost. */

@@ -83,7 +83,7 @@ export function removalsOf(tx: Transaction, file: FileRef): Removal[] {
   return [...latest.values()].reverse();
 }
 
-export function withHeirs({ view }: Transaction, weave: Weave): Weave {
+function withHeirs({ view }: Transaction, weave: Weave): Weave {
   const hasPassed = authorsOf(weave).some((author) => heirOf(view, author) !== author);
   return hasPassed ? reassign(weave, (author) => heirOf(view, author)) : weave;
 }
