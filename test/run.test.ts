@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { chmodSync, existsSync, readdirSync, symlinkSync, utimesSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, symlinkSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { checkoutOn } from "./support/checkout.ts";
 import { Machine } from "./support/machine.ts";
@@ -23,6 +23,83 @@ async function output(caller, script, options?) {
 function start(checkout, script, terminal?) {
   return new Running(checkout, ["agents", "run", "--head", "--", "sh", "-c", script], { env, terminal });
 }
+
+const UNSHARE = ["unshare", ...(process.getuid() === 0 ? [] : ["--map-current-user", "--keep-caps"]), "--mount"];
+const canMount = Bun.which("unshare") !== null && Bun.spawnSync([...UNSHARE, "true"]).success;
+
+describe("whose changes", () => {
+  async function scene() {
+    const files = { ".gitignore": "dist/\n", "list.txt": "one\ntwo\nthree\n", "old.txt": "old\n" };
+    const checkout = await checkoutOn(machine, { files });
+    const [ada, bo] = await checkout.sessions(2);
+    await ada.edit("list.txt", "one", "ada");
+    await ada.write("new/ada.txt", "new\n");
+    await bo.edit("list.txt", "three", "bo");
+    await bo.shell("rm old.txt");
+    checkout.write({ "person.txt": "" });
+    return { checkout, ada, bo };
+  }
+  const LOOK = "echo $(cat list.txt) $(ls)";
+
+  test("a session's own by default, down to the line, or those of the names given", async () => {
+    const { checkout, ada, bo } = await scene();
+    const before = checkout.snapshot();
+    expect(await output(ada, LOOK)).toBe("ada two three list.txt new old.txt");
+    expect(await output(ada, "git status --short")).toBe(" M list.txt\n?? new/");
+    expect(await output(bo, LOOK)).toBe("one two bo list.txt");
+    expect(await output(bo, LOOK, { names: ["me", ada.name] })).toBe("ada two bo list.txt new");
+    expect(await output(checkout, LOOK, { names: ["person"] })).toBe("one two three list.txt old.txt person.txt");
+    expect(await output(ada, LOOK, { names: ["--head"] })).toBe("one two three list.txt old.txt");
+    expect(checkout.snapshot()).toEqual(before);
+  });
+
+  test("follows further edits and their undoing, and shares no build with another author", async () => {
+    const { ada, bo } = await scene();
+    await output(ada, "mkdir dist");
+    await ada.edit("list.txt", "ada", "again");
+    await ada.shell("chmod +x new/ada.txt");
+    expect(await output(ada, `test -x new/ada.txt && ${LOOK}`)).toBe("again two three dist list.txt new old.txt");
+    expect(await output(bo, "ls")).toBe("list.txt");
+    await ada.agents("discard");
+    expect(await output(ada, LOOK)).toBe("one two three dist list.txt old.txt");
+  });
+
+  test("takes in what the same command line has just written", async () => {
+    const { ada } = await scene();
+    const line = `echo more >> new/ada.txt && XDG_CACHE_HOME=${env.XDG_CACHE_HOME} agents run -- cat new/ada.txt`;
+    expect((await ada.shell(line)).result.stdout).toBe("new\nmore\n");
+  });
+
+  test("an unknown name, no name from a person, or a change that needs another's runs nothing", async () => {
+    const { checkout, ada, bo } = await scene();
+    await bo.edit("new/ada.txt", "new\n", "new\nbo\n");
+    for (const [caller, names, message] of [
+      [ada, ["nobody"], "No session is called"],
+      [ada, ["list.txt"], "No session is called"],
+      [checkout, [], "--head"],
+      [bo, [], ada.label],
+    ]) {
+      const { code, stdout, stderr } = await run(caller, "echo ran", { names });
+      expect([code > 0, stdout, stderr]).toEqual([true, "", expect.stringContaining(message)]);
+    }
+  });
+
+  test.skipIf(!canMount)("with .git and the home read-only, as in Codex's sandbox", async () => {
+    const { checkout, ada } = await scene();
+    checkout.write({ ".git/info/exclude": "node_modules\n", "node_modules/left/index.js": "left\n" });
+    const readOnly = (path) => `mount --bind ${path} ${path} && mount -o remount,bind,ro ${path}`;
+    const inside = `git commit -qam Work && cat node_modules/left/index.js && ${LOOK}`;
+    const script = `${readOnly(".git")} && ${readOnly('"$XDG_CACHE_HOME"')} && agents run -- sh -c '${inside}'`;
+    const sandboxEnv = { ...ada.shellEnv, ...env, XDG_CACHE_HOME: join(machine.root, "read-only") };
+    mkdirSync(sandboxEnv.XDG_CACHE_HOME);
+    try {
+      const stdout = await checkout.must([...UNSHARE, "sh", "-c", script], { env: sandboxEnv });
+      expect(stdout).toBe("left\nada two three list.txt new node_modules old.txt\n");
+    } finally {
+      await checkout.agents("deinit");
+    }
+  });
+});
 
 describe("the command", () => {
   test("runs in the same subfolder, with its arguments, input, output and exit code", async () => {

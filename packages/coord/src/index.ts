@@ -14,6 +14,7 @@ export type * from "./hazards/hazard.ts";
 export { shortHash } from "./hazards/owners.ts";
 export { joinAs } from "./hook/arrival.ts";
 export { type Decision, decide, type Hook, isBoundary } from "./hook/decide.ts";
+export { type PeerChanges, peerChangesBehind } from "./hook/failure.ts";
 export { type News, newsFor } from "./hook/news.ts";
 export { judgeCommit } from "./hook/request.ts";
 export { isValidName } from "./names.ts";

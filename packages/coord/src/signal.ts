@@ -46,6 +46,8 @@ export function signalSchema() {
     mentions: v.optional(v.array(text)),
     /** All that it may write is written by known formatters. */
     formats: v.optional(v.boolean()),
+    /** It may run or check the project's code, so that a peer's changes can make it fail. */
+    runsCode: v.optional(v.boolean()),
     /** It runs `git commit`. */
     commits: v.optional(v.boolean()),
     /** Given if its text commits or moves a branch: the hashes of the subjects that it spells out. */

@@ -101,6 +101,7 @@ export interface Call {
   mentions?: string[];
   stashes?: string[];
   formats?: true;
+  runsCode?: true;
   commits?: true;
   reflog?: number;
   subjects?: string[];

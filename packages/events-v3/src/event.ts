@@ -112,6 +112,7 @@ export function bodySchema() {
       /** The newest stash entries before an opaque command, by the start of their ids. */
       stashes: v.optional(v.array(text)),
       formats: flag,
+      runs_code: flag,
       commits: flag,
       /** Where HEAD's reflog ended before a command that may move HEAD. */
       reflog: v.optional(count),

@@ -33,7 +33,7 @@ function follow(command: string, simulation: Simulation): Analysis {
     hazards: simulation.hazards.all,
     detaches: simulation.hazards.detaches,
     reads: [...new Set(shown)].filter((path) => path !== "-"),
-    checks: simulation.checks && simulation.writes === "none",
+    runsCode: simulation.runsCode && !simulation.formatsOnly,
     formatsOnly: simulation.formatsOnly,
     gitVerbs: [...simulation.gitVerbs],
     doubt: simulation.doubt,

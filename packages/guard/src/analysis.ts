@@ -40,8 +40,8 @@ export interface Analysis {
   detaches: boolean;
   /** The files whose text, or a range of it, the command shows to the agent. Absolute. */
   reads: string[];
-  /** It runs tests, a type checker, a linter or a build, and writes nothing. */
-  checks: boolean;
+  /** It may run or check the project's code in the checkout: tests, a build, a linter, a program that we do not know. */
+  runsCode: boolean;
   /** It writes, and only through known formatters. */
   formatsOnly: boolean;
   /** The git subcommands that it runs. */

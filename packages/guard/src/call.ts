@@ -58,14 +58,14 @@ export function isAmong(name: string, names: string): boolean {
 }
 
 /** What is said of a command that cannot be seen into. */
-export function opaque({ simulation }: Place): Outcome {
-  simulation.mayWriteAnywhere();
-  return UNSEEN;
+export function opaque(place: Place | ProgramCall): Outcome {
+  place.simulation.mayWriteAnywhere();
+  return "program" in place && !/(^|\/)(git|gh|curl|wget)$/.test(place.program) ? checks(place) : UNSEEN;
 }
 
 /** What is said of a test runner, a type checker or a linter. The caches that it keeps are nobody's work. */
 export function checks({ simulation }: Place): Outcome {
-  simulation.checks = true;
+  simulation.runsCode ||= !simulation.inPrivateTree;
   return UNSEEN;
 }
 

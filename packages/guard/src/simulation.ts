@@ -21,7 +21,7 @@ export class Simulation {
   writes: Analysis["writes"] = "none";
   invokesCli = false;
   movesHead = false;
-  checks = false;
+  runsCode = false;
   doubt: string | undefined;
   /** The commands being followed run in the tree of `agents run`, where what we cannot see harms nobody. */
   inPrivateTree = false;

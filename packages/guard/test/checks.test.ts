@@ -36,7 +36,7 @@ test.each([
   "bun run lint",
 ])("only checks, with no child: %s", (command) => {
   using scratch = new Scratch(PACKAGE);
-  expect(scratch.analyse(command)).toMatchObject({ writes: "none", checks: true, formatsOnly: false });
+  expect(scratch.analyse(command)).toMatchObject({ writes: "none", runsCode: true, formatsOnly: false });
   expect(scratch.asked).toEqual([]);
 });
 
@@ -58,7 +58,7 @@ test.each([
   "gh run download 1",
 ])("may write anything: %s", (command) => {
   using scratch = new Scratch(PACKAGE);
-  expect(scratch.analyse(command)).toMatchObject({ writes: "unknown", checks: false, formatsOnly: false });
+  expect(scratch.analyse(command)).toMatchObject({ writes: "unknown", formatsOnly: false });
 });
 
 test.each(["npm run format", "npx prettier -w . && npm test", "cargo fmt -p app"])("only formats: %s", (command) => {

@@ -3,6 +3,7 @@ export { type CommandFormat, commandOn } from "./command-format.ts";
 export { type CommitReport, renderCommit, renderNothingToCommit } from "./commit.ts";
 export { renderContext } from "./context.ts";
 export { describeEvent, type Incident, incidentOf, renderLogLine } from "./events.ts";
+export { renderPeerChanges } from "./failure.ts";
 export { renderCopies, renderList } from "./listings.ts";
 export { type PullReport, renderCommitConflict, renderPull, renderPullConflicts } from "./pull.ts";
 export { type Circumstances, renderDoubt, renderRefusal, renderWarning } from "./refusals.ts";

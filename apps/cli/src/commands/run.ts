@@ -12,7 +12,9 @@ import {
 } from "@abreast/checkout";
 import { quotedPath, quotedPaths } from "@abreast/render";
 import { defineCommand } from "citty";
-import { sessionFlag } from "../arguments.ts";
+import { callerOf, sessionFlag } from "../arguments.ts";
+import { chooseChanges } from "../authors/choose.ts";
+import { authorCalled, requireCurrentHook } from "../authors/operands.ts";
 import { commandLineOf } from "../command-line/parse.ts";
 import { log } from "../output.ts";
 import { treeProgress } from "../progress.ts";
@@ -62,8 +64,21 @@ function headAlone({ checkout }: Workspace): Choice {
   return { key: "HEAD", selection: { head, files: [] } };
 }
 
-function changesOf(_w: Workspace, _n: string[], _s: string | undefined): Choice {
-  throw usageError("Give --head.");
+function changesOf(workspace: Workspace, names: string[], session: string | undefined): Choice {
+  requireCurrentHook(workspace);
+  const caller = callerOf(workspace, session);
+  if (!caller && names.length === 0)
+    throw usageError(
+      "Say whose changes: a session's name, person or unknown. For nobody's, give --head.",
+      "See agents status.",
+    );
+  const ids = workspace.store.peek((view) => [...new Set(names.map((name) => authorCalled(view, caller, name)))]);
+  const { authors, selection } = chooseChanges(workspace, caller, { ids, paths: [] }, "view");
+  const key = authors
+    .map(({ id }) => id)
+    .sort()
+    .join(" ");
+  return { key, selection };
 }
 
 /** Agents favour absolute paths, and would take the result for that of their own work. */

@@ -1,5 +1,7 @@
-import type { Access } from "@abreast/checkout";
+import { relative, resolve } from "node:path";
+import { type Access, realPath, statOf } from "@abreast/checkout";
 import {
+  type Call,
   type Capabilities,
   type Decision,
   fileKey,
@@ -7,7 +9,9 @@ import {
   isFamily,
   labelOf,
   newsFor,
+  type PeerChanges,
   type Plan,
+  peerChangesBehind,
   type Reply,
   type Session,
   type Signal,
@@ -15,7 +19,14 @@ import {
 } from "@abreast/coord";
 import type { EventBody } from "@abreast/events-v3";
 import type { Analysis } from "@abreast/guard";
-import { type Circumstances, renderBounce, renderContext, renderDoubt, renderRefusal } from "@abreast/render";
+import {
+  type Circumstances,
+  renderBounce,
+  renderContext,
+  renderDoubt,
+  renderPeerChanges,
+  renderRefusal,
+} from "@abreast/render";
 import { commandFormatFor } from "../command-format.ts";
 
 interface Occasion {
@@ -24,6 +35,8 @@ interface Occasion {
   capabilities: Capabilities;
   plan: Plan;
   analysis?: Analysis;
+  /** What a command printed. */
+  output?: string;
 }
 
 export interface Answer {
@@ -47,9 +60,12 @@ export function answer(tx: Transaction, decision: Decision, occasion: Occasion):
 
   const news = newsFor(tx, session, signal);
   const asides = analysis?.doubt ? [renderDoubt(analysis.doubt)] : [];
+  const peerChanges = peerChangesFor(tx, session, decision.completed, occasion);
+  if (peerChanges) asides.push(renderPeerChanges(peerChanges, format));
   const { text, told } = renderContext(news, asides, { label: labelOf(tx.view, session.id), format, wantsBox });
   const shown = {
     notices: told.length > 0 ? [...new Set(told)] : undefined,
+    remarks: peerChanges?.keys,
     table: news.table?.key,
     reminder: news.reminder || undefined,
     intro: news.intro || undefined,
@@ -59,6 +75,21 @@ export function answer(tx: Transaction, decision: Decision, occasion: Occasion):
     reply: { context: text || undefined },
     shown: isNews ? { session: session.id, body: { type: "news.shown", ...shown } } : undefined,
   };
+}
+
+function peerChangesFor(
+  tx: Transaction,
+  session: Session,
+  call: Call | undefined,
+  { access, signal, output = "" }: Occasion,
+): PeerChanges | undefined {
+  if (!call?.runsCode || signal.kind !== "tool_result" || signal.call.background) return undefined;
+  const { root, name: worktree } = access.checkout.worktree;
+  const locate = (written: string): string | undefined => {
+    const path = [signal.cwd, root].map((folder) => resolve(folder, written)).find((path) => statOf(path));
+    return path && relative(root, realPath(path));
+  };
+  return peerChangesBehind(tx, session, { outcome: signal.outcome, output, worktree, locate });
 }
 
 function circumstancesOf({ view }: Transaction, { id }: Session, { access, plan, analysis }: Occasion): Circumstances {

@@ -78,7 +78,14 @@ export function handle(checkout: Checkout, reported: Signal, bodies: Delivery["b
     left.plan = planned?.plan(tx.view) ?? left.plan;
     const canWait = Date.now() < Math.min(busyUntil ?? Number.POSITIVE_INFINITY, start + GIT_MS);
     const decision = decide(tx, signal, { capabilities, facts, plan: left.plan, late: false, identity, canWait });
-    const occasion = { access, signal, capabilities, plan: left.plan, analysis: planned?.analysis };
+    const occasion = {
+      access,
+      signal,
+      capabilities,
+      plan: left.plan,
+      analysis: planned?.analysis,
+      output: bodies.output,
+    };
     latest = { tx, retry: decision.retry, ...answer(tx, decision, occasion) };
     return latest;
   };

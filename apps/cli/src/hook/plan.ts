@@ -118,6 +118,7 @@ function planCommand(
       formats: formatsOnly,
       subjects: subjectsOf(analysis),
       detaches: analysis.detaches,
+      runsCode: analysis.runsCode,
       commits: gitVerbs.includes("commit"),
     },
     plan: (view) => ({ ...planOf(access, touches(view)), stashes, reads, hazards }),

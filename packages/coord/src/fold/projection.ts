@@ -148,6 +148,7 @@ function applyToSession(view: View, session: Session, event: Event, at: number):
       session.ritual.statusShown = true;
       break;
     case "news.shown":
+      for (const key of event.remarks ?? []) pushBounded(session.shown.remarks, key, MOST_REMARKS);
       markShown(view, session, event);
       break;
   }

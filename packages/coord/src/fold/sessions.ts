@@ -141,6 +141,7 @@ export function toolRequested(session: Session, event: EventOf<"tool.requested">
     mentions: event.mentions,
     stashes: event.stashes,
     formats: event.formats,
+    runsCode: event.runs_code,
     commits: event.commits,
     reflog: event.reflog,
     subjects: event.subjects,

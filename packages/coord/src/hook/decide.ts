@@ -9,7 +9,7 @@ import { endDeadSessions, endSession } from "../reconciler.ts";
 import { instanceId } from "../session.ts";
 import type { Capabilities, Signal, SignalOf } from "../signal.ts";
 import type { Transaction } from "../transaction.ts";
-import type { RitualStep, Session } from "../view.ts";
+import type { Call, RitualStep, Session } from "../view.ts";
 import { arrive, keepAlive, succeedCleared } from "./arrival.ts";
 import { answeredCall } from "./pairing.ts";
 import { filesWritten, type RequestDecision, request } from "./request.ts";
@@ -38,6 +38,8 @@ export interface Decision extends RequestDecision {
   /** Undefined when the signal was about a session that had already ended. */
   session?: Session;
   missing: RitualStep[];
+  /** The call that a result has closed. */
+  completed?: Call;
 }
 
 /** Whether the hook ends a stretch of work, and so drains. Those that fire per tool call do not. */
@@ -78,7 +80,7 @@ function act(tx: Transaction, session: Session, signal: Signal, hook: Hook): Par
     case "tool_request":
       return request(tx, session, signal.call, hook);
     case "tool_result":
-      return void complete(tx, session, signal, hook);
+      return { completed: complete(tx, session, signal, hook) };
     case "batch_end":
       for (const call of session.calls) if (signal.calls.includes(call.id)) closeCall(tx, session, call, "abandoned");
       return;
@@ -119,9 +121,14 @@ function identify(tx: Transaction, signal: Signal, { facts }: Hook): Session {
   return arrive(tx, client, signal.session, learned, source);
 }
 
-function complete(tx: Transaction, session: Session, { call, outcome }: SignalOf<"tool_result">, hook: Hook): void {
+function complete(
+  tx: Transaction,
+  session: Session,
+  { call, outcome }: SignalOf<"tool_result">,
+  hook: Hook,
+): Call | undefined {
   const answered = answeredCall(session, call);
-  if (answered === "echo") return;
+  if (answered === "echo") return undefined;
   // Wired in mid-turn, or by a client that drops hooks: the result is the first that we hear of the call.
   const { worktree, touches } = hook.plan;
   const paths = (): string[] => filesWritten(tx, call, hook.plan).map(({ path }) => path);
@@ -129,6 +136,7 @@ function complete(tx: Transaction, session: Session, { call, outcome }: SignalOf
   noteBackground(tx, session, answered, call);
   const wrapper = session.calls.find(({ id }) => id === call.wrapper);
   if (wrapper) closeCall(tx, session, wrapper, outcome);
+  return answered;
 }
 
 function noticeBranch(tx: Transaction, session: Session, from: string | undefined, signal: Signal, hook: Hook): void {
