@@ -45,7 +45,7 @@ describe("whose changes", () => {
     const { checkout, ada, bo } = await scene();
     const before = checkout.snapshot();
     expect(await output(ada, LOOK)).toBe("ada two three list.txt new old.txt");
-    expect(await output(ada, "git status --short")).toBe(" M list.txt\n?? new/");
+    expect(await output(ada, "git status --short")).toBe(" M list.txt\n?? new/ada.txt");
     expect(await output(bo, LOOK)).toBe("one two bo list.txt");
     expect(await output(bo, LOOK, { names: ["me", ada.name] })).toBe("ada two bo list.txt new");
     expect(await output(checkout, LOOK, { names: ["person"] })).toBe("one two three list.txt old.txt person.txt");
@@ -60,7 +60,7 @@ describe("whose changes", () => {
     await ada.shell("chmod +x new/ada.txt");
     expect(await output(ada, `test -x new/ada.txt && ${LOOK}`)).toBe("again two three dist list.txt new old.txt");
     expect(await output(bo, "ls")).toBe("list.txt");
-    await ada.agents("discard");
+    await ada.agents("discard", "--", "list.txt", "new");
     expect(await output(ada, LOOK)).toBe("one two three dist list.txt old.txt");
   });
 

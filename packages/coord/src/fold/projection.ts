@@ -27,7 +27,7 @@ const MOST_REMARKS = 200;
 
 /** The view as a fold of events. Raise `version` with any change to the fold: it voids the stored snapshots. */
 export const projection: Projection<View> = {
-  version: 4,
+  version: 5,
   initial: () => ({
     sessions: {},
     claims: {},
