@@ -21,7 +21,7 @@ test("the default box has five rows, --full has them all, and --json is the same
 
   const { stdout: full } = await ada.agents("status", "--full");
   expect(labelsOf(full).join(" ")).toBe("task lifecycle activity files changes peers parent context session time");
-  expect(full).toMatch(/changes +2 edits, 1 file held.*context +unknown.*│ resources /s);
+  expect(full).toMatch(/changes +2 edits, 1 file \+1 -\d uncommitted.*context +unknown.*│ resources /s);
 
   const [plain, withFull] = [await ada.agents("status", "--json"), await ada.agents("status", "--json", "--full")];
   const stable = ({ stdout }) => ({ ...JSON.parse(stdout), time: 0, turn_ms: 0, resources: 0 });
@@ -83,4 +83,63 @@ test("a person sees the whole checkout, and leaves no trace", async () => {
   expect(stdout).toStartWith("┌─ agent-");
   expect(stdout).toMatch(new RegExp(`${ada.label} .*"Fix the parser".*${bo.label} +claude-code, ended.*src/b.ts`, "s"));
   expect(await checkout.events()).toEqual(before);
+});
+
+test("status and list count each author's lines: a session's, an ended one's and the person's", async () => {
+  const checkout = await checkoutOn(machine);
+  checkout.write({ "shared.txt": "a\nb\nc\nd\ne\n" });
+  await checkout.commitAll();
+  const [ada, bo] = await checkout.sessions(2);
+  await ada.edit("shared.txt", "a\n", "A\nA2\n");
+  await ada.write("new.txt", "1\n2\n3\n");
+  await bo.edit("shared.txt", "e\n", "");
+  await bo.end();
+  checkout.write({ "notes.txt": "mine\n" });
+
+  expect(await checkout.json("status")).toMatchObject({
+    peers: [{ name: ada.name, changes: { files: 2, added: 5, removed: 1 } }],
+    left_behind: [{ name: bo.name, changes: { files: 1, added: 0, removed: 1 } }],
+    other_authors: [{ instance_id: "person", files: ["notes.txt"], changes: { files: 1, added: 1, removed: 0 } }],
+    losses: [],
+  });
+  expect((await checkout.agents("list")).stdout).toMatch(
+    new RegExp(
+      `${ada.label} .* 2 files \\+5 -1\\n.*${bo.label} \\(ended\\) +1 file \\+0 -1.*the user +1 file \\+1 -0`,
+      "s",
+    ),
+  );
+});
+
+test("a refused session is stuck until it gets its write in, or the lines are committed", async () => {
+  const checkout = await checkoutOn(machine);
+  const [ada, bo] = await checkout.sessions(2);
+  const stuck = async () => (await checkout.json("list")).find(({ name }) => name === bo.name).stuck_on;
+  await ada.write("new.txt", "one\n");
+  await bo.edit("new.txt", "one", "two");
+  await bo.write("other.txt");
+  expect(await stuck()).toMatchObject([{ label: ada.label, reason: "refused", files: ["new.txt"] }]);
+  await bo.edit("new.txt", "one\n", "one\ntwo\n");
+  expect(await stuck()).toEqual([]);
+
+  await bo.edit("new.txt", "one", "three");
+  expect(await stuck()).toHaveLength(1);
+  await checkout.commitAll();
+  expect(await stuck()).toEqual([]);
+});
+
+test("the person sees a loss, their own included, before any hook has run and until it is restored", async () => {
+  const checkout = await checkoutOn(machine);
+  const [ada] = await checkout.sessions(1);
+  checkout.write({ "notes.txt": "mine\n" });
+  await ada.write("new.txt");
+  await ada.shell(`bun -e 'require("fs").rmSync("no" + "tes.txt")'`);
+  await checkout.must(["/bin/rm", "new.txt"]);
+
+  expect((await checkout.json("status")).losses).toMatchObject([
+    { path: "new.txt", authors: [ada.label] },
+    { path: "notes.txt", authors: ["the user"] },
+  ]);
+  expect((await checkout.agents("status")).stdout).toMatch(/│ lost +"new.txt", work of agent-/);
+  await checkout.must(["agents", "restore", "--all"]);
+  expect((await checkout.json("status")).losses).toEqual([]);
 });

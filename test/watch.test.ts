@@ -28,7 +28,9 @@ test("a terminal shows the sessions over recent refusals, the one that needs inp
   const { checkout, ada, bo } = await atOdds();
   await using watch = new Running(checkout, ["agents", "watch"], { terminal: WIDE });
   await watch.shows(`refused: write "src/a.ts", held by ${ada.label}`);
-  expect(screenOf(watch)[3]).toMatch(/claude-code +working +Mend the parser +Read \(\d+s\) +"src\/a.ts"/);
+  expect(screenOf(watch)[3]).toMatch(
+    /claude-code +working +1 file \+1 -\d +Mend the parser +Read \(\d+s\) +"src\/a.ts"/,
+  );
 
   await bo.requestShell("npm install");
   await bo.send("PermissionRequest", { tool_name: "Bash", tool_input: { command: "npm install" } });
@@ -42,7 +44,7 @@ test("it follows a resize, and NO_COLOR leaves only the moves of the cursor", as
   await watch.shows("refused");
   watch.child.terminal?.resize(50, 12);
   await watch.until(() => screenOf(watch).length === 12 && screenOf(watch).every((line) => line.length <= 50));
-  expect(screenOf(watch)).toContainEqual(expect.stringContaining('holds "src/a.ts"'));
+  expect(screenOf(watch)).toContainEqual(expect.stringContaining('edits "src/a.ts"'));
   expect(watch.output).not.toContain("\x1b[0m");
 });
 
@@ -71,20 +73,30 @@ test("a failure is printed after the terminal is restored", async () => {
 
 test("a pipe gets a plain line for each change: a wait, a message, a commit and an end", async () => {
   const { checkout, ada, bo } = await atOdds();
-  const adaReading = `${ada.label}  claude-code  working  "Mend the parser"  Read`;
   await using watch = new Running(checkout, ["agents", "watch"]);
-  await watch.shows(`${adaReading}  holds "src/a.ts"\n`);
+  await watch.shows(`"Mend the parser"  Read  edits "src/a.ts"\n`);
   {
     await using _wait = new Running(checkout, ["agents", "wait", "src/a.ts", "--session", bo.name]);
-    await watch.shows(`${bo.label}  claude-code  waiting  waits for ${ada.label}\n`);
+    await watch.shows(`${bo.label}  claude-code  waiting  waits for ${ada.label}: "src/a.ts"\n`);
   }
   await bo.agents("send", ada.name, "Soon?");
   await watch.shows(`${bo.label}  to ${ada.label}: "Soon?"\n`);
   await checkout.commitAll();
-  await watch.shows(`${adaReading}\n`);
+  await watch.shows(`${ada.label}  claude-code  working  "Mend the parser"  Read\n`);
   await bo.end();
   await watch.shows(`${bo.label}  ended\n`);
 
   expect(watch.output).not.toContain("\x1b");
-  expect(watch.output.match(/refused|Mend the parser/g)).toEqual(["refused", "Mend the parser", "Mend the parser"]);
+  expect(watch.output.match(/refused:|Mend the parser/g)).toEqual(["refused:", "Mend the parser", "Mend the parser"]);
+});
+
+test("a pipe is told of an ended session's work, and of its loss", async () => {
+  const checkout = await checkoutOn(machine);
+  const [ada] = (await checkout.sessions(1)) as [Session];
+  await ada.write("new.txt", "one\n");
+  await ada.end();
+  await using watch = new Running(checkout, ["agents", "watch"]);
+  await watch.shows(`${ada.label} (ended)  1 file +1 -0  "new.txt"\n`);
+  await checkout.must(["/bin/rm", "new.txt"]);
+  await watch.shows(`Lost: "new.txt", work of ${ada.label}\n`);
 });

@@ -36,7 +36,7 @@ export { Copies, type Copy, copiesOf } from "./rescue/copies.ts";
 export { keepCopy, putBack } from "./rescue/put-back.ts";
 export type { Selection } from "./selection.ts";
 export { loadSettings, usableSettings } from "./settings.ts";
-export { begin, currentView, dryRun } from "./transactions.ts";
+export { begin, currentState, dryRun } from "./transactions.ts";
 export { unstage } from "./unstage.ts";
 export { selectionOf, writeVersion } from "./versions.ts";
 export { openStore, openWorkspace, requireCheckout, type Workspace } from "./workspace.ts";

@@ -22,10 +22,10 @@ export function dryRun<R>(workspace: Workspace, decide: (tx: Transaction, access
   return workspace.store.dryRun((draft) => decide(begin(workspace, access, draft, Date.now()), access));
 }
 
-/** The view with what has happened since the last hook: commits, losses and the person's edits. It writes nothing. */
-export function currentView(workspace: Workspace): View {
+/** A dry run whose view has what has happened since the last hook: commits, losses, the person's edits. */
+export function currentState(workspace: Workspace): Transaction {
   return dryRun(workspace, (tx) => {
     refreshClaims(tx, { glance: "all", worktree: workspace.checkout.worktree.name });
-    return tx.view;
+    return tx;
   });
 }

@@ -57,7 +57,7 @@ export {
 } from "./summaries.ts";
 export { Transaction } from "./transaction.ts";
 export type * from "./view.ts";
-export { advanceWait, awaitedBy, type Waiter, type WaitProgress } from "./waits.ts";
+export { advanceWait, type Waiter, type WaitProgress } from "./waits.ts";
 export {
   type Choice,
   type ChosenFile,
@@ -69,5 +69,6 @@ export {
   requirePermission,
   versionAlone,
 } from "./work/choice.ts";
+export type { Changes, Loss, Obstacle } from "./work/progress.ts";
 export { planRestore, requireMayReplace } from "./work/restore.ts";
 export { type Whereabouts, whereaboutsOf } from "./work/who.ts";

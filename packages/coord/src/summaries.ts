@@ -1,6 +1,16 @@
 import { pathsByHolder } from "./files.ts";
 import { intentOf, isLive, labelOf, parentConflict, sessionLabel } from "./session.ts";
-import type { Activity, Lifecycle, Session, View } from "./view.ts";
+import type { Activity, Lifecycle, Session } from "./view.ts";
+import type { Queue } from "./waits.ts";
+import {
+  type Changes,
+  changesByAuthor,
+  type Loss,
+  lossesOf,
+  NO_CHANGES,
+  type Obstacle,
+  obstaclesOf,
+} from "./work/progress.ts";
 
 // These are the JSON that the CLI prints, so a field that has been released stays as it is. Null means unknown or none.
 
@@ -19,6 +29,8 @@ export interface Summary {
   task: string | null;
   /** Newest claim first. */
   files: string[];
+  changes: Changes;
+  stuck_on: Obstacle[];
   worktree: string | null;
   parent: string | null;
   started_at: string;
@@ -40,10 +52,14 @@ export interface Overview {
   peers: Summary[];
   /** Ended sessions whose work is still uncommitted. */
   left_behind: Summary[];
+  /** The uncommitted work of those who are no session: `person` and `unknown`. */
+  other_authors: Pick<Summary, "instance_id" | "label" | "files" | "changes">[];
+  losses: Loss[];
   time: string;
 }
 
-export function summaryOf(session: Session, files: string[], live: boolean): Summary {
+/** As if it had no uncommitted work. */
+export function summaryOf(session: Session, live: boolean): Summary {
   return {
     instance_id: session.id,
     name: session.name ?? null,
@@ -55,7 +71,9 @@ export function summaryOf(session: Session, files: string[], live: boolean): Sum
     lifecycle: session.lifecycle,
     reason: session.reason ?? null,
     task: session.task ?? null,
-    files,
+    files: [],
+    changes: NO_CHANGES,
+    stuck_on: [],
     worktree: session.facts.worktree || null,
     parent: session.parent ?? null,
     started_at: iso(session.startedAt),
@@ -65,22 +83,25 @@ export function summaryOf(session: Session, files: string[], live: boolean): Sum
 }
 
 /** Every session in the view, ended or not. */
-export function summariesOf(view: View, now: number, freshnessMs: number): Summary[] {
-  const paths = pathsByHolder(view);
-  return Object.values(view.sessions).map((session) =>
-    summaryOf(session, paths.get(session.id) ?? [], isLive(session, now, freshnessMs)),
-  );
+export function summariesOf(queue: Queue): Summary[] {
+  const { view, now, settings } = queue;
+  const [paths, changes] = [pathsByHolder(view), changesByAuthor(view)];
+  return Object.values(view.sessions).map((session) => ({
+    ...summaryOf(session, isLive(session, now, settings.freshnessMs)),
+    files: paths.get(session.id) ?? [],
+    changes: changes.get(session.id) ?? NO_CHANGES,
+    stuck_on: obstaclesOf(queue, session),
+  }));
 }
 
 export function statusOf(
-  view: View,
+  queue: Queue,
   session: Session,
-  now: number,
-  freshnessMs: number,
   { tokens, window }: { tokens?: number; window?: number },
 ): Status {
-  const all = summariesOf(view, now, freshnessMs);
-  const own = all.find(({ instance_id }) => instance_id === session.id) ?? summaryOf(session, [], true);
+  const { view, now } = queue;
+  const all = summariesOf(queue);
+  const own = all.find(({ instance_id }) => instance_id === session.id) ?? summaryOf(session, true);
   const conflict = parentConflict(view, session);
   const parents = [...new Set([session.parent, session.facts.parent])].flatMap((id) => (id ? labelOf(view, id) : []));
   const percent = tokens !== undefined && window ? Math.floor((100 * tokens) / window) : null;
@@ -95,11 +116,21 @@ export function statusOf(
   };
 }
 
-export function overviewOf(view: View, now: number, freshnessMs: number): Overview {
-  const all = summariesOf(view, now, freshnessMs);
+export function overviewOf(queue: Queue): Overview {
+  const { view, now } = queue;
+  const all = summariesOf(queue);
+  const changes = changesByAuthor(view);
+  const others = [...pathsByHolder(view)].filter(([id]) => !view.sessions[id]);
   return {
     peers: all.filter(({ ended_at }) => !ended_at),
     left_behind: all.filter(({ ended_at, files }) => ended_at && files.length > 0),
+    other_authors: others.map(([id, files]) => ({
+      instance_id: id,
+      label: labelOf(view, id),
+      files,
+      changes: changes.get(id) ?? NO_CHANGES,
+    })),
+    losses: lossesOf(view),
     time: iso(now),
   };
 }

@@ -67,6 +67,8 @@ export interface Session {
   readThisTurn: string[];
   /** The keys of calls that were denied once, and pass when made again. */
   confirmable: string[];
+  /** The last write that it was refused outright, until it tries one of those files again or begins another turn. */
+  refused?: { by: string[]; files: FileRef[] };
 
   contextGeneration: number;
   /** The phases reported so far of the compaction under way. */

@@ -9,7 +9,7 @@ import { isFamily, labelOf } from "./session.ts";
 import type { Transaction } from "./transaction.ts";
 import type { FileRef, Notice, Wait } from "./view.ts";
 
-type Queue = Situation & Pick<Transaction, "access">;
+export type Queue = Situation & Pick<Transaction, "access">;
 
 export interface Waiter {
   session: string;

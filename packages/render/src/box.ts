@@ -1,5 +1,6 @@
 import type { Overview, Resources, Sample, Status, Summary } from "@abreast/coord";
 import { fitting, frame, type Row } from "./frame.ts";
+import { amount, lossLines, stuckOn } from "./progress.ts";
 import { bytes, clip, clipStart, duration, oneLine, plural, quoted } from "./text.ts";
 import { clock } from "./time.ts";
 
@@ -26,7 +27,7 @@ export function renderBox(status: Status & Machine, { full, colour }: Style): st
     ["lifecycle", () => status.lifecycle + (status.reason ? `: ${oneLine(status.reason)}` : "")],
     full && ["activity", () => status.activity],
     ["files", (columns) => files(status.files, columns)],
-    full && ["changes", () => `${plural(status.edits, "edit")}, ${plural(status.files.length, "file")} held`],
+    full && ["changes", () => `${plural(status.edits, "edit")}, ${amount(status.changes) || "nothing"} uncommitted`],
     ["peers", (columns) => peers(status.peers, columns)],
     (full || conflict !== null) && ["parent", () => parent(status)],
     (full || (context.percent ?? 0) >= CONTEXT_SHOWN_FROM_PERCENT) && ["context", () => contextUse(context)],
@@ -50,6 +51,8 @@ export function renderOverview(overview: Overview & Machine, { full, colour }: S
     ["peers", () => counts(overview.peers) || "none"],
     ...shown.flatMap(sessionRows),
     sessions.length > shown.length && ["more", () => `${sessions.length - shown.length} not shown; see --full`],
+    ...overview.other_authors.flatMap(otherAuthorRows),
+    ...lossLines(overview.losses).map((line, at): Row => [at === 0 ? "lost" : "", () => line]),
     ...machineRows(overview, full),
     ["time", () => timeOfDay(overview.time)],
   ];
@@ -62,13 +65,24 @@ export function renderOverview(overview: Overview & Machine, { full, colour }: S
 
 function sessionRows(session: Summary): (Row | false)[] {
   const { label, client, lifecycle, task } = session;
-  const state = [client, stateOf(session), lifecycle !== "active" && lifecycle].filter(Boolean).join(", ");
+  const parts = [client, stateOf(session), lifecycle !== "active" && lifecycle, amount(session.changes)];
+  const state = parts.filter(Boolean).join(", ");
   const isLong = Bun.stringWidth(label) > 20;
   return [
     isLong && ["unnamed", () => oneLine(label)],
     [isLong ? "" : oneLine(label), () => state],
     task !== null && ["  task", (columns) => quoted(task, columns - 2)],
     session.files.length > 0 && ["  files", (columns) => files(session.files, columns)],
+    session.stuck_on.length > 0 && ["  stuck", () => stuckOn(session.stuck_on)],
+  ];
+}
+
+function otherAuthorRows({ instance_id, label, changes, files: paths }: Overview["other_authors"][number]): Row[] {
+  // These are also what `agents diff` and the like take.
+  const name = instance_id === "person" || instance_id === "unknown" ? instance_id : clip(oneLine(label), 20);
+  return [
+    [name, () => amount(changes) || "no changes"],
+    ["  files", (columns) => files(paths, columns)],
   ];
 }
 

@@ -6,6 +6,7 @@ export { describeEvent, type Incident, incidentOf, renderLogLine } from "./event
 export { renderPeerChanges } from "./failure.ts";
 export { renderCopies, renderList } from "./listings.ts";
 export { type PullReport, renderCommitConflict, renderPull, renderPullConflicts } from "./pull.ts";
+export { otherWorkLines } from "./progress.ts";
 export { type Circumstances, renderDoubt, renderRefusal, renderWarning } from "./refusals.ts";
 export { renderRejection, renderWait } from "./rejections.ts";
 export type * from "./report/model.ts";

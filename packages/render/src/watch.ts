@@ -1,28 +1,23 @@
-import type { Call, Session } from "@abreast/coord";
+import type { Call, Summary } from "@abreast/coord";
 import type { Incident } from "./events.ts";
+import { amount, type OtherWork, otherWorkLines, stuckOn } from "./progress.ts";
 import { clip, duration, oneLine, pad, plural, quoted, quotedPaths } from "./text.ts";
 import { clock } from "./time.ts";
 
-export interface WatchedSession extends Pick<Session, "id" | "client" | "activity" | "lifecycle" | "reason" | "task"> {
-  label: string;
-  live: boolean;
-  heartbeatAt: number;
+export interface WatchedSession extends Summary {
   intent?: Pick<Call, "tool" | "paths" | "startedAt">;
-  /** Newest claim first. */
-  files: string[];
-  /** The labels of the sessions that hold what it is waiting for. */
-  waitsFor: string[];
 }
 
 export interface Board {
   project: string;
   now: number;
   sessions: WatchedSession[];
+  other: OtherWork;
   /** Oldest first. */
   incidents: Incident[];
 }
 
-export interface Screen {
+interface Terminal {
   columns: number;
   rows: number;
   colour: boolean;
@@ -43,26 +38,31 @@ const STATES = {
 } satisfies Record<string, Style>;
 type State = keyof typeof STATES;
 
-const HEADINGS = ["SESSION", "CLIENT", "STATE", "TASK", "DOING", "FILES"];
+const HEADINGS = ["SESSION", "CLIENT", "STATE", "CHANGES", "TASK", "DOING", "FILES"];
 const STATE_COLUMN = HEADINGS.indexOf("STATE");
 /** On a narrower screen, the last two columns move to a second line. */
 const WIDE_COLUMNS = 120;
 const LEAST_INCIDENT_ROWS = 3;
+const OTHER_WORK_SHARE = 1 / 4;
 const GAP = "  ";
 
 /** One frame: no more lines than the screen has, and none wider than it. */
-export function renderBoard(board: Board, screen: Screen): string[] {
+export function renderBoard(board: Board, screen: Terminal): string[] {
   const line = (text: string, style: Style): string => paint(clip(text, screen.columns), style, screen);
   const top = [line(title(board), "bold"), ""];
   const incidentTitle = board.incidents.length > 0 ? ["", line("RECENT", "dim")] : [];
-  const room = screen.rows - top.length - incidentTitle.length;
+  const other = otherWorkLines(board.other);
+  const otherRows = Math.max(1, Math.floor(screen.rows * OTHER_WORK_SHARE));
+  const shown = other.length > otherRows ? [...other.slice(0, otherRows - 1), "more: see agents list"] : other;
+  const middle = other.length > 0 ? ["", line("OTHER WORK", "dim"), ...shown.map((text) => line(text, "plain"))] : [];
+  const room = screen.rows - top.length - middle.length - incidentTitle.length;
   const sessions =
     board.sessions.length > 0
       ? table(board, screen, room - Math.min(board.incidents.length, LEAST_INCIDENT_ROWS))
       : [line("No sessions yet. One appears as soon as an agent starts in this checkout.", "dim")];
   const incidents = board.incidents.slice(Math.max(0, board.incidents.length - (room - sessions.length)));
   const bottom = incidents.map((incident) => line(renderIncident(incident), "plain"));
-  return [...top, ...sessions, ...incidentTitle, ...bottom].slice(0, screen.rows);
+  return [...top, ...sessions, ...middle, ...incidentTitle, ...bottom].slice(0, screen.rows);
 }
 
 export function renderIncident({ at, label, text }: Incident): string {
@@ -73,25 +73,26 @@ export function renderIncident({ at, label, text }: Incident): string {
 export function renderSessionLines(sessions: WatchedSession[]): Map<string, string> {
   return new Map(
     byUrgency(sessions).map((session) => {
-      const { id, label, client, task } = session;
-      const parts = [oneLine(label), oneLine(client), stateOf(session), task && quoted(task), ...whereabouts(session)];
-      return [id, parts.filter(Boolean).join(GAP)];
+      const { instance_id: id, label, client, task, changes } = session;
+      const parts = [oneLine(label), oneLine(client), stateOf(session), amount(changes), task && quoted(task)];
+      return [id, [...parts, ...whereabouts(session)].filter(Boolean).join(GAP)];
     }),
   );
 }
 
-function title({ project, sessions }: Board): string {
+function title({ project, sessions, other }: Board): string {
   const needy = sessions.filter((session) => stateOf(session) === "needs input").length;
   const alert = needy > 0 && `${needy} ${needy === 1 ? "needs" : "need"} input`;
-  return [oneLine(project), plural(sessions.length, "session"), alert, "q quits"].filter(Boolean).join(" · ");
+  const lost = other.losses.length > 0 && `work lost in ${plural(other.losses.length, "file")}`;
+  return [oneLine(project), plural(sessions.length, "session"), alert, lost, "q quits"].filter(Boolean).join(" · ");
 }
 
-function table({ sessions, now }: Board, screen: Screen, mostLines: number): string[] {
+function table({ sessions, now }: Board, screen: Terminal, mostLines: number): string[] {
   const isWide = screen.columns >= WIDE_COLUMNS;
   const headings = isWide ? HEADINGS : HEADINGS.slice(0, -2);
   const rows = byUrgency(sessions).map((session) => {
-    const { label, client, task = "", files } = session;
-    const cells = [label, client, stateOf(session), task, doing(session, now), fileList(files)];
+    const { label, client, task, changes, files } = session;
+    const cells = [label, client, stateOf(session), amount(changes), task ?? "", doing(session, now), fileList(files)];
     return { session, cells: cells.slice(0, headings.length).map(oneLine) };
   });
   const widths = fitted([headings, ...rows.map(({ cells }) => cells)], screen.columns);
@@ -132,24 +133,25 @@ function byUrgency(sessions: WatchedSession[]): WatchedSession[] {
   return sessions.toSorted((a, b) => rank(a) - rank(b));
 }
 
-function stateOf({ activity, lifecycle, live, waitsFor }: WatchedSession): State {
+function stateOf({ activity, lifecycle, live, stuck_on }: WatchedSession): State {
   // A question or a wait sends no hook, so its session goes stale while it still matters.
   if (activity === "needs_input") return "needs input";
-  if (waitsFor.length > 0) return "waiting";
+  if (stuck_on[0]?.reason === "waiting") return "waiting";
   if (!live) return "stale";
   return lifecycle === "active" ? activity : lifecycle;
 }
 
 function whereabouts(session: WatchedSession, now?: number): string[] {
-  return [doing(session, now), session.files.length > 0 ? `holds ${fileList(session.files)}` : ""];
+  return [doing(session, now), session.files.length > 0 ? `edits ${fileList(session.files)}` : ""];
 }
 
 function doing(session: WatchedSession, now?: number): string {
-  const { waitsFor, intent, lifecycle, reason, heartbeatAt } = session;
+  const { stuck_on, intent, lifecycle, reason, heartbeat_at } = session;
   const since = (at: number): string => (now === undefined ? "" : `(${duration(now - at)})`);
-  if (waitsFor.length > 0) return oneLine(`waits for ${waitsFor.join(", ")}`);
-  if (stateOf(session) === "stale") return `last heard from at ${clock(heartbeatAt).time}`;
+  if (stateOf(session) === "waiting") return stuckOn(stuck_on);
+  if (stateOf(session) === "stale") return `last heard from at ${clock(Date.parse(heartbeat_at)).time}`;
   if (intent) return [oneLine(intent.tool), fileList(intent.paths), since(intent.startedAt)].filter(Boolean).join(" ");
+  if (stuck_on.length > 0) return stuckOn(stuck_on);
   return lifecycle !== "active" && reason ? quoted(reason) : "";
 }
 
@@ -157,6 +159,6 @@ function fileList(paths: string[]): string {
   return quotedPaths(paths, 2);
 }
 
-function paint(text: string, style: Style, { colour }: Screen): string {
+function paint(text: string, style: Style, { colour }: Terminal): string {
   return colour && style !== "plain" ? `\x1b[${STYLES[style]}m${text}\x1b[0m` : text;
 }

@@ -12,13 +12,14 @@ const session = (name, fields = {}) => ({
   activity: "working",
   lifecycle: "active",
   ...{ tool: null, reason: null, task: null, files: [], worktree: null, parent: null, ended_at: null },
+  ...{ changes: { files: 0, added: 0, removed: 0 }, stuck_on: [] },
   started_at: new Date(2026, 0, 5, 8, 0).toISOString(),
   heartbeat_at: time,
   ...fields,
 });
 const resources = { level: "normal", concerns: [], memory_available_percent: 61.5, disk_free_bytes: 80 * 1024 ** 3 };
 const status = {
-  ...session("fox", { task: "Fix the parser", files: ["src/parse.ts"] }),
+  ...session("fox", { task: "Fix the parser", files: ["src/parse.ts"], changes: { files: 1, added: 9, removed: 2 } }),
   peers: [session("elk"), session("wren", { live: false })],
   ...{ time, turn_ms: 75_000, parent_conflict: null, edits: 3, resources, missing_wiring: [] },
   context: { tokens: 50_000, window: 200_000, percent: 25 },
@@ -43,7 +44,7 @@ test("the full box", () => {
 │ lifecycle  blocked: review                             │
 │ activity   working                                     │
 │ files      src/parse.ts                                │
-│ changes    3 edits, 1 file held                        │
+│ changes    3 edits, 1 file +9 -2 uncommitted           │
 │ peers      agent-elk, agent-wren (stale)               │
 │ parent     none                                        │
 │ context    25% (50k of 200k)                           │
@@ -73,25 +74,49 @@ test("the widest default box is under 600 bytes", () => {
   expect(Buffer.byteLength(box)).toBeLessThan(600);
 });
 
-const crowd = [session("fox", { task: "Parse", files: ["a.ts"] }), session("elk", { activity: "needs_input" })];
+const changes = { files: 1, added: 4, removed: 1 };
+const overview = {
+  peers: [
+    session("fox", { task: "Parse", files: ["a.ts"], changes }),
+    session("elk", { activity: "needs_input", stuck_on: [{ label: "agent-fox", reason: "refused", files: ["a.ts"] }] }),
+  ],
+  left_behind: [session("wren", { ended_at: time, files: ["b.png"], changes: { files: 1, added: 0, removed: 0 } })],
+  other_authors: [{ instance_id: "person", label: "the user", files: ["c.ts"], changes }],
+  losses: [{ path: "d.ts", worktree: null, authors: ["agent-fox", "the user"], time }],
+  time,
+};
 
 test("a person's overview puts those that need input first", () => {
-  expect(renderOverview({ peers: crowd, left_behind: [], time, resources, missing_wiring: ["Codex"] }, plain)).toBe(`\
-┌─ agent-overview ──────────────────────────────┐
-│ peers      2 live                             │
-│ agent-elk  claude-code, needs input           │
-│ agent-fox  claude-code, working               │
-│   task     "Parse"                            │
-│   files    a.ts                               │
-│ wiring     missing for Codex: run agents init │
-│ time       09:30                              │
-└───────────────────────────────────────────────┘`);
+  expect(renderOverview({ ...overview, resources, missing_wiring: ["Codex"] }, plain)).toBe(`\
+┌─ agent-overview ───────────────────────────────────┐
+│ peers       2 live                                 │
+│ agent-elk   claude-code, needs input               │
+│   stuck     refused because of agent-fox: "a.ts"   │
+│ agent-fox   claude-code, working, 1 file +4 -1     │
+│   task      "Parse"                                │
+│   files     a.ts                                   │
+│ agent-wren  claude-code, ended, 1 file             │
+│   files     b.png                                  │
+│ person      1 file +4 -1                           │
+│   files     c.ts                                   │
+│ lost        "d.ts", work of agent-fox and the user │
+│             see agents restore                     │
+│ wiring      missing for Codex: run agents init     │
+│ time        09:30                                  │
+└────────────────────────────────────────────────────┘`);
 });
 
 test("the list", () => {
-  expect(renderList(crowd, Date.parse(time) + 5000)).toBe(`\
-SESSION    CLIENT       STATE        SEEN    TASK
-agent-fox  claude-code  working      5s ago  "Parse"
+  expect(renderList(overview.peers, { ...overview, time: new Date(Date.parse(time) + 5000).toISOString() })).toBe(`\
+SESSION    CLIENT       STATE        SEEN    CHANGES       TASK
+agent-fox  claude-code  working      5s ago  1 file +4 -1  "Parse"
   edits "a.ts"
-agent-elk  claude-code  needs input  5s ago`);
+agent-elk  claude-code  needs input  5s ago
+  refused because of agent-fox: "a.ts"
+
+OTHER WORK
+agent-wren (ended)  1 file        "b.png"
+the user            1 file +4 -1  "c.ts"
+Lost: "d.ts", work of agent-fox and the user
+      see agents restore`);
 });

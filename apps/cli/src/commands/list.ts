@@ -1,22 +1,22 @@
-import { currentView, openWorkspace, type Workspace } from "@abreast/checkout";
-import { projection, type Summary, summariesOf, summaryOf, type View } from "@abreast/coord";
+import { currentState, openWorkspace, type Workspace } from "@abreast/checkout";
+import { overviewOf, projection, type Summary, summariesOf, summaryOf, type View } from "@abreast/coord";
 import { renderList } from "@abreast/render";
 import { defineCommand } from "citty";
 import { print, printJson } from "../output.ts";
 
 export default defineCommand({
-  meta: { name: "list", description: "List the sessions that have not ended, stale ones too" },
+  meta: { name: "list", description: "List the sessions that have not ended, and everyone's uncommitted work" },
   args: {
     all: { type: "boolean", description: "Add the ended ones. This reads the whole ledger" },
     json: { type: "boolean", description: "Print JSON" },
   },
   run({ args }) {
     const workspace = openWorkspace();
-    const now = Date.now();
-    const known = summariesOf(currentView(workspace), now, workspace.settings.freshnessMs);
-    const sessions = args.all ? withForgotten(workspace, known) : known.filter(({ ended_at }) => !ended_at);
+    const state = currentState(workspace);
+    const overview = overviewOf(state);
+    const sessions = args.all ? withForgotten(workspace, summariesOf(state)) : overview.peers;
     if (args.json) printJson(sessions);
-    else print(renderList(sessions, now, process.stdout.columns));
+    else print(renderList(sessions, args.all ? { ...overview, left_behind: [] } : overview, process.stdout.columns));
   },
 });
 
@@ -27,7 +27,7 @@ function withForgotten({ store }: Workspace, known: Summary[]): Summary[] {
   for (const event of store.events({ pending: true })) {
     const session = view.sessions[event.instance_id];
     projection.apply(view, event);
-    if (event.type === "session.ended" && session) summaries.set(session.id, summaryOf(session, [], false));
+    if (event.type === "session.ended" && session) summaries.set(session.id, summaryOf(session, false));
   }
   for (const summary of known) summaries.set(summary.instance_id, summary);
   return [...summaries.values()].sort((a, b) => a.started_at.localeCompare(b.started_at));

@@ -1,4 +1,4 @@
-import { currentView, dryRun, messageOf, openWorkspace, recentFailures, type Workspace } from "@abreast/checkout";
+import { currentState, dryRun, messageOf, openWorkspace, recentFailures, type Workspace } from "@abreast/checkout";
 import { assess, joinAs, overviewOf, refreshClaims, statusOf, type Transaction } from "@abreast/coord";
 import { missingWiring } from "@abreast/install";
 import { contextOf, sampleResources } from "@abreast/observe";
@@ -20,7 +20,7 @@ export default defineCommand({
   async run({ args }) {
     const task = args.task === undefined ? undefined : checkedText(args.task, "task", MOST_IN_TASK);
     const workspace = openWorkspace();
-    const { checkout, settings } = workspace;
+    const { checkout } = workspace;
     const caller = task === undefined ? callerOf(workspace, args.session) : requireCaller(workspace, args.session);
     const machine = {
       resources: assess(sampleResources(checkout.worktree.root)),
@@ -29,16 +29,16 @@ export default defineCommand({
     const style = { full: args.full === true, colour: usesColour() };
 
     if (caller) {
-      const { view, session } = recordShown(workspace, caller, task);
+      const { tx, session } = recordShown(workspace, caller, task);
       const context = await contextOf(session).catch((error: unknown) => {
         log.warn(`The transcript cannot be read: ${messageOf(error)}`);
         return {};
       });
-      const status = { ...statusOf(view, session, Date.now(), settings.freshnessMs, context), ...machine };
+      const status = { ...statusOf(tx, session, context), ...machine };
       if (args.json) printJson(status);
       else print(renderBox(status, style));
     } else {
-      const overview = { ...overviewOf(currentView(workspace), Date.now(), settings.freshnessMs), ...machine };
+      const overview = { ...overviewOf(currentState(workspace)), ...machine };
       if (args.json) printJson(overview);
       else print(renderOverview(overview, style));
     }
@@ -51,7 +51,7 @@ export default defineCommand({
 function recordShown(workspace: Workspace, caller: Caller, task: string | undefined) {
   const read = (tx: Transaction) => {
     refreshClaims(tx, { glance: { session: caller.id } });
-    return { view: tx.view, session: joinAs(tx, caller.client, caller.id) };
+    return { tx, session: joinAs(tx, caller.client, caller.id) };
   };
   // An agent that only looks into a checkout where it does not work must not leave a session there.
   if (task === undefined && caller.isNew) return dryRun(workspace, read);

@@ -19,6 +19,7 @@ import {
   toolRequested,
   turnCompleted,
   turnStarted,
+  writeRefused,
 } from "./sessions.ts";
 
 const MOST_STASHES = 64;
@@ -126,6 +127,7 @@ function applyToSession(view: View, session: Session, event: Event, at: number):
       break;
     case "guard.objected":
       if (event.confirm) pushBounded(session.confirmable, event.confirm, MOST_CONFIRMABLE);
+      else if (event.verdict === "refused" && event.rule === "write") writeRefused(session, event);
       break;
     case "guard.noticed":
       for (const key of event.keys) pushBounded(session.shown.remarks, key, MOST_REMARKS);

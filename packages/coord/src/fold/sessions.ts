@@ -110,6 +110,7 @@ export function turnStarted(session: Session, event: EventOf<"turn.started">, at
   session.turn = { event: event.id, id: event.turn_id, startedAt: at, planMode: event.plan_mode };
   session.ritual = freshRitual();
   session.unannounced = false;
+  delete session.refused;
   resumeWork(session);
 }
 
@@ -149,7 +150,13 @@ export function toolRequested(session: Session, event: EventOf<"tool.requested">
     crowded: event.crowded,
   });
   session.ritual.usedTools = true;
+  if (session.refused?.files.some(({ path }) => event.paths?.includes(path))) delete session.refused;
   resumeWork(session);
+}
+
+export function writeRefused(session: Session, { holders, paths, caused_by }: EventOf<"guard.objected">): void {
+  const worktree = session.calls.find((call) => caused_by.includes(call.event))?.worktree ?? "";
+  session.refused = { by: holders, files: paths.map((path) => ({ worktree, path })) };
 }
 
 export function callConfirmed(session: Session, event: EventOf<"guard.confirmed">): void {

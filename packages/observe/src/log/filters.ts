@@ -14,6 +14,7 @@ export function isBookkeeping(event: Event): boolean {
     case "status.shown":
     case "reflog.read":
     case "news.shown":
+    case "base.moved":
       return true;
     case "activity.changed":
       return event.activity !== "needs_input";

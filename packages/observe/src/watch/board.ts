@@ -1,15 +1,15 @@
 import { basename } from "node:path";
 import type { Workspace } from "@abreast/checkout";
-import { Access, currentView } from "@abreast/checkout";
-import { awaitedBy, intentOf, isLive, labelOf, pathsByHolder, sessionsNotEnded, type View } from "@abreast/coord";
+import { Access, currentState } from "@abreast/checkout";
+import { intentOf, overviewOf, type View } from "@abreast/coord";
 import type { Diagnostic, Event } from "@abreast/events-v3";
-import { type Board, type Incident, incidentOf, type WatchedSession } from "@abreast/render";
+import { type Board, type Incident, incidentOf } from "@abreast/render";
 import { LedgerReader } from "../history/reader.ts";
 import { Roster } from "../history/roster.ts";
 
 const RECENT_MS = 24 * 60 * 60 * 1000;
 const MOST_INCIDENTS = 50;
-/** A commit ends claims without any event, and only git can tell. */
+/** A commit, or an edit in the person's editor, makes no event, and only git can tell. */
 const ASK_GIT_EVERY_MS = 5000;
 const INCIDENT_TYPES: Event["type"][] = ["guard.objected", "message.sent", "work.disturbed"];
 
@@ -33,27 +33,18 @@ export class BoardSource {
     const hasMore = this.reader.hasMore();
     if (hasMore) for (const event of this.reader.read()) this.learn(event);
     if (hasMore || now - this.viewedAt >= ASK_GIT_EVERY_MS) {
-      this.view = currentView(this.workspace);
+      this.view = currentState(this.workspace).view;
       this.viewedAt = now;
     }
-    const project = basename(this.workspace.checkout.mainRoot);
-    return { project, now, sessions: this.sessions(now), incidents: this.incidents };
-  }
-
-  private sessions(now: number): WatchedSession[] {
     const { view } = this;
-    const access = new Access(this.workspace.checkout, { readOnly: true });
-    const paths = pathsByHolder(view);
-    return sessionsNotEnded(view).map((session) => ({
-      ...session,
-      label: labelOf(view, session.id),
-      live: isLive(session, now, this.workspace.settings.freshnessMs),
-      intent: intentOf(session),
-      files: paths.get(session.id) ?? [],
-      waitsFor: awaitedBy({ view, now, access, settings: this.workspace.settings }, session.id).map((id) =>
-        labelOf(view, id),
-      ),
-    }));
+    const { checkout, settings } = this.workspace;
+    // Asked anew each time, since a wait also ends when its process dies.
+    const { peers, ...other } = overviewOf({ view, now, settings, access: new Access(checkout, { readOnly: true }) });
+    const sessions = peers.map((peer) => {
+      const session = view.sessions[peer.instance_id];
+      return { ...peer, intent: session && intentOf(session) };
+    });
+    return { project: basename(checkout.mainRoot), now, sessions, other, incidents: this.incidents };
   }
 
   private learn(event: Event): void {

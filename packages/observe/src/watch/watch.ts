@@ -1,5 +1,5 @@
 import type { Workspace } from "@abreast/checkout";
-import { type Board, clock, oneLine, renderIncident, renderSessionLines } from "@abreast/render";
+import { type Board, clock, oneLine, otherWorkLines, renderIncident, renderSessionLines } from "@abreast/render";
 import { printLines } from "../print-lines.ts";
 import { BoardSource } from "./board.ts";
 import { TerminalDisplay } from "./terminal.ts";
@@ -33,14 +33,20 @@ async function follow(source: BoardSource, display: Display): Promise<never> {
 /** The board for a pipe: everything once, and from then on a line for each change. */
 class PlainDisplay {
   private last: Pick<Board, "sessions" | "incidents"> = { sessions: [], incidents: [] };
+  private lastOther: string[] = [];
 
   async show(board: Board): Promise<void> {
     const [before, after] = [renderSessionLines(this.last.sessions), renderSessionLines(board.sessions)];
     const incidents = board.incidents.filter((incident) => !this.last.incidents.includes(incident));
     const changed = [...after].flatMap(([id, line]) => (before.get(id) === line ? [] : [line]));
-    const ended = this.last.sessions.flatMap(({ id, label }) => (after.has(id) ? [] : [`${oneLine(label)}  ended`]));
+    const ended = this.last.sessions.flatMap(({ instance_id: id, label }) =>
+      after.has(id) ? [] : [`${oneLine(label)}  ended`],
+    );
     const { time } = clock(board.now);
+    const other = otherWorkLines(board.other);
+    const news = [...changed, ...ended, ...other.filter((line) => !this.lastOther.includes(line))];
     this.last = board;
-    await printLines([...incidents.map(renderIncident), ...[...changed, ...ended].map((line) => `${time}  ${line}`)]);
+    this.lastOther = other;
+    await printLines([...incidents.map(renderIncident), ...news.map((line) => `${time}  ${line}`)]);
   }
 }
