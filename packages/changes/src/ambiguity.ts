@@ -2,7 +2,8 @@
 
 import type { Hunk } from "./diff.ts";
 import type { Precedent } from "./earlier.ts";
-import { type Author, isIntact, isVisible, type Line } from "./weave.ts";
+import { isTelling } from "./likeness.ts";
+import { type Author, isIntact, isVisible, type Line, textOf } from "./weave.ts";
 
 export type Cost = (hunk: Hunk) => number;
 
@@ -15,6 +16,8 @@ export function costFor(author: Author, lines: readonly Line[], added: readonly 
   const isOthers = (other: Author | undefined): boolean => other !== undefined && other !== author;
   const visible = lines.filter(isVisible);
   const afterRemoval = new Set(lines.filter((_, at) => isOthers(lines[at - 1]?.gone)));
+  const positions = lines.flatMap((line, at) => (isVisible(line) ? at : []));
+  const hiddenAt = (gap: number): Line[] => lines.slice((positions[gap - 1] ?? -1) + 1, positions[gap]);
   const ofGap = (gap: number): number => {
     const [above, below] = [visible[gap - 1], visible[gap]];
     if (isOthers(above?.by) && above?.by === below?.by) return COST.inside;
@@ -31,6 +34,8 @@ export function costFor(author: Author, lines: readonly Line[], added: readonly 
       if (precedents.some(({ removers }) => removers.has(line))) cost += COST.returning;
       else if (isOthers(line.by)) cost += COST.removing;
     }
+    const hidden = hiddenAt(from);
+    if (hidden.length > 0 && textOf(hidden) === textOf(fresh) && isTelling(textOf(fresh))) cost += COST.returning;
     for (const line of fresh) if (precedents.some(({ origins }) => origins.has(line))) cost += COST.returning;
     return cost;
   };

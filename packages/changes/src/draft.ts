@@ -1,10 +1,11 @@
 import { alignByWords, splitAtCorrections, splitAtCounterparts } from "./align.ts";
 import { costFor, slide, slideInsertionsClear } from "./ambiguity.ts";
-import type { Hunk } from "./diff.ts";
+import { diff, type Hunk, hunksBetween, matchIn } from "./diff.ts";
 import { diffByPrecedent, type Precedent, precedentsOf } from "./earlier.ts";
 import { attributeOf, encode, heightOf, isJson, isWhole, sizeOfContent, splitLines, type Version } from "./encoding.ts";
 import { depthOf, differsInStyleAlone, isTelling } from "./likeness.ts";
 import { itemsOf, listKeyOf } from "./lists.ts";
+import { withAncestors } from "./members.ts";
 import { type Author, currentOf, isSameVersion, isVisible, type Line, textOf, textsOf, type Weave } from "./weave.ts";
 import { type Window, wholeWindow, windowOn } from "./window.ts";
 
@@ -93,11 +94,17 @@ export function draftOf(edit: Edit): Draft | undefined {
   };
 }
 
-function hunksOf({ author, how }: Edit, lines: Line[], added: Line[], precedents: Precedent[]): Hunk[] {
+function hunksOf({ weave, author, how }: Edit, lines: Line[], added: Line[], precedents: Precedent[]): Hunk[] {
   const visible = lines.filter(isVisible);
   const [old, next] = [textsOf(visible), textsOf(added)];
-  const found = diffByPrecedent(visible, added, precedents);
-  const slid = slide(found, old, next, costFor(author, lines, added, precedents));
+  const keysOf = isJson(weave.path) ? withAncestors : undefined;
+  const [oldKeys, nextKeys] = [keysOf?.(old) ?? old, keysOf?.(next) ?? next];
+  // What is in a renamed object has other ancestors, and is still the same.
+  const plain = diff(oldKeys, nextKeys).flatMap((hunk) =>
+    keysOf ? hunksBetween(matchIn(hunk, old, next), hunk) : hunk,
+  );
+  const found = diffByPrecedent(plain, visible, added, precedents);
+  const slid = slide(found, oldKeys, nextKeys, costFor(author, lines, added, precedents));
   slideInsertionsClear(lines, slid, author);
   const hunks = slid.flatMap((hunk) => splitAtCounterparts(hunk, old, next));
   return how === "correct" ? hunks.flatMap((hunk) => splitAtCorrections(hunk, old, next)) : hunks;

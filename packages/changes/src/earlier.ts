@@ -32,15 +32,20 @@ export function precedentsOf(earlier: readonly Weave[], now: readonly Line[], ne
   });
 }
 
-/** A diff that is drawn as an earlier weave had it, if that leaves fewer lines unexplained than a plain one. */
-export function diffByPrecedent(old: readonly Line[], next: readonly Line[], precedents: readonly Precedent[]): Hunk[] {
+/** A diff that is drawn as an earlier weave had it, if that leaves fewer lines unexplained than the plain one. */
+export function diffByPrecedent(
+  plain: Hunk[],
+  old: readonly Line[],
+  next: readonly Line[],
+  precedents: readonly Precedent[],
+): Hunk[] {
   const changedBy = (hunks: Hunk[]): Line[] =>
     hunks.flatMap(({ from, to, start, end }) => [...old.slice(from, to), ...next.slice(start, end)]);
   const explains = ({ origins, removers }: Precedent, line: Line): boolean => origins.has(line) || removers.has(line);
   const unexplained = (hunks: Hunk[]): number =>
     changedBy(hunks).filter((line) => !precedents.some((precedent) => explains(precedent, line))).length;
 
-  let best = diff(textsOf(old), textsOf(next));
+  let best = plain;
   for (const precedent of precedents) {
     if (unexplained(best) === 0 || !changedBy(best).some((line) => explains(precedent, line))) continue;
     const present = new Set(old.map(({ by, text }) => `${by}${text}`));

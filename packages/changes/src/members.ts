@@ -25,3 +25,15 @@ export function bracketsAround(path: string, region: readonly Line[]): Map<Line,
     }),
   );
 }
+
+/** Objects in JSON look alike. This starts each line with a hash of those around it, to tell them apart. */
+export function withAncestors(lines: readonly string[]): string[] {
+  const open: string[] = [];
+  return lines.map((text) => {
+    const code = unwrap(text).trim();
+    const placed = (open.at(-1) ?? "") + text;
+    if (/^[}\]]/.test(code)) open.pop();
+    if (/[{[]$/.test(code)) open.push(Bun.hash(placed).toString(36));
+    return placed;
+  });
+}

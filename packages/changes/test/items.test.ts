@@ -120,3 +120,27 @@ test("a file that parses whole must parse in part", () => {
   const { weave } = play("a.ts", "run();\n", ["A", "if (a) {\nrun();\n"], ["B", "if (a) {\nrun();\n}\n"]);
   expect([alone(weave, "B"), without(weave, "B")]).toEqual([{ needs: ["A"] }, { neededBy: ["A"] }]);
 });
+
+test("keys come apart in a lock file, whose objects all look alike", () => {
+  const lock = (...names) => {
+    const sorted = names.toSorted();
+    const entries = (prefix, value) => sorted.map((name) => [prefix + name, value]);
+    const root = { name: "x", version: "1.0.0", ...(names.length > 0 && { dependencies: object(sorted) }) };
+    const installed = entries("node_modules/", { version: "1.0.0", license: "MIT", engines: { node: ">=18" } });
+    return json({ packages: Object.fromEntries([["", root], ...entries("../", { version: "1.0.0" }), ...installed]) });
+  };
+  for (const base of [[], ["m"]]) {
+    for (const [a, b] of ["ab", "ba", "az", "za", "yz", "zy"]) {
+      const [ours, theirs, both] = [lock(...base, a), lock(...base, b), lock(...base, a, b)];
+      const { weave } = play("lock.json", lock(...base), ["A", ours, "overwrite"], ["B", both, "overwrite"]);
+      expect([alone(weave, "A"), alone(weave, "B"), without(weave, "A")]).toEqual([ours, theirs, theirs]);
+      for (const [committed, left] of [
+        [ours, "B"],
+        [theirs, "A"],
+      ]) {
+        const moved = rebase(weave, { base: file(committed), working: file(both), author: "unknown" });
+        expect([authorsOf(moved.weave), moved.removed]).toEqual([[left], []]);
+      }
+    }
+  }
+});

@@ -184,3 +184,9 @@ test("an heir takes over lines, and its own rewrite of them leaves nothing benea
   expect(sharesOf(weave)).toMatchObject([{ author: "B", added: 1, removed: 1 }]);
   expect(currentOf(weave)).toEqual(file("b\n"));
 });
+
+test("lines that are put back undo their deletion, even where they could be drawn beside it", () => {
+  const base = lines("top _ one end _ two end");
+  const { weave, removed } = play("a.txt", base, ["A", lines("top _ two end")], ["B", `${base}more\n`]);
+  expect([removed, authorsOf(weave)]).toEqual([["A"], ["B"]]);
+});
