@@ -119,6 +119,7 @@ export class Session {
     readonly folder: Folder,
     readonly env: Env = {},
     readonly agent?: string,
+    readonly agentType = "general-purpose",
   ) {}
 
   get label(): string {
@@ -126,7 +127,7 @@ export class Session {
   }
 
   async send(event: string, fields: object = {}): Promise<Heard> {
-    const subagent = this.agent && { agent_id: this.agent, agent_type: "general-purpose" };
+    const subagent = this.agent && { agent_id: this.agent, agent_type: this.agentType };
     const common = { session_id: this.id, cwd: this.folder.path, prompt_id: this.turn || undefined, ...subagent };
     const result = await this.checkout.hook({ ...common, hook_event_name: event, ...fields }, { env: this.env });
     if (result.code !== 0) throw new Error(`${event} exited with ${result.code}: ${result.stderr}`);
