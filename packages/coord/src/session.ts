@@ -34,9 +34,11 @@ export function inSameGroup(view: View, a: string, b: string): boolean {
   return lineage(view, a).some((id) => ofB.includes(id));
 }
 
-/** Whether they are the same session, or one is the other's subagent. Siblings are peers. */
+/** Whether they are the same session, or one is the other's subagent. Siblings are peers, and so are a teammate and its lead. */
 export function isFamily(view: View, a: string, b: string): boolean {
-  return lineage(view, a).includes(b) || lineage(view, b).includes(a);
+  const worksFor = (child: string, ancestor: string): boolean =>
+    lineage(view, child).find((id) => id === ancestor || view.sessions[id]?.facts.teammate) === ancestor;
+  return worksFor(a, b) || worksFor(b, a);
 }
 
 /** What is wrong with the evidence for a session's parent, if anything. */

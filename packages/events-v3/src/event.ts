@@ -39,6 +39,7 @@ export function factsSchema() {
       worktree: text,
       branch: text,
       parent: text,
+      teammate: v.boolean(),
       process: processSchema(),
       transcript: text,
       context_window: count,

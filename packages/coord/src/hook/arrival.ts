@@ -2,11 +2,12 @@ import type { Facts } from "@abreast/events-v3";
 import { giveName } from "../names.ts";
 import { bequeath, endSession } from "../reconciler.ts";
 import { instanceId, sessionsNotEnded } from "../session.ts";
+import type { SignalOf } from "../signal.ts";
 import type { Transaction } from "../transaction.ts";
 import type { Session } from "../view.ts";
 
-/** Without a pid to go by, a session that `/clear` ended is the predecessor of one that starts this soon after. */
-const CLEAR_GAP_MS = 5000;
+/** Without a pid to go by, a session's successor is one that starts this soon after its end. */
+const SUCCESSION_GAP_MS = 5000;
 const LONGEST_BEAT_MS = 30_000;
 
 /** The session that a hook speaks for. It begins, or revives, if it has to. */
@@ -41,19 +42,37 @@ export function keepAlive(tx: Transaction, session: Session): void {
   if (due || tx.hasUnrecordedFacts(session.id)) tx.emit(session.id, { type: "session.heartbeat" });
 }
 
-/** `/clear` starts a new session in the same client, and the work of the old one is still that client's. */
-export function succeedCleared(tx: Transaction, session: Session): void {
-  const { process } = session.facts;
-  const wasCleared = (earlier: Session): boolean => earlier.ended?.reason === "clear";
-  const isPredecessor = (earlier: Session): boolean =>
-    process
-      ? Bun.deepEquals(earlier.facts.process, process) && (wasCleared(earlier) || !earlier.ended)
-      : !earlier.facts.process && wasCleared(earlier) && tx.now - (earlier.ended?.at ?? 0) < CLEAR_GAP_MS;
-  const [predecessor, rival] = Object.values(tx.view.sessions)
-    .filter((earlier) => earlier !== session && earlier.client === session.client && !earlier.parent && !earlier.heir)
-    .filter(isPredecessor)
-    .sort((a, b) => (b.ended?.at ?? 0) - (a.ended?.at ?? 0) || b.heartbeatAt - a.heartbeatAt);
-  if (!predecessor || (rival && !process)) return;
+/** A client that clears or backgrounds a session goes on under a new id, and the old one's work is still its own. */
+export function succeed(tx: Transaction, session: Session, start: SignalOf<"session_start">): void {
+  const predecessor = predecessorOf(tx, session, start);
+  if (!predecessor) return;
   if (!predecessor.ended) endSession(tx, predecessor, "clear");
   bequeath(tx, predecessor.id, session.id, { successor: true });
+}
+
+function predecessorOf(
+  { view, now }: Transaction,
+  session: Session,
+  { source, follows }: SignalOf<"session_start">,
+): Session | undefined {
+  const isCleared = source === "clear";
+  const reason = isCleared ? "clear" : follows;
+  if (!reason) return undefined;
+  const { process } = session.facts;
+  const candidates = Object.values(view.sessions).filter(
+    (other) => other !== session && other.client === session.client && !other.parent && !other.heir,
+  );
+
+  const [inSameProcess] = candidates
+    .filter(({ facts }) => process && Bun.deepEquals(facts.process, process))
+    // A cleared session's end may not have been reported yet.
+    .filter(({ ended }) => (ended ? ended.reason === reason : isCleared))
+    .sort((a, b) => (b.ended?.at ?? now) - (a.ended?.at ?? now) || b.heartbeatAt - a.heartbeatAt);
+  if (inSameProcess) return inSameProcess;
+
+  const justEnded = candidates
+    .filter(({ ended }) => ended?.reason === reason && now - ended.at < SUCCESSION_GAP_MS)
+    // A clear stays in its process, so a session of another process is not the one.
+    .filter(({ facts }) => !(isCleared && process && facts.process));
+  return justEnded.length === 1 ? justEnded[0] : undefined;
 }

@@ -10,7 +10,7 @@ import { instanceId } from "../session.ts";
 import type { Capabilities, Signal, SignalOf } from "../signal.ts";
 import type { Transaction } from "../transaction.ts";
 import type { Call, RitualStep, Session } from "../view.ts";
-import { arrive, keepAlive, succeedCleared } from "./arrival.ts";
+import { arrive, keepAlive, succeed } from "./arrival.ts";
 import { answeredCall } from "./pairing.ts";
 import { filesWritten, type RequestDecision, request } from "./request.ts";
 import { compact, startSubagent, startTurn, stopSubagent, stopTurn } from "./turns.ts";
@@ -68,7 +68,7 @@ export function decide(tx: Transaction, signal: Signal, hook: Hook): Decision {
 function act(tx: Transaction, session: Session, signal: Signal, hook: Hook): Partial<Decision> | undefined {
   switch (signal.kind) {
     case "session_start":
-      if (signal.source === "clear") succeedCleared(tx, session);
+      succeed(tx, session, signal);
       // A resumed session's new process must be on record before the old one is found gone.
       keepAlive(tx, session);
       endDeadSessions(tx, MOST_ENDED_AT_START);
@@ -110,6 +110,7 @@ function identify(tx: Transaction, signal: Signal, { facts }: Hook): Session {
   const { client, kind } = signal;
   const parent = signal.parent ? arrive(tx, client, signal.parent, {}).id : undefined;
   const reported = {
+    teammate: signal.teammate,
     transcript: signal.transcript,
     context_window: signal.contextWindow,
     context_tokens: signal.contextTokens,

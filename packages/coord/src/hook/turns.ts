@@ -93,6 +93,7 @@ function endForegroundSubagents(tx: Transaction, parent: Session): void {
   const awaited = parent.calls.find(({ action }) => action === "delegate");
   if (!awaited) return;
   for (const child of sessionsNotEnded(tx.view)) {
-    if (child.parent === parent.id && child.startedAt >= awaited.startedAt) endSession(tx, child, "interrupted");
+    const isAwaited = child.parent === parent.id && child.startedAt >= awaited.startedAt && !child.facts.teammate;
+    if (isAwaited) endSession(tx, child, "interrupted");
   }
 }
