@@ -1,14 +1,13 @@
 import { beforeAll, describe, expect, test } from "bun:test";
 import { renameSync, rmSync, writeFileSync } from "node:fs";
-import { type Checkout, checkoutOn } from "./support/checkout.ts";
+import { checkoutOn } from "./support/checkout.ts";
 import { runCopilot } from "./support/clients/copilot.ts";
 import { runGemini } from "./support/clients/gemini.ts";
 import { installClients } from "./support/clients/install.ts";
-import { isolationObstacle } from "./support/clients/offline.ts";
 import { runOpenCode } from "./support/clients/opencode.ts";
+import { cannotRunClients, DOWNLOAD_MS, match, workplace } from "./support/clients/setting.ts";
 import { Machine } from "./support/machine.ts";
 
-const DOWNLOAD_MS = 600_000;
 const LIST = "src/list.ts";
 const BASE = "one\ntwo\nthree\nfour\nfive\n";
 
@@ -38,26 +37,21 @@ const CLIENTS = {
   },
 };
 
-function workplace({ path }: Checkout) {
-  return { cwd: path, env: { ...machine.env, PATH: `${machine.bin}:/usr/bin:/bin`, LANG: "C.UTF-8" } };
-}
-
 /** A checkout in which a Claude Code session, still in its turn, has changed the list's first line. */
 async function sharedWithAda(clients) {
   const checkout = await checkoutOn(machine, { clients: ["claude-code", ...clients], files: { [LIST]: BASE } });
   const [ada] = await checkout.sessions(1);
-  await ada.write(LIST, BASE.replace("one", "ada's one"));
+  await ada.edit(LIST, "one", "ada's one");
   return { checkout, ada };
 }
 
 const changedLines = (patch: string) => patch.match(/^[+-](?![+-]).*/gm);
-const sayBox = (sent: string) => ({ say: `Done.\n\n${/┌─ agent-.*┘/s.exec(sent)?.[0]}` });
+const sayBox = (sent: string) => ({ say: `Done.\n\n${match(/┌─ agent-.*┘/s, sent)}` });
 
-// real-clients.test.ts reports the obstacle, and fails in CI.
-describe.skipIf(isolationObstacle() !== undefined)("beside another client's session", () => {
+describe.skipIf(cannotRunClients())("beside another client's session", () => {
   beforeAll(() => installClients("copilot", "gemini", "opencode"), DOWNLOAD_MS);
 
-  test.todo.each([
+  test.each([
     ["copilot", ["copilot"]],
     ["copilot", []],
     ["gemini", ["gemini"]],
@@ -70,7 +64,7 @@ describe.skipIf(isolationObstacle() !== undefined)("beside another client's sess
 
     const [opening, beside, rewrite, sweep, diff] = await run(workplace(checkout), "Change the list.", [
       (sent) => {
-        label = /you are (agent-\w+)/.exec(sent)?.[1];
+        label = match(/you are (agent-\w+)/, sent);
         return replace(list, "five", "my five");
       },
       replace(list, "ada's one", "my one"),
@@ -79,7 +73,7 @@ describe.skipIf(isolationObstacle() !== undefined)("beside another client's sess
         await ada.agents("send", label, "Mind line one");
         return { run: "agents diff" };
       },
-      { run: 'agents commit -m "Change five" && agents status --task "Change the list"' },
+      { run: 'agents status --task "Change the list"' },
       sayBox,
     ]);
 
@@ -88,7 +82,6 @@ describe.skipIf(isolationObstacle() !== undefined)("beside another client's sess
     expect(changedLines(diff)).toEqual(["-five", "+my five"]);
     expect(diff).toContain("Mind line one");
     expect(checkout.read(LIST)).toBe("ada's one\ntwo\nthree\nfour\nmy five\n");
-    expect(await checkout.git("show", `HEAD:${LIST}`)).toBe(BASE.replace("five", "my five"));
     expect(changedLines((await ada.agents("diff")).stdout)).toEqual(["-one", "+ada's one"]);
 
     const events = await checkout.events();

@@ -103,7 +103,7 @@ function itemOf(move: Move, call_id: string): object {
     const input = { cmd: move.run, yield_time_ms: 30_000 };
     return itemOf({ tool: "exec_command", input }, call_id);
   }
-  const added = move.content.replace(/^(?=.)/gm, "+");
+  const added = move.content.replace(/.*\n/g, "+$&");
   const patch = `*** Begin Patch\n*** Add File: ${move.write}\n${added}*** End Patch\n`;
   return itemOf({ tool: "apply_patch", input: patch }, call_id);
 }
