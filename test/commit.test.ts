@@ -113,6 +113,42 @@ describe("agents commit", () => {
   });
 });
 
+describe("what peers learn", () => {
+  test("it is its session's commit, whatever other calls are open, and nobody hears of it", async () => {
+    const { checkout, ada, bo } = await sharedFile();
+    const [cy] = await checkout.sessions(1);
+    await bo.read("other.txt");
+    const open = [await cy.requestShell("./build"), await cy.requestShell("git commit --allow-empty")];
+    expect((await ada.shell("agents commit -m Ada")).context).toBe("");
+    await bo.write("bo.txt");
+    await succeed(bo, "agents commit --branch topic -m Bo");
+    await checkout.must(["agents", "reconcile"]);
+    const heard = [await open[0].succeed(), await open[1].fail(), await ada.read(), await bo.read()];
+    expect(heard.map(({ context }) => context).join("")).not.toContain("Abreast:");
+
+    expect((await cy.shell("git commit --amend -m Cy")).refusal).toContain(`${ada.label} (in a turn) made`);
+    expect((await cy.shell("git branch -D topic")).refusal).toContain(`${bo.label} (in a turn) made`);
+    expect((await ada.shell("git commit --amend -m Better")).refusal).toBeUndefined();
+  });
+
+  test("an author whose changes another committed is told, and has them again after a reset", async () => {
+    const { ada, bo } = await sharedFile();
+    await bo.stop("Done.", { stop_hook_active: true });
+    expect((await ada.shell(`agents commit me ${bo.name} -m Both`)).context).toBe("");
+    expect((await bo.prompt()).context).toMatch(new RegExp(`"list.txt" went into a commit .*${ada.label}`));
+    await succeed(ada, "git reset -q HEAD^");
+    expect(changedLines((await bo.agents("diff")).stdout)).toEqual(["-three", "+BO"]);
+  });
+
+  test("a commit on a branch that a peer switched to is confirmed", async () => {
+    const { ada, bo } = await sharedFile();
+    await succeed(bo, "git switch -qc feature");
+    await succeed(ada, "agents commit --branch aside -m Ada");
+    expect((await ada.shell("agents commit -m Ada")).refusal).toMatch(/stopped this once.*"feature"/s);
+    expect(await succeed(ada, "agents commit -m Ada")).toContain('on "feature"');
+  });
+});
+
 describe("the shared index", () => {
   test("keeps what others have staged, in the same file too", async () => {
     const { checkout, ada, bo } = await twoSessions(machine);

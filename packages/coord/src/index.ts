@@ -9,7 +9,6 @@ export { type Rewrite, requireNoWriters } from "./claims/rewrites.ts";
 export { distinct, fileKey, holdings, pathsByHolder } from "./files.ts";
 export { isWrite } from "./fold/claims.ts";
 export { oldestNeeded, projection } from "./fold/projection.ts";
-export { noteCommit } from "./hazards/commits.ts";
 export type * from "./hazards/hazard.ts";
 export { shortHash } from "./hazards/owners.ts";
 export { joinAs } from "./hook/arrival.ts";
@@ -69,6 +68,7 @@ export {
   requirePermission,
   versionAlone,
 } from "./work/choice.ts";
+export { makerOfCommit } from "./work/commits.ts";
 export type { Changes, Loss, Obstacle } from "./work/progress.ts";
 export { planRestore, requireMayReplace } from "./work/restore.ts";
 export { type Whereabouts, whereaboutsOf } from "./work/who.ts";

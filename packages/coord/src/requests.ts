@@ -9,6 +9,7 @@ import { labelOf } from "./session.ts";
 import type { Transaction } from "./transaction.ts";
 import type { FileRef } from "./view.ts";
 import { joinQueue, leaveQueue } from "./waits.ts";
+import { ownCommitSchema, recordOwnCommit } from "./work/commits.ts";
 
 /** A function, so that a hook builds it only when a sandboxed command has left it a request. */
 export function requestSchema() {
@@ -38,6 +39,7 @@ export function requestSchema() {
       command: v.literal("rewrite"),
       rewrites: v.array(v.custom<Rewrite>((input) => v.is(v.object({ file: fileSchema() }), input))),
     }),
+    ownCommitSchema(),
   ]);
 }
 
@@ -76,6 +78,9 @@ export function applyRequest(tx: Transaction, actor: string, request: Request): 
       break;
     case "rewrite":
       storeRewrites(tx, actor, request.rewrites);
+      break;
+    case "commit":
+      recordOwnCommit(tx, actor, request);
       break;
   }
   return [];

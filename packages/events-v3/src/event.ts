@@ -207,6 +207,8 @@ export function bodySchema() {
       key: text,
       files: v.optional(v.array(text)),
       inferred: flag,
+      /** It is on another branch than the one that is checked out. */
+      aside: flag,
     }),
     /** The session's commits were taken back by the commit `in`, or without one taken off the branch. */
     body("commit.undone", { commits: v.array(text), by: text, in: v.optional(text), paths: v.array(text) }),

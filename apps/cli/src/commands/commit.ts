@@ -5,6 +5,7 @@ import {
   headRef,
   inTurn,
   makeCommit,
+  messageOf,
   moveBranch,
   openBranch,
   openWorkspace,
@@ -32,7 +33,7 @@ import { commandFormatFor } from "../command-format.ts";
 import { type CommandLine, commandLineOf } from "../command-line/parse.ts";
 import { log, print } from "../output.ts";
 import { treeProgress } from "../progress.ts";
-import { preview } from "../submit.ts";
+import { preview, submit } from "../submit.ts";
 
 interface Job {
   workspace: Workspace;
@@ -106,9 +107,11 @@ async function commitOnce(job: Job): Promise<CommitReport | undefined> {
   const progress = treeProgress();
   const privateTree = { key: ids.join(" "), link: settings.link, onProgress: progress.show };
   const request = { selection, message, branch: branch?.ref, privateTree, onTreeReady: progress.end };
-  const commit = await makeCommit(checkout, request, (commit) =>
-    branch ? moveBranch(root, branch, commit, ids) : moveHeadTo(job, commit, chosen),
-  );
+  const commit = await makeCommit(checkout, request, (commit) => {
+    const isMoved = branch ? moveBranch(root, branch, commit, ids) : moveHeadTo(job, commit, chosen);
+    if (isMoved) record(job, commit, chosen);
+    return isMoved;
+  });
   if (!commit) return undefined;
   const paths = commit.changes.map(({ path }) => path).sort();
   return {
@@ -136,6 +139,16 @@ function requireOwnBranch({ workspace, caller }: Job, { name, last }: Branch, id
     `The branch ${quoted(name)} is someone else's: it holds the changes of ${others.join(" and ")}. Nothing was committed.`,
     "Give --branch a new name.",
   );
+}
+
+/** The commit stands whatever happens here, and the next hook finds what HEAD now contains. */
+function record({ workspace, caller, branch }: Job, { id }: PreparedCommit, { files }: Chosen): void {
+  const taken = branch ? undefined : files.map(({ file, chosen }) => ({ path: file.path, authors: idsOf(chosen) }));
+  try {
+    submit(workspace, caller, { command: "commit", worktree: workspace.checkout.worktree.name, id, taken });
+  } catch (error) {
+    log.warn(`The commit was made, but who made it could not be recorded: ${messageOf(error)}`);
+  }
 }
 
 function moveHeadTo({ workspace, caller }: Job, commit: PreparedCommit, chosen: Chosen): boolean {

@@ -19,7 +19,7 @@ import {
   type Workspace,
   waitForIndex,
 } from "@abreast/checkout";
-import { idsOf, partiesOf } from "@abreast/coord";
+import { idsOf, makerOfCommit, partiesOf } from "@abreast/coord";
 import { PERSON } from "@abreast/events-v3";
 import { type PullReport, quoted, renderCommitConflict, renderPull, renderPullConflicts } from "@abreast/render";
 import { defineCommand } from "citty";
@@ -30,6 +30,7 @@ import { operate, storing } from "../authors/rewrite.ts";
 import type { Caller } from "../caller.ts";
 import { commandFormatFor } from "../command-format.ts";
 import { log, print } from "../output.ts";
+import { preview } from "../submit.ts";
 
 type Carried = Pick<PullReport, "carried" | "merged" | "renamed" | "unstaged">;
 
@@ -57,11 +58,14 @@ export default defineCommand({
 
 /** Gives what is left to do, or undefined if plain git or an edit got in between. */
 function pullOnce(workspace: Workspace, caller: Caller | undefined, upstream: Upstream): (() => void) | undefined {
-  const { root } = workspace.checkout.worktree;
+  const { root, name } = workspace.checkout.worktree;
   const from = resolveCommit(root, "HEAD");
   if (headRef(root) !== upstream.branch) throw new CliError("The branch was switched meanwhile. Nothing was changed.");
   const rebased = rebaseOnto(root, from, upstream);
-  if ("subject" in rebased) throw new CliError(renderCommitConflict(rebased));
+  if ("subject" in rebased) {
+    const maker = preview(workspace, caller, (tx) => makerOfCommit(tx, name, rebased.commit));
+    throw new CliError(renderCommitConflict({ ...rebased, author: maker?.label ?? rebased.author }));
+  }
   if (rebased.tip === from) return () => print(`Already up to date with ${quoted(upstream.name)}.`);
 
   const carried = moveTo(workspace, caller, from, rebased);

@@ -30,7 +30,8 @@ export function hazardsOf(checkout: Checkout, cwd: string, { hazards, effects }:
 
 /** Undefined unless the command says that it commits or moves a branch. */
 export function subjectsOf({ hazards }: Analysis): string[] | undefined {
-  if (!hazards.some(({ kind }) => kind === "commit" || kind === "rewrite")) return undefined;
+  if (!hazards.some((hazard) => hazard.kind === "rewrite" || (hazard.kind === "commit" && !hazard.isOurs)))
+    return undefined;
   return hazards.flatMap((hazard) => (hazard.kind === "commit" && hazard.subject ? shortHash(hazard.subject) : []));
 }
 

@@ -63,7 +63,7 @@ export function advanceHead(
       after: isPlain ? change.after : restaged(root, change, now.after, commit, chosen),
     };
   });
-  const reason = `commit${commit.parent ? "" : " (initial)"}: ${subjectOf(commit.message)}`;
+  const reason = `commit (agents): ${subjectOf(commit.message)}`;
   return moveHead({ worktree, from: commit.parent, to: commit.id, reason, entries, files }) ? weaves : undefined;
 }
 

@@ -28,6 +28,8 @@ export interface Scope {
   glance?: "all" | { session: string };
   /** Leaves it to a later hook to see that HEAD has moved, since that takes a git. */
   ignoreHead?: boolean;
+  /** `agents commit` has just moved HEAD, so no open call is suspected of that. */
+  isOwnCommit?: boolean;
 }
 
 /**
@@ -66,7 +68,10 @@ export function refreshClaims(tx: Transaction, scope: Scope): { crowded: boolean
 
   const moves = scope.ignoreHead && outdated.size === 0 ? [] : headMoves(tx);
   for (const { file } of moves.flatMap(({ changed }) => changed)) add(file, { urgent: true, baseMoved: true });
-  recordChanges(tx, [...outdated.values()], suspectsOf(tx, closed));
+  const suspects = suspectsOf(tx, closed).map((suspect) =>
+    scope.isOwnCommit ? { ...suspect, call: { ...suspect.call, commits: undefined } } : suspect,
+  );
+  recordChanges(tx, [...outdated.values()], suspects);
   for (const { worktree, from, to } of moves) {
     if (!from || holdings(view, ({ head }) => head === from).length === 0) continue;
     tx.emit(PERSON, { type: "base.moved", worktree: worktree || undefined, from, to });

@@ -15,7 +15,7 @@ export function applyToHazards(view: View, event: Event, at: number): void {
       const { commit, key, files, inferred } = event;
       view.commits = view.commits.filter((known) => known.id !== commit);
       pushBounded(view.commits, { id: commit, key, by: actor, at, files, inferred }, MOST_COMMITS);
-      if (session && !inferred) delete session.movedFrom;
+      if (session && !inferred && !event.aside) delete session.movedFrom;
       break;
     }
     case "commit.undone": {

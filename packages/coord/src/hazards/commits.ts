@@ -1,4 +1,4 @@
-import { UNKNOWN } from "@abreast/events-v3";
+import { type EventOf, UNKNOWN } from "@abreast/events-v3";
 import type { Transaction } from "../transaction.ts";
 import type { Call } from "../view.ts";
 import type { CommitDetails, HeadMove } from "./hazard.ts";
@@ -12,7 +12,11 @@ const MOST_PATHS_TOLD = 20;
 /** Reflog messages. A plain rebase makes no commit of its own: its copies are known by their keys. */
 const MAKES = /^(commit|cherry-pick|revert|am)\b|^(merge|pull).*: Merge made|^rebase.*\((reword|squash)\)/;
 const ONLY_MOVES = /^(checkout|reset|rebase|pull|merge|clone|branch|filter-branch)\b/i;
+/** `agents commit` says itself whose its commit is. */
+const OURS = /^commit \(agents\)/;
 const MAY_DROP = /^(reset|commit \(amend\))/;
+
+type Marks = Pick<EventOf<"commit.made">, "inferred" | "aside">;
 
 /** A call that was open while HEAD moved. */
 export interface Suspect {
@@ -34,7 +38,9 @@ export function recordCommits(tx: Transaction, worktree: string, closed?: Suspec
   if (!last || !first) return;
   const fresh = moves.filter(
     ({ to, message }) =>
-      (MAKES.test(message) || !ONLY_MOVES.test(message)) && !tx.view.commits.some(({ id }) => id === to),
+      (MAKES.test(message) || !ONLY_MOVES.test(message)) &&
+      !OURS.test(message) &&
+      !tx.view.commits.some(({ id }) => id === to),
   );
   const ids = fresh.map(({ to }) => to);
   const details = ids.length > 0 ? history.details(worktree, ids) : [];
@@ -45,7 +51,7 @@ export function recordCommits(tx: Transaction, worktree: string, closed?: Suspec
     if (!maker) continue;
     // `update-ref` says what it likes, so its commit counts if it lies on the last one.
     if (commit && (MAKES.test(move.message) || commit.parent === move.from)) {
-      emitCommit(tx, maker.session, worktree, commit, maker.inferred);
+      emitCommit(tx, maker.session, worktree, commit, { inferred: maker.inferred });
       if (!maker.confirmed && !move.message.startsWith("revert")) tellOfUndoing(tx, maker.session, worktree, commit);
     }
     if (!maker.confirmed && MAY_DROP.test(move.message)) tellOfDropping(tx, maker.session, worktree, move);
@@ -57,8 +63,8 @@ export function recordCommits(tx: Transaction, worktree: string, closed?: Suspec
 }
 
 /** Records a commit that is known to be this session's. */
-export function noteCommit(tx: Transaction, session: string, worktree: string, id: string): void {
-  for (const commit of tx.access.history.details(worktree, [id])) emitCommit(tx, session, worktree, commit);
+export function noteCommit(tx: Transaction, session: string, worktree: string, id: string, marks: Marks): void {
+  for (const commit of tx.access.history.details(worktree, [id])) emitCommit(tx, session, worktree, commit, marks);
 }
 
 /** The call whose text gives the commit's subject, or else one that says that it moves HEAD, or else any script. */
@@ -82,10 +88,10 @@ function makerOf(
   };
 }
 
-function emitCommit(tx: Transaction, session: string, worktree: string, commit: CommitDetails, inferred?: true): void {
+function emitCommit(tx: Transaction, session: string, worktree: string, commit: CommitDetails, marks: Marks): void {
   const { id, key, changes } = commit;
   const files = changes.length > MOST_FILES ? undefined : changes.map(({ path }) => shortHash(path));
-  tx.emit(session, { type: "commit.made", worktree: worktree || undefined, commit: id, key, files, inferred });
+  tx.emit(session, { type: "commit.made", worktree: worktree || undefined, commit: id, key, files, ...marks });
 }
 
 function tellOfUndoing(tx: Transaction, by: string, worktree: string, { id, changes }: CommitDetails): void {

@@ -28,6 +28,8 @@ export interface NewCommit {
   root: string;
   /** It lands on whichever branch is checked out when the command starts. */
   onCurrentBranch: boolean;
+  /** `agents commit` makes it, and records whose it is. */
+  isOurs?: true;
   /** The first paragraph of its message, on one line. */
   subject?: string;
   /** Left out when git makes the commit from HEAD itself. */
