@@ -28,7 +28,7 @@ const MOST_REMARKS = 200;
 
 /** The view as a fold of events. Raise `version` with any change to the fold: it voids the stored snapshots. */
 export const projection: Projection<View> = {
-  version: 6,
+  version: 7,
   initial: () => ({
     sessions: {},
     claims: {},
