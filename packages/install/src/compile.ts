@@ -76,7 +76,7 @@ export function bundleStatus(log: Logger): void {
   cache(bundle, log, (draft) => {
     // Consola cannot be made bytecode, and is loaded only to report a problem.
     const flags = ["--target=bun", "--minify", "--bytecode", "--external=consola", `--outdir=${draft}`];
-    const problem = build("apps/cli/src/status-entry.ts", flags, dirname(draft));
+    const problem = build("apps/cli/src/command-line/status-entry.ts", flags, dirname(draft));
     if (problem) throw new Error(problem);
   });
   if (existsSync(bundle)) writeFileSync(`${BUNDLE_DIR}.sources`, files.join("\n"));

@@ -1,6 +1,6 @@
 import { CliError, codeOf, messageOf, remedyFor } from "@abreast/checkout";
 import { version } from "../../../../package.json";
-import { log, print } from "../output.ts";
+import { log, print } from "../output/print.ts";
 import { type CommandGroups, overview, usage } from "./help.ts";
 import { parseInvocation } from "./parse.ts";
 

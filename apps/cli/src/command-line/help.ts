@@ -1,6 +1,6 @@
 import { type CommandDef, renderUsage, type SubCommandsDef } from "citty";
 import { description, version } from "../../../../package.json";
-import { usesColour } from "../output.ts";
+import { usesColour } from "../output/print.ts";
 import { resolve } from "./parse.ts";
 
 /** The commands by name, under the heading of what one is doing with them. */

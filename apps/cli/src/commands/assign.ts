@@ -3,11 +3,11 @@ import { labelOf, planAssign } from "@abreast/coord";
 import { PERSON } from "@abreast/events-v3";
 import { oneLine, quotedFiles } from "@abreast/render";
 import { defineCommand } from "citty";
-import { callerOf, sessionFlag } from "../arguments.ts";
-import { authorCalled, operandsOf } from "../authors/operands.ts";
-import { operate, rewriting } from "../authors/rewrite.ts";
+import { callerOf, sessionFlag } from "../command-line/arguments.ts";
+import { authorCalled, operandsOf } from "../command-line/operands.ts";
 import { commandLineOf } from "../command-line/parse.ts";
-import { print } from "../output.ts";
+import { print } from "../output/print.ts";
+import { operate, rewriting } from "../transactions/rewrite.ts";
 
 export default defineCommand({
   meta: { name: "assign", description: "Correct who the changes in some files belong to" },

@@ -1,9 +1,9 @@
 import { openWorkspace } from "@abreast/checkout";
 import { quotedFiles } from "@abreast/render";
 import { defineCommand } from "citty";
-import { callerOf, claimableFiles, sessionFlag } from "../arguments.ts";
-import { print } from "../output.ts";
-import { outcome, submit } from "../submit.ts";
+import { callerOf, claimableFiles, sessionFlag } from "../command-line/arguments.ts";
+import { print } from "../output/print.ts";
+import { outcome, submit } from "../transactions/submit.ts";
 
 export default defineCommand({
   meta: { name: "claim", description: "Reserve whole files, so that nobody else edits them: all of them or none" },

@@ -24,16 +24,16 @@ import { heirOf, idsOf, partyOf } from "@abreast/coord";
 import { PERSON } from "@abreast/events-v3";
 import { type CommitReport, oneLine, quoted, renderCommit, renderNothingToCommit } from "@abreast/render";
 import { defineCommand } from "citty";
-import { callerOf, sessionFlag } from "../arguments.ts";
-import { type Chosen, chooseChanges, filesInHead } from "../authors/choose.ts";
-import { type Operands, operandsOf } from "../authors/operands.ts";
-import { operate, storing } from "../authors/rewrite.ts";
-import type { Caller } from "../caller.ts";
-import { commandFormatFor } from "../command-format.ts";
+import { callerOf, sessionFlag } from "../command-line/arguments.ts";
+import type { Caller } from "../command-line/caller.ts";
+import { type Operands, operandsOf } from "../command-line/operands.ts";
 import { type CommandLine, commandLineOf } from "../command-line/parse.ts";
-import { log, print } from "../output.ts";
-import { treeProgress } from "../progress.ts";
-import { preview, submit } from "../submit.ts";
+import { commandFormatFor } from "../output/command-format.ts";
+import { log, print } from "../output/print.ts";
+import { treeProgress } from "../output/progress.ts";
+import { type Chosen, chooseChanges, filesInHead } from "../transactions/choose.ts";
+import { operate, storing } from "../transactions/rewrite.ts";
+import { preview, submit } from "../transactions/submit.ts";
 
 interface Job {
   workspace: Workspace;

@@ -1,6 +1,6 @@
 import { CLIENT_NAMES, unwire } from "@abreast/install/setup";
 import { defineCommand } from "citty";
-import { print } from "../output.ts";
+import { print } from "../output/print.ts";
 
 export default defineCommand({
   meta: { name: "deinit", description: "Take Abreast's wiring out of this checkout" },

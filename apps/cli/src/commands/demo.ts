@@ -1,7 +1,7 @@
 import { defineCommand } from "citty";
 import { Stage } from "../demo/stage.ts";
 import { tour } from "../demo/tour.ts";
-import { print, usesColour } from "../output.ts";
+import { print, usesColour } from "../output/print.ts";
 
 export default defineCommand({
   meta: { name: "demo", description: "Watch three sessions share a scratch repository. Needs no client and no key" },

@@ -11,13 +11,13 @@ import { type ChosenFile, idsOf, type Party, parseAuthor, partyOf, type Transact
 import { PERSON } from "@abreast/events-v3";
 import { oneLine, quoted } from "@abreast/render";
 import { defineCommand } from "citty";
-import { callerOf, sessionFlag } from "../arguments.ts";
-import { chooseChanges, filesInHead } from "../authors/choose.ts";
-import { operandsOf } from "../authors/operands.ts";
+import { callerOf, sessionFlag } from "../command-line/arguments.ts";
+import { operandsOf } from "../command-line/operands.ts";
 import { commandLineOf } from "../command-line/parse.ts";
-import { printJson, usesColour } from "../output.ts";
-import { page } from "../pager.ts";
-import { preview } from "../submit.ts";
+import { page } from "../output/pager.ts";
+import { printJson, usesColour } from "../output/print.ts";
+import { chooseChanges, filesInHead } from "../transactions/choose.ts";
+import { preview } from "../transactions/submit.ts";
 
 /** The changes of `authors`, as the step from one selection to another. They lie on top of those of `needs`. */
 interface Section {

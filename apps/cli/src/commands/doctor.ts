@@ -1,6 +1,6 @@
 import { diagnose, diagnosisAsJson, diagnosisAsText, findingsOf } from "@abreast/install/setup";
 import { defineCommand } from "citty";
-import { print, printJson } from "../output.ts";
+import { print, printJson } from "../output/print.ts";
 
 export default defineCommand({
   meta: { name: "doctor", description: "Try the wired hooks, and check the ledger and the settings" },

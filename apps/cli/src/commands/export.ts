@@ -2,7 +2,7 @@ import { requireCheckout } from "@abreast/checkout";
 import { destinationFromEnv } from "@abreast/observe";
 import { plural } from "@abreast/render";
 import { defineCommand } from "citty";
-import { log, print } from "../output.ts";
+import { log, print } from "../output/print.ts";
 
 export default defineCommand({
   meta: {

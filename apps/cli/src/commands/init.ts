@@ -1,6 +1,6 @@
 import { CLIENT_NAMES, type HookState, wire } from "@abreast/install/setup";
 import { defineCommand } from "citty";
-import { log, print } from "../output.ts";
+import { log, print } from "../output/print.ts";
 
 const HOOK_OUTCOMES: Record<HookState["is"], string> = {
   missing: "installed",

@@ -3,7 +3,7 @@ import { oldestNeeded } from "@abreast/coord";
 import type { Diagnostic } from "@abreast/events-v3";
 import { plural } from "@abreast/render";
 import { defineCommand } from "citty";
-import { log, print, printJson } from "../output.ts";
+import { log, print, printJson } from "../output/print.ts";
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 

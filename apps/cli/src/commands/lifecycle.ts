@@ -2,9 +2,9 @@ import { openWorkspace, usageError } from "@abreast/checkout";
 import { LIFECYCLES } from "@abreast/events-v3";
 import { quoted } from "@abreast/render";
 import { defineCommand } from "citty";
-import { atMost, checkedText, MOST_IN_TASK, requireCaller, sessionFlag } from "../arguments.ts";
-import { print } from "../output.ts";
-import { outcome, submit } from "../submit.ts";
+import { atMost, checkedText, MOST_IN_TASK, requireCaller, sessionFlag } from "../command-line/arguments.ts";
+import { print } from "../output/print.ts";
+import { outcome, submit } from "../transactions/submit.ts";
 
 export default defineCommand({
   meta: { name: "lifecycle", description: "Declare this session active, blocked or done" },

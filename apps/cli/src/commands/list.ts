@@ -2,7 +2,7 @@ import { currentState, openWorkspace, type Workspace } from "@abreast/checkout";
 import { overviewOf, projection, type Summary, summariesOf, summaryOf, type View } from "@abreast/coord";
 import { renderList } from "@abreast/render";
 import { defineCommand } from "citty";
-import { print, printJson } from "../output.ts";
+import { print, printJson } from "../output/print.ts";
 
 export default defineCommand({
   meta: { name: "list", description: "List the sessions that have not ended, and everyone's uncommitted work" },

@@ -1,7 +1,7 @@
 import { requireCheckout } from "@abreast/checkout";
 import { parseSince, printLog, sinceArg } from "@abreast/observe";
 import { defineCommand } from "citty";
-import { log } from "../output.ts";
+import { log } from "../output/print.ts";
 
 export default defineCommand({
   meta: { name: "log", description: "Show what happened, oldest event first" },

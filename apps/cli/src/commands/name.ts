@@ -2,9 +2,9 @@ import { openWorkspace, usageError } from "@abreast/checkout";
 import { isValidName } from "@abreast/coord";
 import { quoted } from "@abreast/render";
 import { defineCommand } from "citty";
-import { atMost, requireCaller, sessionFlag } from "../arguments.ts";
-import { print } from "../output.ts";
-import { outcome, submit } from "../submit.ts";
+import { atMost, requireCaller, sessionFlag } from "../command-line/arguments.ts";
+import { print } from "../output/print.ts";
+import { outcome, submit } from "../transactions/submit.ts";
 
 export default defineCommand({
   meta: { name: "name", description: "Rename this session" },

@@ -23,14 +23,14 @@ import { idsOf, makerOfCommit, partiesOf } from "@abreast/coord";
 import { PERSON } from "@abreast/events-v3";
 import { type PullReport, quoted, renderCommitConflict, renderPull, renderPullConflicts } from "@abreast/render";
 import { defineCommand } from "citty";
-import { callerOf, sessionFlag } from "../arguments.ts";
-import { filesInHead } from "../authors/choose.ts";
-import { requireCurrentHook } from "../authors/operands.ts";
-import { operate, storing } from "../authors/rewrite.ts";
-import type { Caller } from "../caller.ts";
-import { commandFormatFor } from "../command-format.ts";
-import { log, print } from "../output.ts";
-import { preview } from "../submit.ts";
+import { callerOf, sessionFlag } from "../command-line/arguments.ts";
+import type { Caller } from "../command-line/caller.ts";
+import { requireCurrentHook } from "../command-line/operands.ts";
+import { commandFormatFor } from "../output/command-format.ts";
+import { log, print } from "../output/print.ts";
+import { filesInHead } from "../transactions/choose.ts";
+import { operate, storing } from "../transactions/rewrite.ts";
+import { preview } from "../transactions/submit.ts";
 
 type Carried = Pick<PullReport, "carried" | "merged" | "renamed" | "unstaged">;
 

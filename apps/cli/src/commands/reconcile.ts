@@ -2,10 +2,10 @@ import { Access, openWorkspace, tidy } from "@abreast/checkout";
 import { endDeadSessions, refreshClaims } from "@abreast/coord";
 import { plural } from "@abreast/render";
 import { defineCommand } from "citty";
-import { recordRequests } from "../backlog/requests.ts";
-import { recordSignals } from "../backlog/signals.ts";
-import { print } from "../output.ts";
-import { publish } from "../submit.ts";
+import { print } from "../output/print.ts";
+import { recordRequests } from "../transactions/left-requests.ts";
+import { recordSignals } from "../transactions/left-signals.ts";
+import { publish } from "../transactions/submit.ts";
 
 const WAIT_MS = 10_000;
 

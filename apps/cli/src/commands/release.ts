@@ -1,10 +1,10 @@
 import { openWorkspace, usageError } from "@abreast/checkout";
 import { quotedFiles } from "@abreast/render";
 import { defineCommand } from "citty";
-import { callerOf, fileArguments, sessionFlag } from "../arguments.ts";
-import { authorCalled } from "../authors/operands.ts";
-import { print } from "../output.ts";
-import { outcome, submit } from "../submit.ts";
+import { callerOf, fileArguments, sessionFlag } from "../command-line/arguments.ts";
+import { authorCalled } from "../command-line/operands.ts";
+import { print } from "../output/print.ts";
+import { outcome, submit } from "../transactions/submit.ts";
 
 export default defineCommand({
   meta: { name: "release", description: "End reservations, and let peers change your lines. They stay yours" },

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { CliError, messageOf, requireCheckout } from "@abreast/checkout";
 import { parseSince, reportPage, sinceArg } from "@abreast/observe";
 import { defineCommand } from "citty";
-import { log, print } from "../output.ts";
+import { log, print } from "../output/print.ts";
 
 export default defineCommand({
   meta: { name: "report", description: "Write the history as one self-contained HTML page, and print its path" },

@@ -24,11 +24,11 @@ import {
 import { PERSON } from "@abreast/events-v3";
 import { quoted, quotedFiles, quotedPath, renderCopies } from "@abreast/render";
 import { defineCommand } from "citty";
-import { callerOf, sessionFlag } from "../arguments.ts";
-import { placeOf } from "../authors/operands.ts";
-import { type Operation, operate, rewriting } from "../authors/rewrite.ts";
-import { print } from "../output.ts";
-import { cannotWrite, commit } from "../submit.ts";
+import { callerOf, sessionFlag } from "../command-line/arguments.ts";
+import { placeOf } from "../command-line/operands.ts";
+import { print } from "../output/print.ts";
+import { type Operation, operate, rewriting } from "../transactions/rewrite.ts";
+import { cannotWrite, commit } from "../transactions/submit.ts";
 
 export default defineCommand({
   meta: { name: "restore", description: "Undo a loss or a discard, and keep what others have written since" },

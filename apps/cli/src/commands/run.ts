@@ -12,12 +12,12 @@ import {
 } from "@abreast/checkout";
 import { quotedPath, quotedPaths } from "@abreast/render";
 import { defineCommand } from "citty";
-import { callerOf, sessionFlag } from "../arguments.ts";
-import { chooseChanges } from "../authors/choose.ts";
-import { authorCalled, requireCurrentHook } from "../authors/operands.ts";
+import { callerOf, sessionFlag } from "../command-line/arguments.ts";
+import { authorCalled, requireCurrentHook } from "../command-line/operands.ts";
 import { commandLineOf } from "../command-line/parse.ts";
-import { log } from "../output.ts";
-import { treeProgress } from "../progress.ts";
+import { log } from "../output/print.ts";
+import { treeProgress } from "../output/progress.ts";
+import { chooseChanges } from "../transactions/choose.ts";
 
 export default defineCommand({
   meta: { name: "run", description: "Run a command on HEAD plus one author's changes, in a private tree" },

@@ -2,10 +2,10 @@ import { openWorkspace } from "@abreast/checkout";
 import { labelOf } from "@abreast/coord";
 import { oneLine } from "@abreast/render";
 import { defineCommand } from "citty";
-import { callerOf, checkedText, sessionFlag } from "../arguments.ts";
-import { sessionCalled } from "../caller.ts";
-import { log, print } from "../output.ts";
-import { outcome, submit } from "../submit.ts";
+import { callerOf, checkedText, sessionFlag } from "../command-line/arguments.ts";
+import { sessionCalled } from "../command-line/caller.ts";
+import { log, print } from "../output/print.ts";
+import { outcome, submit } from "../transactions/submit.ts";
 
 const MOST_IN_MESSAGE = 2000;
 

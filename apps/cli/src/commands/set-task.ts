@@ -1,9 +1,9 @@
 import { openWorkspace } from "@abreast/checkout";
 import { quoted } from "@abreast/render";
 import { defineCommand } from "citty";
-import { checkedText, MOST_IN_TASK, requireCaller, sessionFlag } from "../arguments.ts";
-import { print } from "../output.ts";
-import { outcome, submit } from "../submit.ts";
+import { checkedText, MOST_IN_TASK, requireCaller, sessionFlag } from "../command-line/arguments.ts";
+import { print } from "../output/print.ts";
+import { outcome, submit } from "../transactions/submit.ts";
 
 export default defineCommand({
   meta: { name: "set-task", description: "Say what this session is working on" },

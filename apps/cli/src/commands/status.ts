@@ -4,10 +4,10 @@ import { missingWiring } from "@abreast/install";
 import { contextOf, sampleResources } from "@abreast/observe";
 import { oneLine, renderBox, renderOverview } from "@abreast/render";
 import { defineCommand } from "citty";
-import { callerOf, checkedText, MOST_IN_TASK, requireCaller, sessionFlag } from "../arguments.ts";
-import type { Caller } from "../caller.ts";
-import { log, print, printJson, usesColour } from "../output.ts";
-import { submitAnd } from "../submit.ts";
+import { callerOf, checkedText, MOST_IN_TASK, requireCaller, sessionFlag } from "../command-line/arguments.ts";
+import type { Caller } from "../command-line/caller.ts";
+import { log, print, printJson, usesColour } from "../output/print.ts";
+import { submitAnd } from "../transactions/submit.ts";
 
 export default defineCommand({
   meta: { name: "status", description: "Show this session's box or, run by a person, the whole checkout" },

@@ -2,11 +2,11 @@ import { CliError, dryRun, openWorkspace, processOf, usageError } from "@abreast
 import { advanceWait, joinAs, type Transaction, type Waiter, type WaitProgress } from "@abreast/coord";
 import { quotedFiles, renderWait } from "@abreast/render";
 import { defineCommand } from "citty";
-import { claimableFiles, requireCaller, sessionFlag } from "../arguments.ts";
-import { leaveRequest } from "../backlog/requests.ts";
-import { commandFormatFor } from "../command-format.ts";
-import { log, print } from "../output.ts";
-import { cannotWrite, commit, outcome, submit } from "../submit.ts";
+import { claimableFiles, requireCaller, sessionFlag } from "../command-line/arguments.ts";
+import { commandFormatFor } from "../output/command-format.ts";
+import { log, print } from "../output/print.ts";
+import { leaveRequest } from "../transactions/left-requests.ts";
+import { cannotWrite, commit, outcome, submit } from "../transactions/submit.ts";
 
 /** Under the two minutes after which clients kill a shell command. */
 const DEFAULT_SECONDS = 100;

@@ -1,7 +1,7 @@
 import { openWorkspace } from "@abreast/checkout";
 import { watch } from "@abreast/observe";
 import { defineCommand } from "citty";
-import { usesColour } from "../output.ts";
+import { usesColour } from "../output/print.ts";
 
 export default defineCommand({
   meta: { name: "watch", description: "Follow the sessions live, with recent refusals and messages; q quits" },

@@ -3,8 +3,8 @@ import { type FileRef, fileKey, isWrite, whereaboutsOf } from "@abreast/coord";
 import type { Event } from "@abreast/events-v3";
 import { renderWho } from "@abreast/render";
 import { defineCommand } from "citty";
-import { atMost, fileArgument } from "../arguments.ts";
-import { print, printJson } from "../output.ts";
+import { atMost, fileArgument } from "../command-line/arguments.ts";
+import { print, printJson } from "../output/print.ts";
 
 const HOUR_MS = 60 * 60 * 1000;
 

@@ -27,7 +27,7 @@ import {
   renderPeerChanges,
   renderRefusal,
 } from "@abreast/render";
-import { commandFormatFor } from "../command-format.ts";
+import { commandFormatFor } from "../output/command-format.ts";
 
 interface Occasion {
   access: Access;

@@ -13,8 +13,8 @@ import {
 import { decide, instanceId, isBoundary, type Signal, type Transaction, type View } from "@abreast/coord";
 import type { Draft } from "@abreast/events-v3";
 import type { Delivery } from "@abreast/hooks";
-import { recordRequests } from "../backlog/requests.ts";
-import { type LeftSignal, recordSignals } from "../backlog/signals.ts";
+import { recordRequests } from "../transactions/left-requests.ts";
+import { type LeftSignal, recordSignals } from "../transactions/left-signals.ts";
 import { type Answer, answer } from "./answer.ts";
 import type { HookOutput } from "./output.ts";
 import { emptyPlan, planCall } from "./plan.ts";

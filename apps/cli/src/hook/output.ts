@@ -3,7 +3,7 @@ import { codeOf, messageOf, recordFailure, remedyFor } from "@abreast/checkout";
 import type { Reply } from "@abreast/coord";
 import { type Adapter, adapterFor } from "@abreast/hooks";
 import { oneLine } from "@abreast/render";
-import { writeOut } from "../output.ts";
+import { writeOut } from "../output/print.ts";
 
 /** A failure that repeats is shown again after this many, so that it neither floods the client nor is forgotten. */
 const ALERT_EVERY = 50;

@@ -13,8 +13,8 @@ import {
 } from "@abreast/coord";
 import type { Analysis, Effect } from "@abreast/guard";
 import { applyEdit, type Delivery } from "@abreast/hooks";
-import { guard } from "../lazy.ts";
 import { hazardsOf, subjectsOf } from "./hazards.ts";
+import { guard } from "./lazy-guard.ts";
 
 /** A command that reaches more files than this is not worth a claim on each beforehand. */
 const MOST_FORESEEN = 100;

@@ -2,8 +2,8 @@ import { dryRun, fileAt, findCheckout, loadSettings, messageOf, openStore, realP
 import { judgeCommit } from "@abreast/coord";
 import { PERSON } from "@abreast/events-v3";
 import { renderRefusal, renderWarning } from "@abreast/render";
-import { callerFrom } from "../caller.ts";
-import { commandFormatFor } from "../command-format.ts";
+import { callerFrom } from "../command-line/caller.ts";
+import { commandFormatFor } from "../output/command-format.ts";
 
 /** Git's pre-commit check, for the commits that an agent makes through a script. A person is only warned. */
 export function checkCommit(): void {

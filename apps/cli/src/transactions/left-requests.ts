@@ -6,7 +6,7 @@ import { applyRequest, inSameGroup, joinAs, Rejected, type Request, requestSchem
 import type { Draft } from "@abreast/events-v3";
 import { renderRejection } from "@abreast/render";
 import * as v from "valibot";
-import { commandFormatFor } from "../command-format.ts";
+import { commandFormatFor } from "../output/command-format.ts";
 
 // A command that cannot write the state, as in a sandbox, leaves a request for a hook to apply.
 

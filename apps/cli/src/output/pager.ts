@@ -1,5 +1,5 @@
 import { askGit, type Checkout } from "@abreast/checkout";
-import { writeOut } from "./output.ts";
+import { writeOut } from "./print.ts";
 
 /** Shows the text through git's pager on a terminal, and prints it anywhere else. */
 export function page({ worktree }: Checkout, text: Buffer): void {

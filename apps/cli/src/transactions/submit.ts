@@ -2,10 +2,10 @@ import { Access, begin, CliError, codeOf, dryRun, isReadOnly, messageOf, type Wo
 import { applyRequest, type FileRef, joinAs, Rejected, type Request, type Transaction } from "@abreast/coord";
 import { PERSON } from "@abreast/events-v3";
 import { renderRejection } from "@abreast/render";
-import { leaveRequest, pendingRequests } from "./backlog/requests.ts";
-import type { Caller } from "./caller.ts";
-import { commandFormatFor } from "./command-format.ts";
-import { log } from "./output.ts";
+import type { Caller } from "../command-line/caller.ts";
+import { commandFormatFor } from "../output/command-format.ts";
+import { log } from "../output/print.ts";
+import { leaveRequest, pendingRequests } from "./left-requests.ts";
 
 const WAIT_MS = 5000;
 

@@ -20,9 +20,9 @@ import {
 } from "@abreast/coord";
 import { PERSON } from "@abreast/events-v3";
 import { quotedPath } from "@abreast/render";
-import { leaveRequest, sandboxCopies } from "../backlog/requests.ts";
-import type { Caller } from "../caller.ts";
-import { commit, type Decide, preview } from "../submit.ts";
+import type { Caller } from "../command-line/caller.ts";
+import { leaveRequest, sandboxCopies } from "./left-requests.ts";
+import { commit, type Decide, preview } from "./submit.ts";
 
 /** A change to the working tree that a command of ours is about to make. */
 export interface Operation {

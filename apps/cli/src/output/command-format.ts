@@ -3,7 +3,7 @@ import { type Checkout, realPath, worktreeNamed } from "@abreast/checkout";
 import { type Adapter, adapters } from "@abreast/hooks";
 import { cliCommand } from "@abreast/install";
 import { type CommandFormat, oneLine } from "@abreast/render";
-import { guard } from "./lazy.ts";
+import { guard } from "../hook/lazy-guard.ts";
 
 /** How to spell commands for a reader whose shell is in `cwd`. A hook names the reader's client; a command's shell does. */
 export function commandFormatFor(checkout: Checkout, cwd: string, client?: string): CommandFormat {

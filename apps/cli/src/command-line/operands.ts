@@ -4,8 +4,8 @@ import { fileKey, holdings, sessionsCalled, type View } from "@abreast/coord";
 import { PERSON, UNKNOWN } from "@abreast/events-v3";
 import { hookIsCurrentEnough } from "@abreast/install";
 import { quoted, quotedPath } from "@abreast/render";
-import { type Caller, sessionCalled } from "../caller.ts";
-import type { CommandLine } from "../command-line/parse.ts";
+import { type Caller, sessionCalled } from "./caller.ts";
+import type { CommandLine } from "./parse.ts";
 
 /** Whose changes a command is about, and where. */
 export interface Operands {

@@ -13,9 +13,9 @@ import {
   versionAlone,
 } from "@abreast/coord";
 import { PERSON, UNKNOWN } from "@abreast/events-v3";
-import type { Caller } from "../caller.ts";
-import { preview } from "../submit.ts";
-import type { Operands } from "./operands.ts";
+import type { Caller } from "../command-line/caller.ts";
+import type { Operands } from "../command-line/operands.ts";
+import { preview } from "./submit.ts";
 
 /** Some authors' changes, apart from everyone else's. */
 export interface Chosen {

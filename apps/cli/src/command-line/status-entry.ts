@@ -1,5 +1,5 @@
-import { dispatch } from "./command-line/dispatch.ts";
-import status from "./commands/status.ts";
+import status from "../commands/status.ts";
+import { dispatch } from "./dispatch.ts";
 
 export function main(argv: string[]): Promise<void> {
   return dispatch({ Commands: { status } }, argv);
