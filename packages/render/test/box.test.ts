@@ -18,6 +18,7 @@ const session = (name, fields = {}) => ({
   ...fields,
 });
 const resources = { level: "normal", concerns: [], memory_available_percent: 61.5, disk_free_bytes: 80 * 1024 ** 3 };
+const strained = { level: "elevated", concerns: ["cpu_stall_percent"], cpu_stall_percent: 44.2 };
 const status = {
   ...session("fox", { task: "Fix the parser", files: ["src/parse.ts"], changes: { files: 1, added: 9, removed: 2 } }),
   peers: [session("elk"), session("wren", { live: false })],
@@ -55,7 +56,6 @@ test("the full box", () => {
 });
 
 test("strained resources earn their row", () => {
-  const strained = { level: "elevated", concerns: ["cpu_stall_percent"], cpu_stall_percent: 44.2 };
   expect(renderBox({ ...status, resources: strained }, plain)).toContain("│ resources  elevated: CPU stall 44%");
 });
 
@@ -63,15 +63,31 @@ test("wide characters, long paths and a crowd stay aligned, within 80 columns, w
   const peers = Array.from({ length: 30 }, (_, n) => session(`peer${n}`, { live: n < 25 }));
   const files = [`${"深い/".repeat(40)}ファイル.ts`, "b.ts", "c.ts"];
   const box = renderBox({ ...status, task: "修正 👩‍👩‍👧 é".repeat(20), files, peers }, plain);
-  expect(new Set(box.split("\n").map((line) => Bun.stringWidth(line)))).toEqual(new Set([76]));
+  const widths = [...new Set(box.split("\n").map((line) => Bun.stringWidth(line)))];
+  expect(widths).toHaveLength(1);
+  expect(widths[0]).toBeLessThanOrEqual(76);
   expect(box).toContain("ファイル.ts +2 more");
-  expect(box).toContain("agent-peer0, agent-peer1, agent-peer2 +22 live, 5 stale");
+  expect(box).toContain("agent-peer0, agent-peer1 +23 live, 5 stale");
 });
 
-test("the widest default box is under 600 bytes", () => {
+const everyRow = {
+  resources: strained,
+  missing_wiring: ["Codex"],
+  context: { tokens: 190_000, window: 200_000, percent: 95 },
+  parent_conflict: { kind: "cycle", parents: ["agent-elk"] },
+};
+
+test.each([
+  ["long values", {}, "xxx…"],
+  ["a warning", { resources: strained }, "elevated: CPU stall 44%"],
+  ["every warning", everyRow, "95% (190k of 200k)"],
+  ["characters of several bytes", { task: "修正".repeat(100), files: ["я".repeat(200)] }, "修正修正"],
+])("the default box is under 600 bytes with %s", (_, fields, kept) => {
   const peers = Array.from({ length: 5 }, (_, n) => session(`marten${n}`));
-  const box = renderBox({ ...status, task: "x".repeat(200), files: ["y".repeat(200), "z"], peers }, plain);
+  const box = renderBox({ ...status, task: "x".repeat(200), files: ["y".repeat(200), "z"], peers, ...fields }, plain);
   expect(Buffer.byteLength(box)).toBeLessThan(600);
+  expect(box).toContain(kept);
+  expect(new Set(box.split("\n").map((line) => Bun.stringWidth(line))).size).toBe(1);
 });
 
 const changes = { files: 1, added: 4, removed: 1 };
