@@ -27,18 +27,25 @@ export class Actor {
     this.stage.aside("told", this.ask("UserPromptSubmit", { prompt }).context ?? "(nothing: there is no news)");
   }
 
-  edit(path: string, content: string): void {
-    this.stage.action(this.label, `edits ${path}`);
-    this.call("Write", { file_path: join(this.stage.repo, path), content }, () => this.stage.write(path, content));
+  edit(path: string, old: string, replacement: string): void {
+    const { stage } = this;
+    stage.action(this.label, `edits ${path}: ${replacement.trim()}`);
+    this.call("Edit", { file_path: join(stage.repo, path), old_string: old, new_string: replacement }, () => {
+      stage.write(path, stage.read(path).replace(old, () => replacement));
+      return undefined;
+    });
   }
 
-  /** Gives what the command printed. */
-  shell(command: string): string {
+  /** Gives what the command printed. Of that, the demo shows the lines that match `shown`. */
+  shell(command: string, shown = /^/): string {
     this.stage.action(this.label, `runs: ${command}`);
     let output = "";
     this.call("Bash", { command }, () => {
-      output = this.stage.run(command, { env: { CLAUDE_CODE_SESSION_ID: this.id } });
-      if (output) this.stage.aside("output", output);
+      const result = this.stage.attempt(`exec 2>&1; ${command}`, { env: { CLAUDE_CODE_SESSION_ID: this.id } });
+      output = result.stdout;
+      const lines = output.split("\n").filter((line) => shown.test(line));
+      if (output) this.stage.aside("output", lines.join("\n"));
+      return result.code === 0 ? undefined : `Exit code ${result.code}\n${output}`;
     });
     return output;
   }
@@ -49,15 +56,17 @@ export class Actor {
     if (bounce) this.stage.aside("bounced", bounce);
   }
 
-  private call(tool: string, input: object, work: () => void): void {
+  /** `work` gives the error, if the call failed. */
+  private call(tool: string, input: object, work: () => string | undefined): void {
     const call = { tool_name: tool, tool_input: input, tool_use_id: `call-${++this.calls}` };
     const { refusal, context } = this.ask("PreToolUse", call);
     if (refusal) {
       this.stage.aside("refused", refusal);
       return;
     }
-    work();
-    for (const text of [context, this.ask("PostToolUse", call).context]) if (text) this.stage.aside("told", text);
+    const error = work();
+    const after = error ? this.ask("PostToolUseFailure", { ...call, error }) : this.ask("PostToolUse", call);
+    for (const text of [context, after.context]) if (text) this.stage.aside("told", text);
   }
 
   private ask(event: string, fields: object): { context?: string; refusal?: string } {

@@ -7,6 +7,11 @@ import * as v from "valibot";
 
 const CLI = join(PACKAGE_ROOT, "apps/cli/bin/agents.ts");
 
+interface RunOptions {
+  input?: string;
+  env?: Record<string, string>;
+}
+
 /** A scratch repository with a home of its own, so that the demo touches nothing of the user's. */
 export class Stage {
   private readonly root = realpathSync(mkdtempSync(join(tmpdir(), "abreast-demo-")));
@@ -28,8 +33,12 @@ export class Stage {
     this.run("git init -q && git add -A && git commit -qm Start && agents init claude-code");
     const entry = v.object({ hooks: v.tuple([v.object({ command: v.string() })]) });
     const settings = v.pipe(v.string(), v.parseJson(), v.object({ hooks: v.object({ PreToolUse: v.tuple([entry]) }) }));
-    const wired = v.parse(settings, readFileSync(join(this.repo, ".claude/settings.local.json"), "utf8"));
+    const wired = v.parse(settings, this.read(".claude/settings.local.json"));
     return wired.hooks.PreToolUse[0].hooks[0].command;
+  }
+
+  read(path: string): string {
+    return readFileSync(join(this.repo, path), "utf8");
   }
 
   write(path: string, content: string): void {
@@ -37,14 +46,20 @@ export class Stage {
     writeFileSync(join(this.repo, path), content);
   }
 
-  run(command: string, { input = "", env = {} }: { input?: string; env?: Record<string, string> } = {}): string {
-    const { success, stdout, stderr } = Bun.spawnSync(["/bin/sh", "-c", command], {
+  /** As `attempt`, for a command that has to succeed. Gives what it printed. */
+  run(command: string, options?: RunOptions): string {
+    const { code, stdout, stderr } = this.attempt(command, options);
+    if (code !== 0) throw new CliError(`The demo could not run \`${command}\`: ${stderr}`);
+    return stdout;
+  }
+
+  attempt(command: string, { input = "", env }: RunOptions = {}): { code: number; stdout: string; stderr: string } {
+    const { exitCode, stdout, stderr } = Bun.spawnSync(["/bin/sh", "-c", command], {
       cwd: this.repo,
       env: { HOME: this.root, PATH: `${this.bin}:${process.env.PATH}`, GIT_CONFIG_NOSYSTEM: "1", ...env },
       stdin: Buffer.from(input),
     });
-    if (!success) throw new CliError(`The demo could not run \`${command}\`: ${stderr.toString().trim()}`);
-    return stdout.toString().trimEnd();
+    return { code: exitCode, stdout: stdout.toString().trimEnd(), stderr: stderr.toString().trim() };
   }
 
   scene(title: string): void {
@@ -61,7 +76,7 @@ export class Stage {
     const tag = kind === "output" ? "" : kind;
     const lines = Bun.wrapAnsi(text, (process.stdout.columns ?? 120) - 13, { trim: false }).split("\n");
     for (const [at, line] of lines.entries())
-      this.print(`    ${this.paint(colour, (at === 0 ? tag : "").padEnd(7))}  ${line.trim()}`);
+      this.print(`    ${this.paint(colour, (at === 0 ? tag : "").padEnd(7))}  ${line.trimEnd()}`);
   }
 
   remove(): void {

@@ -1,44 +1,62 @@
 import { Actor } from "./actor.ts";
 import type { Stage } from "./stage.ts";
 
+const CART = `export function total(prices: number[]): number {
+  return prices.reduce((sum, price) => sum + price, 0);
+}
+
+export function format(cents: number): string {
+  return String(cents / 100);
+}
+`;
+
+const CART_TEST = `import { expect, test } from "bun:test";
+import { format, total } from "./cart.ts";
+
+test("total", () => expect(total([250, 100])).toBe(350));
+test("format", () => expect(Number(format(350))).toBe(3.5));
+`;
+
+const TEST_SUMMARY = /^ \d+ (pass|fail)|^ReferenceError/;
+
 /** The story of the demo. Only the agents are scripted: all that they are told comes from the real hook. */
 export function tour(stage: Stage): void {
   stage.scene("Setting up a scratch repository with agents init...");
-  const hook = stage.set({ "src/cart.ts": "// cart\n", "src/search.ts": "// search\n", "README.md": "# Shop\n" });
+  const hook = stage.set({ "src/cart.ts": CART, "src/cart.test.ts": CART_TEST });
 
-  stage.scene("1. An edit claims its file");
+  stage.scene("1. Two agents edit one file");
   const first = new Actor(stage, hook, "demo-1");
   first.prompt("Add coupons to the cart.");
   first.shell('agents set-task "Add coupons"');
-  first.edit("src/cart.ts", "// cart, with coupons\n");
-
-  stage.scene("2. A second session is told of the first, and refused what would harm it");
+  first.edit("src/cart.ts", "sum + price, 0);", "sum + price, 0) - coupon();");
   const second = new Actor(stage, hook, "demo-2");
-  second.prompt("Speed up the search.");
-  second.edit("src/search.ts", "// search, indexed\n");
-  second.edit("src/cart.ts", "// cart, rewritten\n");
-  second.shell('git add -A && git commit -qm "Index"');
+  second.prompt("Show prices with two decimals.");
+  second.edit("src/cart.ts", "String(cents / 100);", "(cents / 100).toFixed(2);");
 
-  stage.scene("3. A turn that used tools ends with the status box");
-  second.stop("The search is indexed.", "without the box");
-  const box = second.shell('agents status --task "Speed up the search"');
-  second.stop(`The search is indexed.\n${box}`, "with the box, and passes");
+  stage.scene("2. A test fails on the other's half-done work, so it tests its own alone");
+  second.shell("bun test", TEST_SUMMARY);
+  second.shell("agents run -- bun test", TEST_SUMMARY);
 
-  stage.scene("4. Prompts carry only news");
-  second.prompt("Thanks. Anything else?");
-  const third = new Actor(stage, hook, "demo-3");
-  third.prompt("Write the changelog.");
-  third.shell(`agents send ${first.name} "Which coupon codes should the changelog list?"`);
-  third.prompt("Go on.");
+  stage.scene("3. It commits only its own lines");
+  second.shell('git commit -am "Show two decimals"');
+  second.shell('agents commit -m "Show two decimals"');
+  second.shell("git show", /^[-+] /);
+
+  stage.scene("4. A turn that used tools ends with the status box");
+  second.stop("Prices have two decimals.", "without the box");
+  const box = second.shell('agents status --task "Format prices"');
+  second.stop(`Prices have two decimals.\n${box}`, "with the box, and passes");
 
   stage.scene("5. Damage that no hook saw is noticed, and undone");
   stage.action("someone", "runs, in another terminal: git checkout -- src/cart.ts");
   stage.run("git checkout -- src/cart.ts");
-  first.shell("cat src/cart.ts");
-  first.shell("agents restore src/cart.ts && cat src/cart.ts");
+  first.shell("grep -c coupon src/cart.ts");
+  first.shell("agents restore src/cart.ts");
 
   stage.scene("6. What you see");
-  stage.action("you", "run: agents status");
-  stage.aside("output", stage.run("agents status"));
+  for (const command of ["agents status", `agents diff ${first.name}`]) {
+    stage.action("you", `run: ${command}`);
+    stage.aside("output", stage.run(command));
+  }
   stage.scene("To try it with real agents, run agents init in a checkout of yours.");
 }
