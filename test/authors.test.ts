@@ -58,6 +58,16 @@ describe("two agents in one file", () => {
     expect(await changesOf(checkout, ada.name)).toEqual(ADAS);
   });
 
+  test("a whole-file write may not undo a peer's deletion unread, and is not sent to read a file that is gone", async () => {
+    const { ada, bo } = await sharing(machine, { edited: false });
+    await ada.edit("app.ts", "export function one() {\n  return 1;\n}\n\n", "");
+    await ada.shell("rm notes.md");
+    await ada.write("logo.png", "\0ada");
+    expect((await bo.write("app.ts", `${APP}// more\n`)).refusal).toContain("Read the file first");
+    expect((await bo.write("notes.md", "mine\n")).refusal).toContain("Their change is that the file is deleted.");
+    expect((await bo.shell("echo >> logo.png")).refusal).toContain("not tracked by line");
+  });
+
   test("a second writer waits for the first", async () => {
     const { checkout, ada, bo } = await sharing(machine, { edited: false });
     const first = await ada.requestEdit("app.ts", "return 1", "return 'ada'");

@@ -58,11 +58,17 @@ export function waysToAsk(conflicts: readonly Conflict[], format: CommandFormat)
   return `run ${waitHelps ? `${command(format, "wait", live.files)} or ` : ""}${send}, or ask the user`;
 }
 
-function adviceOn({ reason, rule, danger }: Conflict, circumstances: Circumstances, format: CommandFormat): string {
+function adviceOn(
+  { reason, rule, danger, indivisible }: Conflict,
+  circumstances: Circumstances,
+  format: CommandFormat,
+): string {
   const { gitVerbs = [], own, ownStash } = circumstances;
   const { cli } = format;
   if (danger) return adviceOnDanger(danger, gitVerbs, format);
   if (reason === "stash") return ownStash ? `Your own entry is ${ownStash}.` : "You have no entry of your own.";
+  if (indivisible === "deleted") return "Their change is that the file is deleted.";
+  if (indivisible === "whole") return "That file is not tracked by line, so every edit of it counts.";
   if (reason === "rewrite") return "Adding whole lines beside theirs is fine.";
   if (reason === "unforeseen") return "An edit tool or a patch passes if it leaves their lines alone.";
   if (reason === "commit") {
@@ -73,7 +79,7 @@ function adviceOn({ reason, rule, danger }: Conflict, circumstances: Circumstanc
   if (gitVerbs.includes("pull")) return `\`${cli} pull\` updates the branch and keeps everyone's changes.`;
   if (gitVerbs.includes("stash"))
     return `\`${cli} run --head -- <command>\` runs a command without anyone's changes, and \`${cli} run -- <command>\` with only yours.`;
-  if (rule === "write") return "Read the file first, and keep those lines.";
+  if (rule === "write") return "Read the file first, and keep their changes.";
   if (!own?.files.length) return "";
   return `${commandOn(format, "discard", own.files, { orAll: own.isAll })} takes out only your own changes there.`;
 }

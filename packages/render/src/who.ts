@@ -39,5 +39,6 @@ function authorRow({
   const more = lines.length > MOST_RUNS ? ` and ${plural(lines.length - MOST_RUNS, "more place")}` : "";
   const parts = [file && WHOLE[file], lines.length > 0 && linesOf(lines.slice(0, MOST_RUNS)) + more];
   const mark = inferred ? " (inferred)" : inherited ? " (from before)" : "";
-  return [oneLine(label) + mark, `+${added} -${removed}`, parts.filter(Boolean).join(", ")];
+  const size = file === "whole" && added + removed === 0 ? "" : `+${added} -${removed}`;
+  return [oneLine(label) + mark, size, parts.filter(Boolean).join(", ")];
 }

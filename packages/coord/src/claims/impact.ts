@@ -64,15 +64,15 @@ function impactOfWrite(tx: Transaction, actor: string, touch: Touch, steps: Touc
   const worst: Harm = isBlind ? "wipe" : "rewrite";
   const { version, content } = tx.access.read(file);
   const after = version && !content ? undefined : applyWrites(tx, steps, version, content);
-  const foreseen = { touch, digest: after?.digest };
+  const foreseen = { touch, digest: after?.digest, indivisible: version ? undefined : ("deleted" as const) };
   if (claim.shares.every(({ id, mark }) => id === actor && !mark)) return { ...foreseen, harms: [] };
 
   const weave = recordOf(tx, file)?.weave;
   if (!weave || isWhole(weave)) {
     const isFormatting = steps.every(({ how }) => how === "format");
-    return { ...foreseen, harms: onAll(claim, isFormatting ? "beside" : worst) };
+    return { ...foreseen, indivisible: "whole", harms: onAll(claim, isFormatting ? "beside" : worst) };
   }
-  if (!after) return { touch, harms: onAll(claim, harmOfUnknown(steps, worst)) };
+  if (!after) return { ...foreseen, harms: onAll(claim, harmOfUnknown(steps, worst)) };
   // What a shell command writes may be mere reformatting. What an edit tool writes never is.
   const how = steps.every(({ byTool }) => byTool) ? "edit" : "overwrite";
   const { rewritten, removed } = record({ weave, next: after.version, author: actor, how });

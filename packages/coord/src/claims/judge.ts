@@ -14,6 +14,8 @@ export type Harm = "beside" | "unforeseen" | "rewrite" | "wipe" | "commit";
 /** What a call would do to one file, and to whose lines there. */
 export interface Impact {
   touch: Touch;
+  /** Why there is no room for an edit beside those lines. */
+  indivisible?: "whole" | "deleted";
   harms: { share: Pick<Share, "id" | "mark">; harm: Harm }[];
 }
 
@@ -29,12 +31,13 @@ export interface Conflict extends Party {
   rule: Touch["kind"] | "stash" | Danger["kind"];
   /** Set when the lines are the caller's own, but only in this way. */
   mark?: Share["mark"];
+  indivisible?: Impact["indivisible"];
   files: FileRef[];
   /** Set when it is about something other than uncommitted lines. */
   danger?: Danger;
 }
 
-export type Finding = Pick<Conflict, "id" | "ruling" | "reason" | "rule" | "mark"> & { file?: FileRef };
+export type Finding = Pick<Conflict, "id" | "ruling" | "reason" | "rule" | "mark" | "indivisible"> & { file?: FileRef };
 
 type Relation = "own" | "family" | "working" | "resting" | "gone" | "nobody" | "assumed";
 
@@ -84,7 +87,10 @@ export function conflictsOf(situation: Situation, findings: readonly Finding[]):
   const worstFirst = findings
     .filter(({ ruling }) => ruling !== "pass")
     .sort((a, b) => RULINGS.indexOf(b.ruling) - RULINGS.indexOf(a.ruling));
-  const alike = Map.groupBy(worstFirst, ({ id, ruling, reason, mark }) => `${ruling} ${reason} ${mark} ${id}`);
+  const alike = Map.groupBy(
+    worstFirst,
+    ({ id, ruling, reason, mark, indivisible }) => `${ruling} ${reason} ${mark} ${indivisible} ${id}`,
+  );
   return [...alike.values()].flatMap((found) => {
     const files = distinct(found.flatMap(({ file }) => file ?? []));
     return found.slice(0, 1).map(({ file, ...finding }) => ({
@@ -95,12 +101,19 @@ export function conflictsOf(situation: Situation, findings: readonly Finding[]):
   });
 }
 
-function onLines(situation: Situation, actor: string, { touch, harms }: Impact): Finding[] {
+function onLines(situation: Situation, actor: string, { touch, harms, indivisible }: Impact): Finding[] {
   const { file, kind, sweep } = touch;
   const claim = situation.view.claims[fileKey(file)];
   return harms.map(({ share: { id, mark }, harm }) => {
     const relation = relationOf(situation, actor, { id, mark }, claim);
-    const finding = { id, reason: harm, rule: kind, file, mark: relation === "assumed" ? mark : undefined };
+    const finding = {
+      id,
+      reason: harm,
+      rule: kind,
+      file,
+      indivisible,
+      mark: relation === "assumed" ? mark : undefined,
+    };
     const ruling = TABLE[relation][harm];
     if (relation === "assumed" && !sweep) return { ...finding, ruling: "pass" };
     const isExcused = harm !== "wipe" && stops({ ruling }) && isShared(situation.settings, file.path);
