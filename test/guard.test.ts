@@ -16,8 +16,6 @@ async function scene(settings?: object) {
   return { checkout, a, b };
 }
 
-const advice = (refusal) => /this is safe: `(.*)`/.exec(refusal)?.[1];
-
 describe("shell-guard.jsonl", () => {
   const lines = readFileSync(join(import.meta.dir, "fixtures/shell-guard.jsonl"), "utf8")
     .trim()
@@ -34,22 +32,6 @@ describe("shell-guard.jsonl", () => {
   });
 });
 
-test.each([
-  "git add -A && git commit -m mine",
-  "git commit -am mine",
-  "git stash -u",
-  "git reset --hard",
-  "rm src/*.ts",
-])("the advice for %p runs, and leaves the peer's work alone", async (command) => {
-  const { checkout, a, b } = await scene();
-  const { refusal } = await a.shell(command);
-  expect((await a.shell(advice(refusal))).result).toMatchObject({ code: 0 });
-  const ofB = await checkout.git("status", "--porcelain", "--", "src/b.ts", "src/new-b.ts", "docs");
-  expect(ofB).toBe(' M "docs/b notes.md"\n M src/b.ts\n?? src/new-b.ts\n');
-  expect(await checkout.git("status", "--porcelain", "src/a.ts")).not.toContain("M");
-  expect([(await a.read()).context, (await b.read()).context]).toEqual(["", ""]);
-});
-
 test("with no peer's work in the checkout, nothing is refused", async () => {
   const { checkout, a } = await scene();
   await checkout.commitAll();
@@ -60,13 +42,11 @@ test("with no peer's work in the checkout, nothing is refused", async () => {
 });
 
 test("a commit may not sweep in what a peer has staged", async () => {
-  const { checkout, a, b } = await scene();
+  const { a, b } = await scene();
   await b.shell("git add src/b.ts");
   await a.shell("git add src/a.ts");
-  const { refusal } = await a.shell("git commit -m mine");
-  expect(advice(refusal)).toBe("git commit -m mine -- src/a.ts");
-  await a.shell(advice(refusal));
-  expect(await checkout.git("diff", "--cached", "--name-only")).toBe("src/b.ts\n");
+  expect((await a.shell("git commit -m mine")).refusal).toContain(b.label);
+  expect((await a.shell("git commit -m mine -- src/a.ts")).result).toMatchObject({ code: 0 });
 });
 
 test("popping a peer's stash is refused, from another worktree too, naming one's own entry", async () => {
@@ -77,7 +57,7 @@ test("popping a peer's stash is refused, from another worktree too, naming one's
   await side.shell("git stash");
   await b.shell("git stash push -- src/b.ts");
   expect((await side.shell("git stash pop")).refusal).toMatch(
-    new RegExp(`${b.label}.*Your own entry is stash@\\{1\\}`),
+    new RegExp(`${b.label}.*Your own entry is stash@\\{1\\}`, "s"),
   );
   expect((await side.shell("git stash pop 'stash@{1}'")).result).toMatchObject({ code: 0 });
   expect((await b.shell("git stash pop")).result).toMatchObject({ code: 0 });
@@ -102,7 +82,7 @@ test("a visible shell write claims beforehand, and a refused one keeps no claim"
 describe("a script's writes", () => {
   const script = (path) => `bun -e 'await Bun.write("${path}", "scripted " + Math.random())'`;
 
-  test("are claimed afterwards, and what it merely found is not", async () => {
+  test("are its session's, and what it merely found is the person's", async () => {
     const { checkout, a } = await scene();
     checkout.write({ "README.md": "a person's edit\n" });
     await a.shell(script("src/free.ts"));
@@ -110,33 +90,31 @@ describe("a script's writes", () => {
     expect([holders["src/free.ts"], holders["README.md"]]).toEqual([a.name, undefined]);
   });
 
-  test("are not claimed when a peer's call overlapped", async () => {
-    const { checkout, a, b } = await scene();
-    const call = await a.requestShell("./generate");
-    await b.shell("./also-opaque");
-    checkout.write({ "src/free.ts": "whose?\n" });
-    await call.succeed();
-    expect((await checkout.holders())["src/free.ts"]).toBeUndefined();
-  });
-
   test("do not include a file that was released while it ran", async () => {
     const { checkout, a, b } = await scene();
-    const call = await a.requestShell("npm test");
+    const call = await a.requestShell("./generate");
     await b.agents("release");
     await call.succeed();
-    expect(Object.keys(await checkout.holders()).sort()).toEqual(["src/a.ts", "src/new-a.ts"]);
-  });
-
-  test("are disowned when the file next changes outside any call", async () => {
-    const { checkout, a, b } = await scene();
-    await a.shell(script("src/free.ts"));
-    checkout.write({ "src/free.ts": "a person's edit\n" });
-    expect((await b.requestWrite("src/free.ts")).refusal).toBeUndefined();
+    expect((await a.agents("diff", "--stat")).stdout).not.toContain("b.ts");
+    expect((await checkout.holders())["src/b.ts"]).toBe(b.name);
   });
 });
 
+test("a mode that chmod sets is its session's, and no inference", async () => {
+  const { a } = await scene();
+  await a.shell("chmod +x src/free.ts src/b.ts");
+  expect((await a.agents("diff")).stdout.match(/new mode 100755/g)).toHaveLength(2);
+  expect((await a.agents("discard")).code).toBe(0);
+  expect((await a.agents("diff")).stdout).toBe("");
+});
+
+test.each(["git apply -R", "patch -R -p1"])("a patch of unknown text for %s is confirmed", async (command) => {
+  const { a, b } = await scene();
+  expect((await a.requestShell(`agents diff ${b.name} | ${command}`)).refusal).toContain(b.label);
+});
+
 test.each([
-  ["warn", expect.stringContaining("Abreast warning")],
+  ["warn", expect.stringContaining("Abreast: warning")],
   ["off", ""],
 ])("guard.mode %s lets a harmful command pass, and the holder can still restore", async (mode, context) => {
   const { checkout, a, b } = await scene({ guard: { mode } });
@@ -149,14 +127,11 @@ test.each([
   expect(checkout.read("src/b.ts")).toBe("edit by b\n");
 });
 
-test("a command past a limit passes, with a notice", async () => {
-  const { a } = await scene();
+test("a sweep past a limit is refused, and says why", async () => {
+  const { a, b } = await scene();
   const commands = [`git stash #${"x".repeat(1024 * 1024)}`, `${"echo $(".repeat(70)}git stash${")".repeat(70)}`];
   for (const command of commands) {
-    expect(await a.requestShell(command)).toMatchObject({
-      refusal: undefined,
-      context: expect.stringContaining("limit"),
-    });
+    expect((await a.requestShell(command)).refusal).toMatch(new RegExp(`could not be followed.*${b.label}`, "s"));
   }
 });
 
@@ -192,18 +167,9 @@ test("a formatter's sweep claims only what it changes", async () => {
   expect(await checkout.holders()).toEqual({ "src/b.ts": a.name });
 });
 
-test("advice never reaches a person's uncommitted files", async () => {
-  const { checkout, a } = await scene();
-  checkout.write({ "src/notes.ts": "a person's notes\n" });
-  for (const command of ["git clean -fd", "git add -A", "rm src/*.ts"]) {
-    expect(advice((await a.shell(command)).refusal)).not.toContain("notes");
-  }
-});
-
-test("a pathspec does not limit git stash --staged, so it is neither passed nor advised", async () => {
+test("a pathspec does not limit git stash --staged", async () => {
   const { a, b } = await scene();
   await b.shell("git add src/b.ts");
   await a.shell("git add src/a.ts");
-  const { refusal } = await a.requestShell("git stash push --staged -- src/a.ts");
-  expect([refusal, advice(refusal)]).toEqual([expect.stringContaining(b.label), undefined]);
+  expect((await a.requestShell("git stash push --staged -- src/a.ts")).refusal).toContain(b.label);
 });

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Event } from "@abreast/events-v3";
 import { Random } from "../packages/events-v3/test/support/random.ts";
 import { type Checkout, checkoutOn, type Session } from "./support/checkout.ts";
+import { whileLocked } from "./support/locks.ts";
 import { Machine, PACKAGE_ROOT } from "./support/machine.ts";
 
 const machine = new Machine().withAgents();
@@ -69,17 +70,7 @@ test("16 sessions, with hooks killed at random, lose and double nothing that was
 });
 
 describe.each(["SIGCONT", "SIGKILL"] as const)("a holder paused until %s", (signal) => {
-  async function whilePaused(checkout: Checkout, lock: "claim" | "lease", work: () => Promise<void>): Promise<void> {
-    const script = join(import.meta.dir, "support/paused-holder.ts");
-    const holder = Bun.spawn([process.execPath, script, checkout.state, lock]);
-    try {
-      await holder.stdout.getReader().read();
-      await work();
-    } finally {
-      holder.kill(signal);
-      await holder.exited;
-    }
-  }
+  const whilePaused = (checkout, lock, work) => whileLocked(checkout, lock, work, signal);
 
   test("is not robbed of the lease, and stops no hook", async () => {
     const { checkout, bo, ledger } = await twoSessions();

@@ -68,7 +68,7 @@ describe.skipIf(cannotRunClients())("Claude Code and Codex", () => {
     expect(await checkout.json("ledger", "verify")).toMatchObject({ diagnostics: [] });
   });
 
-  test.todo("when one breaks the build, the other is told, tests its work alone, and commits what passes", async () => {
+  test("when one breaks the build, the other is told, tests its work alone, and commits what passes", async () => {
     const checkout = await wired({
       "add.js": ADD,
       "subtract.js": SUBTRACT,

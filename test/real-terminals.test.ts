@@ -68,7 +68,7 @@ describe.skipIf(lacksTmux || cannotRunClients())("in a terminal", () => {
     expect(await checkout.holders()).toEqual({ "src/new.ts": nameIn(opening) });
 
     await claude.enter("/background");
-    await claude.shows("backgrounded");
+    await claude.shows("claude attach");
     const isTakenOver = async () => (await checkout.holders())["src/new.ts"] !== nameIn(opening);
     await until(isTakenOver, () => "The backgrounded session has no successor");
     expect(await checkout.json("list")).toMatchObject([{ files: ["src/new.ts"] }]);

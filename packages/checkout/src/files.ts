@@ -1,5 +1,5 @@
-import { lstatSync, readFileSync, readlinkSync, type Stats } from "node:fs";
-import { dirname, isAbsolute, resolve } from "node:path";
+import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats, statSync } from "node:fs";
+import { basename, dirname, isAbsolute, resolve } from "node:path";
 import { ABSENT, type FileRef } from "@abreast/coord";
 import { codeOf } from "./errors.ts";
 import { type Checkout, nearestCheckout, realPath } from "./locate.ts";
@@ -30,7 +30,7 @@ export function fileAt(checkout: Checkout, path: string): FileRef | undefined {
 
 export function statOf(path: string): Stats | undefined {
   try {
-    return lstatSync(path, { throwIfNoEntry: false });
+    return lstatSync(onDisk(path), { throwIfNoEntry: false });
   } catch (error) {
     // A path that cannot exist, or be reached, is as absent as one that does not.
     if (["ENOTDIR", "ENAMETOOLONG", "ELOOP", "EACCES", "ERR_INVALID_ARG_VALUE"].includes(codeOf(error) ?? ""))
@@ -46,8 +46,24 @@ export function stampOf(stats: Stats | undefined): string {
 
 /** What git would store for the file: its bytes, or a link's target. */
 export function contentOf(path: string, stats: Stats): Buffer | undefined {
-  if (stats.isSymbolicLink()) return readlinkSync(path, "buffer");
-  return stats.isFile() ? readFileSync(path) : undefined;
+  if (stats.isSymbolicLink()) return readlinkSync(onDisk(path), "buffer");
+  return stats.isFile() ? readFileSync(onDisk(path)) : undefined;
+}
+
+/** Git cannot be given a name that is not UTF-8, so such a file is guarded, but cannot be committed or discarded. */
+export function hasUtf8Name(path: string): boolean {
+  return Buffer.from(path).equals(Buffer.from(onDisk(path)));
+}
+
+/** Paths are text, with U+FFFD for bytes that are not UTF-8. This finds the bytes again, while the file exists. */
+function onDisk(path: string): string | Buffer {
+  if (!path.includes("\uFFFD")) return path;
+  const [directory, name] = [onDisk(dirname(path)), basename(path)];
+  const isListable = existsSync(directory) && statSync(directory).isDirectory();
+  const entry = isListable
+    ? readdirSync(directory, "buffer").find((bytes) => `${Buffer.from(bytes)}` === name)
+    : undefined;
+  return Buffer.concat([directory, "/", entry ?? name].map((part) => Buffer.from(part)));
 }
 
 export function blobId(content: Uint8Array): string {

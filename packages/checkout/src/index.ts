@@ -7,7 +7,7 @@ export { readMessage, subjectOf, tidyMessage } from "./commit/message.ts";
 export { makeCommit, type PreparedCommit } from "./commit/prepare.ts";
 export { CliError, codeOf, isReadOnly, messageOf, remedyFor, usageError } from "./errors.ts";
 export { clearFailures, recentFailures, recordFailure } from "./failures.ts";
-export { fileAt, stampOf, statOf, writeTarget } from "./files.ts";
+export { fileAt, hasUtf8Name, stampOf, statOf, writeTarget } from "./files.ts";
 export { askGit, runGit, setGitDeadline } from "./git.ts";
 export { inTurn, moveHead, untilDone, waitForIndex } from "./head/move.ts";
 export { headRef, requireNoOperation, resolveCommit } from "./head/state.ts";
@@ -21,10 +21,9 @@ export { runInTree } from "./private-tree/command.ts";
 export { removePrivateTrees } from "./private-tree/slots.ts";
 export { type PrivateTree, type Progress, withPrivateTree } from "./private-tree/tree.ts";
 export { processOf } from "./processes.ts";
-export { type FileConflict, pathsReached } from "./pull/incoming.ts";
-export { type PullPlan, planPull } from "./pull/plan.ts";
+export { pathsReached } from "./pull/incoming.ts";
+export { planPull } from "./pull/plan.ts";
 export {
-  type CommitConflict,
   fetchUpstream,
   type Rebased,
   rebaseOnto,

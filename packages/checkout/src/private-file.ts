@@ -1,5 +1,6 @@
-import { chmodSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { giveToDirectoryOwner, makePrivateDirectory } from "@abreast/events-v3";
 
 /** A file's next content, written beside it. */
 export interface DraftFile {
@@ -26,6 +27,7 @@ export function draftFile(
   };
   orAbandon(() => {
     writeFileSync(draft, content, options);
+    giveToDirectoryOwner(draft);
     if (options.mode !== undefined) chmodSync(draft, options.mode);
   });
   return { commit: () => orAbandon(() => renameSync(draft, path)), abandon };
@@ -33,6 +35,6 @@ export function draftFile(
 
 /** Replaces an owner-only file of the state, and makes its directories. */
 export function replaceFile(path: string, content: string | Uint8Array, options: { flush?: boolean } = {}): void {
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  makePrivateDirectory(dirname(path));
   draftFile(path, content, { mode: 0o600, ...options }).commit();
 }

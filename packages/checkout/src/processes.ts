@@ -1,9 +1,8 @@
-import { existsSync, readlinkSync } from "node:fs";
-import type { Process } from "@abreast/events-v3";
+import { existsSync, readFileSync, readlinkSync, statSync } from "node:fs";
+import type { Origin, Process } from "@abreast/events-v3";
 import { codeOf } from "./errors.ts";
 
 const PID_NAMESPACE = "/proc/self/ns/pid";
-
 let scope: string | undefined;
 
 /** A container or a sandbox that shares the checkout numbers its processes anew. */
@@ -24,4 +23,15 @@ export function mayBeRunning({ pid, scope }: Process): boolean {
   } catch (error) {
     return codeOf(error) !== "ESRCH";
   }
+}
+
+/** Only Linux tells the host and the boot this cheaply. Elsewhere all look alike. */
+export function originOf(stateDir: string): Origin {
+  const hashOf = (text: string): string => Bun.hash.crc32(text).toString(36);
+  const ofKernel = (name: string): string => {
+    const path = `/proc/sys/kernel/${name}`;
+    return existsSync(path) ? hashOf(readFileSync(path, "utf8")) : "";
+  };
+  const inode = statSync(stateDir).ino;
+  return { host: ofKernel("hostname"), boot: ofKernel("random/boot_id"), path: hashOf(stateDir), inode };
 }

@@ -1,8 +1,9 @@
-import { existsSync } from "node:fs";
+import { closeSync, existsSync, openSync, readSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { FileStatus } from "@abreast/coord";
 import { stampOf, statOf } from "./files.ts";
 import { runGit } from "./git.ts";
+import { nearestCheckout } from "./locate.ts";
 
 /** Git matches every index entry against every pathspec, so past this many it is quicker to list everything. */
 const MOST_PATHSPECS = 32;
@@ -87,6 +88,25 @@ export class StatusReader {
       else if (!path.endsWith("/"))
         listing.set(path, entry.startsWith("??") && !listing.has(path) ? "untracked" : "changed");
     }
+    for (const path of hiddenFiles(root, paths)) listing.set(path, "changed");
     return listing;
   }
+}
+
+/** `git status` never looks at a file marked `skip-worktree`, so any may have changed. A sparse checkout's are absent. */
+function hiddenFiles(root: string, paths: readonly string[]): string[] {
+  const gitDir = nearestCheckout(root, () => true)?.worktree.gitDir ?? root;
+  if (!mayHaveMarks(join(gitDir, "index")) || existsSync(join(gitDir, "info/sparse-checkout"))) return [];
+  const { stdout } = runGit(root, ["--literal-pathspecs", "ls-files", "-t", "-z", "--", ...paths]);
+  const marked = Array.from(stdout.matchAll(/(?<=^|\0)S ([^\0]+)/g), ([, path]) => `${root}/${path}`);
+  return marked.filter((path) => statOf(path));
+}
+
+/** The usual index is of version 2, which has no room for the mark. Knowing that saves every edit a second git. */
+function mayHaveMarks(index: string): boolean {
+  if (!existsSync(index)) return false;
+  const [file, header] = [openSync(index, "r"), Buffer.alloc(8)];
+  readSync(file, header);
+  closeSync(file);
+  return header.readUInt32BE(4) !== 2;
 }

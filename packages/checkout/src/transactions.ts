@@ -1,4 +1,4 @@
-import { refreshClaims, Transaction, type View } from "@abreast/coord";
+import { endDeadSessions, refreshClaims, Transaction, type View } from "@abreast/coord";
 import type { Draft } from "@abreast/events-v3";
 import { Access } from "./access/access.ts";
 import type { Workspace } from "./workspace.ts";
@@ -25,6 +25,7 @@ export function dryRun<R>(workspace: Workspace, decide: (tx: Transaction, access
 /** A dry run whose view has what has happened since the last hook: commits, losses, the person's edits. */
 export function currentState(workspace: Workspace): Transaction {
   return dryRun(workspace, (tx) => {
+    endDeadSessions(tx, Number.POSITIVE_INFINITY);
     refreshClaims(tx, { glance: "all", worktree: workspace.checkout.worktree.name });
     return tx;
   });

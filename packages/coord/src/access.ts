@@ -1,5 +1,5 @@
 import type { Version, Weave } from "@abreast/changes";
-import type { FileState, Process } from "@abreast/events-v3";
+import type { FileState, Origin, Process } from "@abreast/events-v3";
 import type { History } from "./hazards/hazard.ts";
 import type { FileRef } from "./view.ts";
 
@@ -53,6 +53,7 @@ export interface CheckoutAccess {
 
   /** False only when the process is known to be gone. */
   mayBeRunning(process: Process): boolean;
+  origin(): Origin;
 }
 
 /** A file as it is now. */
@@ -89,7 +90,7 @@ export interface Removal {
   after: Weave;
 }
 
-export type CopyReason = "held" | "found" | "discarded" | "lost" | "replaced";
+type CopyReason = "held" | "found" | "discarded" | "lost" | "replaced";
 
 /** What must be on disk before a decision's events are. */
 export type Save =

@@ -3,10 +3,10 @@ export * from "./access.ts";
 export { mentionsIn } from "./claims/attribution.ts";
 export { heirOf, idsOf, type Party, parseAuthor, partyOf } from "./claims/authors.ts";
 export type { Conflict } from "./claims/judge.ts";
-export { recordId, weaveNow } from "./claims/records.ts";
+export { recordId } from "./claims/records.ts";
 export { refreshClaims } from "./claims/refresh.ts";
 export { type Rewrite, requireNoWriters } from "./claims/rewrites.ts";
-export { distinct, fileKey, holdings, pathsByHolder } from "./files.ts";
+export { distinct, fileKey, holdings } from "./files.ts";
 export { isWrite } from "./fold/claims.ts";
 export { oldestNeeded, projection } from "./fold/projection.ts";
 export type * from "./hazards/hazard.ts";
@@ -30,7 +30,6 @@ export {
   instanceId,
   intentOf,
   isFamily,
-  isLive,
   labelOf,
   lineage,
   sessionsCalled,

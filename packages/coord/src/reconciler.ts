@@ -24,10 +24,18 @@ export function endDeadPeers(tx: Transaction, self: string): void {
 function endIfGone(tx: Transaction, id: string): boolean {
   const session = tx.view.sessions[id];
   if (!session || session.ended) return false;
-  const { process } = session.facts;
-  if (process && !tx.access.mayBeRunning(process)) endSession(tx, session, "process_gone");
+  if (isKnownToBeGone(tx, session)) endSession(tx, session, "process_gone");
   else if (tx.now - session.heartbeatAt > SILENCE_MS) endSession(tx, session, "silence");
   return session.ended !== undefined;
+}
+
+function isKnownToBeGone({ access }: Transaction, { facts: { process, origin } }: Session): boolean {
+  const here = access.origin();
+  if (origin && origin.host !== here.host) return false;
+  // A checkout that is moved keeps its inode. A copy has another, and its sessions work in the original.
+  const isCopy = origin && origin.path !== here.path && origin.inode !== here.inode;
+  if (isCopy || (origin && origin.boot !== here.boot)) return true;
+  return process !== undefined && !access.mayBeRunning(process);
 }
 
 /** Ends a session with all that it left open: its subagents, its calls and its turn. */

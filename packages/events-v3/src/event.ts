@@ -27,9 +27,14 @@ function shareSchema() {
   return v.object({ id: text, mark, added: count, removed: count });
 }
 
-/** An operating-system process. A pid means something only within its `scope`: one host, boot and pid namespace. */
+/** An operating-system process. A pid means something only within its `scope`, a pid namespace, and its `origin`. */
 export function processSchema() {
   return v.object({ pid: count, scope: text });
+}
+
+/** Where a session began: hashes of the host, of its boot and of the state's path, and the state's inode. */
+function originSchema() {
+  return v.object({ host: text, boot: text, path: text, inode: v.number() });
 }
 
 /** What a hook newly learned about its session. */
@@ -41,6 +46,7 @@ export function factsSchema() {
       parent: text,
       teammate: v.boolean(),
       process: processSchema(),
+      origin: originSchema(),
       transcript: text,
       context_window: count,
       context_tokens: count,
@@ -52,7 +58,7 @@ export function factsSchema() {
 export const ACTIONS = ["read", "edit", "shell", "script", "delegate", "other"] as const;
 export const LIFECYCLES = ["active", "blocked", "done"] as const;
 /** Where an author stands, in one file. `working` is in a turn. */
-export const PRESENCES = ["working", "idle", "stale", "ended", "done", "released", PERSON, UNKNOWN] as const;
+const PRESENCES = ["working", "idle", "stale", "ended", "done", "released", PERSON, UNKNOWN] as const;
 export const WAIT_OUTCOMES = ["claimed", "timed_out", "holder_idle", "yielded", "abandoned"] as const;
 
 /** `finished`: the client does not say how it went. `abandoned`: the client never closed it. */
@@ -261,4 +267,5 @@ export type NewEvent = EventBody & Omit<Envelope, "id" | "intake">;
 export type Facts = v.InferOutput<ReturnType<typeof factsSchema>>;
 export type FileState = v.InferOutput<ReturnType<typeof stateSchema>>;
 export type Share = v.InferOutput<ReturnType<typeof shareSchema>>;
+export type Origin = v.InferOutput<ReturnType<typeof originSchema>>;
 export type Process = v.InferOutput<ReturnType<typeof processSchema>>;

@@ -5,6 +5,7 @@ export { StoreError } from "./errors.ts";
 export * from "./event.ts";
 export { initialiseStore } from "./format.ts";
 export { isId } from "./ids.ts";
+export { giveToDirectoryOwner, makePrivateDirectory } from "./ownership.ts";
 export type { Projection } from "./snapshots.ts";
 export { Store, type StoreOptions } from "./store.ts";
 export { systemDisk } from "./system-disk.ts";

@@ -4,7 +4,6 @@ import {
   fdatasyncSync,
   fstatSync,
   fsyncSync,
-  mkdirSync,
   openSync,
   readdirSync,
   readSync,
@@ -15,9 +14,9 @@ import {
 } from "node:fs";
 import type { Disk, Lock } from "./disk.ts";
 import { tryFlock } from "./flock.ts";
+import { giveToDirectoryOwner, makePrivateDirectory } from "./ownership.ts";
 
 const FILE_MODE = 0o600;
-const DIRECTORY_MODE = 0o700;
 const LONGEST_PAUSE_MS = 8;
 
 /** A directory where a file should be, or the reverse, is as good as nothing. */
@@ -36,7 +35,7 @@ export const systemDisk: Disk = {
   truncate: truncateSync,
   rename: renameSync,
   remove: (path) => rmSync(path, { recursive: true, force: true }),
-  makeDirectory: (path) => void mkdirSync(path, { recursive: true, mode: DIRECTORY_MODE }),
+  makeDirectory: makePrivateDirectory,
 
   flush: (path) => unlessAbsent(() => withFile(path, "r+", fdatasyncSync)),
   flushDirectory: (path) => withFile(path, "r", fsyncSync),
@@ -47,7 +46,7 @@ export const systemDisk: Disk = {
 
 /** Polls, because a blocking `flock` cannot be given a deadline. */
 function acquire(path: string, flags: string, deadline: number): Lock | undefined {
-  const file = openSync(path, flags, FILE_MODE);
+  const file = open(path, flags);
   let held = false;
   try {
     for (let pauseMs = 1; ; pauseMs = Math.min(pauseMs + 1, LONGEST_PAUSE_MS)) {
@@ -73,8 +72,14 @@ function readToEnd(file: number, offset: number): Buffer {
   return bytes.subarray(0, filled);
 }
 
-function withFile<R>(path: string, flags: string, use: (file: number) => R): R {
+function open(path: string, flags: string): number {
   const file = openSync(path, flags, FILE_MODE);
+  if (flags === "a") giveToDirectoryOwner(path);
+  return file;
+}
+
+function withFile<R>(path: string, flags: string, use: (file: number) => R): R {
+  const file = open(path, flags);
   try {
     return use(file);
   } finally {

@@ -70,6 +70,11 @@ export function write(place: Place, word: string, manner?: Manner): void {
   if (!STREAM.test(word)) for (const file of targets(place, [word], true)) put(place, file, undefined, manner);
 }
 
+/** An unknown patch in reverse is most likely a diff of the working tree, and so of anyone's lines. */
+export function editAnyUnder({ simulation }: Place, directory: string): void {
+  simulation.record({ kind: "write", path: directory, tree: true, sweep: true, how: "in_place" });
+}
+
 /** Opens a file for output, through any link. The function that it gives is to be told the output. */
 export function open(place: Place, word: string, append: boolean): (output: Lazy) => void {
   const { simulation } = place;

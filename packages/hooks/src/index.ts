@@ -1,4 +1,4 @@
-export type { Adapter, ContextUse, Delivery, Environment, Host, TextEdit } from "./adapter.ts";
+export type { Adapter, ContextUse, Delivery, Environment, Host } from "./adapter.ts";
 export { adapterFor, adapters } from "./clients.ts";
 export { applyEdit } from "./edits.ts";
 export { CRASH_ALERT } from "./fail-open.ts";

@@ -158,8 +158,8 @@ function moveHeadTo({ workspace, caller }: Job, commit: PreparedCommit, chosen: 
   if (paths.length === 0) return advanceHead(worktree, commit, chosen, []) !== undefined;
 
   let isMoved = false;
-  operate(workspace, caller, (tx) => {
-    const uncommitted = filesInHead(tx, caller?.id ?? PERSON, { worktree: worktree.name, paths });
+  operate(workspace, caller, (tx, access) => {
+    const uncommitted = filesInHead(tx, access, caller?.id ?? PERSON, { worktree: worktree.name, paths });
     return {
       files: paths.map((path) => ({ worktree: worktree.name, path })),
       perform() {

@@ -4,7 +4,10 @@ import { tour } from "../demo/tour.ts";
 import { print, usesColour } from "../output/print.ts";
 
 export default defineCommand({
-  meta: { name: "demo", description: "Watch two agents share a file in a scratch repository. Needs no client and no key" },
+  meta: {
+    name: "demo",
+    description: "Watch two agents share a file in a scratch repository. Needs no client and no key",
+  },
   run() {
     const stage = new Stage(print, usesColour());
     try {

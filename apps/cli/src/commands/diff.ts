@@ -69,7 +69,7 @@ const PATCH = ["--patch", "--binary"];
 
 function authorByAuthor(workspace: Workspace, paths: string[]): Section[] {
   return preview(workspace, undefined, (tx, access) => {
-    const all = filesInHead(tx, PERSON, { worktree: workspace.checkout.worktree.name, paths });
+    const all = filesInHead(tx, access, PERSON, { worktree: workspace.checkout.worktree.name, paths });
     return idsOf(all.flatMap(({ weave }) => authorsOf(weave))).map((id) => sectionOf(tx, access, id, all));
   });
 }

@@ -89,7 +89,8 @@ function moveTo(workspace: Workspace, caller: Caller | undefined, from: string |
       tip,
       access.uncommitted(worktree.name).map(({ path }) => path),
     );
-    const files = paths.length > 0 ? filesInHead(tx, caller?.id ?? PERSON, { worktree: worktree.name, paths }) : [];
+    const files =
+      paths.length > 0 ? filesInHead(tx, access, caller?.id ?? PERSON, { worktree: worktree.name, paths }) : [];
     const plan = planPull(
       { worktree, from, to: tip, reason: "pull --rebase: agents pull" },
       new Map(files.map(({ weave }) => [weave.path, weave])),

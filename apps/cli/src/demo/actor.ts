@@ -31,7 +31,10 @@ export class Actor {
     const { stage } = this;
     stage.action(this.label, `edits ${path}: ${replacement.trim()}`);
     this.call("Edit", { file_path: join(stage.repo, path), old_string: old, new_string: replacement }, () => {
-      stage.write(path, stage.read(path).replace(old, () => replacement));
+      stage.write(
+        path,
+        stage.read(path).replace(old, () => replacement),
+      );
       return undefined;
     });
   }

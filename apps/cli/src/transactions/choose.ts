@@ -1,5 +1,5 @@
 import { authorsOf } from "@abreast/changes";
-import { type Selection, selectionOf, usageError, type Workspace } from "@abreast/checkout";
+import { type Access, hasUtf8Name, type Selection, selectionOf, usageError, type Workspace } from "@abreast/checkout";
 import {
   type Choice,
   type ChosenFile,
@@ -13,6 +13,7 @@ import {
   versionAlone,
 } from "@abreast/coord";
 import { PERSON, UNKNOWN } from "@abreast/events-v3";
+import { quotedFiles } from "@abreast/render";
 import type { Caller } from "../command-line/caller.ts";
 import type { Operands } from "../command-line/operands.ts";
 import { preview } from "./submit.ts";
@@ -39,7 +40,7 @@ export function chooseChanges(
   const actor = caller?.id ?? PERSON;
   const choice = choiceOf(workspace, caller, operands);
   return preview(workspace, caller, (tx, access) => {
-    const all = filesInHead(tx, actor, choice);
+    const all = filesInHead(tx, access, actor, choice);
     if (purpose === "commit") requirePermission(tx, actor, purpose, choice.ids);
     const files = all.filter(({ chosen }) => chosen.length > 0);
     const pathsWhere = (accepts: (file: ChosenFile) => boolean): string[] =>
@@ -69,7 +70,16 @@ export function choiceOf(
   return { worktree: checkout.worktree.name, ids: named, paths };
 }
 
-/** The changed files, without those of nested repositories, which this worktree's HEAD knows nothing of. */
-export function filesInHead(tx: Transaction, actor: string, choice: Choice): ChosenFile[] {
-  return changedFiles(tx, actor, choice).filter(({ file }) => !tx.view.claims[fileKey(file)]?.repository);
+/** The changed files that a patch on this worktree's HEAD can hold. The others that were chosen are warned of. */
+export function filesInHead(tx: Transaction, access: Access, actor: string, choice: Choice): ChosenFile[] {
+  const obstacleTo = ({ file }: ChosenFile): string => {
+    if (tx.view.claims[fileKey(file)]?.repository) return "in a submodule or a nested repository";
+    return hasUtf8Name(access.files.pathOf(file) ?? "") ? "" : "with a name that is not UTF-8";
+  };
+  const byObstacle = Map.groupBy(changedFiles(tx, actor, choice), obstacleTo);
+  for (const [obstacle, files] of byObstacle) {
+    const left = files.flatMap(({ file, chosen }) => (obstacle && chosen.length > 0 ? file : []));
+    if (left.length > 0) access.problems.add(`Files ${obstacle} are left out: ${quotedFiles(left)}.`);
+  }
+  return byObstacle.get("") ?? [];
 }

@@ -4,6 +4,7 @@ import {
   CliError,
   type Copies,
   copiesOf,
+  hasUtf8Name,
   isReadOnly,
   keepCopy,
   type Workspace,
@@ -66,6 +67,8 @@ export function rewriting(access: Access, rewrites: Rewrite[]): Operation {
   const changing = rewrites.filter(({ file, weave }) => !Bun.deepEquals(currentOf(weave), access.read(file).version));
   const steps = changing.map(({ file, weave, discards }) => {
     const { state, version } = access.read(file);
+    if (!hasUtf8Name(access.files.pathOf(file) ?? ""))
+      throw new CliError(`The name of ${quotedPath(file.path)} is not UTF-8, so nothing was done.`, "Leave it out.");
     if (version && !state.digest)
       throw new CliError(
         `${quotedPath(file.path)} is too large to keep a copy of, so nothing was done.`,

@@ -1,5 +1,6 @@
 import type { Version } from "@abreast/changes";
 import type { CheckoutAccess, FileRef, History, Save } from "@abreast/coord";
+import type { Origin } from "@abreast/events-v3";
 import * as v from "valibot";
 import { AuthorRecords } from "../authors/records.ts";
 import { Removals } from "../authors/removals.ts";
@@ -8,7 +9,7 @@ import { messageOf } from "../errors.ts";
 import { stampOf, statOf } from "../files.ts";
 import { historyOf } from "../history.ts";
 import type { Checkout } from "../locate.ts";
-import { mayBeRunning } from "../processes.ts";
+import { mayBeRunning, originOf } from "../processes.ts";
 import { branchOf, type Remember, stashCommits } from "../refs.ts";
 import { contentOfCopy, copiesOf } from "../rescue/copies.ts";
 import { Repositories } from "./repositories.ts";
@@ -26,6 +27,7 @@ export class Access implements CheckoutAccess {
   readonly files: WorkingFiles;
   readonly git: Repositories;
   readonly history: History;
+  private knownOrigin: Origin | undefined;
 
   /** When `readOnly`, it leaves nothing in the cache. */
   constructor(
@@ -56,6 +58,11 @@ export class Access implements CheckoutAccess {
   removals: Question<"removals"> = (file) => new Removals(this.checkout).of(file);
   filesWithRemovals: Question<"filesWithRemovals"> = () => new Removals(this.checkout).files();
   mayBeRunning = mayBeRunning;
+
+  origin(): Origin {
+    this.knownOrigin ??= originOf(this.checkout.stateDir);
+    return this.knownOrigin;
+  }
 
   rescueCopy(file: FileRef, digest: string): Version | undefined {
     const copy = copiesOf(this.checkout).find(file, digest);

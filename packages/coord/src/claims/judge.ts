@@ -21,7 +21,7 @@ export interface Impact {
 
 /** `confirm` denies the call once. `busy` denies it for a moment. */
 const RULINGS = ["pass", "notice", "busy", "confirm", "refuse"] as const;
-export type Ruling = (typeof RULINGS)[number];
+type Ruling = (typeof RULINGS)[number];
 
 /** One way in which a call concerns one author. */
 export interface Conflict extends Party {

@@ -111,12 +111,19 @@ function unclaimedOf(
   const since = Math.min(...closed.map(({ call }) => (call.crowded ? call.startedAt : 0)));
   const isNew = (file: FileRef): boolean =>
     closed.length === 0 || since === 0 || (access.changedAt(file) ?? 0) >= since;
-  const ofPerson = holdings(view, ({ shares }) => shares.length === 1 && shares[0]?.id === PERSON).length;
-  const room = closed.length > 0 ? MOST_NEW_CLAIMS : Math.max(0, MOST_OF_PERSON - ofPerson);
-  // A call that names few files gets a claim on each. Of many, the listing's order says which matter most.
-  const [few, many] = named.length > MOST_NAMED ? [[], named] : [named, []];
-  const rest = distinct([...many, ...others.filter(isNew)]);
-  const found = distinct([...few, ...rest.slice(0, room)]);
+  // The listing's order says which files matter most. The person's count in it too, so that old ones leave room for those.
+  const competes = (file: FileRef): boolean =>
+    view.claims[fileKey(file)]?.shares.every(({ id }) => id === PERSON) ?? true;
+  const foremost = (files: readonly FileRef[]): FileRef[] =>
+    closed.length > 0
+      ? files.filter(isFree).slice(0, MOST_NEW_CLAIMS)
+      : files.filter(competes).slice(0, MOST_OF_PERSON).filter(isFree);
+  const isAsked = new Set(asked.map(fileKey));
+  const inOrder = (): FileRef[] => distinct([...listed.filter((file) => isAsked.has(fileKey(file))), ...named]);
+  const found = distinct([
+    ...(named.length > MOST_NAMED ? foremost(inOrder()) : named),
+    ...foremost(listed.filter(isNew)),
+  ]);
   return { found, crowded: found.length < distinct([...named, ...others]).length };
 }
 

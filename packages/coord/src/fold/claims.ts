@@ -33,7 +33,7 @@ export function isWrite(event: Event): event is Described {
 }
 
 /** Whether the work is gone, and not merely changed or put somewhere else. */
-export function isLoss({ how }: Pick<EventOf<"work.disturbed">, "how">): boolean {
+function isLoss({ how }: Pick<EventOf<"work.disturbed">, "how">): boolean {
   return how === "removed" || how === "reverted" || how === "overwritten";
 }
 

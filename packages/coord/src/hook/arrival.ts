@@ -16,7 +16,8 @@ export function arrive(tx: Transaction, client: string, ownId: string, facts: Fa
   const id = instanceId(client, ownId);
   const known = view.sessions[id];
   const starts = !known || known.ended !== undefined;
-  const news = Object.entries(facts).filter(
+  const origin = !facts.parent && (starts || source) ? tx.access.origin() : undefined;
+  const news = Object.entries({ ...facts, origin }).filter(
     ([key, value]) => value !== undefined && (starts || !Bun.deepEquals(value, known.facts[key as keyof Facts])),
   );
   if (news.length > 0) tx.learn(id, Object.fromEntries(news));

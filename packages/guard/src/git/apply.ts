@@ -1,6 +1,6 @@
 import { join, relative } from "node:path";
 import { type Outcome, opaque, UNSEEN } from "../call.ts";
-import { isWithin, type Manner, readAll } from "../files.ts";
+import { editAnyUnder, isWithin, type Manner, readAll } from "../files.ts";
 import { Options } from "../options.ts";
 import { Pattern } from "../pattern.ts";
 import { mannerOf, readDiff, stripComponents } from "../unified-diff.ts";
@@ -17,6 +17,7 @@ export function apply(git: GitCall): Outcome {
   if (options.has("reports") && !options.has("apply")) return UNSEEN;
   const patch = readAll(git, options.operands);
   if (!isKnown(patch) || options.has("reject")) opaque(git);
+  if (!isKnown(patch) && options.has("reverse") && !options.has("cached")) editAnyUnder(git, repository.cwd);
   const matches = (option: string, path: string): boolean =>
     options.values(option).some((pattern) => new Pattern(pattern).test(relative(repository.root, path)));
   for (const file of readDiff(patch)) {

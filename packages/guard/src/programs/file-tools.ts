@@ -1,8 +1,10 @@
 import { type Outcome, opaque, type Program, type ProgramCall, SILENT, type Table, UNSEEN } from "../call.ts";
-import { listed, mayExist, open, put, remove, target, targets, write } from "../files.ts";
+import { listed, type Manner, mayExist, open, put, remove, target, targets, write } from "../files.ts";
 import { Options } from "../options.ts";
 import { matchPaths } from "../shell/glob.ts";
 import { lazy } from "../unknown.ts";
+
+const KEEPS_CONTENTS: Manner = { how: "append", apply: (before) => before };
 
 export const FILE_TOOLS: Table = {
   rm: (call) => {
@@ -35,6 +37,15 @@ export const FILE_TOOLS: Table = {
     const options = new Options(call.args, "c|no-create d|date= r|reference= t=");
     for (const file of targets(call, options.operands, true)) {
       if (file.kind === "missing" && !options.has("no-create")) put(call, file, { kind: "file", contents: () => "" });
+    }
+    return SILENT;
+  },
+  chmod: (call) => {
+    // A mode such as `-x` is no option, so the first word is the mode whatever it looks like.
+    const [, ...words] = call.args.filter((arg) => !/^(-[cfv]+|--)$/.test(arg));
+    if (call.args.some((arg) => /^(-[cfv]*R|--\w)/.test(arg))) return opaque(call);
+    for (const { path, kind, sweep } of targets(call, words, true)) {
+      if (kind === "file") call.simulation.record({ kind: "write", path, tree: false, sweep, ...KEEPS_CONTENTS });
     }
     return SILENT;
   },

@@ -1,6 +1,6 @@
 import { type Outcome, opaque, type ProgramCall, SILENT, type Table, UNSEEN } from "../call.ts";
 import { readCodexPatch } from "../codex-patch.ts";
-import { read, remove, target, targets, write, writing } from "../files.ts";
+import { editAnyUnder, read, remove, target, targets, write, writing } from "../files.ts";
 import { Options } from "../options.ts";
 import { mannerOf, readDiff, stripComponents } from "../unified-diff.ts";
 import { isKnown } from "../unknown.ts";
@@ -36,7 +36,9 @@ function patch(call: ProgramCall): Outcome {
   if (output === undefined) {
     const how = { reverse: options.has("reverse"), fuzzFactor: 2 };
     const strip = options.value("strip");
-    for (const sides of readDiff(read(place, input))) {
+    const text = read(place, input);
+    if (!isKnown(text) && how.reverse && isKnown(place.scope.cwd)) editAnyUnder(place, place.scope.cwd);
+    for (const sides of readDiff(text)) {
       const names = [sides.to, sides.from].flatMap((name) =>
         name === undefined ? [] : (stripComponents(name, strip === undefined ? undefined : Number(strip)) ?? []),
       );
