@@ -179,10 +179,10 @@ describe("the CLI", () => {
     expect((await ada.agents("who", "src/a.ts")).stdout).toMatch(`"src/a.ts" is free.\nLast touched by ${ada.label}, `);
   });
 
-  test("the demo shows a table, a refusal, a bounce, the box and a restore, and leaves nothing", async () => {
+  test("the demo shows a shared file, a private run, a commit, the box and a restore, and leaves nothing", async () => {
     const folder = machine.folder();
     const output = await folder.must(["agents", "demo"], { env: { TMPDIR: folder.path } });
-    for (const part of ["Other agents in", "Abreast refused", "bounced", "┌─ agent-", "// cart, with coupons"]) {
+    for (const part of ["also has uncommitted", "0 fail", "Abreast refused", "Committed ", "┌─ agent-", "Restored "]) {
       expect(output).toContain(part);
     }
     expect(folder.snapshot()).toEqual({});

@@ -41,9 +41,10 @@ class Thread {
   }
 
   async write(path: string): Promise<Said> {
-    const call = await this.request("apply_patch", patch(update(path)));
+    const line = crypto.randomUUID();
+    const call = await this.request("apply_patch", patch(update(path, this.checkout.read(path).trim(), line)));
     if (call.refusal) return call;
-    this.checkout.write({ [path]: `edit ${call.id}\n` });
+    this.checkout.write({ [path]: `${line}\n` });
     await call.finish();
     return call;
   }
@@ -57,7 +58,7 @@ class Thread {
 }
 
 const patch = (...hunks: string[]) => ["*** Begin Patch", ...hunks, "*** End Patch", ""].join("\n");
-const update = (path: string) => `*** Update File: ${path}\n@@\n-old\n+new`;
+const update = (path: string, from = "old", to = "new") => `*** Update File: ${path}\n@@\n-${from}\n+${to}`;
 const move = (from: string, to: string) => `*** Update File: ${from}\n*** Move to: ${to}\n@@\n-old\n+new`;
 const throughShell = (text: string) => `apply_patch <<'EOF'\n${text}EOF`;
 
@@ -65,7 +66,7 @@ const throughShell = (text: string) => `apply_patch <<'EOF'\n${text}EOF`;
 async function besideAda() {
   const checkout = await checkoutOn(machine, { clients: ["claude-code", "codex"] });
   const ada = await checkout.newcomer().begin();
-  await ada.write("src/a.ts");
+  await ada.write("src/a.ts", "old\n");
   const codex = new Thread(checkout);
   await codex.send("SessionStart", { source: "startup" });
   return { checkout, ada, codex, firstPrompt: await codex.prompt() };
@@ -84,7 +85,10 @@ describe("apply_patch", () => {
     ];
     for (const form of forms) {
       const { refusal } = await codex.request("apply_patch", patch(update("src/free.ts"), form));
-      expect({ form, refusal }).toEqual({ form, refusal: expect.stringContaining(`${ada.label} holds "src/a.ts"`) });
+      expect({ form, refusal }).toEqual({
+        form,
+        refusal: expect.stringMatching(`^Abreast refused.*\n${ada.label} .* "src/a.ts"`),
+      });
     }
     expect(await checkout.holders()).toEqual({ "src/a.ts": ada.name });
   });
@@ -115,13 +119,13 @@ describe("apply_patch", () => {
 
   test("one sent through the shell is claimed, and its result closes the shell call too", async () => {
     const { checkout, ada, codex } = await besideAda();
-    const text = patch(update("src/b.ts"));
+    const text = patch(update("src/b.ts", "b"));
     const shell = await codex.request("Bash", throughShell(text));
     const inner = await codex.request("apply_patch", text, { parent_tool_use_id: shell.id });
     checkout.write({ "src/b.ts": "new\n" });
     expect(await inner.finish()).toEqual({ context: "" });
     expect(await codex.outcomes()).toEqual(["apply_patch succeeded", "Bash succeeded"]);
-    expect((await ada.write("src/b.ts")).refusal).toContain('holds "src/b.ts"');
+    expect((await ada.write("src/b.ts")).refusal).toContain('has changes in "src/b.ts"');
   });
 
   test("one for a remote target is neither refused nor claimed", async () => {
@@ -140,7 +144,7 @@ describe("calls that never close", () => {
   ])("%s closes a failed patch as %s, and frees its file", async (_, outcome, endTurn) => {
     const { ada, codex } = await besideAda();
     await codex.request("apply_patch", patch(update("src/b.ts")));
-    expect((await ada.write("src/b.ts")).refusal).toContain('holds "src/b.ts"');
+    expect((await ada.write("src/b.ts")).refusal).toContain('is writing "src/b.ts"');
     await endTurn(codex);
     expect(await codex.outcomes()).toEqual([`apply_patch ${outcome}`]);
     expect((await ada.write("src/b.ts")).refusal).toBeUndefined();
@@ -172,7 +176,7 @@ describe("turns and sessions", () => {
     await codex.send("PreCompact");
     await codex.send("PostCompact");
     const { context } = await codex.send("SessionStart", { source: "compact", turn_id: undefined });
-    expect(context).toContain(`- ${ada.label} (working) holds "src/a.ts"`);
+    expect(context).toContain(`- ${ada.label} (working) edits "src/a.ts"`);
     expect(context).toContain("agents status --task");
 
     expect((await codex.write("src/b.ts")).context).toBe("");
@@ -184,16 +188,21 @@ describe("turns and sessions", () => {
     expect((await codex.prompt()).context).toBe("");
   });
 
-  test("a session that never ends goes stale, and its file can then be taken over", async () => {
+  test("a session that never ends goes stale, and its lines can then be rewritten but not wiped", async () => {
     const { ada, codex, checkout } = await besideAda();
     await codex.write("src/b.ts");
     await codex.stop();
-    expect((await ada.write("src/b.ts")).refusal).toContain('holds "src/b.ts"');
+    expect((await ada.write("src/b.ts")).refusal).toContain('has changes in "src/b.ts"');
 
     checkout.write({ "abreast.config.json": JSON.stringify({ coord: { freshness_seconds: 1 } }) });
     await Bun.sleep(1100);
-    expect((await ada.write("src/b.ts")).context).toContain('you took over "src/b.ts"');
-    expect((await codex.prompt()).context).toContain(`${ada.label} took over "src/b.ts"`);
+    expect((await ada.write("src/b.ts")).refusal).toMatch(/^Abreast refused.*\(stale\)/s);
+    const line = checkout.read("src/b.ts");
+    expect((await ada.edit("src/b.ts", line, "ada\n")).refusal).toStartWith("Abreast stopped this once");
+    expect((await ada.edit("src/b.ts", line, "ada\n")).refusal).toBeUndefined();
+    expect((await codex.prompt()).context).toContain(
+      `${ada.label} rewrote some of your uncommitted lines in "src/b.ts"`,
+    );
   });
 });
 
@@ -203,7 +212,7 @@ test("a subagent shares its parent's files, is refused a peer's, and leaves its 
   const child = new Thread(checkout, codex.id, crypto.randomUUID());
   await child.send("SubagentStart");
   expect((await child.write("src/b.ts")).refusal).toBeUndefined();
-  expect((await child.write("src/a.ts")).refusal).toContain(`${ada.label} holds "src/a.ts"`);
+  expect((await child.write("src/a.ts")).refusal).toContain(`${ada.label} (in a turn) has changes in "src/a.ts"`);
   await child.write("src/free.ts");
 
   const env = { CODEX_SESSION_ID: codex.id, CODEX_THREAD_ID: child.agent };

@@ -61,8 +61,9 @@ class Conversation {
   }
 
   write(path: string): Promise<Said> {
-    const work = () => this.checkout.write({ [path]: `edit by ${this.id}\n` });
-    return this.call("Write", { file_path: this.checkout.at(path) }, work);
+    const [old_string, new_string] = [this.checkout.read(path), `edit by ${this.id}\n`];
+    const work = () => this.checkout.write({ [path]: new_string });
+    return this.call("StrReplace", { path: this.checkout.at(path), old_string, new_string }, work);
   }
 
   /** A shell call through the aliases alone. */
@@ -118,12 +119,14 @@ describe("edits", () => {
     const { ada, cursor, checkout } = await besideAda();
     await cursor.prompt();
     expect((await cursor.write("src/b.ts")).refusal).toBeUndefined();
-    expect((await ada.write("src/b.ts")).refusal).toContain('holds "src/b.ts"');
+    expect((await ada.write("src/b.ts")).refusal).toContain('has changes in "src/b.ts"');
 
-    const input = { file_path: checkout.at("src/a.ts") };
-    expect((await cursor.call("Write", input)).refusal).toContain(`${ada.label} holds "src/a.ts"`);
-    expect((await cursor.call("Write", JSON.stringify(input))).refusal).toContain(`${ada.label} holds "src/a.ts"`);
-    expect((await cursor.call("Delete", input)).refusal).toContain("it would remove another agent's uncommitted work");
+    const input = { file_path: checkout.at("src/a.ts"), content: "" };
+    expect((await cursor.call("Write", input)).refusal).toContain(`${ada.label} (in a turn) has changes in "src/a.ts"`);
+    expect((await cursor.call("Write", JSON.stringify(input))).refusal).toContain(
+      `${ada.label} (in a turn) has changes in "src/a.ts"`,
+    );
+    expect((await cursor.call("Delete", input)).refusal).toContain("it would wipe uncommitted work");
     expect(await cursor.history(/^tool.completed/)).toEqual([
       "tool.completed succeeded",
       ...Array(3).fill("tool.completed refused"),
@@ -159,9 +162,13 @@ describe("shell aliases", () => {
 
   test("alone, they guard and claim", async () => {
     const { ada, cursor, checkout } = await besideAda();
-    expect((await cursor.aliases("git reset --hard")).refusal).toContain(`${ada.label} holds "src/a.ts"`);
+    expect((await cursor.aliases("git reset --hard")).refusal).toContain(
+      `${ada.label} (in a turn) has changes in "src/a.ts"`,
+    );
     await cursor.aliases("echo new > src/b.ts", {}, () => checkout.write({ "src/b.ts": "new\n" }));
-    expect((await ada.write("src/b.ts")).refusal).toContain(`agent-cursor:${cursor.id} holds "src/b.ts"`);
+    expect((await ada.write("src/b.ts")).refusal).toContain(
+      `agent-cursor:${cursor.id} (in a turn) has changes in "src/b.ts"`,
+    );
   });
 
   test("do not swallow a message, which they cannot carry", async () => {
@@ -198,7 +205,7 @@ describe("when Cursor also runs Claude Code's wiring", () => {
     const ada = await checkout.newcomer().begin();
     await ada.write("src/a.ts");
     const cursor = new Conversation(checkout, {}, ["claude-code"]);
-    expect((await cursor.write("src/a.ts")).refusal).toContain(`${ada.label} holds "src/a.ts"`);
+    expect((await cursor.write("src/a.ts")).refusal).toContain(`${ada.label} (in a turn) has changes in "src/a.ts"`);
   });
 });
 
@@ -226,7 +233,7 @@ describe("directories", () => {
 describe("sessions and turns", () => {
   test("a prompt before sessionStart starts the one session, and sessionStart says nothing that changes", async () => {
     const { ada, cursor } = await besideAda();
-    expect((await cursor.prompt()).context).toContain(`- ${ada.label} (working) holds "src/a.ts"`);
+    expect((await cursor.prompt()).context).toContain(`- ${ada.label} (working) edits "src/a.ts"`);
     await ada.agents("send", cursor.id, "Mind the lockfile.");
     expect((await cursor.send("sessionStart")).context).toMatch(/^Abreast: you are agent-\w+\.[^\n]*$/);
     await cursor.stop();
@@ -305,14 +312,14 @@ describe("subagents", () => {
     const child = new Conversation(checkout);
     const said = await child.write("src/b.ts");
     expect(said.refusal).toBeUndefined();
-    expect(said.context).toContain("Abreast warning");
-    expect((await child.write("src/a.ts")).refusal).toContain(`${ada.label} holds "src/a.ts"`);
+    expect(said.context).toContain("Abreast: warning");
+    expect((await child.write("src/a.ts")).refusal).toContain(`${ada.label} (in a turn) has changes in "src/a.ts"`);
 
     await child.write("src/free.ts");
     await finish();
     expect(await child.history(LIFE)).toEqual(["session.started", "session.ended"]);
     expect((await parent.write("src/free.ts")).refusal).toBeUndefined();
-    expect((await new Conversation(checkout).write("src/b.ts")).refusal).toContain('holds "src/b.ts"');
+    expect((await new Conversation(checkout).write("src/free.ts")).refusal).toContain('has changes in "src/free.ts"');
   });
 
   test("a conversation with a prompt of its own is refused while the task is open", async () => {
@@ -320,7 +327,7 @@ describe("subagents", () => {
     await parent.delegate();
     const peer = new Conversation(checkout);
     await peer.prompt();
-    expect((await peer.write("src/b.ts")).refusal).toContain('holds "src/b.ts"');
+    expect((await peer.write("src/b.ts")).refusal).toContain('has changes in "src/b.ts"');
   });
 
   test("one that names its parent is of its group", async () => {

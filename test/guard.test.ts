@@ -128,11 +128,13 @@ test.each([
 });
 
 test("a sweep past a limit is refused, and says why", async () => {
-  const { a, b } = await scene();
+  const { checkout, a, b } = await scene();
   const commands = [`git stash #${"x".repeat(1024 * 1024)}`, `${"echo $(".repeat(70)}git stash${")".repeat(70)}`];
   for (const command of commands) {
     expect((await a.requestShell(command)).refusal).toMatch(new RegExp(`could not be followed.*${b.label}`, "s"));
   }
+  await checkout.commitAll();
+  for (const command of commands) expect((await a.requestShell(command)).refusal).toBeUndefined();
 });
 
 test("the git hook refuses an agent's scripted commit of a peer's file, and only warns a person", async () => {

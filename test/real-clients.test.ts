@@ -47,9 +47,9 @@ describe.skipIf(cannotRunClients())("the real clients", () => {
       ...ritual("Edit b"),
     ]);
 
-    expect(opening).toContain(`- agent-${ada.name} (idle) "Edit a" holds "src/a.ts"`);
+    expect(opening).toContain(`- agent-${ada.name} (idle) "Edit a" edits "src/a.ts"`);
     expect(opening).toContain(REMINDER);
-    expect(refusal).toContain(`agent-${ada.name} (task "Edit a") holds "src/a.ts"`);
+    expect(refusal).toContain(`agent-${ada.name} (idle, task "Edit a") has changes in "src/a.ts"`);
     expect(bounce?.split("Abreast: this turn used tools but lacks")).toHaveLength(2);
     expect(bounce).not.toContain("agent-hook");
     expect(box).toMatch(/│ task +Edit b/);
@@ -85,19 +85,18 @@ describe.skipIf(cannotRunClients())("the real clients", () => {
   test("Claude Code is refused git stash, and succeeds by following the advice", async () => {
     const checkout = await checkoutOn(machine);
     await using ada = await startAda(checkout);
-    await using bo = startClaudeCode(workplace(checkout), ["Bash(git *)"]);
+    await using bo = startClaudeCode(workplace(checkout), ["Bash(git *)", "Bash(agents *)"]);
 
-    const [, , refusal, stashed] = await bo.prompt("Edit b, then stash it.", [
+    const [, , refusal, before] = await bo.prompt("Edit b, then see what was there before.", [
       { write: "src/b.ts", content: "bo\n" },
       { run: "git stash" },
-      (sent) => ({ run: match(/this is safe: `(.+)`/, sent) }),
+      (sent) => ({ run: `${match(/`(agents run --head --) /, sent)} sed s/^/was:/ src/a.ts src/b.ts` }),
       ...ritual("Stash b"),
     ]);
 
-    expect(refusal).toContain(`agent-${ada.name} (task "Edit a") holds "src/a.ts"`);
-    expect(stashed).toContain("Saved working directory");
-    expect(await checkout.git("stash", "show", "--name-only")).toBe("src/b.ts\n");
-    expect([checkout.read("src/a.ts"), checkout.read("src/b.ts")]).toEqual(["ada\n", "b\n"]);
+    expect(refusal).toContain(`agent-${ada.name} (idle, task "Edit a") has changes in "src/a.ts"`);
+    expect(before).toContain("was:a\nwas:b");
+    expect([checkout.read("src/a.ts"), checkout.read("src/b.ts")]).toEqual(["ada\n", "bo\n"]);
   });
 
   test("Codex and Claude Code are each refused the other's file", async () => {
@@ -117,11 +116,11 @@ describe.skipIf(cannotRunClients())("the real clients", () => {
     ]);
 
     const codex = match(/you are (agent-\w+)/, opening ?? "");
-    expect(opening).toContain(`- agent-${ada.name} (idle) "Edit a" holds "src/a.ts"`);
-    expect(refusal).toContain(`agent-${ada.name} (task "Edit a") holds "src/a.ts"`);
-    expect(shellRefusal).toContain(`agent-${ada.name} (task "Edit a") holds "src/a.ts"`);
-    expect(toldAda[0]).toContain(`- ${codex} (working) "Edit b" holds "src/b.ts"`);
-    expect(toldAda[1]).toContain(`${codex} (task "Edit b") holds "src/b.ts"`);
+    expect(opening).toContain(`- agent-${ada.name} (idle) "Edit a" edits "src/a.ts"`);
+    expect(refusal).toContain(`agent-${ada.name} (idle, task "Edit a") has changes in "src/a.ts"`);
+    expect(shellRefusal).toContain(`agent-${ada.name} (idle, task "Edit a") has changes in "src/a.ts"`);
+    expect(toldAda[0]).toContain(`- ${codex} (working) "Edit b" edits "src/b.ts"`);
+    expect(toldAda[1]).toContain(`${codex} (in a turn, task "Edit b") has changes in "src/b.ts"`);
     expect([checkout.read("src/a.ts"), checkout.read("src/b.ts")]).toEqual(["ada\n", "codex\n"]);
     expect(await checkout.json("ledger", "verify")).toMatchObject({ diagnostics: [] });
   });

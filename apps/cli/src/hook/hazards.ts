@@ -20,9 +20,11 @@ const VITAL = ["HEAD", "objects", "refs", "reftable"];
 const PACKAGES = /\/node_modules(\/(\.bin|\.pnpm|\.bun|[^./][^/]*)(\/.*)?)?$|\/\.?venv(\/(bin|lib)(\/.*)?)?$/;
 
 /** What a command puts at risk in this checkout, besides uncommitted lines. */
-export function hazardsOf(checkout: Checkout, cwd: string, { hazards, effects }: Analysis): Hazard[] {
+export function hazardsOf(checkout: Checkout, cwd: string, { hazards, effects, doubt }: Analysis): Hazard[] {
+  // Doubt makes a command reach every file of the tree, but is no sign that it removes the repository.
+  const isAssumed = (path: string): boolean => doubt !== undefined && existsSync(join(path, ".git"));
   const removed = [
-    ...effects.filter(({ kind }) => kind === "delete" || kind === "discard"),
+    ...effects.filter(({ kind, path }) => (kind === "delete" || kind === "discard") && !isAssumed(path)),
     ...hazards.flatMap((hazard) => (hazard.kind === "remove" ? { path: hazard.path, tree: false } : [])),
   ];
   return [...hazards.flatMap((hazard) => locate(checkout, hazard)), ...ofRemoving(checkout, cwd, removed)];

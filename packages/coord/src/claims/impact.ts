@@ -83,10 +83,8 @@ function impactOfWrite(tx: Transaction, actor: string, touch: Touch, steps: Touc
 
 function harmOfUnknown(steps: readonly Touch[], worst: Harm): Harm {
   if (steps.some(({ how }) => how === undefined)) return worst;
-  // A patch that does not apply fails, and changes nothing. An edit tool may match more loosely than we do.
-  const isUnknown = ({ how, apply, byTool }: Touch): boolean =>
-    how === "in_place" || (how === "patch" && (!apply || byTool === true));
-  return steps.some(isUnknown) ? "unforeseen" : "beside";
+  // A patch that does not apply for us may still apply for a tool that matches more loosely.
+  return steps.some(({ how }) => how === "in_place" || how === "patch") ? "unforeseen" : "beside";
 }
 
 function isWhole(weave: Weave): boolean {
