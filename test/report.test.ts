@@ -30,6 +30,29 @@ test("by default the page goes outside the working tree, and has the undrained e
   ]);
 });
 
+test("it says what each author changed, committed, and has yet to commit", async () => {
+  const checkout = await checkoutOn(machine);
+  const [ada, bo] = (await checkout.sessions(2)) as [Session, Session];
+  await ada.agents("set-task", "Mend");
+  await ada.write("src/a.ts", "a\nmended\n");
+  await ada.shell('agents commit -m "Mend a"');
+  await ada.write("src/new.ts", "one\ntwo\n");
+  await bo.write("src/b.ts");
+  await checkout.must(["agents", "commit", bo.name, "-m", "Bo's"]);
+  checkout.write({ "docs/guide.md": "mine\n", "abreast.config.json": "{" });
+  const commit = (await checkout.must(["git", "rev-parse", "HEAD~"])).slice(0, 7);
+
+  const page = await checkout.must(["agents", "report", "--out", "-"]);
+  const section = /id="authors".*?<tbody>(.*?)<\/tbody>/s.exec(page)?.[1] ?? "";
+  const rows = section.split("<tr>").slice(1);
+  expect(rows.map((row) => row.replace(/(<.*?>|\s)+/g, " ").trim())).toEqual([
+    `${ada.label} Mend src/a.ts src/new.ts ${commit} Mend a 1 file +1 -0 1 file +2 -0`,
+    `${bo.label} src/b.ts 1 file, by the user –`,
+    "the user abreast.config.json docs/guide.md 2 files +2 -1",
+  ]);
+  expect(page).toContain("No session got in another");
+});
+
 test("--since keeps the name, the task and the turn that reach into the period", async () => {
   const checkout = await checkoutOn(machine);
   record(checkout, (past) => {

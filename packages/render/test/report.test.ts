@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { type Report, renderReport } from "../src/index.ts";
 
 function page(parts: Partial<Report>): string {
-  const empty = { timeline: { from: 0, to: 0, lanes: [] }, objections: [], contested: [], tools: [] };
+  const empty = { authors: [], timeline: { from: 0, to: 0, lanes: [] }, objections: [], contested: [], tools: [] };
   return renderReport(
     { project: "shop", madeAt: 0, events: 1, damaged: false, ...empty, ...parts },
     { script: "", style: "" },
@@ -43,6 +43,15 @@ test("no text becomes markup", () => {
   };
   const markup = page({
     project: text,
+    authors: [
+      {
+        label: text,
+        task: text,
+        files: [text],
+        commits: [{ id: text, subject: text }],
+        committedBy: [{ label: text, files: 1 }],
+      },
+    ],
     timeline: { from: 0, to: 1, lanes: [lane] },
     objections: [{ at: 0, label: text, text }],
     contested: [{ path: text, counts: {}, labels: [text] }],

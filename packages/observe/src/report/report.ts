@@ -1,11 +1,13 @@
 import { basename, join } from "node:path";
-import type { Checkout } from "@abreast/checkout";
+import { type Checkout, currentState, openStore, usableSettings } from "@abreast/checkout";
+import { type Overview, overviewOf } from "@abreast/coord";
 import type { Diagnostic } from "@abreast/events-v3";
 import { type Incident, incidentOf, type Report, renderReport } from "@abreast/render";
 import { withProgress } from "../history/progress.ts";
 import { damageWarning, LedgerReader, type Warn } from "../history/reader.ts";
 import { replayStart } from "../history/roster.ts";
 import { type Work, WorkTracker } from "../history/work.ts";
+import { AuthorTally } from "./authors.ts";
 import { Lanes } from "./lanes.ts";
 import { ContestTally, ToolTally } from "./tallies.ts";
 
@@ -26,6 +28,7 @@ function gatherReport(checkout: Checkout, since: number | undefined, warn: Warn)
   const isShown = (at: number): boolean => at >= (since ?? 0);
   const tracker = new WorkTracker();
   const lanes = new Lanes(roster, isShown);
+  const authors = new AuthorTally(isShown);
   const tools = new ToolTally();
   const contests = new ContestTally();
   const objections: Incident[] = [];
@@ -43,6 +46,7 @@ function gatherReport(checkout: Checkout, since: number | undefined, warn: Warn)
     const at = Date.parse(event.time);
     roster.learn(event);
     lanes.learn(event, at);
+    authors.learn(event, at);
     const finished = tracker.learn(event);
     if (finished) addWork(finished);
     if (!isShown(at)) continue;
@@ -61,9 +65,16 @@ function gatherReport(checkout: Checkout, since: number | undefined, warn: Warn)
     madeAt: Date.now(),
     events,
     damaged: damage.length > 0,
+    authors: authors.list(checkout.mainRoot, overviewNow(checkout), roster.label),
     timeline: { ...period, lanes: lanes.list() },
     objections,
     contested: contests.list(roster.label),
     tools: [...tools.uses.values()],
   };
+}
+
+/** A fault in the settings is no reason to withhold the history. */
+function overviewNow(checkout: Checkout): Overview {
+  const settings = usableSettings(checkout, () => undefined);
+  return overviewOf(currentState({ checkout, settings, store: openStore(checkout) }));
 }

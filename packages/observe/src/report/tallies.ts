@@ -48,8 +48,8 @@ function contestIn(event: Event): { contest: Contest; paths: string[]; rivals: s
       if (!event.from || event.basis === "inherited" || event.basis === "returned") return undefined;
       return { contest: "taken over", paths: [event.path], rivals: [event.from] };
     case "work.disturbed":
-      // A file that merely changed, as in a person's editor, lost nothing.
-      if (event.how === "changed") return undefined;
+      // A file that merely changed, as in a person's editor, lost nothing. Nor is `agents commit NAME` a contest.
+      if (event.how === "changed" || (event.how === "committed" && event.meant)) return undefined;
       return { contest: "disturbed", paths: [event.path], rivals: event.by ? [event.by] : [] };
     default:
       return undefined;

@@ -1,3 +1,4 @@
+import type { Changes } from "@abreast/coord";
 import type { Incident } from "../events.ts";
 
 /** All that a report shows. Times are milliseconds since the epoch. */
@@ -7,10 +8,28 @@ export interface Report {
   events: number;
   /** Whether some of the ledger could not be read. */
   damaged: boolean;
+  authors: AuthorsWork[];
   timeline: Timeline;
   objections: Incident[];
   contested: ContestedFile[];
   tools: ToolUse[];
+}
+
+export interface AuthorsWork {
+  label: string;
+  task?: string;
+  files: string[];
+  uncommitted?: Changes;
+  commits: MadeCommit[];
+  /** Others who committed its lines, and in how many files. */
+  committedBy: { label: string; files: number }[];
+}
+
+/** Only the id is known of one that git no longer has. */
+export interface MadeCommit {
+  id: string;
+  subject?: string;
+  changes?: Changes;
 }
 
 /** The page's script draws this, so that only what is in view costs an element. */

@@ -1,11 +1,28 @@
 import type { Incident } from "../events.ts";
+import { amount } from "../progress.ts";
+import { plural } from "../text.ts";
 import { dateAndTime, elapsed } from "../time.ts";
 import { type Html, html } from "./html.ts";
-import type { Contest, ContestedFile, ToolUse } from "./model.ts";
+import type { AuthorsWork, Contest, ContestedFile, MadeCommit, ToolUse } from "./model.ts";
 
 const FIRST_ROWS = 12;
 const MOST_ROWS = 1000;
 const MOST_LABELS = 6;
+const MOST_FILES = 8;
+
+export function authorTable(authors: AuthorsWork[]): Html {
+  const commitLine = ({ id, subject = "", changes }: MadeCommit): Html =>
+    html`<div><code>${id.slice(0, 7)}</code> ${subject} <span class="quiet">${changes ? amount(changes) : ""}</span></div>`;
+  const row = ({ label, task = "", files, uncommitted, commits, committedBy }: AuthorsWork): Html => html`
+    <td class="text">${label}<div class="quiet">${task}</div></td>
+    <td class="text path">${files.slice(0, MOST_FILES).map((path) => html`<div><code>${path}</code></div>`)}
+      ${files.length > MOST_FILES && `+${files.length - MOST_FILES} more`}</td>
+    <td class="text">${commits.map(commitLine)}
+      ${committedBy.map((other) => html`<div>${plural(other.files, "file")}, by ${other.label}</div>`)}</td>
+    ${figure(uncommitted && amount(uncommitted))}`;
+  const headings = html`<th>author</th><th>changed</th><th>committed</th>${figureHeading("uncommitted now")}`;
+  return table(headings, authors.map(row), "Nobody changed a file.");
+}
 
 export function contestedTable(files: ContestedFile[]): Html {
   const contests: Contest[] = ["refused", "warned", "waited for", "taken over", "disturbed"];
