@@ -24,6 +24,19 @@ async function atOdds() {
   return { checkout, ada, bo };
 }
 
+test("a call that was stopped once and then went ahead is shown as both, and in the file's log", async () => {
+  const checkout = await checkoutOn(machine);
+  const [ada, bo] = (await checkout.sessions(2)) as [Session, Session];
+  await ada.write("src/a.ts", "total\n");
+  const rename = "grep -rl total src | xargs sed -i s/total/sum/";
+  await bo.shell(rename);
+  await bo.shell(rename);
+  await using watch = new Running(checkout, ["agents", "watch"], { terminal: WIDE });
+  await watch.shows(`stopped once: write "src/a.ts", held by ${ada.label}`);
+  await watch.shows("went ahead:");
+  expect(await checkout.must(["agents", "log", "--pending", "--file", "src/a.ts"])).toContain("went ahead:");
+});
+
 test("a terminal shows the sessions over recent refusals, the one that needs input first", async () => {
   const { checkout, ada, bo } = await atOdds();
   await using watch = new Running(checkout, ["agents", "watch"], { terminal: WIDE });

@@ -1,6 +1,6 @@
 import type { Overview, Resources, Sample, Status, Summary } from "@abreast/coord";
 import { fitting, frame, type Row } from "./frame.ts";
-import { amount, lossLines, stuckOn } from "./progress.ts";
+import { amount, lossLines, nameToType, stuckOn } from "./progress.ts";
 import { bytes, clip, clipStart, duration, oneLine, plural, quoted } from "./text.ts";
 import { clock } from "./time.ts";
 
@@ -77,12 +77,10 @@ function sessionRows(session: Summary): (Row | false)[] {
   ];
 }
 
-function otherAuthorRows({ instance_id, label, changes, files: paths }: Overview["other_authors"][number]): Row[] {
-  // These are also what `agents diff` and the like take.
-  const name = instance_id === "person" || instance_id === "unknown" ? instance_id : clip(oneLine(label), 20);
+function otherAuthorRows(author: Overview["other_authors"][number]): Row[] {
   return [
-    [name, () => amount(changes) || "no changes"],
-    ["  files", (columns) => files(paths, columns)],
+    [clip(nameToType(author), 20), () => amount(author.changes) || "no changes"],
+    ["  files", (columns) => files(author.files, columns)],
   ];
 }
 

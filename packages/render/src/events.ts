@@ -60,15 +60,14 @@ function details(event: Event, label: Labeller): (string | false | undefined)[] 
     case "tool.completed":
       return [event.tool, event.outcome, `after ${elapsed(event.duration_ms)}`];
     case "guard.objected":
-      return [`${event.verdict}:`, objection(event, label)];
+      return [
+        event.confirm && event.verdict === "refused" ? "stopped once:" : `${event.verdict}:`,
+        objection(event, label),
+      ];
     case "guard.noticed":
-      return event.conflicts.map(
-        ({ reason, holder, paths }) => `${words(reason)}: ${label(holder)} ${quotedPaths(paths)}`,
-      );
+      return [stakes(event.conflicts, label)];
     case "guard.confirmed":
-      return event.stakes.map(
-        ({ reason, holder, paths }) => `${words(reason)}: ${label(holder)} ${quotedPaths(paths)}`,
-      );
+      return ["went ahead:", stakes(event.stakes, label)];
     case "base.moved":
       return [`from ${event.from.slice(0, 12)} to ${event.to.slice(0, 12)}`];
     case "task.set":
@@ -121,6 +120,15 @@ function objection({ rule, paths, holders }: EventOf<"guard.objected">, label: L
   const owners = holders.map(label).join(", ");
   if (rule === "stash") return `a stash of ${owners}`;
   return paths.length > 0 ? `${rule} ${quotedPaths(paths)}, held by ${owners}` : `${rule}, concerning ${owners}`;
+}
+
+function stakes(all: EventOf<"guard.confirmed">["stakes"], label: Labeller): string {
+  const byReason = Map.groupBy(all, ({ reason }) => reason);
+  return Array.from(byReason, ([reason, alike]) => {
+    const holders = [...new Set(alike.map(({ holder }) => label(holder)))].join(", ");
+    const paths = quotedPaths([...new Set(alike.flatMap((stake) => stake.paths))]);
+    return `${words(reason)}${paths && ` ${paths}`}, concerning ${holders}`;
+  }).join("; ");
 }
 
 function news({ intro, table, reminder, notices, remarks }: EventOf<"news.shown">): string {

@@ -132,7 +132,7 @@ agent-elk  claude-code  needs input  5s ago
 
 OTHER WORK
 agent-wren (ended)  1 file        "b.png"
-the user            1 file +4 -1  "c.ts"
+person              1 file +4 -1  "c.ts"
 Lost: "d.ts", work of agent-fox and the user
       see agents restore`);
 });

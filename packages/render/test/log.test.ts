@@ -22,6 +22,20 @@ test.each([
     { type: "work.disturbed", path: "a", how: "removed", by: "bo", restorable: true },
     '"a" was removed by agent-bo (restorable)',
   ],
+  [
+    { type: "guard.objected", verdict: "refused", rule: "write", holders: ["bo"], paths: ["a"], confirm: "k" },
+    'stopped once: write "a", held by agent-bo',
+  ],
+  [
+    {
+      type: "guard.confirmed",
+      stakes: [
+        { holder: "bo", reason: "rewrite", paths: ["a"] },
+        { holder: "cy", reason: "rewrite", paths: ["a", "b"] },
+      ],
+    },
+    'went ahead: rewrite "a", "b", concerning agent-bo, agent-cy',
+  ],
   [{ type: "wait.ended", outcome: "timed_out" }, "timed out"],
   [{ type: "news.shown", table: "k", reminder: true }, "peer table, reminder"],
   [{ type: "comet.seen" }, ""],

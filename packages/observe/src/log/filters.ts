@@ -63,9 +63,14 @@ export function fileFilter(text: string, checkout: Checkout): Filter {
     if (event.type === "tool.completed" || event.type === "wait.ended") {
       return event.caused_by.some((id) => open.delete(id));
     }
-    const paths = "path" in event ? [event.path] : "paths" in event ? (event.paths ?? []) : [];
-    if (!paths.some(isWanted)) return false;
+    if (!pathsIn(event).some(isWanted)) return false;
     if (event.type === "tool.requested" || event.type === "wait.started") open.add(event.id);
     return true;
   };
+}
+
+function pathsIn(event: Event): string[] {
+  if (event.type === "guard.confirmed") return event.stakes.flatMap(({ paths }) => paths);
+  if (event.type === "guard.noticed") return event.conflicts.flatMap(({ paths }) => paths);
+  return "path" in event ? [event.path] : "paths" in event ? (event.paths ?? []) : [];
 }

@@ -11,7 +11,7 @@ const RECENT_MS = 24 * 60 * 60 * 1000;
 const MOST_INCIDENTS = 50;
 /** A commit, or an edit in the person's editor, makes no event, and only git can tell. */
 const ASK_GIT_EVERY_MS = 5000;
-const INCIDENT_TYPES: Event["type"][] = ["guard.objected", "message.sent", "work.disturbed"];
+const INCIDENT_TYPES: Event["type"][] = ["guard.objected", "guard.confirmed", "message.sent", "work.disturbed"];
 
 /** Keeps up with a checkout, reading no more than it must, and never writing. */
 export class BoardSource {
