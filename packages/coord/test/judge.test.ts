@@ -11,6 +11,7 @@ const session = (id, fields = {}) => ({
   activity: "working",
   lifecycle: "active",
   calls: [],
+  facts: {},
   ...fields,
 });
 const sessions = Object.fromEntries(
