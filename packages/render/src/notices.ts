@@ -104,12 +104,15 @@ function disturbance(
     outside: "outside any agent's call",
   };
   const restore = restoreCommand(paths, format);
-  const remedy = !restorable
-    ? `There is no copy of your last change; \`${format.cli} restore\` lists what there is.`
-    : cause.is === "outside" || cause.is === "person"
-      ? `The user may have meant it, so ask before you bring it back with ${restore}.`
-      : `Unless that was meant, bring it back with ${restore}.`;
-  return `${were} ${LOSSES[how]} ${when[cause.is]}, with your uncommitted work. ${remedy}`;
+  const loss = `${were} ${LOSSES[how]} ${when[cause.is]}, with your uncommitted work.`;
+  if (!restorable)
+    return `${loss} There is no copy of your last change; \`${format.cli} restore\` lists what there is.`;
+  if (cause.is === "outside" || cause.is === "person")
+    return `${loss} The user may have meant it, so ask before you bring it back with ${restore}.`;
+  // A peer's rename can look like this, and a restore would undo part of it.
+  if (how === "overwritten")
+    return `${loss} Re-read first. If your work is gone, not just adapted, bring it back with ${restore}.`;
+  return `${loss} Unless that was meant, bring it back with ${restore}.`;
 }
 
 function damageDone(

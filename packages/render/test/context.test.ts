@@ -53,6 +53,14 @@ test("the longest table is cut to 8,000 characters, and a message that no longer
   expect(contextOf({ notices }).told).toEqual(["1"]);
 });
 
+test("an agent whose file a peer overwrote is told to look before it restores", () => {
+  const cause = { is: "peer", label: "agent-fox" };
+  const notices = [{ id: "1", kind: "disturbed", path: "a.ts", how: "overwritten", cause, restorable: true }];
+  expect(contextOf({ notices }).text).toEndWith(
+    "Re-read first. If your work is gone, not just adapted, bring it back with `bunx --no-install agents restore a.ts`.",
+  );
+});
+
 test("the intro and the reminder", () => {
   expect(contextOf({ intro: true, reminder: true }).text).toBe(`\
 Abreast: you are agent-me. Agents share files here: edit beside others' uncommitted lines, never over them. \`bunx --no-install agents diff\`, \`commit -m\`, \`discard\` and \`run -- <test>\` act on your lines alone.
