@@ -78,7 +78,7 @@ class PastSession {
 
   #claim(body: Extract<EventBody, { type: `claim.${string}` }>): void {
     const { claims, freed } = this.draft.state;
-    this.#emit(body, claims[fileKey(body)]?.event ?? freed[fileKey(body)]);
+    this.#emit(body, claims.get(body)?.event ?? freed[fileKey(body)]);
   }
 
   #emit(body: EventBody, cause?: string): string {

@@ -100,7 +100,9 @@ test("after a rewrite, the message arrives, and the wait ends when the edit can 
 
 test("after a blind write, reading the file and keeping the peer's changes passes", async () => {
   const { checkout, ada, bo } = await sharing(machine);
-  expect((await bo.write("app.ts", `${APP}// More\n`)).refusal).toContain("Read the file first, and keep their changes");
+  expect((await bo.write("app.ts", `${APP}// More\n`)).refusal).toContain(
+    "Read the file first, and keep their changes",
+  );
   await bo.read("app.ts");
   expect((await bo.write("app.ts", `${checkout.read("app.ts")}// More\n`)).refusal).toBeUndefined();
   await expectUnharmed(checkout, ada);

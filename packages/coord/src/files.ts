@@ -10,7 +10,7 @@ export function fileHash(file: { worktree?: string; path: string }): string {
   return Bun.hash.xxHash32(fileKey(file)).toString(36);
 }
 
-function fileOf(key: string): FileRef {
+export function fileOf(key: string): FileRef {
   const slash = key.indexOf("/");
   return { worktree: key.slice(0, slash), path: key.slice(slash + 1) };
 }
@@ -25,18 +25,9 @@ export interface Holding {
   claim: Claim;
 }
 
-export function holdings(view: View, accepts: (claim: Claim, key: string) => boolean = () => true): Holding[] {
-  const found: Holding[] = [];
-  for (const key in view.claims) {
-    const claim = view.claims[key];
-    if (claim && accepts(claim, key)) found.push({ file: fileOf(key), claim });
-  }
-  return found;
-}
-
 export function holdingsOf(view: View, files: readonly FileRef[]): Holding[] {
   return files.flatMap((file) => {
-    const claim = view.claims[fileKey(file)];
+    const claim = view.claims.get(file);
     return claim ? [{ file, claim }] : [];
   });
 }
@@ -44,8 +35,7 @@ export function holdingsOf(view: View, files: readonly FileRef[]): Holding[] {
 /** The paths that each author has changes in, or has reserved, newest claim first. */
 export function pathsByHolder(view: View): Map<string, string[]> {
   const paths = new Map<string, string[]>();
-  // Claims are kept in the order in which they were taken.
-  for (const { file, claim } of holdings(view).reverse()) {
+  for (const { file, claim } of view.claims.list().reverse()) {
     for (const author of holdersOf(claim)) {
       const held = paths.get(author) ?? [];
       held.push(file.path);

@@ -6,7 +6,7 @@ export type { Conflict } from "./claims/judge.ts";
 export { recordId } from "./claims/records.ts";
 export { refreshClaims } from "./claims/refresh.ts";
 export { type Rewrite, requireNoWriters } from "./claims/rewrites.ts";
-export { distinct, fileKey, holdings } from "./files.ts";
+export { distinct, fileKey } from "./files.ts";
 export { isWrite } from "./fold/claims.ts";
 export { oldestNeeded, projection } from "./fold/projection.ts";
 export type * from "./hazards/hazard.ts";

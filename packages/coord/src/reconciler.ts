@@ -1,6 +1,5 @@
 import type { EventOf } from "@abreast/events-v3";
 import { closeCall } from "./calls.ts";
-import { holdersOf } from "./files.ts";
 import { lineage, sessionsNotEnded } from "./session.ts";
 import type { Transaction } from "./transaction.ts";
 import type { Session } from "./view.ts";
@@ -72,6 +71,6 @@ export function bequeath(tx: Transaction, from: string, heir: string, { successo
     view.sessions[from]?.inbox.length ||
     tx.closedCalls.some(({ session }) => session === from) ||
     Object.values(view.stashes).includes(from) ||
-    Object.values(view.claims).some((claim) => holdersOf(claim).includes(from) || claim.lost?.authors.includes(from));
+    view.claims.parties().has(from);
   if (hasLeftSomething) tx.emit(heir, { type: "session.inherited", from, successor: successor || undefined });
 }

@@ -48,8 +48,7 @@ export class Transaction {
 
   /** Emits an event that follows the last one on its file. */
   emitClaim(instanceId: string, body: Extract<EventBody, { type: `claim.${string}` }>): Event {
-    const key = fileKey(body);
-    return this.emit(instanceId, body, this.view.claims[key]?.event ?? this.view.freed[key]);
+    return this.emit(instanceId, body, this.view.claims.get(body)?.event ?? this.view.freed[fileKey(body)]);
   }
 
   /** The facts ride on the session's next event, so that learning them costs no row. */

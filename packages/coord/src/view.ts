@@ -1,12 +1,12 @@
 import type { EventOf, Facts, FileState, Process, Share } from "@abreast/events-v3";
+import type { ClaimTable } from "./claim-table.ts";
 
-// The view is plain JSON, so that a snapshot is one parse. Times are milliseconds since the epoch.
+// Apart from its claims the view is plain JSON, so that a snapshot is one parse. Times are milliseconds since the epoch.
 
 export interface View {
   /** By instance id: every session that has not ended or still holds a file, and the last few others. */
   sessions: Record<string, Session>;
-  /** By `fileKey`. */
-  claims: Record<string, Claim>;
+  claims: ClaimTable;
   /** By `fileKey`: the event that freed each of the last few files, which causes the next claim on it. */
   freed: Record<string, string>;
   /** First come first. */
@@ -130,6 +130,8 @@ export interface FileRef {
 export interface Claim {
   /** Who took it last. That gives no rights: those come from `shares` and `reservation`. */
   holder: string;
+  /** The event by which it was taken last. */
+  taken: string;
   /** The last claim event on this file. */
   event: string;
   state: FileState;

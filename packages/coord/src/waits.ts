@@ -110,9 +110,9 @@ function ownWait({ view }: Transaction, { session, process }: Waiter): Wait | un
 function waitsAhead(tx: Transaction, waiter: Waiter): Wait[] {
   const { view } = tx;
   const own = ownWait(tx, waiter);
-  const wanted = waiter.files.map(fileKey).filter((key) => {
-    const reserver = view.claims[key]?.reservation?.by;
-    return !reserver || !isFamily(view, reserver, waiter.session);
+  const wanted = waiter.files.flatMap((file) => {
+    const reserver = view.claims.get(file)?.reservation?.by;
+    return reserver && isFamily(view, reserver, waiter.session) ? [] : fileKey(file);
   });
   return (
     view.waits

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { judge } from "../src/claims/judge.ts";
+import { projection } from "../src/fold/projection.ts";
 import { DEFAULT_SETTINGS } from "../src/index.ts";
 
 const NOW = 10_000_000;
@@ -30,7 +31,8 @@ const sessions = Object.fromEntries(
 );
 
 function rulings(share, { path = "a.ts", sweep = true } = {}) {
-  const view = { sessions, stashes: {}, claims: { [`/${path}`]: { shares: [share], released: ["released"] } } };
+  const view = { ...projection.initial(), sessions };
+  view.claims.add({ path }, { shares: [share], released: ["released"] });
   const situation = Object.freeze({ view, now: NOW, settings: DEFAULT_SETTINGS });
   const touch = { file: { worktree: "", path }, kind: "write", sweep };
   return HARMS.map((harm) => judge(situation, "me", [{ touch, harms: [{ share, harm }] }])[0]?.ruling ?? "pass").join(

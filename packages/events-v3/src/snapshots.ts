@@ -3,18 +3,21 @@ import type { Files } from "./files.ts";
 import { laterId } from "./ids.ts";
 import { advance, START } from "./position.ts";
 import { eventsIn, readSegments } from "./reader.ts";
-import { decodeRow, scan } from "./rows.ts";
+import { decodeRow, NEWLINE, scan } from "./rows.ts";
 import { currentGeneration, finishedBatches, readWalAfter, type WalPosition } from "./wal.ts";
-import { encodeRecord, readRecord, replace } from "./writes.ts";
+import { decodeRecord, encodeRecord, replace } from "./writes.ts";
 
 const SNAPSHOT_PREFIX = "snapshot-";
 
-/** A fold of events. The state is plain JSON, and `apply` changes it in place. */
-export interface Projection<S> {
+/** A fold of events. `apply` changes the state in place. */
+export interface Projection<S, Json = unknown> {
   /** Raise it when the state's shape or `apply` changes: a snapshot of another version is not used. */
   version: number;
   initial(): S;
   apply(state: S, event: Event): void;
+  /** The state for a snapshot: JSON, which every reader parses, and parts, which come back as they are. */
+  pack(state: S): { json: Json; parts: Buffer[] };
+  unpack(json: Json, parts: Buffer[]): S;
 }
 
 /** The projection's state after every event up to `position`. */
@@ -26,8 +29,11 @@ export interface Fold<S> {
   snapshotAt?: number;
 }
 
-interface Snapshot<S> extends Omit<Fold<S>, "snapshotAt"> {
+/** A snapshot's first line. Its parts follow, end to end. */
+interface Header extends Pick<Fold<unknown>, "position" | "lastId"> {
   version: number;
+  json: unknown;
+  parts: { bytes: number; crc: number }[];
 }
 
 /** Folds the store's events into a projection's state, and keeps the snapshots that make this quick. */
@@ -64,9 +70,11 @@ export class SnapshotLoader<S> {
 
   /** The WAL must be flushed up to the fold's position, or the snapshot could outlive rows that it includes. */
   save({ state, position, lastId }: Fold<S>): void {
-    const snapshot: Snapshot<S> = { version: this.projection.version, position, lastId, state };
+    const { json, parts } = this.projection.pack(state);
+    const sizes = parts.map((part) => ({ bytes: part.length, crc: Bun.hash.crc32(part) }));
+    const header: Header = { version: this.projection.version, position, lastId, json, parts: sizes };
     this.files.disk.makeDirectory(this.files.cache);
-    replace(this.files.disk, this.#path(position.generation), encodeRecord(snapshot));
+    replace(this.files.disk, this.#path(position.generation), Buffer.concat([encodeRecord(header), ...parts]));
   }
 
   /** For a writer whose events are safe already: without the snapshot, reads are slower and no less right. */
@@ -88,8 +96,8 @@ export class SnapshotLoader<S> {
   }
 
   #fromSnapshot(generation: string): Fold<S> | undefined {
-    const snapshot = readRecord<Snapshot<S>>(this.files.disk, this.#path(generation));
-    if (snapshot?.version !== this.projection.version || snapshot.position.generation !== generation) return undefined;
+    const snapshot = this.#read(generation);
+    if (snapshot?.position.generation !== generation) return undefined;
     const { state, position, lastId } = snapshot;
     const rest = readWalAfter(this.files, position);
     if (!rest) return undefined;
@@ -107,6 +115,20 @@ export class SnapshotLoader<S> {
       this.apply(fold, decodeRow(piece.bytes));
     }
     return fold;
+  }
+
+  /** Undefined if it is absent, damaged or of another version. */
+  #read(generation: string): Fold<S> | undefined {
+    const bytes = this.files.disk.read(this.#path(generation)) ?? Buffer.alloc(0);
+    let end = bytes.indexOf(NEWLINE) + 1;
+    const header = decodeRecord<Header>(bytes.subarray(0, end));
+    if (header?.version !== this.projection.version) return undefined;
+    const parts = header.parts.map((part) => {
+      end += part.bytes;
+      return bytes.subarray(end - part.bytes, end);
+    });
+    if (parts.some((part, at) => Bun.hash.crc32(part) !== header.parts[at]?.crc)) return undefined;
+    return { state: this.projection.unpack(header.json, parts), position: header.position, lastId: header.lastId };
   }
 
   /** Each version has its own file, so that an old hook and a new CLI do not keep replacing each other's snapshot. */

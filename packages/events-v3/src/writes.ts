@@ -46,7 +46,11 @@ export function encodeRecord(record: object): Buffer {
 
 /** Undefined if the file is absent or damaged. */
 export function readRecord<T>(disk: Disk, path: string): T | undefined {
-  const row = disk.read(path)?.subarray(0, -1);
+  return decodeRecord(disk.read(path));
+}
+
+export function decodeRecord<T>(line: Buffer | undefined): T | undefined {
+  const row = line?.subarray(0, -1);
   // Not `decodeRow`: a record can be large, and cutting the checksum off would copy it.
   if (!row || !isWholeRow(row)) return undefined;
   const { crc: _, ...record } = JSON.parse(row.toString());

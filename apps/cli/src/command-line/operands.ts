@@ -1,6 +1,6 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { Access, CliError, fileAt, realPath, statOf, type Workspace } from "@abreast/checkout";
-import { fileKey, holdings, sessionsCalled, type View } from "@abreast/coord";
+import { fileKey, sessionsCalled, type View } from "@abreast/coord";
 import { PERSON, UNKNOWN } from "@abreast/events-v3";
 import { hookIsCurrentEnough } from "@abreast/install";
 import { quoted, quotedPath } from "@abreast/render";
@@ -61,7 +61,7 @@ function isKnownPath(workspace: Workspace, view: View, word: string): boolean {
   const file = { worktree: workspace.checkout.worktree.name, path: placeOf(workspace, word) };
   const key = fileKey(file);
   return (
-    holdings(view, (_, held) => held === key || held.startsWith(`${key}/`)).length > 0 ||
+    view.claims.list().some(({ file }) => `${fileKey(file)}/`.startsWith(`${key}/`)) ||
     new Access(workspace.checkout, { readOnly: true })
       .uncommitted(file.worktree)
       .some(({ path }) => `${path}/`.startsWith(`${file.path}/`))

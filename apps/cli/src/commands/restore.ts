@@ -111,7 +111,7 @@ function likeliest({ view }: Transaction, access: Access, actor: string, file: F
   const current = access.read(file).state.digest;
   const isOwn = actor === PERSON ? undefined : ({ owner }: Copy) => isFamily(view, owner ?? "", actor);
   // A file that has authors has had each of its losses recorded, so an older copy would only undo later work.
-  const hasAuthors = view.claims[fileKey(file)]?.shares.length && !copies.some(({ reason }) => reason === "lost");
+  const hasAuthors = view.claims.get(file)?.shares.length && !copies.some(({ reason }) => reason === "lost");
   const copy =
     (hasAuthors ? undefined : chooseCopy(copies, current, isOwn)) ?? copies.find(({ digest }) => digest === current);
   if (!copy) throw new CliError(`There is no copy of ${quotedPath(file.path)}.`, "See agents restore.");

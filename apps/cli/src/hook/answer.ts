@@ -5,7 +5,6 @@ import {
   type Capabilities,
   type Decision,
   fileKey,
-  holdings,
   isFamily,
   labelOf,
   newsFor,
@@ -94,7 +93,9 @@ function peerChangesFor(
 
 function circumstancesOf({ view }: Transaction, { id }: Session, { access, plan, analysis }: Occasion): Circumstances {
   const reached = new Set(plan.touches.map(({ file }) => fileKey(file)));
-  const all = holdings(view, ({ shares }) => shares.some((share) => share.id === id && !share.mark))
+  const all = view.claims
+    .of([id])
+    .filter(({ claim }) => claim.shares.some((share) => share.id === id && !share.mark))
     .map(({ file }) => file)
     .filter(({ worktree }) => worktree === plan.worktree);
   const files = all.filter((file) => reached.has(fileKey(file)));

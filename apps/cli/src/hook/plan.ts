@@ -2,8 +2,6 @@ import { type Access, askGit, fileAt, statOf, writeTarget } from "@abreast/check
 import {
   distinct,
   type FileRef,
-  fileKey,
-  holdings,
   mentionsIn,
   type Plan,
   type ReportedCall,
@@ -94,7 +92,10 @@ function planCommand(
     if (!answers.has(key)) answers.set(key, askGit(dir, args));
     return answers.get(key);
   };
-  const watched = (): string[] => holdings(peek()).flatMap(({ file }) => access.files.pathOf(file) ?? []);
+  const watched = (): string[] =>
+    peek()
+      .claims.list()
+      .flatMap(({ file }) => access.files.pathOf(file) ?? []);
   const analysis = guard().analyse(command, { cwd, env: process.env, git, deadline, watched });
   const { invokesCli, movesHead, formatsOnly, gitVerbs, doubt } = analysis;
   const action = actionOf(analysis);
@@ -103,7 +104,7 @@ function planCommand(
   const reads = filesAt(access, cwd, analysis.reads.slice(0, MOST_READS));
   // What a script's sweep merely may write, as a formatter's does, is claimed afterwards if it really changed.
   const matters = (view: View, { file, kind, sweep }: Touch): boolean =>
-    action !== "script" || kind !== "write" || !sweep || fileKey(file) in view.claims;
+    action !== "script" || kind !== "write" || !sweep || view.claims.get(file) !== undefined;
   const touches = (view: View): Touch[] =>
     analysis.effects.flatMap((effect) => touchesOf(access, view, effect)).filter((touch) => matters(view, touch));
   const hazards = hazardsOf(access.checkout, cwd, analysis);
@@ -142,7 +143,7 @@ function touchesOf(access: Access, view: View, { path, tree, ...effect }: Effect
 
   const isInside = (file: FileRef): boolean =>
     access.files.pathOf(file)?.startsWith(path.replace(/\/?$/, "/")) ?? false;
-  const held = holdings(view).map(({ file }) => file);
+  const held = view.claims.list().map(({ file }) => file);
   const free = target && effect.kind !== "write" ? access.uncommitted(target.worktree) : [];
   // Git, and a formatter, do not go into a worktree that lies inside theirs.
   const isReached = (file: FileRef): boolean =>

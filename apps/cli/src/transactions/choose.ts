@@ -4,7 +4,6 @@ import {
   type Choice,
   type ChosenFile,
   changedFiles,
-  fileKey,
   type Party,
   parseAuthor,
   partyOf,
@@ -73,7 +72,7 @@ export function choiceOf(
 /** The changed files that a patch on this worktree's HEAD can hold. The others that were chosen are warned of. */
 export function filesInHead(tx: Transaction, access: Access, actor: string, choice: Choice): ChosenFile[] {
   const obstacleTo = ({ file }: ChosenFile): string => {
-    if (tx.view.claims[fileKey(file)]?.repository) return "in a submodule or a nested repository";
+    if (tx.view.claims.get(file)?.repository) return "in a submodule or a nested repository";
     return hasUtf8Name(access.files.pathOf(file) ?? "") ? "" : "with a name that is not UTF-8";
   };
   const byObstacle = Map.groupBy(changedFiles(tx, actor, choice), obstacleTo);

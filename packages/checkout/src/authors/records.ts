@@ -29,7 +29,7 @@ export class AuthorRecords {
 
   /** Drops those that no claim names any longer. */
   expire(view: View, now: number): void {
-    const current = new Set(Object.values(view.claims).map(({ record }) => record));
+    const current = new Set(view.claims.list().map(({ claim }) => claim.record));
     for (const id of existsSync(this.dir) ? readdirSync(this.dir) : []) {
       const path = join(this.dir, id);
       if (!current.has(id) && now - (statOf(path)?.mtimeMs ?? now) > GRACE_MS) rmSync(path, { force: true });

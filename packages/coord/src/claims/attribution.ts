@@ -84,7 +84,7 @@ function couldHaveWritten(tx: Transaction, { call, outcome }: Suspect, file: Fil
 function couldHaveScripted({ view, access }: Transaction, { call }: Suspect, file: FileRef): boolean {
   if (!isOpaque(call) || call.worktree !== file.worktree) return false;
   // Every uncommitted file got a claim before the call began, unless there were too many.
-  const mayBeOlder = call.crowded && !view.claims[fileKey(file)];
+  const mayBeOlder = call.crowded && !view.claims.get(file);
   return !mayBeOlder || (access.changedAt(file) ?? 0) >= call.startedAt;
 }
 

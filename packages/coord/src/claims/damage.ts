@@ -13,7 +13,7 @@ import {
 import { type EventOf, PERSON, UNKNOWN } from "@abreast/events-v3";
 import type { Reading, Removal } from "../access.ts";
 import { writes } from "../calls.ts";
-import { fileFields, fileKey } from "../files.ts";
+import { fileFields } from "../files.ts";
 import { isFamily } from "../session.ts";
 import { isShared } from "../settings.ts";
 import type { Transaction } from "../transaction.ts";
@@ -41,7 +41,7 @@ type Disturbance = Pick<EventOf<"work.disturbed">, "how" | "by" | "meant"> & { v
  */
 export function reportDamage(tx: Transaction, change: Change, suspects: readonly Suspect[]): () => void {
   const { file, before, weave: after, by, reading } = change;
-  const claim = tx.view.claims[fileKey(file)];
+  const claim = tx.view.claims.get(file);
   const { digest } = claim?.state ?? {};
   const removed = claim ? notCommittedElsewhere(tx, { ...change, removed: notCommittedAsCorrected(tx, change) }) : [];
   const losses = lossesOf(tx, { ...change, removed });
@@ -89,7 +89,7 @@ function notCommittedAsCorrected(tx: Transaction, { file, before, removed, weave
 
 /** A forced reset or checkout gives a file a new base too. With no reflog, any step forward counts as a commit. */
 function cameByCommit({ view, access }: Transaction, file: FileRef, base: Version | undefined): boolean {
-  const { head, repository } = view.claims[fileKey(file)] ?? {};
+  const { head, repository } = view.claims.get(file) ?? {};
   const move = repository ? undefined : access.history.movesSince(file.worktree, 0).at(-1);
   if (move) return move.message.startsWith("commit");
   return access.committedVersions(file, head).some((version) => Bun.deepEquals(version, base));
@@ -99,7 +99,7 @@ function cameByCommit({ view, access }: Transaction, file: FileRef, base: Versio
 function notCommittedElsewhere({ view, access }: Transaction, { file, before, removed, by, weave }: Change): Author[] {
   const isTyped = by.suspect !== undefined && by.suspect.call.action !== "script";
   if (removed.length === 0 || isTyped || authorsOf(weave).some((author) => removed.includes(author))) return removed;
-  const versions = access.committedVersions(file, view.claims[fileKey(file)]?.head);
+  const versions = access.committedVersions(file, view.claims.get(file)?.head);
   const missing = versions.map((base) => rebase(before, { base, working: base, author: UNKNOWN }).removed);
   return removed.filter((author) => missing.every((authors) => authors.includes(author)));
 }
@@ -153,7 +153,7 @@ function commitsOf(tx: Transaction, { file, committed }: Change, suspects: reado
   const committers = new Set(suspects.flatMap(({ session, call }) => (call.commits ? session : [])));
   const [by] = committers;
   if (!by || committers.size > 1 || isShared(tx.settings, file.path)) return [];
-  const claim = tx.view.claims[fileKey(file)];
+  const claim = tx.view.claims.get(file);
   return idsOf(committed)
     .filter((id) => !isFamily(tx.view, id, by) && ["working", "idle", "stale"].includes(presenceOf(tx, id, claim)))
     .filter((id) => !tx.view.sessions[id]?.calls.some(({ invokesCli }) => invokesCli))
@@ -175,7 +175,7 @@ function reasonOf(
 
 /** Notes the removals whose changes are back, and says whether a loss has healed by that. */
 function markReturned(tx: Transaction, { file, reading, returned, isEdit, committed }: Change): boolean {
-  const { lost } = tx.view.claims[fileKey(file)] ?? {};
+  const { lost } = tx.view.claims.get(file) ?? {};
   if (returned.length === 0 && !lost && committed.length === 0) return false;
   if (!isEdit && !lost) return false;
   const open = openRemovals(tx, file);

@@ -18,7 +18,7 @@ export function impactsOf(tx: Transaction, actor: string, touches: readonly Touc
   const byFile = Map.groupBy(touches, (touch) => `${changesFile(touch)} ${fileKey(touch.file)}`);
   return [...byFile.values()].flatMap((steps): Foreseen[] => {
     const touch = steps.findLast(({ kind }) => kind !== "write" && kind !== "stage") ?? steps[0];
-    const claim = touch && tx.view.claims[fileKey(touch.file)];
+    const claim = touch && tx.view.claims.get(touch.file);
     if (!touch) return [];
     if (!claim) return [{ touch, harms: [], digest: digestAfter(tx, touch.file, steps) }];
     if (touch.kind === "write") return [impactOfWrite(tx, actor, touch, steps, claim)];
@@ -28,7 +28,7 @@ export function impactsOf(tx: Transaction, actor: string, touches: readonly Touc
 
 /** Whether the session has read the file since anyone else changed it. */
 export function hasSeen(view: View, actor: string, file: FileRef): boolean {
-  return view.sessions[actor]?.seen[fileHash(file)] === view.claims[fileKey(file)]?.state.stamp;
+  return view.sessions[actor]?.seen[fileHash(file)] === view.claims.get(file)?.state.stamp;
 }
 
 /** The file after these writes. Undefined if one does not say, or would not apply. */

@@ -1,6 +1,6 @@
 import type { Share } from "@abreast/events-v3";
 import { writersOf } from "../calls.ts";
-import { distinct, fileKey } from "../files.ts";
+import { distinct } from "../files.ts";
 import type { Danger } from "../hazards/hazard.ts";
 import { changesFile, type Touch } from "../plan.ts";
 import { isFamily } from "../session.ts";
@@ -95,7 +95,7 @@ export function conflictsOf(situation: Situation, findings: readonly Finding[]):
     const files = distinct(found.flatMap(({ file }) => file ?? []));
     return found.slice(0, 1).map(({ file, ...finding }) => ({
       ...finding,
-      ...partyOf(situation, finding.id, file && situation.view.claims[fileKey(file)]),
+      ...partyOf(situation, finding.id, file && situation.view.claims.get(file)),
       files,
     }));
   });
@@ -103,7 +103,7 @@ export function conflictsOf(situation: Situation, findings: readonly Finding[]):
 
 function onLines(situation: Situation, actor: string, { touch, harms, indivisible }: Impact): Finding[] {
   const { file, kind, sweep } = touch;
-  const claim = situation.view.claims[fileKey(file)];
+  const claim = situation.view.claims.get(file);
   return harms.map(({ share: { id, mark }, harm }) => {
     const relation = relationOf(situation, actor, { id, mark }, claim);
     const finding = {
@@ -142,7 +142,7 @@ function onFile(situation: Situation, actor: string, touch: Touch): Finding[] {
 
 export function reserversOf(situation: Situation, file: FileRef): string[] {
   const { view, settings } = situation;
-  const claim = view.claims[fileKey(file)];
+  const claim = view.claims.get(file);
   if (!claim) return [];
   const reserver = reserverOf(situation, claim);
   const byEditing = settings.claims === "files" && !isShared(settings, file.path) ? claim.shares : [];

@@ -54,7 +54,7 @@ export function recordChanges(tx: Transaction, outdated: readonly Outdated[], su
   const steps = pending.map((entry) => {
     const { file, reading, by } = entry;
     const key = fileKey(file);
-    const claim = tx.view.claims[key];
+    const claim = tx.view.claims.get(file);
     // Until git can say, the file as it is stands in for HEAD's.
     const base = bases.has(key) ? bases.get(key) : reading.version;
     const before =
@@ -103,7 +103,7 @@ function recordForeseenPart(tx: Transaction, entry: Pending, suspects: readonly 
   const content = Buffer.from(foreseen.version.text, "latin1");
   const state = { stamp: "", digest: foreseen.digest, reflog: 0 };
   const part = { ...reading, state, version: foreseen.version, content };
-  const head = tx.view.claims[fileKey(file)]?.head;
+  const head = tx.view.claims.get(file)?.head;
   store(tx, { ...edited, committed: [], file, reading: part, by, before: weave, isEdit: true }, head, suspects);
   const others = suspects.filter((suspect) => suspect !== by.suspect);
   return { ...entry, by: hasLanded ? attribute(tx, file, reading.state.digest, others) : { ...by, how: "format" } };
@@ -114,7 +114,7 @@ function newBases(tx: Transaction, pending: readonly Pending[]): Map<string, Ver
   const isSound = ({ file, baseMoved }: Pending): boolean => !baseMoved && recordOf(tx, file) !== undefined;
   const isExplained = ({ file, by, reading }: Pending): boolean =>
     (by.suspect !== undefined && by.suspect.call.action !== "script") ||
-    reading.state.digest === tx.view.claims[fileKey(file)]?.state.digest;
+    reading.state.digest === tx.view.claims.get(file)?.state.digest;
   const doubtful = pending.filter((entry) => !isSound(entry) || !isExplained(entry));
   const statusOf = tx.access.statuses(doubtful.map(({ file }) => file));
 
@@ -152,7 +152,7 @@ function moveBase(
 
 function store(tx: Transaction, change: Change, head: string | undefined, suspects: readonly Suspect[]): void {
   const { file, reading, by, weave, isEdit } = change;
-  const claim = tx.view.claims[fileKey(file)];
+  const claim = tx.view.claims.get(file);
   if (!claim && authorsOf(weave).length === 0) return;
   const { id, mark } = parseAuthor(by.author);
   const isSessions = isEdit && id !== PERSON && id !== UNKNOWN;

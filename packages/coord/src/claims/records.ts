@@ -10,7 +10,7 @@ const MOST_VERSIONS = 200;
 
 /** Undefined when the file has no claim, or its record is missing or damaged. */
 export function recordOf(tx: Transaction, file: FileRef): AuthorRecord | undefined {
-  const id = tx.view.claims[fileKey(file)]?.record;
+  const id = tx.view.claims.get(file)?.record;
   if (id && !tx.records.has(id)) tx.records.set(id, tx.access.record(id));
   return id ? tx.records.get(id) : undefined;
 }
@@ -23,7 +23,7 @@ export function weaveNow(tx: Transaction, file: FileRef): Weave {
 /** The fields of an event that takes a file as it is. The claims must be up to date. */
 export function describeAsIs(tx: Transaction, file: FileRef) {
   const { view, access } = tx;
-  const claim = view.claims[fileKey(file)];
+  const claim = view.claims.get(file);
   if (claim) {
     const { state, shares, record, head, repository } = claim;
     return { ...fileFields(file), state, authors: shares, record, head, repository };
@@ -92,7 +92,7 @@ function sharesIn(tx: Transaction, file: FileRef, weave: Weave): Share[] {
   const shares = sharesOf(weave).map(({ author, added, removed }) => ({ ...parseAuthor(author), added, removed }));
   if (!shares.some(({ id }) => id === UNKNOWN)) return shares;
   // With the record gone, nobody knows whose lines are whose. All who had some are still guarded.
-  const before = tx.view.claims[fileKey(file)]?.shares ?? [];
+  const before = tx.view.claims.get(file)?.shares ?? [];
   const possible = recordOf(tx, file) ? before.filter(({ mark }) => mark === "uncertain") : before;
   const ids = new Set(possible.map(({ id }) => parseAuthor(heirOf(tx.view, id)).id).filter((id) => id !== UNKNOWN));
   return [...shares, ...[...ids].map((id): Share => ({ id, mark: "uncertain", added: 0, removed: 0 }))];

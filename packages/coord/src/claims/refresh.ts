@@ -1,7 +1,7 @@
 import { PERSON } from "@abreast/events-v3";
 import { ABSENT } from "../access.ts";
 import { writes } from "../calls.ts";
-import { distinct, fileFields, fileKey, type Holding, holdersOf, holdings } from "../files.ts";
+import { distinct, fileFields, fileKey, type Holding } from "../files.ts";
 import { isOpaque, lineage } from "../session.ts";
 import type { ClosedCall, Transaction } from "../transaction.ts";
 import type { FileRef } from "../view.ts";
@@ -39,7 +39,7 @@ export interface Scope {
 export function refreshClaims(tx: Transaction, scope: Scope): { crowded: boolean } {
   const { view, access } = tx;
   const closed = tx.closedCalls.splice(0);
-  const glanced = holdings(view, isGlancedAt(tx, scope.glance));
+  const glanced = glancedAt(tx, scope.glance);
   const asked = distinct([...(scope.files ?? []), ...closed.flatMap(filesOf)]);
   const worktrees = new Set(closed.flatMap(({ call }) => (isOpaque(call) ? call.worktree : [])));
   if (scope.worktree !== undefined) worktrees.add(scope.worktree);
@@ -49,17 +49,18 @@ export function refreshClaims(tx: Transaction, scope: Scope): { crowded: boolean
     void outdated.set(fileKey(file), { file, ...outdated.get(fileKey(file)), ...fields });
   const hasChanged = ({ file, claim }: Holding): boolean => access.stamp(file) !== claim.state.stamp;
   for (const { file } of glanced.filter(hasChanged)) add(file, {});
-  for (const { file } of holdings(view, ({ shares }) => shares.some(({ id }) => view.sessions[id]?.heir)))
-    add(file, {});
+  const hasHeir = (id: string): boolean => view.sessions[id]?.heir !== undefined;
+  for (const { file, claim } of view.claims.list(({ parties }) => parties.some(hasHeir)))
+    if (claim.shares.some(({ id }) => hasHeir(id))) add(file, {});
   for (const file of asked) {
-    const claim = view.claims[fileKey(file)];
+    const claim = view.claims.get(file);
     if (claim && (hasChanged({ file, claim }) || !recordOf(tx, file))) add(file, { urgent: true });
   }
 
   // A file that is gone may have been renamed, and its lines would then be in one that has no claim yet.
   for (const { file } of outdated.values()) if (access.stamp(file) === ABSENT) worktrees.add(file.worktree);
   const listed = [...worktrees].flatMap((worktree) => access.uncommitted(worktree));
-  for (const holding of worktrees.size > 0 ? holdings(view) : []) {
+  for (const holding of worktrees.size > 0 ? view.claims.list() : []) {
     const { file, claim } = holding;
     if (worktrees.has(file.worktree) && (!claim.record || hasChanged(holding))) add(file, { urgent: true });
   }
@@ -73,7 +74,7 @@ export function refreshClaims(tx: Transaction, scope: Scope): { crowded: boolean
   );
   recordChanges(tx, [...outdated.values()], suspects);
   for (const { worktree, from, to } of moves) {
-    if (!from || holdings(view, ({ head }) => head === from).length === 0) continue;
+    if (!from || view.claims.list(({ head }) => head === from).length === 0) continue;
     tx.emit(PERSON, { type: "base.moved", worktree: worktree || undefined, from, to });
   }
 
@@ -83,11 +84,10 @@ export function refreshClaims(tx: Transaction, scope: Scope): { crowded: boolean
   return { crowded };
 }
 
-function isGlancedAt({ view }: Transaction, glance: Scope["glance"]): (claim: Holding["claim"]) => boolean {
-  if (typeof glance !== "object") return () => glance === "all";
+function glancedAt({ view }: Transaction, glance: Scope["glance"]): Holding[] {
+  if (typeof glance !== "object") return glance === "all" ? view.claims.list() : [];
   // A parent's hooks are silent while its subagent runs.
-  const ids = lineage(view, glance.session);
-  return (claim) => ids.some((id) => holdersOf(claim).includes(id) || claim.lost?.authors.includes(id));
+  return view.claims.of(lineage(view, glance.session));
 }
 
 function filesOf({ call }: ClosedCall): FileRef[] {
@@ -102,7 +102,7 @@ function unclaimedOf(
   closed: readonly ClosedCall[],
   unlimited: boolean,
 ): { found: FileRef[]; crowded: boolean } {
-  const isFree = (file: FileRef): boolean => !view.claims[fileKey(file)];
+  const isFree = (file: FileRef): boolean => !view.claims.get(file);
   const statusOf = access.statuses(asked.filter(isFree));
   const named = asked.filter((file) => isFree(file) && ["changed", "untracked"].includes(statusOf(file)));
   const others = listed.filter(isFree);
@@ -112,8 +112,7 @@ function unclaimedOf(
   const isNew = (file: FileRef): boolean =>
     closed.length === 0 || since === 0 || (access.changedAt(file) ?? 0) >= since;
   // The listing's order says which files matter most. The person's count in it too, so that old ones leave room for those.
-  const competes = (file: FileRef): boolean =>
-    view.claims[fileKey(file)]?.shares.every(({ id }) => id === PERSON) ?? true;
+  const competes = (file: FileRef): boolean => view.claims.get(file)?.shares.every(({ id }) => id === PERSON) ?? true;
   const foremost = (files: readonly FileRef[]): FileRef[] =>
     closed.length > 0
       ? files.filter(isFree).slice(0, MOST_NEW_CLAIMS)
@@ -132,7 +131,8 @@ function headMoves({
   view,
   access,
 }: Transaction): { worktree: string; from?: string; to: string; changed: Holding[] }[] {
-  const byBase = Map.groupBy(holdings(view), ({ file, claim }) => `${claim.head} ${file.worktree}/${claim.repository}`);
+  const behind = view.claims.list((group) => group.head !== access.headOf(group));
+  const byBase = Map.groupBy(behind, ({ file, claim }) => `${claim.head} ${file.worktree}/${claim.repository}`);
   return [...byBase.values()].flatMap((held) =>
     held.slice(0, 1).flatMap(({ file: { worktree }, claim: { head: from, repository } }) => {
       const to = access.headOf({ worktree, repository });
@@ -154,7 +154,7 @@ function keepIgnored(tx: Transaction, closed: readonly ClosedCall[]): void {
 
 export function freeIfEmpty(tx: Transaction, file: FileRef, reason: "clean" | "unused"): void {
   const { view, now } = tx;
-  const claim = view.claims[fileKey(file)];
+  const claim = view.claims.get(file);
   if (!claim || claim.shares.length > 0 || reserverOf(tx, claim)) return;
   if (Object.values(view.sessions).some(({ calls }) => calls.some((call) => writes(call, file)))) return;
   const { holder, lost, pending, state, record, head, repository } = claim;

@@ -1,6 +1,6 @@
 import { PERSON, UNKNOWN } from "@abreast/events-v3";
 import { reactivate, writersOf } from "../calls.ts";
-import { fileFields, fileKey, type Holding, holdersOf, holdings, holdingsOf } from "../files.ts";
+import { fileFields, type Holding, holdersOf, holdingsOf } from "../files.ts";
 import { endDeadPeers } from "../reconciler.ts";
 import { Rejected } from "../rejection.ts";
 import { isFamily, lineage } from "../session.ts";
@@ -21,7 +21,7 @@ export function obstacles(
 ): Conflict[] {
   const { view, now, settings } = situation;
   const findings = files.flatMap((file) => {
-    const claim = view.claims[fileKey(file)];
+    const claim = view.claims.get(file);
     const finding = (reason: Finding["reason"]) => (id: string) =>
       ({ id, ruling: "refuse", reason, rule: "write", file }) as const;
     const reservers = reserversOf(situation, file);
@@ -49,7 +49,7 @@ export function reserve(tx: Transaction, actor: string, files: FileRef[], brief?
 
 export function takeReservations(tx: Transaction, actor: string, files: readonly FileRef[], brief?: true): void {
   for (const file of files) {
-    const held = tx.view.claims[fileKey(file)]?.reservation;
+    const held = tx.view.claims.get(file)?.reservation;
     if (held?.by === actor && (brief || !held.brief)) continue;
     tx.emitClaim(actor, { type: "claim.taken", ...describeAsIs(tx, file), basis: "asked", brief });
   }
@@ -86,7 +86,7 @@ export function release(tx: Transaction, actor: string, files: FileRef[], from: 
     () => true,
   );
   if (foreign.length > 0) throw new Rejected({ why: "not_yours", conflicts: foreign });
-  const held = (files.length > 0 ? named : holdings(view)).filter((holding) => holdersIn(holding).some(isOwner));
+  const held = (files.length > 0 ? named : view.claims.list()).filter((holding) => holdersIn(holding).some(isOwner));
   const isGuarded = owner === PERSON || isPresent(presenceOf(tx, owner));
   if (actor !== PERSON && !isFamily(view, actor, owner) && isGuarded && held.length > 0)
     throw new Rejected({ why: "not_stale", conflicts: conflictsWith(held, isOwner) });

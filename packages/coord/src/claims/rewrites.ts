@@ -1,7 +1,7 @@
 import { authorsOf, currentOf, type Weave } from "@abreast/changes";
 import { PERSON } from "@abreast/events-v3";
 import { writersOf } from "../calls.ts";
-import { fileFields, fileKey } from "../files.ts";
+import { fileFields } from "../files.ts";
 import { Rejected } from "../rejection.ts";
 import type { Transaction } from "../transaction.ts";
 import type { Call, FileRef } from "../view.ts";
@@ -79,7 +79,7 @@ export function copiesRestored(
 }
 
 function storeWeave(tx: Transaction, actor: string, file: FileRef, weave: Weave): void {
-  const claim = tx.view.claims[fileKey(file)];
+  const claim = tx.view.claims.get(file);
   if (!claim && authorsOf(weave).length === 0) return;
   const reading = tx.access.read(file);
   // If the file has changed again already, the next refresh records that.

@@ -1,5 +1,5 @@
 import { type Event, type EventOf, PERSON, type Share } from "@abreast/events-v3";
-import { fileKey, holdersOf, holdings } from "../files.ts";
+import { fileKey, holdersOf } from "../files.ts";
 import type { Claim, View } from "../view.ts";
 import { setBounded } from "./bounded.ts";
 import { noteChange } from "./reads.ts";
@@ -15,15 +15,16 @@ export function applyClaim(
   at: number,
 ): void {
   if (event.type === "base.moved") {
-    for (const { claim } of holdings(view, ({ head }, key) => head === event.from && isIn(key, event.worktree)))
+    for (const { claim } of view.claims.list(
+      ({ head, worktree }) => head === event.from && worktree === (event.worktree ?? ""),
+    ))
       claim.head = event.to;
     return;
   }
-  const key = fileKey(event);
-  const claim = view.claims[key];
+  const claim = view.claims.get(event);
   if (event.type === "work.restored") delete claim?.lost;
   else if (event.type === "work.disturbed") noteLoss(claim, event, at);
-  else applyToFile(view, key, event);
+  else applyToFile(view, event);
 }
 
 /** Whether the event records that its session changed a file. */
@@ -37,27 +38,26 @@ function isLoss({ how }: Pick<EventOf<"work.disturbed">, "how">): boolean {
   return how === "removed" || how === "reverted" || how === "overwritten";
 }
 
-function applyToFile(view: View, key: string, event: ClaimEvent): void {
+function applyToFile(view: View, event: ClaimEvent): void {
   const { claims, freed, sessions } = view;
   const actor = event.instance_id;
-  const before = claims[key];
+  const key = fileKey(event);
+  const before = claims.get(event);
   if (event.type === "claim.taken" || event.type === "claim.updated") noteChange(view, event, before, isWrite(event));
 
   if (event.type === "claim.taken") {
-    const claim = before ?? { holder: actor, event: event.id, state: event.state, shares: [] };
-    // Deleting first keeps the claims in the order in which they were taken.
-    delete claims[key];
+    const claim = before ?? { holder: actor, taken: event.id, event: event.id, state: event.state, shares: [] };
     delete freed[key];
-    claims[key] = claim;
+    claims.add(event, claim);
     take(claim, event);
   } else if (event.type === "claim.released" && !event.kept) {
-    delete claims[key];
+    claims.delete(event);
     setBounded(freed, key, event.id, MOST_FREED);
   } else if (before) {
     update(before, event);
   }
 
-  if (claims[key]) claims[key].event = event.id;
+  if (before) before.event = event.id;
   if (isWrite(event) && sessions[actor]) sessions[actor].edits += 1;
 }
 
@@ -70,6 +70,7 @@ function take(claim: Claim, event: EventOf<"claim.taken">): void {
   }
   describe(claim, event);
   claim.holder = by;
+  claim.taken = event.id;
   claim.pending = event.call && event.authors?.length === 0 ? true : undefined;
   if (basis === "asked") claim.reservation = { by, brief };
 }
@@ -112,8 +113,4 @@ function noteLoss(claim: Claim | undefined, event: EventOf<"work.disturbed">, at
 
 function wholeShare(id: string): Share {
   return { id, added: 0, removed: 0 };
-}
-
-function isIn(key: string, worktree = ""): boolean {
-  return key.startsWith(`${worktree}/`);
 }

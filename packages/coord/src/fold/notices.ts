@@ -1,5 +1,4 @@
 import { type Event, type EventOf, PERSON, UNKNOWN } from "@abreast/events-v3";
-import { holdings } from "../files.ts";
 import { isFamily, labelOf } from "../session.ts";
 import type { Notice, Session, View } from "../view.ts";
 
@@ -17,7 +16,7 @@ export function postNotices(view: View, event: Event): void {
       break;
     case "session.inherited":
       for (const { file } of event.successor
-        ? holdings(view, ({ shares }) => shares.some((share) => share.id === event.from))
+        ? view.claims.of([event.from]).filter(({ claim }) => claim.shares.some((share) => share.id === event.from))
         : [])
         post(view, actor, { id, kind: "inherited", path: file.path });
       break;

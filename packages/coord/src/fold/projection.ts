@@ -1,4 +1,5 @@
 import type { Event, Projection } from "@abreast/events-v3";
+import { type ClaimGroup, ClaimTable } from "../claim-table.ts";
 import { holdersOf } from "../files.ts";
 import type { Session, View } from "../view.ts";
 import { pushBounded, setBounded } from "./bounded.ts";
@@ -27,11 +28,11 @@ const MOST_CONFIRMABLE = 16;
 const MOST_REMARKS = 200;
 
 /** The view as a fold of events. Raise `version` with any change to the fold: it voids the stored snapshots. */
-export const projection: Projection<View> = {
-  version: 7,
+export const projection: Projection<View, Omit<View, "claims"> & { groups: ClaimGroup[] }> = {
+  version: 8,
   initial: () => ({
     sessions: {},
-    claims: {},
+    claims: new ClaimTable(),
     freed: {},
     waits: [],
     stashes: {},
@@ -40,11 +41,16 @@ export const projection: Projection<View> = {
     heardFrom: {},
   }),
   apply,
+  pack({ claims, ...rest }) {
+    const { groups, parts } = claims.pack();
+    return { json: { ...rest, groups }, parts };
+  },
+  unpack: ({ groups, ...rest }, parts) => ({ ...rest, claims: new ClaimTable(groups, parts) }),
 };
 
 /** The time before which no event bears on a session that has not ended, or on a claim. */
 export function oldestNeeded(view: View): number {
-  const holders = new Set(Object.values(view.claims).flatMap(holdersOf));
+  const holders = new Set(view.claims.list().flatMap(({ claim }) => holdersOf(claim)));
   const needed = Object.values(view.sessions).filter((session) => !session.ended || holders.has(session.id));
   return needed.reduce((oldest, session) => Math.min(oldest, session.firstSeenAt), Number.POSITIVE_INFINITY);
 }

@@ -1,5 +1,4 @@
 import type { Event, EventOf, Facts } from "@abreast/events-v3";
-import { holdersOf } from "../files.ts";
 import { lineage } from "../session.ts";
 import type { Session, View } from "../view.ts";
 import { pushBounded } from "./bounded.ts";
@@ -58,16 +57,14 @@ export function sessionInherited(view: View, heir: Session, { from, successor }:
   const predecessor = view.sessions[from];
   if (predecessor) predecessor.heir = { id: heir.id, successor: successor === true };
   heir.inbox.push(...(predecessor?.inbox.splice(0) ?? []));
-  for (const { reservation } of Object.values(view.claims)) if (reservation?.by === from) reservation.by = heir.id;
+  for (const { claim } of view.claims.of([from])) if (claim.reservation?.by === from) claim.reservation.by = heir.id;
   for (const commit in view.stashes) if (view.stashes[commit] === from) view.stashes[commit] = heir.id;
 }
 
 function forgetOldSessions(view: View): void {
   const ended = Object.values(view.sessions).filter((session) => session.ended);
   if (ended.length <= MOST_ENDED) return;
-  const holders = new Set(
-    Object.values(view.claims).flatMap((claim) => [...holdersOf(claim), ...(claim.lost?.authors ?? [])]),
-  );
+  const holders = view.claims.parties();
   const worth = (session: Session): number => (session.parent ? 0 : (session.ended?.at ?? 0));
   const spare = ended.filter((session) => !holders.has(session.id)).sort((a, b) => worth(a) - worth(b));
   for (const session of spare.slice(0, -MOST_ENDED)) delete view.sessions[session.id];
@@ -115,7 +112,7 @@ export function turnStarted(session: Session, event: EventOf<"turn.started">, at
 }
 
 export function turnCompleted(view: View, session: Session, event: EventOf<"turn.completed">): void {
-  for (const claim of Object.values(view.claims))
+  for (const { claim } of view.claims.of([session.id]))
     if (claim.reservation?.brief && claim.reservation.by === session.id) delete claim.reservation;
   if (event.turn_id) pushBounded(session.pastTurns, event.turn_id, MOST_PAST_TURNS);
   delete session.turn;

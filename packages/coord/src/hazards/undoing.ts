@@ -1,4 +1,3 @@
-import { fileKey } from "../files.ts";
 import type { Transaction } from "../transaction.ts";
 import type { FileRef } from "../view.ts";
 import type { CommitName, Danger, FileChange } from "./hazard.ts";
@@ -89,7 +88,7 @@ export function dangersOf(kind: Danger["kind"], worktree: string, harmed: readon
 }
 
 function hasChanged({ view }: Transaction, actor: string, file: FileRef): boolean {
-  return view.claims[fileKey(file)]?.shares.some(({ id }) => id === actor) ?? false;
+  return view.claims.get(file)?.shares.some(({ id }) => id === actor) ?? false;
 }
 
 function tally(text: string): Map<string, number> {

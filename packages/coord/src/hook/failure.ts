@@ -1,5 +1,4 @@
 import { heirOf, idsOf, type Party, partyOf, type Situation } from "../claims/authors.ts";
-import { holdings } from "../files.ts";
 import { isFamily } from "../session.ts";
 import type { SignalOf } from "../signal.ts";
 import type { Presence, Session } from "../view.ts";
@@ -69,7 +68,8 @@ export function peerChangesBehind(
 /** Newest first. The person is no peer, and `unknown`'s changes may be the session's own. */
 function changedByOthers(situation: Situation, session: Session, worktree: string): ChangedFile[] {
   const { view } = situation;
-  return holdings(view)
+  return view.claims
+    .list()
     .filter(({ file }) => file.worktree === worktree)
     .map(({ file, claim }) => ({
       path: file.path,

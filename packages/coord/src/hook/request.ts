@@ -86,12 +86,12 @@ export function filesWritten(
   const isBroad = ({ sweep, how }: Touch): boolean => isOpaque(call) && sweep && how === "format";
   const changing = touches.filter((touch) => changesFile(touch) && touch.file.worktree === worktree && !isBroad(touch));
   const files = distinct(changing.map(({ file }) => file));
-  const free = files.filter((file) => !view.claims[fileKey(file)]);
+  const free = files.filter((file) => !view.claims.get(file));
   const statusOf = access.statuses(free, { withIgnored: true });
   // Where there were too many uncommitted files for each to get a claim, the rest are not worth naming either.
   const isKept = (file: FileRef): boolean =>
     statusOf(file) !== "ignored" && (free.length <= MOST_FREE || statusOf(file) === "clean");
-  return files.filter((file) => view.claims[fileKey(file)] || isKept(file));
+  return files.filter((file) => view.claims.get(file) || isKept(file));
 }
 
 /** The agent has long gone on. What the call did is found when its result is recorded. */
@@ -119,7 +119,7 @@ function foreseenOf({ access }: Transaction, plan: Plan, written: readonly FileR
 
 /** A clean file is its own base, so recording it now spares the result hook all questions to git. */
 function claimFreeFiles(tx: Transaction, session: Session, call: Call, written: readonly FileRef[]): void {
-  const free = written.filter((file) => !tx.view.claims[fileKey(file)]);
+  const free = written.filter((file) => !tx.view.claims.get(file));
   for (const file of free.slice(0, MOST_FREE))
     tx.emitClaim(session.id, { type: "claim.taken", ...describeAsIs(tx, file), basis: "edit", call: call.id });
   if (written.length > 0) reactivate(tx, session.id);

@@ -1,5 +1,5 @@
 import { type Conflict, conflictsOf, type Finding, stops } from "../claims/judge.ts";
-import { fileKey, holdersOf, holdings } from "../files.ts";
+import { fileKey, holdersOf } from "../files.ts";
 import { isFamily } from "../session.ts";
 import type { Transaction } from "../transaction.ts";
 import type { Call, FileRef, Session } from "../view.ts";
@@ -64,11 +64,13 @@ export function inOtherWorktrees(tx: Transaction, actor: string, written: readon
   const [first] = written;
   if (!first) return [];
   const paths = new Set(written.map(({ path }) => path));
-  const twins = holdings(tx.view, (_, key) => !key.startsWith(`${first.worktree}/`)).filter(
-    ({ file, claim }) =>
-      paths.has(file.path) &&
-      claim.head === tx.access.headOf({ worktree: file.worktree, repository: claim.repository }),
-  );
+  const twins = tx.view.claims
+    .list(({ worktree }) => worktree !== first.worktree)
+    .filter(
+      ({ file, claim }) =>
+        paths.has(file.path) &&
+        claim.head === tx.access.headOf({ worktree: file.worktree, repository: claim.repository }),
+    );
   const findings = twins.flatMap(({ file, claim }) =>
     holdersOf(claim)
       .filter((id) => tx.view.sessions[id] && !isFamily(tx.view, id, actor))
@@ -101,7 +103,7 @@ function tell(tx: Transaction, session: Session, call: Call, told: readonly Conf
 
 function confirmKey({ view }: Transaction, conflicts: readonly Conflict[], { identity }: Hook): string {
   const versionOf = (file: FileRef): string => {
-    const state = view.claims[fileKey(file)]?.state;
+    const state = view.claims.get(file)?.state;
     return `${fileKey(file)} ${state?.digest ?? state?.stamp}`;
   };
   const facts = conflicts.map(

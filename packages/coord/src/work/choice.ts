@@ -4,7 +4,6 @@ import { idsOf, type Party, parseAuthor, partyOf, presenceOf } from "../claims/a
 import { recordOf } from "../claims/records.ts";
 import { refreshClaims } from "../claims/refresh.ts";
 import type { Rewrite } from "../claims/rewrites.ts";
-import { fileKey, holdings } from "../files.ts";
 import { endDeadPeers } from "../reconciler.ts";
 import { Rejected } from "../rejection.ts";
 import type { Transaction } from "../transaction.ts";
@@ -34,7 +33,7 @@ export function isUnder(path: string, places: readonly string[]): boolean {
 export function changedFiles(tx: Transaction, actor: string, { worktree, ids, paths }: Choice): ChosenFile[] {
   endDeadPeers(tx, actor);
   const held = (): FileRef[] =>
-    holdings(tx.view).flatMap(({ file }) => (file.worktree === worktree && isUnder(file.path, paths) ? file : []));
+    tx.view.claims.list().flatMap(({ file }) => (file.worktree === worktree && isUnder(file.path, paths) ? file : []));
   // What has no claim is the person's, or the work of the very command that runs this one.
   const isRunning = tx.view.sessions[actor]?.calls.some(({ action }) => action !== "read") ?? false;
   const needsAll = !ids || ids.includes(PERSON) || isRunning;
@@ -97,7 +96,7 @@ export function planDiscard(tx: Transaction, actor: string, choice: Choice): { r
       ];
       throw new Rejected({ why: "depends", action: "discard", path: file.path, dependents, needed });
     }
-    const digest = tx.view.claims[fileKey(file)]?.state.digest;
+    const digest = tx.view.claims.get(file)?.state.digest;
     return [{ file, weave: left.weave, discards: { authors: idsOf(going), before: weave, digest } }];
   });
   return { rewrites, spared };

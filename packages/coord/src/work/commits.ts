@@ -2,7 +2,7 @@ import { PERSON } from "@abreast/events-v3";
 import * as v from "valibot";
 import { heirOf, type Party, parseAuthor, partyOf } from "../claims/authors.ts";
 import { refreshClaims } from "../claims/refresh.ts";
-import { fileFields, fileKey } from "../files.ts";
+import { fileFields } from "../files.ts";
 import { noteCommit } from "../hazards/commits.ts";
 import { recordOfCommit } from "../hazards/owners.ts";
 import { isFamily } from "../session.ts";
@@ -27,7 +27,7 @@ export function recordOwnCommit(
 ): void {
   if (actor !== PERSON) noteCommit(tx, actor, worktree, id, { aside: taken ? undefined : true });
   if (!taken) return;
-  const held = taken.map(({ path }) => ({ worktree, path })).filter((file) => tx.view.claims[fileKey(file)]);
+  const held = taken.map(({ path }) => ({ worktree, path })).filter((file) => tx.view.claims.get(file));
   refreshClaims(tx, { files: held, isOwnCommit: true });
   for (const { path, authors } of taken) {
     for (const author of authors.filter((other) => tx.view.sessions[other] && !isFamily(tx.view, other, actor))) {

@@ -1,5 +1,5 @@
 import { isPresent, presenceOf } from "../claims/authors.ts";
-import { fileKey, holdersOf, holdings } from "../files.ts";
+import { holdersOf } from "../files.ts";
 import { labelOf } from "../session.ts";
 import type { FileRef, Session, View } from "../view.ts";
 import { awaitedBy, type Queue } from "../waits.ts";
@@ -33,7 +33,9 @@ export const NO_CHANGES: Changes = { files: 0, added: 0, removed: 0 };
 
 export function changesByAuthor(view: View): Map<string, Changes> {
   const totals = new Map<string, Changes>();
-  for (const { shares } of Object.values(view.claims)) {
+  for (const {
+    claim: { shares },
+  } of view.claims.list()) {
     // A session's typed, inferred and inherited lines in one file are separate shares.
     for (const [at, { id, added, removed }] of shares.entries()) {
       const total = totals.getOrInsertComputed(id, () => ({ ...NO_CHANGES }));
@@ -55,7 +57,7 @@ export function obstaclesOf(queue: Queue, { id, refused, ended, lifecycle }: Ses
     files: files.map(({ path }) => path),
   });
   const holds = (holder: string, file: FileRef): boolean => {
-    const claim = view.claims[fileKey(file)];
+    const claim = view.claims.get(file);
     if (!claim || !holdersOf(claim).includes(holder)) return false;
     return claim.reservation?.by === holder || isPresent(presenceOf(queue, holder, claim));
   };
@@ -72,7 +74,8 @@ export function obstaclesOf(queue: Queue, { id, refused, ended, lifecycle }: Ses
 
 /** The losses that `agents restore` can still undo, newest first. */
 export function lossesOf(view: View): Loss[] {
-  return holdings(view)
+  return view.claims
+    .list()
     .flatMap(({ file, claim: { lost } }) => (lost ? { ...file, ...lost } : []))
     .sort((a, b) => b.at - a.at)
     .map(({ path, worktree, authors, at }) => ({

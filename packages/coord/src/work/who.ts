@@ -3,7 +3,7 @@ import type { Event } from "@abreast/events-v3";
 import { isPresent, parseAuthor, presenceOf, reserverOf } from "../claims/authors.ts";
 import { recordOf } from "../claims/records.ts";
 import { refreshClaims } from "../claims/refresh.ts";
-import { fileKey, type Holding, holdersOf, holdings } from "../files.ts";
+import { fileKey, type Holding, holdersOf } from "../files.ts";
 import { labelOf } from "../session.ts";
 import type { Transaction } from "../transaction.ts";
 import type { FileRef, Presence } from "../view.ts";
@@ -42,7 +42,7 @@ export interface Whereabouts {
 export function whereaboutsOf(tx: Transaction, file: FileRef, lastWrite: Event | undefined): Whereabouts {
   const { view } = tx;
   const isHere = ({ file: held }: Holding): boolean => held.worktree === file.worktree;
-  const claims = (): Holding[] => holdings(view).filter(({ file: held }) => held.path === file.path);
+  const claims = (): Holding[] => view.claims.list().filter(({ file: held }) => held.path === file.path);
   refreshClaims(tx, { files: [file, ...claims().map((holding) => holding.file)] });
   const holders = claims()
     .sort((a, b) => Number(isHere(b)) - Number(isHere(a)))
@@ -73,7 +73,7 @@ export function whereaboutsOf(tx: Transaction, file: FileRef, lastWrite: Event |
       file: whole ?? null,
     };
   });
-  const claim = view.claims[fileKey(file)];
+  const claim = view.claims.get(file);
   const reserver = claim && reserverOf(tx, claim);
   const waits = view.waits.filter(({ files, until }) => until > tx.now && files.map(fileKey).includes(fileKey(file)));
   const toucher = lastWrite?.instance_id;

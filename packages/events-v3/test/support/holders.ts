@@ -13,6 +13,8 @@ export interface Holders {
 export const holders: Projection<Holders> = {
   version: 1,
   initial: () => ({ files: {}, events: 0, digest: 0, doubleClaims: 0 }),
+  pack: ({ files, ...json }) => ({ json, parts: [Buffer.from(JSON.stringify(files))] }),
+  unpack: (json: Omit<Holders, "files">, [files]) => ({ ...json, files: JSON.parse(String(files)) }),
   apply(state, event) {
     state.events++;
     state.digest = Bun.hash.crc32(state.digest + event.id);
