@@ -3,7 +3,7 @@ import { attributeOf, encode, splitLines } from "./encoding.ts";
 import { isTelling, withoutCr, withoutStyle } from "./likeness.ts";
 import { listKeyOf } from "./lists.ts";
 import { stackEndingAt } from "./stacks.ts";
-import { authorsOf, baseOf, currentOf, type Line, linesOf, type Weave, withLines } from "./weave.ts";
+import { authorsOf, baseOf, currentOf, isBase, type Line, linesOf, type Weave, withLines } from "./weave.ts";
 
 interface Source {
   draft: Draft;
@@ -92,6 +92,7 @@ function move(from: Draft, to: Draft, pairs: readonly [Line, Line][]): void {
   if (pairs.every(([old]) => !old.by)) return;
   const { author } = to.edit;
   const hasBaseLines = pairs.some(([old]) => !old.by);
+  if (hasBaseLines) moveHiddenLines(from, to, pairs);
   for (const [old, next] of pairs) {
     if (old.by) Object.assign(next, { by: old.by, within: old.within ?? (hasBaseLines ? author : next.within) });
     from.cut.delete(old);
@@ -103,4 +104,25 @@ function move(from: Draft, to: Draft, pairs: readonly [Line, Line][]): void {
     if (beneath.length > 0) to.lines.splice(to.lines.indexOf(next), 0, ...beneath.map((line) => ({ ...line })));
     for (const line of [...beneath, old]) line.gone = line.by;
   }
+}
+
+/** The lines of the base that others had replaced in a block move with it, so that the move is whole without them. */
+function moveHiddenLines(from: Draft, to: Draft, pairs: readonly [Line, Line][]): void {
+  const { author } = to.edit;
+  const indexOf = new Map(from.lines.map((line, at) => [line, at]));
+  const hiddenBefore = new Map<Line, Line[]>();
+  let above: number | undefined;
+  for (const [old, next] of pairs) {
+    const at = indexOf.get(old) ?? 0;
+    let first = above === undefined ? at : above + 1;
+    while (above === undefined && old.by && from.lines[first - 1]?.gone === old.by) first--;
+    const hidden = from.lines.slice(first, at).filter((line) => isBase(line) && line.gone && line.gone !== author);
+    hiddenBefore.set(
+      next,
+      hidden.map((line) => ({ ...line, by: author })),
+    );
+    for (const line of hidden) line.gone = author;
+    above = at;
+  }
+  to.lines = to.lines.flatMap((line) => [...(hiddenBefore.get(line) ?? []), line]);
 }

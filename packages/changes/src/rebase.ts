@@ -59,10 +59,14 @@ export function carry(weave: Weave, base: Version | undefined): { weave: Weave }
   return conflicts.length > 0 ? { conflicts } : { weave: clearIfUnchanged(merged.weave) };
 }
 
-/** Takes back the step from `before` to `after`, and keeps what has been written since. */
+/**
+ * Takes back the step from `before` to `after`, and keeps what has been written since. Where lines have been added just
+ * where the step's come back, both stay, unless `apart` makes that a conflict.
+ */
 export function undo(
   weave: Weave,
   { before, after }: { before: Weave; after: Weave },
+  { apart = false } = {},
 ): { weave: Weave } | { conflicts: Author[] } {
   const isOnSameBase = isSameVersion(baseOf(weave), baseOf(before));
   if (isOnSameBase && isSameVersion(currentOf(weave), currentOf(after))) return { weave: before };
@@ -73,7 +77,7 @@ export function undo(
   const start = weaveOf(weave.path, currentOf(after), weave);
   const since = record({ weave: start, next: currentOf(weave), author: SOMEONE, how: "edit" }).weave;
   const merged = merge(since, currentOf(target));
-  if (merged.conflicts.size > 0) return { conflicts: authorsSince(weave, after) };
+  if (merged.conflicts.size > 0 || (apart && merged.crowded.size > 0)) return { conflicts: authorsSince(weave, after) };
 
   const next = currentOf(merged.weave);
   const undone = record({ weave, next, author: SOMEONE, how: "overwrite", earlier: [target, weave] }).weave;

@@ -45,6 +45,8 @@ export function recordTogether(edits: readonly Edit[]): Recorded[] {
     if (!draft) return weave;
     if (renamed.has(edit)) draft.cut.clear();
     reviveLines(draft);
+    // Before the moves, which may bring hidden lines along into the new file.
+    if (edit.next && !weave.runs.some(isVisible)) takeOverRemovals(draft);
     return draft;
   });
   followMoves(drafts.filter((draft) => "edit" in draft));
@@ -59,8 +61,7 @@ const NOTHING = { rewritten: [], removed: [], returned: [], reformatted: false, 
 
 function finish(draft: Draft): Recorded {
   const { edit, reformatted, rewritten, removed, returned } = draft;
-  const isAllReplaced = !edit.next || !edit.weave.runs.some(isVisible);
-  if (isAllReplaced) takeOverRemovals(draft);
+  if (!edit.next) takeOverRemovals(draft);
   restoreAuthors(draft);
   judgeCuts(draft);
 

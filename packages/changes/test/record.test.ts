@@ -190,3 +190,22 @@ test("lines that are put back undo their deletion, even where they could be draw
   const { weave, removed } = play("a.txt", base, ["A", lines("top _ two end")], ["B", `${base}more\n`]);
   expect([removed, authorsOf(weave)]).toEqual([["A"], ["B"]]);
 });
+
+test.each([
+  ["rewritten", "p one a three q r s t", "p q r s t one a three"],
+  ["rewritten at its start", "p a two three q r s t", "p q r s t a two three"],
+  ["added to and cut", "p one three a q r s t", "p q r s t one three a"],
+])("a move of a block that another has %s is whole without that change", (_, changed, moved) => {
+  const { weave } = playLines("p one two three q r s t", ["A", changed, "edit"], ["B", moved, "edit"]);
+  expect(select(weave, ["B"])).toEqual({ version: file(lines("p q r s t one two three")) });
+  expect(select(weave, ["A"])).toEqual({ needs: ["B"] });
+});
+
+test("so is a move into a new file", () => {
+  const { weave } = playLines("p q r s one two three", ["A", "p q r s one a three", "edit"]);
+  const [, moved] = recordTogether([
+    { weave, next: file(lines("p q r s")), author: "B", how: "overwrite" },
+    { weave: weaveOf("b.txt", undefined), next: file(lines("one a three")), author: "B", how: "overwrite" },
+  ]);
+  expect([alone(moved.weave, "B"), moved.removed]).toEqual([lines("one two three"), []]);
+});
