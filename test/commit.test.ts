@@ -56,6 +56,15 @@ describe("agents commit", () => {
     expect(changedLines(await checkout.git("show"))).toEqual(["+// Bo"]);
   });
 
+  test("takes by name the lines that an author in a turn has released, and no others", async () => {
+    const { checkout, ada, bo } = await twoSessions(machine, { files: { "index.ts": "export {};\n" } });
+    for (const path of ["given.ts", "kept.ts"]) await ada.write(path, `// ${path}\n`);
+    await ada.agents("release", "given.ts");
+    expect(await bo.agents("commit", ada.name, "-m", "All")).toMatchObject({ code: 1 });
+    await succeed(bo, `agents commit ${ada.name} -m Given -- given.ts`);
+    expect(changedLines(await checkout.git("show"))).toEqual(["+// given.ts"]);
+  });
+
   test("gives each its own dependency in package.json", async () => {
     const manifest = (dependencies) => `${JSON.stringify({ dependencies }, null, 2)}\n`;
     const { checkout, ada, bo } = await twoSessions(machine, { files: { "package.json": manifest({ a: "1" }) } });

@@ -123,3 +123,71 @@ test("diff writes nothing, takes paths from a subfolder, and counts lines", asyn
   );
   expect(await state()).toBe(before);
 });
+
+test("a file and a folder that took each other's place are discarded and restored, or nothing is", async () => {
+  const { checkout, ada, bo } = await sharing(machine, { files: { ...FILES, "lib/x.ts": "x\n" } });
+  await ada.shell("rm notes.md lib/x.ts && rmdir lib");
+  await ada.write("notes.md/in.txt");
+  await ada.write("lib");
+  await bo.write("notes.md/bo.txt");
+  const mixed = checkout.snapshot();
+  expect(await ada.agents("discard")).toMatchObject({ code: 1, stderr: expect.stringContaining("notes.md/bo.txt") });
+  expect(checkout.snapshot()).toEqual(mixed);
+
+  await bo.agents("discard");
+  const swapped = checkout.snapshot();
+  expect(await ada.agents("discard")).toMatchObject({ code: 0 });
+  expect(await checkout.git("status", "--short")).toBe("");
+  expect(await ada.agents("restore", "--all")).toMatchObject({ code: 0 });
+  expect(checkout.snapshot()).toEqual(swapped);
+});
+
+test.each([[["--all"]], [["app.ts", "app.ts"]]])(
+  "restore %p undoes earlier discards, but no superseded try",
+  async (calls) => {
+    const { checkout, ada } = await sharing(machine);
+    for (const top of ["// first try", "// second try"]) {
+      await ada.agents("discard");
+      await ada.edit("app.ts", "import", `${top}\nimport`);
+    }
+    await ada.agents("discard");
+    for (const call of calls) await ada.agents("restore", call);
+    expect(await changesOf(checkout, ada.name)).toEqual(["+// second try", ...ADAS]);
+  },
+);
+
+test("restoring a shared loss keeps what a peer has written since, a new try at its own lines included", async () => {
+  const { checkout, ada, bo } = await sharing(machine);
+  await checkout.git("checkout", "app.ts");
+  await bo.edit("app.ts", "return 1", "return 'taken'");
+  expect(await ada.agents("restore", "app.ts")).toMatchObject({ code: 1, stderr: expect.stringContaining(bo.label) });
+
+  await bo.edit("app.ts", "return 'taken'", "return 1");
+  await bo.edit("app.ts", "return 2", "return 'anew'");
+  expect(await ada.agents("restore", "app.ts")).toMatchObject({ code: 0 });
+  expect(await changesOf(checkout, ada.name)).toEqual(ADAS);
+  expect(await changesOf(checkout, bo.name)).toEqual(["-  return 2;", "+  return 'anew';"]);
+});
+
+test("the caller's own later try gives way, and a peer's edit beside it stays", async () => {
+  const { checkout, ada, bo } = await sharing(machine);
+  await checkout.git("checkout", "app.ts");
+  await ada.edit("app.ts", "return 1", "return 'anew'");
+  await bo.edit("app.ts", "import", "// top\nimport");
+  await ada.agents("restore", "app.ts");
+  expect([await changesOf(checkout, ada.name), await changesOf(checkout, bo.name)]).toEqual([
+    ADAS,
+    ["+// top", ...BOS],
+  ]);
+});
+
+test("a file in the place of a folder that a peer removed depends on that removal", async () => {
+  const { ada, bo } = await sharing(machine, { files: { ...FILES, "lib/x.ts": "x\n" } });
+  await bo.shell("rm -r lib notes.md");
+  for (const path of ["notes.md/in.txt", "lib"]) {
+    await ada.write(path);
+    const { stderr } = await ada.agents("diff");
+    expect(stderr).toContain(`In "${path}", the change of ${ada.label} depends on that of ${bo.label}`);
+  }
+  expect(await ada.agents("diff", "me", bo.name)).toMatchObject({ code: 0 });
+});

@@ -37,5 +37,5 @@ export type { Selection } from "./selection.ts";
 export { loadSettings, usableSettings } from "./settings.ts";
 export { begin, currentState, dryRun } from "./transactions.ts";
 export { unstage } from "./unstage.ts";
-export { selectionOf, writeVersion } from "./versions.ts";
+export { requireRoom, selectionOf, writeVersion } from "./versions.ts";
 export { openStore, openWorkspace, requireCheckout, type Workspace } from "./workspace.ts";

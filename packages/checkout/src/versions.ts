@@ -6,9 +6,10 @@ import { quotedPath } from "@abreast/render";
 import type { Access } from "./access/access.ts";
 import { nameIn } from "./access/working-files.ts";
 import { CliError } from "./errors.ts";
-import { contentOf } from "./files.ts";
+import { contentOf, statOf } from "./files.ts";
 import { checkedOut } from "./head/blobs.ts";
 import { entriesOf, fileMode } from "./head/entries.ts";
+import { parentsOf } from "./private-tree/paths.ts";
 import { contentOfCopy, copiesOf } from "./rescue/copies.ts";
 import { permissionsFor, writeWorkingFile } from "./rescue/put-back.ts";
 import type { Selection } from "./selection.ts";
@@ -40,6 +41,19 @@ export function selectionOf(access: Access, taken: readonly Taken[]): Selection 
   return { head: head || undefined, files };
 }
 
+/** Throws if other files than those `leaving` stand where this one, or a folder that leads to it, would go. */
+export function requireRoom(access: Access, file: FileRef, leaving: ReadonlySet<string>): void {
+  const inside = access.isFolder(file) ? readdirSync(access.files.pathOf(file) ?? "", { recursive: true }) : [];
+  const obstacle = [...parentsOf(file.path), ...inside.map((name) => `${file.path}/${name}`)].find(
+    (path) => !leaving.has(path) && access.files.stat({ ...file, path }),
+  );
+  if (obstacle === undefined) return;
+  throw new CliError(
+    `${quotedPath(file.path)} cannot come back while ${quotedPath(obstacle)} is in its way, so nothing was done.`,
+    "Leave it out by naming the others after --.",
+  );
+}
+
 /** Finds the content, and gives the step that makes the working file so. A folder that this leaves empty goes, as in git. */
 export function writeVersion(access: Access, { file, weave, version }: Taken): () => void {
   const path = access.files.pathOf(file) ?? "";
@@ -59,7 +73,17 @@ export function writeVersion(access: Access, { file, weave, version }: Taken): (
   }
   const content = contentOfVersion(access, file, weave, version);
   const [copy] = now.version ? [] : copiesOf(access.checkout).of(file);
-  return () => writeWorkingFile(path, content, permissionsFor(version.mode, copy?.mode ?? now.permissions));
+  return () => {
+    removeEmptyFolder(path);
+    writeWorkingFile(path, content, permissionsFor(version.mode, copy?.mode ?? now.permissions));
+  };
+}
+
+/** It may hold other empty folders. With a file in it, this throws. */
+function removeEmptyFolder(path: string): void {
+  if (!statOf(path)?.isDirectory()) return;
+  for (const name of readdirSync(path)) removeEmptyFolder(`${path}/${name}`);
+  rmdirSync(path);
 }
 
 function contentOfVersion(access: Access, file: FileRef, weave: Weave, version: Version): Buffer {

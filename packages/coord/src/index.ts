@@ -65,6 +65,7 @@ export {
   planAssign,
   planDiscard,
   requirePermission,
+  requirePlaces,
   versionAlone,
 } from "./work/choice.ts";
 export { makerOfCommit } from "./work/commits.ts";

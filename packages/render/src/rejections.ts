@@ -66,9 +66,12 @@ export function renderWait(progress: Exclude<WaitProgress, { state: "claimed" }>
 function dependency({ action, path, dependents, needed }: Extract<Rejection, { why: "depends" }>): string {
   const fact = `In ${quotedPath(path)}, the change of ${labelsOf(dependents)} depends on that of ${labelsOf(needed)}`;
   const names = [...new Set([...dependents, ...needed].map(({ address }) => oneLine(address)))].join(" ");
-  const reason = "it rewrites those lines, lies inside them, or is in a file that they created";
+  const reason = "it rewrites those lines, lies inside them, or needs a file that they created or removed";
+  const working = needed.filter(({ presence }) => presence === "working");
+  const limit =
+    working.length > 0 ? ` A session cannot commit the changes of ${labelsOf(working)} during its turn.` : "";
   return action === "take"
-    ? `${fact}: ${reason}. Nothing was done. Name both (${names}) to take both, or leave that file out by naming the others after --.`
+    ? `${fact}: ${reason}. Nothing was done. Name both (${names}) to take both, or leave that file out by naming the others after --.${limit}`
     : `${fact}: ${reason}. Nothing was discarded. Leave that file out by naming the others after --, or edit it by hand.`;
 }
 

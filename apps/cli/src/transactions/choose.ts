@@ -8,6 +8,7 @@ import {
   parseAuthor,
   partyOf,
   requirePermission,
+  requirePlaces,
   type Transaction,
   versionAlone,
 } from "@abreast/coord";
@@ -40,7 +41,8 @@ export function chooseChanges(
   const choice = choiceOf(workspace, caller, operands);
   return preview(workspace, caller, (tx, access) => {
     const all = filesInHead(tx, access, actor, choice);
-    if (purpose === "commit") requirePermission(tx, actor, purpose, choice.ids);
+    if (purpose === "commit") requirePermission(tx, actor, purpose, choice.ids, all);
+    requirePlaces(tx, all);
     const files = all.filter(({ chosen }) => chosen.length > 0);
     const pathsWhere = (accepts: (file: ChosenFile) => boolean): string[] =>
       all.filter(accepts).map(({ file }) => file.path);

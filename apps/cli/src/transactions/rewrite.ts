@@ -7,6 +7,7 @@ import {
   hasUtf8Name,
   isReadOnly,
   keepCopy,
+  requireRoom,
   type Workspace,
   writeVersion,
 } from "@abreast/checkout";
@@ -65,7 +66,13 @@ export function operate<R extends Operation>(workspace: Workspace, caller: Calle
 /** The operation that makes each file as its new weave has it. If one cannot be, this throws before any is written. */
 export function rewriting(access: Access, rewrites: Rewrite[]): Operation {
   const changing = rewrites.filter(({ file, weave }) => !Bun.deepEquals(currentOf(weave), access.read(file).version));
-  const steps = changing.map(({ file, weave, discards }) => {
+  // Removals come first, since a file may take the place of a folder, or a folder that of a file.
+  const { removing = [], writing = [] } = Object.groupBy(changing, ({ weave }) =>
+    currentOf(weave) ? "writing" : "removing",
+  );
+  const leaving = new Set(removing.map(({ file }) => file.path));
+  for (const { file } of writing) requireRoom(access, file, leaving);
+  const steps = [...removing, ...writing].map(({ file, weave, discards }) => {
     const { state, version } = access.read(file);
     if (!hasUtf8Name(access.files.pathOf(file) ?? ""))
       throw new CliError(`The name of ${quotedPath(file.path)} is not UTF-8, so nothing was done.`, "Leave it out.");

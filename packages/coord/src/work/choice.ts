@@ -1,4 +1,13 @@
-import { type Author, authorsOf, discard, reassign, select, type Version, type Weave } from "@abreast/changes";
+import {
+  type Author,
+  authorsOf,
+  currentOf,
+  discard,
+  reassign,
+  select,
+  type Version,
+  type Weave,
+} from "@abreast/changes";
 import { PERSON, UNKNOWN } from "@abreast/events-v3";
 import { idsOf, type Party, parseAuthor, partyOf, presenceOf } from "../claims/authors.ts";
 import { recordOf } from "../claims/records.ts";
@@ -53,20 +62,44 @@ export function changedFiles(tx: Transaction, actor: string, { worktree, ids, pa
 export function versionAlone(tx: Transaction, { file, weave, chosen }: ChosenFile): Version | undefined {
   const selected = select(weave, chosen);
   if ("version" in selected) return selected.version;
-  const [dependents, needed] = [partiesOf(tx, chosen), partiesOf(tx, selected.needs)];
+  const dependents = partiesOf(tx, chosen);
+  const needed = idsOf(selected.needs).map((id) => partyOf(tx, id, tx.view.claims[fileKey(file)]));
   throw new Rejected({ why: "depends", action: "take", path: file.path, dependents, needed });
 }
 
-/** A person may do anything. A session may commit whoever is not in a turn, and discard or take over few. */
+/** Throws if a chosen new file takes the place of a folder, or the reverse, that somebody else has removed. */
+export function requirePlaces(tx: Transaction, files: readonly ChosenFile[]): void {
+  const removed = files.filter(({ weave, chosen }) => chosen.length === 0 && !currentOf(weave));
+  const byPath = new Map(removed.map((old) => [old.file.path, old]));
+  const byFolder = new Map(removed.flatMap((old) => foldersOf(old.file.path).map((folder) => [folder, old] as const)));
+  for (const { file, chosen } of files.filter(({ weave, chosen }) => chosen.length > 0 && currentOf(weave))) {
+    const old = byFolder.get(file.path) ?? foldersOf(file.path).flatMap((folder) => byPath.get(folder) ?? [])[0];
+    if (!old) continue;
+    const [dependents, needed] = [partiesOf(tx, chosen), partiesOf(tx, authorsOf(old.weave))];
+    throw new Rejected({ why: "depends", action: "take", path: file.path, dependents, needed });
+  }
+}
+
+/**
+ * A person may do anything. A session may commit whoever is not in a turn, or has released all of its `files`, and
+ * discard or take over few.
+ */
 export function requirePermission(
   tx: Transaction,
   actor: string,
   action: "commit" | "discard" | "assign",
   ids: readonly string[],
+  files: readonly ChosenFile[] = [],
 ): void {
+  const hasReleased = (id: string): boolean => {
+    const own = files.filter(({ chosen }) => idsOf(chosen).includes(id));
+    return own.length > 0 && own.every(({ file }) => presenceOf(tx, id, tx.view.claims[fileKey(file)]) === "released");
+  };
   const mayHave = (id: string): boolean => {
     const presence = presenceOf(tx, id);
-    return action === "commit" ? presence !== "working" : presence === "ended" || presence === UNKNOWN;
+    return action === "commit"
+      ? presence !== "working" || hasReleased(id)
+      : presence === "ended" || presence === UNKNOWN;
   };
   const authors = actor === PERSON ? [] : ids.filter((id) => id !== actor && !mayHave(id));
   if (authors.length > 0) throw new Rejected({ why: "not_permitted", action, authors: partiesOf(tx, authors) });
@@ -115,4 +148,8 @@ export function planAssign(tx: Transaction, actor: string, choice: Choice, to: s
 
 export function partiesOf(tx: Transaction, authors: readonly Author[]): Party[] {
   return idsOf(authors).map((id) => partyOf(tx, id));
+}
+
+function foldersOf(path: string): string[] {
+  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }

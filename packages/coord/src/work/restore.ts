@@ -1,4 +1,4 @@
-import { baseOf, discard, record, undo, type Weave, weaveOf } from "@abreast/changes";
+import { type Author, authorsOf, baseOf, discard, record, undo, type Weave, weaveOf } from "@abreast/changes";
 import { PERSON, UNKNOWN } from "@abreast/events-v3";
 import type { Removal } from "../access.ts";
 import { heirOf, idsOf, parseAuthor, presenceOf } from "../claims/authors.ts";
@@ -43,27 +43,47 @@ export function planRestore(
   const byPath = Map.groupBy(sources, ({ path }) => path);
   const untouched: FileRef[] = [];
   const rewrites = targets.flatMap((file): Rewrite[] => {
-    const latest = (byPath.get(file.path) ?? []).flatMap((source) => latestOf(tx, actor, source));
+    const allowed = (byPath.get(file.path) ?? []).map((source) => allowedIn(tx, actor, source));
+    const latest = allowed.flatMap(latestOf);
     const isNamed = files.includes(file.path);
     const removals = isNamed ? likeliest(latest) : latest.filter((removal) => isDue(removal, actor));
+    const undone: Removal[] = [];
+    let weave = weaveNow(tx, file);
+    for (const removal of removals) {
+      const back = putBack(tx, actor, file, weave, removal);
+      weave = back.weave;
+      if (back.isWhole) undone.push(removal);
+    }
+    // An earlier try at the same lines has been superseded. One elsewhere in the file is still missing.
+    for (const removal of allowed.flat().filter((one) => !latest.includes(one) && isDue(one, actor))) {
+      if (isNamed && removals.length > 0) break;
+      const back = undo(weave, stepOf(file, removal), { apart: true });
+      if ("conflicts" in back) continue;
+      weave = back.weave;
+      removals.push(removal);
+      undone.push(removal);
+    }
     if (isNamed && !latest.some(({ reason }) => reason !== "replaced") && removals.length === 0) untouched.push(file);
     if (removals.length === 0) return [];
-    const weave = removals.reduce((now, removal) => putBack(tx, actor, file, now, removal), weaveNow(tx, file));
-    return [{ file, weave, undoes: removals.map(({ file: from, id }) => ({ file: from, id })) }];
+    return [{ file, weave, undoes: undone.map(({ file: from, id }) => ({ file: from, id })) }];
   });
   return { rewrites, untouched };
 }
 
-/** The newest removal of each set of authors' changes that the actor may undo, newest first. */
-function latestOf(tx: Transaction, actor: string, file: FileRef): Removal[] {
+/** The removals that the actor may undo, newest first. */
+function allowedIn(tx: Transaction, actor: string, file: FileRef): Removal[] {
   const isOwn = (id: string): boolean => isFamily(tx.view, parseAuthor(heirOf(tx.view, id)).id, actor);
   const isAbsent = (id: string): boolean => ["ended", PERSON, UNKNOWN].includes(presenceOf(tx, id));
-  const allowed = removalsOf(tx, file).filter(
+  return removalsOf(tx, file).filter(
     ({ reason, authors, by }) =>
       reason !== "committed" && (actor === PERSON || by === actor || authors.some(isOwn) || authors.every(isAbsent)),
   );
-  const alike = Map.groupBy(allowed, ({ authors, reason }) => `${reason === "replaced"} ${authors.toSorted()}`);
-  return [...alike.values()].flatMap((removals) => removals.slice(0, 1));
+}
+
+/** The newest removal of each set of authors' changes. */
+function latestOf(removals: readonly Removal[]): Removal[] {
+  const alike = Map.groupBy(removals, ({ authors, reason }) => `${reason === "replaced"} ${authors.toSorted()}`);
+  return [...alike.values()].flatMap((group) => group.slice(0, 1));
 }
 
 function likeliest(latest: readonly Removal[]): Removal[] {
@@ -78,19 +98,49 @@ function isDue({ reason, by }: Removal, actor: string): boolean {
   return reason === "lost" || (reason === "discarded" && (actor === PERSON || by === actor));
 }
 
-function putBack(tx: Transaction, actor: string, file: FileRef, weave: Weave, removal: Removal): Weave {
-  const { before, digest } = removal;
-  const isElsewhere = fileKey(removal.file) !== fileKey(file);
-  const step = { before, after: isElsewhere ? weaveOf(file.path, baseOf(before)) : removal.after };
-  const undone = undo(weave, step);
-  if ("weave" in undone) return undone.weave;
+function stepOf(file: FileRef, removal: Removal): { before: Weave; after: Weave } {
+  const { before, after } = removal;
+  return { before, after: fileKey(removal.file) === fileKey(file) ? after : weaveOf(file.path, baseOf(before)) };
+}
 
-  // Later tries by the same authors give way, and have a copy. Anyone else's changes stay.
-  const givesWay = idsOf(undone.conflicts).every((id) => id === actor || removal.authors.includes(id));
-  const cleared = givesWay ? discard(weave, undone.conflicts) : undefined;
-  const again = cleared && "weave" in cleared ? undo(cleared.weave, step) : undefined;
-  if (again && "weave" in again) return again.weave;
-  throw new Rejected({ why: "in_the_way", path: file.path, digest, authors: partiesOf(tx, undone.conflicts) });
+/** Without `isWhole`, some authors have written their lost lines anew, and their old ones have stayed out. */
+function putBack(
+  tx: Transaction,
+  actor: string,
+  file: FileRef,
+  weave: Weave,
+  removal: Removal,
+): { weave: Weave; isWhole: boolean } {
+  const step = stepOf(file, removal);
+  const undone = undo(weave, step);
+  if ("weave" in undone) return { ...undone, isWhole: true };
+
+  const idOf = (author: Author): string => parseAuthor(heirOf(tx.view, author)).id;
+  const victims = [...new Set(removal.authors.map(idOf))];
+  const since = undone.conflicts;
+  const isInTheWay = (author: Author): boolean => {
+    const others = since.filter((other) => idOf(other) !== idOf(author));
+    const alone = without(weave, others);
+    return !alone || "conflicts" in undo(alone, step);
+  };
+  const inTheWay = since.filter(isInTheWay);
+  // The caller's later try gives way, and has a copy. So does that of the one author whose work a person asks for.
+  const givesWay = (id: string): boolean => id === actor || (actor === PERSON && victims.every((one) => one === id));
+  const { going = [], staying = [] } = Object.groupBy(inTheWay, (one) => (givesWay(idOf(one)) ? "going" : "staying"));
+  const redone = staying.map(idOf).filter((id) => victims.includes(id));
+  const superseded = authorsOf(step.before).filter((author) => redone.includes(idOf(author)));
+
+  const [now, before] = [without(weave, going), without(step.before, superseded)];
+  const isAnyLeft = victims.some((id) => !redone.includes(id));
+  const again = now && before && isAnyLeft ? undo(now, { ...step, before }) : undefined;
+  if (again && "weave" in again) return { ...again, isWhole: staying.length === 0 };
+  const authors = partiesOf(tx, staying.length > 0 ? staying : since);
+  throw new Rejected({ why: "in_the_way", path: file.path, digest: removal.digest, authors });
+}
+
+function without(weave: Weave, authors: readonly Author[]): Weave | undefined {
+  const left = discard(weave, authors);
+  return "weave" in left ? left.weave : undefined;
 }
 
 /** Throws if writing a rescue copy over the file would take lines from a live peer of a session. */
