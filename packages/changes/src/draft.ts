@@ -3,7 +3,7 @@ import { costFor, slide, slideInsertionsClear } from "./ambiguity.ts";
 import { diff, type Hunk, hunksBetween, matchIn } from "./diff.ts";
 import { diffByPrecedent, type Precedent, precedentsOf } from "./earlier.ts";
 import { attributeOf, encode, heightOf, isJson, isWhole, sizeOfContent, splitLines, type Version } from "./encoding.ts";
-import { depthOf, differsInStyleAlone, isTelling } from "./likeness.ts";
+import { differsInStyleAlone, isTelling } from "./likeness.ts";
 import { itemsOf, listKeyOf } from "./lists.ts";
 import { withAncestors } from "./members.ts";
 import { type Author, currentOf, isSameVersion, isVisible, type Line, textOf, textsOf, type Weave } from "./weave.ts";
@@ -105,7 +105,8 @@ function hunksOf({ weave, author, how }: Edit, lines: Line[], added: Line[], pre
   );
   const found = diffByPrecedent(plain, visible, added, precedents);
   const slid = slide(found, oldKeys, nextKeys, costFor(author, lines, added, precedents));
-  slideInsertionsClear(lines, slid, author);
+  // In JSON a bracket belongs to its own object, so an insertion cannot be drawn anywhere else.
+  if (!keysOf) slideInsertionsClear(lines, slid, author);
   const hunks = slid.flatMap((hunk) => splitAtCounterparts(hunk, old, next));
   return how === "correct" ? hunks.flatMap((hunk) => splitAtCorrections(hunk, old, next)) : hunks;
 }
@@ -129,13 +130,12 @@ function enclosingAuthor(
   { from }: Hunk,
   { cut, added }: Replacement,
 ): Author | undefined {
+  // What a line of JSON needs is told by the brackets around it.
+  if (isJson(path)) return undefined;
   if (cut.length > 0) return cut.find(({ within }) => within)?.within;
   const [above, below] = [visible[from - 1], visible[from]];
-  if (!above?.by || above.by !== below?.by || above.by === added[0]?.by) return above?.within ?? below?.within;
-  let first = from - 1;
-  while (visible[first - 1]?.by === above.by) first--;
-  const isBetweenMembers = isJson(path) && depthOf(textOf(visible.slice(first, from))) === 0;
-  return isBetweenMembers ? above.within : above.by;
+  const isInside = above?.by !== undefined && above.by === below?.by && above.by !== added[0]?.by;
+  return isInside ? above.by : (above?.within ?? below?.within);
 }
 
 /** A deletion counts as touching the line that now stands in its place. */

@@ -38,6 +38,11 @@ export function changedItems(old: string, next: string): string[] {
   return [...new Set(itemsOf(old)).symmetricDifference(new Set(itemsOf(next)))];
 }
 
+/** Whether each item that went has a new one in its place, as after a rename. */
+export function replacesItems(old: string, next: string): boolean {
+  return itemsOf(old).length === itemsOf(next).length;
+}
+
 /** Makes in `onto` the change from `old` to `next`. With no `onto`, the list has the added items alone. */
 export function mergeLists(old: string, next: string, onto: string | undefined): string {
   const [before, after, target] = [parse(old), parse(next), parse(onto ?? "")];

@@ -2,28 +2,29 @@ import { isJson, unwrap } from "./encoding.ts";
 import { memberNameOf } from "./lists.ts";
 import { isVisible, type Line } from "./weave.ts";
 
-/**
- * A key that one author puts into a JSON object that another has added needs that object's brackets, and no more.
- * This gives those brackets for each such line of a region.
- */
-export function bracketsAround(path: string, region: readonly Line[]): Map<Line, Line[]> {
-  if (!isJson(path) || !region.some(({ within }) => within) || !region.every(isVisible)) return new Map();
-  const enclosing = new Map<Line, Line[][]>();
-  const open: Line[][] = [];
-  for (const line of region) {
-    const code = unwrap(line.text).trim();
-    if (line.within) enclosing.set(line, [...open]);
-    if (/^[}\]]/.test(code)) open.pop()?.push(line);
-    if (/[{[]$/.test(code)) open.push([line]);
+/** The first and the last line of a JSON object or array. */
+type Brackets = [opener: Line, closer: Line];
+
+/** For each added line of a region of JSON, the brackets around it that others have added there. */
+export function bracketsAround(path: string, region: readonly Line[]): Map<Line, Brackets[]> {
+  const around = new Map<Line, Brackets[]>();
+  if (!isJson(path) || new Set(region.flatMap(({ by }) => by ?? [])).size < 2) return around;
+  const open: number[] = [];
+  for (const [at, line] of region.entries()) {
+    const code = isVisible(line) ? unwrap(line.text).trim() : "";
+    const first = /^[}\]]/.test(code) ? open.pop() : undefined;
+    const [opener, ...inside] = first === undefined ? [] : region.slice(first, at);
+    for (const inner of inside)
+      if (opener && inner.by && inner.by !== opener.by)
+        around.set(inner, [...(around.get(inner) ?? []), [opener, line]]);
+    if (/[{[]$/.test(code)) open.push(at);
   }
-  const isMember = ([opener, closer]: Line[]): boolean =>
-    opener !== undefined && memberNameOf(opener.text) !== undefined && closer?.text.includes("}") === true;
-  return new Map(
-    [...enclosing].flatMap(([line, pairs]) => {
-      const others = pairs.filter(([opener]) => opener?.by !== line.by);
-      return others.length > 0 && others.every(isMember) ? [[line, others.flat()]] : [];
-    }),
-  );
+  return around;
+}
+
+/** A key that one author puts into another's object needs that object's brackets, and no more, if it has a name. */
+export function isNamedObject([opener, closer]: Brackets): boolean {
+  return memberNameOf(opener.text) !== undefined && closer.text.includes("}");
 }
 
 /** Objects in JSON look alike. This starts each line with a hash of those around it, to tell them apart. */

@@ -2,6 +2,7 @@ import { type Draft, draftOf, type Edit, type Replacement } from "./draft.ts";
 import { restoreAuthors } from "./earlier.ts";
 import { attributeOf } from "./encoding.ts";
 import { isTelling, resembles } from "./likeness.ts";
+import { replacesItems } from "./lists.ts";
 import { followMoves, renamedWeave, renamesAmong } from "./moves.ts";
 import { reviveLines } from "./revive.ts";
 import { isStackedOn, overruledIn, replayWithout, stackEndingAt, stacksOf } from "./stacks.ts";
@@ -112,8 +113,9 @@ function judgeCuts(draft: Draft): void {
         const next = draft.lines[at + 1];
         if (next && isStackedOn(next, line) && draft.fresh.has(next)) {
           const overruled = overruledIn(stackEndingAt(draft.lines, at + 1));
-          for (const other of overruled) (how === "edit" ? draft.rewritten : draft.removed).add(other);
-          restacked.set(next, how === "edit" ? [author] : [author, ...overruled]);
+          const isMeant = how === "edit" || replacesItems(line.text, next.text);
+          for (const other of overruled) (isMeant ? draft.rewritten : draft.removed).add(other);
+          restacked.set(next, isMeant ? [author] : [author, ...overruled]);
           continue;
         }
         for (const version of stackEndingAt(draft.lines, at)) {

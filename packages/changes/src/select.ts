@@ -1,5 +1,5 @@
 import { attributeOf, isJson, type Version } from "./encoding.ts";
-import { bracketsAround } from "./members.ts";
+import { bracketsAround, isNamedObject } from "./members.ts";
 import { overruledIn, replayWithout, stacksOf } from "./stacks.ts";
 import {
   type Author,
@@ -50,12 +50,13 @@ export function dependenciesOf(weave: Weave): [Author, Author][] {
   if (converter) for (const { by } of lines) pairs.push([by, converter]);
   mapRegions(lines, (region) => {
     const present = new Set(region.map(({ by }) => by));
-    const separable = bracketsAround(weave.path, region);
+    for (const [{ by }, around] of bracketsAround(weave.path, region))
+      for (const [opener] of around.filter((brackets) => !isNamedObject(brackets))) pairs.push([by, opener.by]);
     stacksOf(region).forEach((stack, at, stacks) => {
       const replaces = stack[0]?.by !== undefined && stacks[at - 1]?.at(-1)?.gone === stack[0].by;
       stack.forEach((line, level) => {
         const { by, within } = line;
-        if (within && present.has(within) && !separable.has(line)) pairs.push([by, within]);
+        if (within && present.has(within)) pairs.push([by, within]);
         if (level === 0) return;
         if (replaces) pairs.push([by, stack[0]?.by]);
         for (const other of overruledIn(stack.slice(0, level + 1))) pairs.push([by, other]);
@@ -82,7 +83,7 @@ export function keepOnly(weave: Weave, authors: readonly Author[]): Weave {
   };
   const lines = mapRegions(linesOf(weave.runs), (region) => {
     for (const [{ by }, brackets] of bracketsAround(weave.path, region)) {
-      if (!isDropped(by)) for (const bracket of brackets) if (isDropped(bracket.by)) bracket.by = by;
+      if (!isDropped(by)) for (const bracket of brackets.flat()) if (isDropped(bracket.by)) bracket.by = by;
     }
     return stacksOf(region).flatMap(keep);
   });

@@ -144,3 +144,49 @@ test("keys come apart in a lock file, whose objects all look alike", () => {
     }
   }
 });
+
+test("any three dependencies come apart in a manifest and its lock file, whoever commits or discards first", () => {
+  const sectionOf = (names) => names.length > 0 && { dependencies: object(names.toSorted()) };
+  const dev = { devDependencies: object(["husky", "typescript"]) };
+  const entryOf = (name) => [
+    `node_modules/${name}`,
+    { version: "1.0.0", resolved: name, license: "MIT", ...(name < "o" && { engines: { node: ">=18" } }) },
+  ];
+  const installed = (names) => Object.fromEntries([...names, "husky", "typescript"].sort().map(entryOf));
+  const files = {
+    manifest: (names) => json({ name: "x", ...dev, ...sectionOf(names) }),
+    lock: (names) => json({ packages: { "": { name: "x", ...sectionOf(names), ...dev }, ...installed(names) } }),
+  };
+  const orders = (names) =>
+    names.length === 0 ? [[]] : names.flatMap((name) => orders(but(names, name)).map((rest) => [name, ...rest]));
+  const but = (names, left) => names.filter((name) => name !== left);
+
+  for (const [kind, text] of Object.entries(files)) {
+    for (const names of [...orders(["a", "n", "z"]), ...orders(["a", "b", "c"]), ...orders(["x", "y", "z"])]) {
+      const steps = names.map((name, at) => [name, text(names.slice(0, at + 1)), "overwrite"]);
+      for (const order of orders(names)) {
+        let { weave } = play("a.json", text([]), ...steps);
+        const committed = [];
+        for (const name of order) {
+          const scene = `${kind} ${names} ${order} ${name}`;
+          expect(without(weave, name), scene).toBe(text(but(names, name)));
+          committed.push(name);
+          expect(alone(weave, name), scene).toBe(text(committed));
+          weave = rebase(weave, { base: file(text(committed)), working: currentOf(weave), author: "unknown" }).weave;
+          expect(authorsOf(weave).sort(), scene).toEqual(order.slice(committed.length).sort());
+        }
+      }
+    }
+  }
+});
+
+test("a script that renames another's item rewrites it, and loses nothing", () => {
+  const text = (name) => `import { a, ${name} } from "m";\nrun();\n`;
+  const { weave, rewritten, removed } = play("a.ts", "run();\n", ["A", text("sum")], ["B", text("total"), "overwrite"]);
+  expect([rewritten, removed, alone(weave, "A"), alone(weave, "B")]).toEqual([
+    ["A"],
+    [],
+    text("sum"),
+    { needs: ["A"] },
+  ]);
+});
