@@ -51,6 +51,14 @@ describe("a peer's commit", () => {
     "export GIT_INDEX_FILE=.git/old; git add src/a.ts; git update-ref HEAD $(git commit-tree $(git write-tree) -p HEAD -m x)",
     "git read-tree HEAD~1 && git commit -am mine",
     "git show HEAD~1:src/b.ts > src/b.ts",
+    "git checkout HEAD~1 -- .",
+    "git reset --soft ':/Work of A'",
+    "git rebase --onto HEAD~1 HEAD",
+    "git checkout --orphan fresh && git branch -M main",
+    "git checkout HEAD~1 -- . && git commit -am mine",
+    "git restore --source=HEAD~1 --staged src && git commit -m mine",
+    "git reset HEAD~1 -- new.ts && git commit -m mine",
+    "T=$(GIT_INDEX_FILE=.git/old git write-tree); git merge --ff-only $(git commit-tree $T -p HEAD -m x)",
   ])("%s is confirmed", async (command) => {
     expect(await expectConfirm(scene.a, command, scene.b)).toContain("Work of B");
   });
@@ -63,6 +71,8 @@ describe("a peer's commit", () => {
     "export GIT_INDEX_FILE=.git/old; git read-tree HEAD; git commit -m mine",
     "GIT_INDEX_FILE=.git/old git commit -m mine -- src/a.ts",
     "echo more >> src/b.ts",
+    "git checkout HEAD~1 -- docs && git commit -am mine",
+    "git reset HEAD~1 -- src && git add -A && git commit -m mine",
   ])("%s passes in silence", async (command) => expect(await show(scene.a, command)).toBe(""));
 
   test("may be amended by its author", async () => {
@@ -168,6 +178,7 @@ describe("shared machinery", () => {
     "rm -r node_modules/*",
     "git clean -fdx -e .claude",
     "rm -f .git/index.lock",
+    'rm -f "$(git rev-parse --git-path index.lock)"',
     "find .git -name '*.lock' -delete",
   ];
   let scene: Awaited<ReturnType<typeof committed>>;
@@ -184,6 +195,13 @@ describe("shared machinery", () => {
     const tests = await b.requestShell("npx vitest run");
     await expectConfirm(a, command, b);
     expect((await tests.succeed()).context).toContain(a.label);
+  });
+
+  test("the stop of one kill does not confirm another", async () => {
+    const tests = await scene.b.requestShell("npx vitest run");
+    for (const name of ["node", "bun"])
+      expect(await show(scene.a, `kill $(pgrep ${name})`)).toContain("stopped this once");
+    await tests.succeed();
   });
 
   test("a kill by id, and the removal of a cache, pass", async () => {
@@ -217,7 +235,7 @@ describe("shared machinery", () => {
     expect(await show(scene.a, `git clean -xdf ${option}`)).toBe("");
   });
 
-  test.each(["rm -rf .git", "rm -rf .git/*"])("%s is refused", async (command) => {
+  test.each(["rm -rf .git", "rm -rf .git/*", "rm -rf .git/objects/*"])("%s is refused", async (command) => {
     await show(scene.a, command);
     expect(await show(scene.a, command)).toContain("refused");
   });
@@ -238,6 +256,37 @@ test("the stash entry of a peer's commit hook is confirmed until the commit is o
   );
   await expectConfirm(a, "git stash drop", b);
   await expectConfirm(a, "git stash clear", b);
+  await expectConfirm(a, "git update-ref -d refs/stash", b);
+  await expectConfirm(a, "git reflog delete stash@{0}", b);
+  await expectConfirm(a, "git stash drop $(git stash list | grep lint-staged | cut -d: -f1)", b);
+});
+
+test.each(["git stash -u", "git checkout .", "git clean -fd"])(
+  "%s, with nothing to take until it has waited at a dialog, is judged afterwards",
+  async (command) => {
+    const checkout = await checkoutOn(machine);
+    const [a, b] = await checkout.sessions(2);
+    const sweep = await b.requestShell(command);
+    await a.edit("src/a.ts", "a", "half done");
+    await a.write("src/new.ts");
+    await checkout.must(command.split(" "));
+    expect((await sweep.succeed()).context).toContain(a.label);
+    expect((await a.read()).context).toContain(b.label);
+  },
+);
+
+test("zsh's own syntax is understood, whatever the hook's shell is", async () => {
+  const [a, b] = await (await checkoutOn(machine)).sessions(2);
+  await b.write("src/b.ts");
+  for (const command of [
+    "rm src/^a.ts",
+    "rm src/*~src/a.ts",
+    "for f (src/*) rm $f",
+    "=rm src/b.ts",
+    "repeat 1 rm src/b.ts",
+  ]) {
+    expect([command, await show(a, command)]).toEqual([command, expect.stringContaining("refused")]);
+  }
 });
 
 test("a nested worktree is guarded from a clean with two forces", async () => {

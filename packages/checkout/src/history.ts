@@ -30,6 +30,10 @@ interface Source {
   restaged: readonly string[];
   /** Only the files that the source lacks matter. */
   restagesTracked?: boolean;
+  /** Absolute pathspecs of the only files that come from it. */
+  only?: readonly string[];
+  /** A file that it lacks stays. */
+  overlay?: boolean;
 }
 
 export function historyOf(checkout: Checkout): History {
@@ -55,10 +59,13 @@ export function commitsLost(root: string, { tip, kept, aside, unlessItHas }: Ran
 }
 
 /** How a commit made from that source would differ from HEAD. */
-export function changesFromHead(root: string, { tree, index, restaged, restagesTracked }: Source): FileChange[] {
-  const options = [...RAW, ...(restagesTracked ? ["--diff-filter=D"] : []), "--end-of-options", "HEAD"];
+export function changesFromHead(root: string, source: Source): FileChange[] {
+  const { tree, index, restaged, restagesTracked, only = [], overlay } = source;
+  const filter = restagesTracked ? "D" : overlay ? "AMT" : "ADMT";
+  const options = [...RAW, `--diff-filter=${filter}`, "--end-of-options", "HEAD"];
+  const pathspecs = [...only, ...restaged.map((path) => `:(exclude)${path}`)];
   const command = tree ? ["diff-tree", "-r", ...options, tree] : ["diff-index", "--cached", ...options];
-  return changesIn(runGit(root, [...command, "--", ...restaged.map((path) => `:(exclude)${path}`)], { index }).stdout);
+  return changesIn(runGit(root, [...command, "--", ...pathspecs], { index }).stdout);
 }
 
 function reflogOf({ gitDir }: Worktree): string {

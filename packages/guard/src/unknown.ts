@@ -5,6 +5,9 @@
  */
 export const UNKNOWN = "\uFFFF";
 
+/** What `$!` stands for: an id that we do not know, of a process that the line itself started. */
+export const LAST_JOB = `${UNKNOWN}!`;
+
 export function isKnown(text: string): boolean {
   return !text.includes(UNKNOWN);
 }

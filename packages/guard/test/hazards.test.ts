@@ -29,6 +29,8 @@ test.each(
     pnpm dlx fkill-cli :3000
     bash -c 'pkill -PIPE node || true'
     kill -9 -1
+    pkill -P 1 node
+    kill $(top -bn1 | grep node | cut -c1-7)
     docker kill $(docker ps -q)`),
 )("%s kills what it finds", (command) => expect(hazards(command, "kill")).toHaveLength(1));
 
@@ -39,6 +41,7 @@ test.each(
     pgrep node; kill -9 4242
     kill $(cat server.pid)
     sleep 9 & kill $!
+    sleep 9 & PID=$!; lsof -i :3000; kill "$PID"
     pkill -P 4242
     pkill -0 node
     kill -0 $(pgrep node)
@@ -52,6 +55,9 @@ test.each(
     npm ci
     npm --prefix docs clean-install
     npm install
+    npm install --omit dev
+    corepack pnpm install
+    python3.12 -m pip uninstall -y flask
     npm uninstall left-pad
     yarn
     pnpm install --frozen-lockfile
@@ -124,4 +130,7 @@ test.each([
   ["npm test & npm run lint & wait", false],
   ["npm run dev & sleep 1; kill $!", false],
   ["npm test && ls", false],
+  ["tmux new-session -d -s dev 'npm run dev'", true],
+  ["setsid -f npm run dev", true],
+  ["tmux ls", false],
 ])("%s leaves a command running: %p", (command, detaches) => expect(scratch.analyse(command).detaches).toBe(detaches));

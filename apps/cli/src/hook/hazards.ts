@@ -14,8 +14,8 @@ import { type Hazard, shortHash } from "@abreast/coord";
 import type { Analysis } from "@abreast/guard";
 import { adapters } from "@abreast/hooks";
 
-/** Without any of these, git no longer takes a directory for a repository. */
-const VITAL = ["HEAD", "objects", "refs", "reftable"];
+/** Without any of these, or what they lie in, a repository has lost its history. */
+const VITAL = ["HEAD", "objects/pack", "refs/heads", "reftable"];
 /** Tools keep caches among the packages, in folders such as `.cache` and `.vite`. */
 const PACKAGES = /\/node_modules(\/(\.bin|\.pnpm|\.bun|[^./][^/]*)(\/.*)?)?$|\/\.?venv(\/(bin|lib)(\/.*)?)?$/;
 

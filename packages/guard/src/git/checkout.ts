@@ -133,7 +133,8 @@ function restoreFiles(
     const reached = tree ? isTracked(change) : change.staged || change.added;
     return (reached || differences?.has(change.path)) && !(overlay && lacks(change.path, change.added));
   });
-  (tree ? discard : unstage)(git, changes, named);
+  // The files that differ from the source are recorded below, so the command has visible effects without these.
+  if (changes.length > 0 || !differences?.size) (tree ? discard : unstage)(git, changes, named);
   if (!index) for (const change of changes) repository.update({ ...change, unstaged: change.staged });
   const handled = new Set(pathsOf(changes));
   const others = [...(differences?.keys() ?? [])].filter((path) => !handled.has(path) && !(overlay && lacks(path)));

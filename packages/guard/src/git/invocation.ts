@@ -67,10 +67,12 @@ export function missesAny(
 
 /** Drops all that is uncommitted in these files. */
 export function discard(
-  { repository }: GitCall,
+  { repository, simulation }: GitCall,
   changes: readonly FileState[],
   named = (_path: string) => false,
 ): void {
+  // With nothing to drop now, it can still wait at a permission dialog and drop what a peer writes meanwhile.
+  if (changes.length === 0) simulation.mayRewriteAny();
   for (const { path } of changes) {
     repository.record("discard", path, named(path));
     repository.update(clean(path));

@@ -51,7 +51,8 @@ const LISTINGS: Table<string> = {
   status: "z s|short porcelain=? u|untracked-files=? no-renames",
   grep: "z l|name-only|files-with-matches i|ignore-case w E F I e= untracked",
   "merge-base": "fork-point",
-  "rev-parse": "show-toplevel show-prefix show-cdup git-dir abbrev-ref short verify q|quiet",
+  "rev-parse":
+    "show-toplevel show-prefix show-cdup git-dir absolute-git-dir git-common-dir git-path= path-format= abbrev-ref short verify q|quiet",
 };
 
 /** How those are asked so that they run no driver. `git diff` would also lock the index to refresh it, whatever it is told of optional locks. */

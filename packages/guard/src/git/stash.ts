@@ -1,5 +1,6 @@
 import { lines, type Outcome, opaque, UNSEEN } from "../call.ts";
 import { Options } from "../options.ts";
+import { isKnown } from "../unknown.ts";
 import { removeWhatCleanWould } from "./clean.ts";
 import { discard, type GitCall, missesAny, namer, PATHSPEC_OPTIONS, pathspecsOf } from "./invocation.ts";
 import { isTracked } from "./status.ts";
@@ -23,13 +24,21 @@ export function stash(git: GitCall): Outcome {
       use(git, operands[0] ?? "0", true);
       return UNSEEN;
     case "clear":
-      for (const { commit } of entries(git)) git.simulation.stashUses.push({ commit });
+      useAll(git);
       return UNSEEN;
     case "create":
     case "store":
       return UNSEEN;
     default:
       return opaque(git);
+  }
+}
+
+/** The stash is a ref and its log, so `git update-ref` and `git reflog` can drop entries too. */
+export function noteDropsByRef(git: GitCall, refs: readonly string[]): void {
+  for (const ref of refs) {
+    if (/^(refs\/)?stash$/.test(ref)) useAll(git);
+    else if (/^(refs\/)?stash@/.test(ref)) use(git, ref, true);
   }
 }
 
@@ -44,12 +53,9 @@ function push(git: GitCall, options: Options, saves: boolean): Outcome {
   const stashed = all.filter((change) => (options.has("staged") ? change.staged : isTracked(change) || withUntracked));
   const kept = new Set(options.has("keep-index") ? stashed.filter(({ staged }) => staged) : []);
   // It ends with a hard reset, which also reaches what it has not saved.
-  if (stashed.length > 0 && !options.has("staged", "patch")) discard(git, repository.hiddenChanges(pathspecs));
-  discard(
-    git,
-    stashed.filter((change) => change.unstaged || !kept.has(change)),
-    namer(git, pathspecs),
-  );
+  const hidden = stashed.length > 0 && !options.has("staged", "patch") ? repository.hiddenChanges(pathspecs) : [];
+  const dropped = stashed.filter((change) => change.unstaged || !kept.has(change));
+  discard(git, [...hidden, ...dropped], namer(git, pathspecs));
   for (const change of kept) repository.update({ ...change, unstaged: false });
   if (stashed.length > 0 || !git.simulation.diskIsKnown) repository.pending.stashesPushed++;
   if (options.has("all")) removeWhatCleanWould(git, ["-d", "-X"], pathspecs.length > 0 ? pathspecs : [":/"]);
@@ -59,6 +65,7 @@ function push(git: GitCall, options: Options, saves: boolean): Outcome {
 function use(git: GitCall, reference: string, drops: boolean): void {
   const { repository, simulation } = git;
   const { pending } = repository;
+  if (!isKnown(reference)) return void useAll(git);
   const numbered = /^(?:(\d{1,6})|(?:refs\/)?stash(?:@\{(\d+)\})?)$/.exec(reference);
   if (!numbered) {
     const commit = repository.ask(["rev-parse", "--verify", "--quiet", "--end-of-options", reference]);
@@ -74,6 +81,10 @@ function use(git: GitCall, reference: string, drops: boolean): void {
   if (!entry) return;
   simulation.stashUses.push({ commit: entry.commit });
   if (drops) pending.stashesDropped.add(entry.position);
+}
+
+function useAll(git: GitCall): void {
+  for (const { commit } of entries(git)) git.simulation.stashUses.push({ commit });
 }
 
 /** The entries that git knows and the line has not dropped, newest first. */

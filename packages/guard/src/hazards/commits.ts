@@ -18,16 +18,27 @@ export const COMMITS: Table<(git: GitCall) => void> = {
     const [tree, another] = options.operands;
     fillIndex(git, another === undefined && !options.has("prefix", "index-output") ? tree : undefined);
   },
+  "write-tree": (git) => {
+    stateOf(git).written = indexOf(git);
+  },
+  restore: (git) => {
+    const options = new Options(git.args, "s|source= S|staged W|worktree overlay");
+    const inTree = options.has("worktree") || !options.has("staged");
+    const source = options.value("source") ?? (options.has("staged") ? "HEAD" : undefined);
+    if (source) takeFiles(git, source, options.operands, { inTree, overlay: options.has("overlay") });
+  },
   "commit-tree": (git) => {
     const options = new Options(git.args, "p= m= F= S=?");
     const [tree = ""] = options.operands;
     const parents = options.values("p").map((parent) => asOfNow(git, parent));
     // A tree that we cannot see is what `git write-tree` gave.
-    stateOf(git).loose = { parents, contents: isKnown(tree) ? { tree, restaged: [] } : indexOf(git) };
+    const state = stateOf(git);
+    state.loose = { parents, contents: isKnown(tree) ? { tree, restaged: [] } : state.written };
   },
   "merge cherry-pick revert am": (git) => {
     const options = new Options(git.args, "m= X= s= n|no-commit|squash|abort|quit|idle");
-    if (!options.has("idle")) noteCommit(git, {});
+    const contents = options.operands.every(isKnown) ? undefined : stateOf(git).loose?.contents;
+    if (!options.has("idle")) noteCommit(git, { contents });
   },
 };
 
@@ -49,6 +60,20 @@ export function fillIndex(git: GitCall, revision: string | undefined): void {
   const tree = revision && asOfNow(git, revision);
   const isOld = tree && isKnown(tree) && tree !== "HEAD";
   stateOf(git).indexes.set(indexPath(git), isOld ? { tree, restaged: [] } : undefined);
+}
+
+/** Some files go back to their versions in a revision. */
+export function takeFiles(
+  git: GitCall,
+  revision: string,
+  pathspecs: string[],
+  how: Pick<Contents, "inTree" | "overlay">,
+): void {
+  const tree = asOfNow(git, revision);
+  if (isKnown(tree) && tree !== "HEAD" && pathspecs.length > 0) {
+    stateOf(git).indexes.set(indexPath(git), { tree, only: absolute(git, pathspecs), restaged: [], ...how });
+  } else if (indexOf(git)?.inTree) fillIndex(git, undefined);
+  else restage(git, pathspecs);
 }
 
 function commit(git: GitCall): void {
@@ -81,15 +106,19 @@ function stage(git: GitCall): void {
 }
 
 function restage(git: GitCall, pathspecs: string[], tracked = false): void {
-  const { cwd, root } = git.repository;
   const before = indexOf(git);
-  const paths = pathspecs.map((spec) => (isKnown(spec) && !spec.startsWith(":") ? resolve(cwd, spec) : root));
+  if (before?.inTree) return;
+  const paths = absolute(git, pathspecs);
   const after = before && {
     ...before,
     restaged: [...before.restaged, ...paths],
     ...(tracked && { restagesTracked: true as const }),
   };
-  stateOf(git).indexes.set(indexPath(git), paths.includes(root) ? undefined : after);
+  stateOf(git).indexes.set(indexPath(git), paths.includes(git.repository.root) ? undefined : after);
+}
+
+function absolute({ repository: { cwd, root } }: GitCall, pathspecs: string[]): string[] {
+  return pathspecs.map((spec) => (isKnown(spec) && !spec.startsWith(":") ? resolve(cwd, spec) : root));
 }
 
 function indexOf(git: GitCall): Contents | undefined {

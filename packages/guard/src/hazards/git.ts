@@ -1,14 +1,15 @@
 import { lookUp, type Table } from "../call.ts";
 import type { GitCall } from "../git/invocation.ts";
 import { isHead, namesRevision } from "../git/revisions.ts";
+import { noteDropsByRef } from "../git/stash.ts";
 import { Options } from "../options.ts";
 import { isKnown, UNKNOWN } from "../unknown.ts";
-import { COMMITS, fillIndex, noteCommit } from "./commits.ts";
+import { COMMITS, fillIndex, noteCommit, takeFiles } from "./commits.ts";
 import { asOfNow, moveBranch, rewrite, stateOf, switchTo } from "./revisions.ts";
 
 const UPSTREAM = "@{upstream}";
 
-/** The subcommands that move branches. */
+/** The subcommands that move branches, or drop other refs. */
 const BRANCHES: Table<(git: GitCall) => void> = {
   reset,
   rebase,
@@ -17,6 +18,11 @@ const BRANCHES: Table<(git: GitCall) => void> = {
   push,
   "checkout switch": checkout,
   "update-ref": updateRef,
+  reflog: (git) => {
+    const options = new Options(git.args, "n|dry-run all expire= expire-unreachable=");
+    const emptiesAll = options.has("all") && /^(now|all)$/.test(options.value("expire") ?? "");
+    if (!options.has("dry-run")) noteDropsByRef(git, emptiesAll ? ["stash"] : options.operands);
+  },
   "filter-branch filter-repo": (git) => {
     const [, base] = git.args.map((arg) => /^([^\s.]\S*?)\.\.\w*$/.exec(arg)).findLast(Boolean) ?? [];
     rewrite(git, stateOf(git).head, [base ? asOfNow(git, base) : UNKNOWN]);
@@ -40,10 +46,14 @@ export function noteGit(git: GitCall): void {
 }
 
 function reset(git: GitCall): void {
-  const options = new Options(git.args, "soft p|patch pathspec-from-file=");
+  const options = new Options(git.args, "soft hard keep merge p|patch pathspec-from-file=");
   const [revision = "HEAD", ...paths] = options.operands;
-  if (paths.length > 0 || options.separator === 0 || options.has("patch", "pathspec-from-file")) return;
-  if (options.separator === undefined && !/[~^]/.test(revision) && !namesRevision(git, revision)) return;
+  if (options.separator === 0 || options.has("patch", "pathspec-from-file")) return;
+  const isRevision = options.separator !== undefined || options.has("soft", "hard", "keep", "merge");
+  if (!isRevision && !/[~^]/.test(revision) && !namesRevision(git, revision)) return;
+  if (paths.length > 0) return void takeFiles(git, revision, paths, {});
+  const { loose } = stateOf(git);
+  if (loose && !isKnown(revision)) noteCommit(git, { contents: loose.contents });
   if (!options.has("soft")) fillIndex(git, undefined);
   if (!isHead(revision)) moveBranch(git, "HEAD", revision);
 }
@@ -57,7 +67,8 @@ function rebase(git: GitCall): void {
   if (options.has("idle")) return;
   const [upstream = UPSTREAM, name] = options.has("root") ? [undefined, ...options.operands] : options.operands;
   if (name !== undefined) switchTo(git, name);
-  const base = asOfNow(git, upstream);
+  // With `--onto`, what the upstream has and the new base lacks is dropped.
+  const base = asOfNow(git, options.value("onto")?.replace(/.*\.\.\..*/, upstream) ?? upstream);
   const replaysAll = options.has("replays", "exec", "onto", "root") || !isKnown(base);
   rewrite(git, stateOf(git).head, options.has("root") ? [] : [base], replaysAll ? {} : { unlessItHas: base });
 }
@@ -87,18 +98,21 @@ function branch(git: GitCall): void {
 }
 
 function checkout(git: GitCall): void {
-  const options = new Options(git.args, "b|c|orphan|create= B|C|force-create= t|track=? conflict= p|patch");
+  const options = new Options(git.args, "b|c|create= orphan= B|C|force-create= t|track=? conflict= p|patch");
   const [revision, ...paths] = options.operands;
   const replaced = options.value("force-create");
   if (replaced !== undefined) moveBranch(git, replaced, revision ?? "HEAD");
-  if (options.has("create", "force-create")) switchTo(git, revision ?? "HEAD");
-  else if (revision === undefined || paths.length > 0 || options.separator === 0 || options.has("patch")) return;
+  if (options.has("orphan")) switchTo(git, UNKNOWN);
+  else if (options.has("create", "force-create")) switchTo(git, revision ?? "HEAD");
+  else if (revision === undefined || options.separator === 0 || options.has("patch")) return;
+  else if (paths.length > 0) takeFiles(git, revision, paths, { inTree: true, overlay: true });
   else if (!isHead(revision) && (git.subcommand === "switch" || namesRevision(git, revision))) switchTo(git, revision);
 }
 
 function updateRef(git: GitCall): void {
   const options = new Options(git.args, "d m= stdin");
   const [ref = "", revision] = options.operands;
+  if (options.has("d")) noteDropsByRef(git, [ref]);
   if (options.has("stdin")) {
     for (const [, action, name = "", to] of git.stdin.drain().matchAll(/^(update|delete) (\S+) ?(\S*)/gm)) {
       moveBranch(git, name, action === "update" ? to : undefined);
@@ -123,7 +137,9 @@ function push(git: GitCall): void {
     const [, plus, source = "", target = source] = /^(\+?)([^:]*)(?::(.*))?$/s.exec(refspec) ?? [];
     const name = target.replace(/^refs\/heads\//, "");
     const tip = name === "HEAD" ? "@{push}" : `refs/remotes/${remote}/${name}`;
-    if (options.has("delete") || source === "") rewrite(git, tip, [], { aside: `${remote}/${name}` });
+    if (remote === ".") {
+      if (forced || plus || source === "") moveBranch(git, name, source || undefined);
+    } else if (options.has("delete") || source === "") rewrite(git, tip, [], { aside: `${remote}/${name}` });
     else if (forced || plus) rewrite(git, tip, [asOfNow(git, source)]);
   }
 }

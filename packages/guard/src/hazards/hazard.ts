@@ -46,4 +46,10 @@ export interface Contents {
   restaged: string[];
   /** So is every file that the index has. */
   restagesTracked?: true;
+  /** Absolute pathspecs of the only files that come from `tree`. */
+  only?: string[];
+  /** A file that `tree` lacks stays. */
+  overlay?: boolean;
+  /** The working tree has those versions too, so staging them afresh changes nothing. */
+  inTree?: boolean;
 }

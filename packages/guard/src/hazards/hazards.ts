@@ -10,6 +10,8 @@ export interface GitState {
   branches: Map<string, string>;
   /** By path, the worktree's own being the empty one. Undefined when there is no telling what it holds. */
   indexes: Map<string, Contents | undefined>;
+  /** What the last `write-tree` read. */
+  written?: Contents;
   /** The last `commit-tree`, whose id a later command gets in a variable. */
   loose?: { parents: string[]; contents?: Contents };
 }

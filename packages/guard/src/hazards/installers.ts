@@ -4,6 +4,7 @@ import { Options } from "../options.ts";
 import { isKnown } from "../unknown.ts";
 
 const SPEC = `C|dir|cwd|prefix|directory|project|chdir= w|workspace|F|filter= r|requirement= registry= loglevel= python=
+  cache= omit= include= install-strategy= reporter= network-timeout= cache-folder= store-dir=
   f|force|force-reinstall|reinstall|U|upgrade|clear|sync|replaces
   g|global|dry-run|package-lock-only|lockfile-only|h|help|v|version|check|harmless`;
 
@@ -25,7 +26,7 @@ function among(actions: string): Replaces {
 export const INSTALLERS: Table<(call: ProgramCall) => void> = {
   "npm pnpm bun": installer(node),
   yarn: installer((operands, forced) => operands.length === 0 || node(operands, forced)),
-  "pip pip3": installer(pip),
+  pip: installer(pip),
   uv: installer(([action = "", ...rest], forced) =>
     action === "pip" ? pip(rest, forced) : isAmong(action, "sync remove venv"),
   ),
@@ -37,7 +38,7 @@ export const INSTALLERS: Table<(call: ProgramCall) => void> = {
   "bundle composer": installer(among("install update remove reinstall clean pristine")),
   "pip-sync": installer(() => true),
   "virtualenv venv": installer((_, forced) => forced),
-  "python python3": (call) => {
+  python: (call) => {
     const [flag, module = "", ...args] = call.args;
     if (flag === "-m" && module === "pip") installer(pip)({ ...call, args });
     if (flag === "-m" && isAmong(module, "venv virtualenv")) installer((_, forced) => forced)({ ...call, args });

@@ -1,6 +1,6 @@
 import { lookUp, type ProgramCall, type Table } from "../call.ts";
 import { Options } from "../options.ts";
-import { isKnown } from "../unknown.ts";
+import { isKnown, LAST_JOB } from "../unknown.ts";
 import { INSTALLERS } from "./installers.ts";
 
 type Watcher = (call: ProgramCall) => void;
@@ -9,7 +9,7 @@ type Watcher = (call: ProgramCall) => void;
 const SENDS_NOTHING = /(^| )(-0|-[sn] ?0|--signal[= ]0|-l|-L|--list|--help|--version|-V)( |$)/;
 
 const PROCESSES: Table<Watcher> = {
-  "pgrep pidof lsof ps pstree ss netstat sockstat": (call) => {
+  "pgrep pidof lsof ps pstree top ss netstat sockstat": (call) => {
     if (!isById(call)) call.simulation.hazards.searchedProcesses = true;
   },
   fuser: (call) => {
@@ -19,7 +19,7 @@ const PROCESSES: Table<Watcher> = {
   kill: (call) => {
     const { hazards } = call.simulation;
     const targets = call.args.slice(call.args[0]?.startsWith("-") ? 1 : 0);
-    const found = hazards.searchedProcesses && !call.args.every(isKnown);
+    const found = hazards.searchedProcesses && call.args.some((arg) => !isKnown(arg) && arg !== LAST_JOB);
     killsIf(call, found || targets.includes("-1"));
     // `$!` and `%1` are the line's own jobs.
     if (!found && targets.some((target) => !isKnown(target) || target.startsWith("%"))) hazards.detaches = false;
@@ -38,10 +38,20 @@ const PROCESSES: Table<Watcher> = {
   "pnpm yarn bun": (call) => killsIf(call, call.args.slice(0, 2).includes("kill-port")),
 };
 
+/** Programs that leave a command running when they are given these words. */
+const DETACHERS: Table<RegExp> = {
+  tmux: /^new(-session)?\b.* -\w*d/,
+  screen: /(^| )-d ?-?m/,
+  setsid: /^(-f|--fork) /,
+  "pm2 forever": /^start\b/,
+};
+
 /** Notes what a program would do to other processes, to the packages that they have loaded, or to the branch. */
 export function noteProgram(name: string, call: ProgramCall): void {
   lookUp(PROCESSES, name)?.(call);
-  lookUp(INSTALLERS, name)?.(call);
+  if (lookUp(DETACHERS, name)?.test(call.args.join(" "))) call.simulation.hazards.detaches = true;
+  lookUp(INSTALLERS, name.replace(/^(python|pip)[\d.]+$/, "$1"))?.(call);
+  if (call.args.some((arg) => /^\/proc\/(\d|\*|\[|$)/.test(arg))) call.simulation.hazards.searchedProcesses = true;
   if (/^agents(\.ts)?$/.test(name) && call.args[0] === "commit") noteOwnCommit(call);
 }
 
@@ -56,13 +66,18 @@ function noteOwnCommit({ args, scope, simulation }: ProgramCall): void {
 }
 
 function killsIf({ simulation, args }: ProgramCall, kills: boolean): void {
-  if (kills && !SENDS_NOTHING.test(args.join(" "))) simulation.hazards.add({ kind: "kill" });
+  if (!kills || SENDS_NOTHING.test(args.join(" "))) return;
+  // It writes no file, but a command that only reads is not told apart from others when it is confirmed.
+  simulation.mayWrite();
+  simulation.hazards.add({ kind: "kill" });
 }
 
 /** It picks a process, or that one's children, by an id or a file that holds one. */
 function isById({ program, args, simulation }: ProgramCall): boolean {
   if (simulation.hazards.searchedProcesses && !args.every(isKnown)) return false;
-  if (/(pgrep|pkill)$/.test(program)) return args.some((arg) => /^(-[PF](?![A-Z])|--parent|--pidfile)/.test(arg));
+  // Every detached process is a child of process 1.
+  if (/(pgrep|pkill)$/.test(program))
+    return /(^| )(-[PF](?![A-Z])|--parent|--pidfile)(?![ =]?1\b)/.test(args.join(" "));
   if (/(^|\/)ps$/.test(program)) return args.some((arg) => /^(-p|--p?pid)/.test(arg));
   return program.includes("fkill") && args.every((arg) => /^(-|\d+$)/.test(arg));
 }

@@ -50,7 +50,8 @@ const TABLES = [
 const INSTALLED = /^[^/]+$|^\/.*\/s?bin\/[^/]+$|^\/s?bin\/[^/]+$|(^|\/)(node_modules\/\.bin|\.?venv\/bin)\/[^/]+$/;
 
 export function runProgram(call: ProgramCall): Outcome {
-  const name = basename(call.program);
+  // In zsh, `=rm` is the path of `rm`.
+  const name = basename(call.program).replace(/^=(?=\w)/, "");
   noteProgram(name, call);
   const shows = filesShown(name, call);
   const outcome = runNamed(name, call);

@@ -12,7 +12,7 @@ export const FILE_TOOLS: Table = {
     return removeAll(call, options, options.has("recursive"));
   },
   unlink: (call) => removeAll(call, new Options(call.args, ""), false),
-  "rimraf trash trash-put": (call) => removeAll(call, new Options(call.args, ""), true),
+  "rimraf del-cli trash trash-cli trash-put": (call) => removeAll(call, new Options(call.args, ""), true),
   // zsh's mass rename. Its pattern is a glob with groups.
   zmv: (call) => {
     const options = new Options(call.args, "n C L");

@@ -11,8 +11,8 @@ export const WRAPPERS: Table = {
   nice: wrapper("n|adjustment="),
   ionice: wrapper("c|class= n|classdata="),
   stdbuf: wrapper("i|input= o|output= e|error="),
-  "taskset chrt": wrapper("", 1),
-  "nohup setsid chronic unbuffer busybox shx cross-env": wrapper(""),
+  "taskset chrt repeat": wrapper("", 1),
+  "nohup setsid chronic unbuffer busybox shx cross-env corepack": wrapper(""),
   caffeinate: wrapper("t= w="),
   time: (call) => {
     const options = new Options(call.args, "+ f|format= o|output=");

@@ -14,7 +14,8 @@ function isGlob(marked: string): boolean {
 export function expandGlob(word: string, place: Place): string[] {
   const { simulation, scope } = place;
   // In zsh's extended globs, `^x` and `~x` leave paths out. Without them a glob reaches no fewer.
-  const extended = scope.options.has("extendedglob") && /[*^]/.test(word);
+  // A user's zsh may have them on, and in bash nobody means `src/^a.ts` or `*~a.ts` to the letter.
+  const extended = (scope.options.has("extendedglob") ? /[*^]/ : /\w\/\^[^/]+$|\*[^/]*(?<!\\)~\w/).test(word);
   const marked = extended ? word.replace(/(?<=^|\/)\^[^/]*/g, "*").replace(/(?<=.)~.*/, "") : word;
   if (!isGlob(marked) || scope.options.has("noglob")) return [unmark(marked)];
   if (simulation.textOnly || !isKnown(marked) || (!marked.startsWith("/") && !isKnown(scope.cwd))) {
@@ -24,7 +25,7 @@ export function expandGlob(word: string, place: Place): string[] {
   const recursive = scope.options.has("globstar") || isZsh(scope);
   const paths = qualifiers === undefined ? matchPaths(glob, place, recursive) : matchQualified(glob, qualifiers, place);
   if (paths.length > 0) return listed(place, paths);
-  return scope.options.has("nullglob") || qualifiers?.includes("N") ? [] : [unmark(marked)];
+  return scope.options.has("nullglob") || qualifiers?.includes("N") ? [] : [unmark(word)];
 }
 
 /** Only the qualifiers for files and for directories are followed. Any other may let every path through. */

@@ -6,7 +6,7 @@ import type {
   SimpleExpansionPart,
 } from "unbash";
 import { Pattern } from "../pattern.ts";
-import { isKnown, UNKNOWN } from "../unknown.ts";
+import { isKnown, LAST_JOB, UNKNOWN } from "../unknown.ts";
 import { bounded, type Context, deeper } from "./context.ts";
 import { SPLIT } from "./marks.ts";
 import type { Value } from "./scope.ts";
@@ -47,6 +47,7 @@ export function expandParameter(
 function select(name: string, subscript: string | undefined, { scope }: Context): Value | undefined {
   const { parameters } = scope;
   if (name === "@" || name === "*") return parameters.slice(1);
+  if (name === "!") return [LAST_JOB];
   if (name === "#") return [parameters.slice(1).every(isKnown) ? String(parameters.length - 1) : UNKNOWN];
   if (/^\d+$/.test(name)) return parameters.slice(Number(name), Number(name) + 1);
   const value = scope.get(name);

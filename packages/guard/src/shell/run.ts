@@ -40,7 +40,7 @@ export function runScript({ commands, errors = [] }: ParsedScript, context: Cont
   opaque(context);
   // Bash would stop here too, but zsh has syntax of its own.
   const rest = source.slice(lineStart + 1);
-  if (!simulation.inPrivateTree && (isZsh(scope) || source[error.pos] === "(" || rest.includes(">!"))) {
+  if (!simulation.inPrivateTree && (isZsh(scope) || source[error.pos] === "(" || />!|\bfor(each)? \w+ \(/.test(rest))) {
     simulation.giveUp(LIMITS.syntax, rest);
   }
   return UNSEEN;
