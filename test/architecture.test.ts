@@ -15,7 +15,7 @@ const MAY_IMPORT = {
 
 /** The packages that do I/O may use the platform and libraries freely, and of the workspaces only these. */
 const MAY_BUILD_ON = {
-  checkout: ["changes", "coord", "events-v3", "render"],
+  checkout: ["changes", "coord", "events-v3", "guard/status", "render"],
   install: ["checkout", "coord", "events-v3", "hooks", "render"],
   observe: ["checkout", "coord", "events-v3", "hooks", "render"],
 };

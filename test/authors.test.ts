@@ -102,6 +102,22 @@ describe("two agents in one file", () => {
     expect(await changesOf(checkout, bo.name)).toContain("+export function second() {");
   });
 
+  test("one who has read a file hears of a change that a peer makes and commits in one call", async () => {
+    const { ada, bo } = await sharing(machine, { edited: false });
+    await ada.read("notes.md");
+    await bo.shell("echo more >> notes.md && git commit -qam More");
+    expect((await ada.read("app.ts")).context).toBe(`Abreast: ${bo.label} has changed "notes.md" since you read it.`);
+  });
+
+  test("a glob that takes more after a dialog than it was judged for is told to both", async () => {
+    const { checkout, ada, bo } = await sharing(machine, { edited: false });
+    const call = await bo.requestShell("rm *.md");
+    await ada.write("new.md");
+    await checkout.must(["/bin/sh", "-c", "/bin/rm *.md"]);
+    expect((await call.succeed()).context).toContain(ada.label);
+    expect((await ada.read("app.ts")).context).toContain(`during a command of ${bo.label}`);
+  });
+
   test("one who has read a file in this turn hears once of a peer's change", async () => {
     const { ada, bo } = await sharing(machine, { edited: false });
     await ada.read("app.ts");

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { STASH_LIST } from "@abreast/guard/status";
 import { stampOf, statOf } from "./files.ts";
 import { runGit } from "./git.ts";
 import type { Checkout } from "./locate.ts";
@@ -41,7 +42,7 @@ export function stashCommits(checkout: Checkout, remember: Remember): string[] {
     const entries = textOf(join(checkout.commonDir, "logs/refs/stash")).matchAll(/^\w+ (\w+) /gm);
     return Array.from(entries, ([, commit = ""]) => commit).reverse();
   }
-  const ask = (): string | undefined => lookUp(checkout, ["stash", "list", "--format=%H"]);
+  const ask = (): string | undefined => lookUp(checkout, STASH_LIST);
   return (remember("stashes", versionOfRefs(checkout), ask) ?? "").split("\n").filter(Boolean);
 }
 

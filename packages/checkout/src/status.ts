@@ -1,6 +1,7 @@
 import { closeSync, existsSync, openSync, readSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { FileStatus } from "@abreast/coord";
+import { isTracked, readStatus, STATUS } from "@abreast/guard/status";
 import { stampOf, statOf } from "./files.ts";
 import { runGit } from "./git.ts";
 import { nearestCheckout } from "./locate.ts";
@@ -77,16 +78,13 @@ export class StatusReader {
 
   private list(root: string, paths: readonly string[]): Listing | undefined {
     const only = paths.length > 0 ? ["--ignored=matching", "--", ...paths] : [];
-    const options = ["--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all"];
-    const { ok, stdout, stderr } = runGit(root, ["--literal-pathspecs", "status", ...options, ...only]);
+    const { ok, stdout, stderr } = runGit(root, ["--literal-pathspecs", ...STATUS, "--ignore-submodules=all", ...only]);
     if (!ok) return void this.onFailure(`git status failed in ${root}: ${stderr.split("\n")[0]}`);
     const listing: Listing = new Map();
-    for (const entry of stdout.split("\0")) {
-      const path = `${root}/${entry.slice(3)}`;
-      if (entry.startsWith("!!")) listing.set(path, listing.get(path) ?? "ignored");
-      // An entry that ends in a slash is a nested repository. A file that left the index is listed twice.
-      else if (!path.endsWith("/"))
-        listing.set(path, entry.startsWith("??") && !listing.has(path) ? "untracked" : "changed");
+    for (const [path, state] of readStatus(stdout, root)) {
+      if (isTracked(state)) listing.set(path, "changed");
+      else if (state.ignored) listing.set(state.folder ? `${path}/` : path, "ignored");
+      else if (!state.folder) listing.set(path, "untracked");
     }
     for (const path of hiddenFiles(root, paths)) listing.set(path, "changed");
     return listing;

@@ -215,6 +215,8 @@ export function bodySchema() {
       inferred: flag,
       /** It is on another branch than the one that is checked out. */
       aside: flag,
+      /** Those of its files that a peer has read in this turn, as they were before. */
+      outdates: v.optional(v.array(v.object({ reader: text, path: text }))),
     }),
     /** The session's commits were taken back by the commit `in`, or without one taken off the branch. */
     body("commit.undone", { commits: v.array(text), by: text, in: v.optional(text), paths: v.array(text) }),

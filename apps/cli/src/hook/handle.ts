@@ -128,7 +128,7 @@ export function handle(checkout: Checkout, reported: Signal, bodies: Delivery["b
 
 /** The same for the same command in the same place, or the same paths and text. */
 function identityOf(signal: Signal, { command, patch, edit }: Delivery["bodies"]): string | undefined {
-  if (signal.kind !== "tool_request" || signal.call.action === "read") return undefined;
+  if (signal.kind !== "tool_request" || (signal.call.action === "read" && command === undefined)) return undefined;
   return Bun.hash(JSON.stringify([command ?? patch ?? [signal.call.paths, edit]])).toString(36);
 }
 

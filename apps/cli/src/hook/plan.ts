@@ -133,8 +133,13 @@ function actionOf({ writes, effects, gitVerbs }: Analysis): ReportedCall["action
   if (gitVerbs.includes("reset") || gitVerbs.includes("update-ref")) return "script";
   if (writes === "none") return "read";
   const changing = effects.filter(({ kind }) => kind !== "stage" && kind !== "commit");
-  const isBroad = changing.length > MOST_FORESEEN || changing.some(({ tree, kind }) => tree || kind === "discard");
+  const isBroad = changing.length > MOST_FORESEEN || changing.some(mayReachMore);
   return writes === "unknown" || isBroad ? "script" : "shell";
+}
+
+/** By the time it runs, as after a permission dialog, it may take files that it would not take now. */
+function mayReachMore({ kind, tree, sweep }: Effect): boolean {
+  return tree || kind === "discard" || (kind === "delete" && sweep);
 }
 
 function touchesOf(access: Access, view: View, { path, tree, ...effect }: Effect): Touch[] {

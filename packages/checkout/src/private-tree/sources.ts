@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { type FileState, readStatus, STATUS } from "@abreast/guard/status";
 import { contentOf, stampOf, statOf } from "../files.ts";
 import { requireGit, runGit } from "../git.ts";
 import type { SelectedFile, Selection } from "../selection.ts";
@@ -73,13 +74,13 @@ export function checkIndex(root: string): void {
 function differences(root: string, head: string | undefined): Differences {
   let entries = status(root);
   // Its ignore rules may cover a file that HEAD has just lost, and then git would not list it again.
-  const dropped = entries.filter(({ code }) => code.includes("A")).map(({ path }) => path);
-  if (entries.some(({ code }) => !/^( [^A]|\?\?)$/.test(code))) {
+  const dropped = entries.filter(({ added }) => added).map(({ path }) => path);
+  if (entries.some(({ staged, added }) => staged || added)) {
     requireGit(root, ["read-tree", ...(head ? ["--reset", head] : ["--empty"])]);
     entries = status(root);
   }
-  const { untracked = [], tracked = [] } = Object.groupBy(entries, ({ code }) =>
-    code === "??" ? "untracked" : "tracked",
+  const { untracked = [], tracked = [] } = Object.groupBy(entries, (entry) =>
+    entry.untracked ? "untracked" : "tracked",
   );
   return {
     untracked: [...new Set([...dropped, ...untracked.map(({ path }) => path)])],
@@ -87,11 +88,10 @@ function differences(root: string, head: string | undefined): Differences {
   };
 }
 
-function status(root: string): { code: string; path: RawPath }[] {
-  const options = ["--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"];
-  const { bytes } = requireGit(root, ["status", ...options], { refreshes: true });
-  const entries = bytes.toString("latin1").split("\0").filter(Boolean);
-  return entries.map((entry) => ({ code: entry.slice(0, 2), path: entry.slice(3).replace(/\/$/, "") }));
+/** With raw paths, from the root. */
+function status(root: string): FileState[] {
+  const { bytes } = requireGit(root, STATUS, { refreshes: true });
+  return Array.from(readStatus(bytes.toString("latin1"), ""), ([path, state]) => ({ ...state, path: path.slice(1) }));
 }
 
 function decoded(path: RawPath): string {

@@ -3,6 +3,7 @@ import { labelOf } from "../session.ts";
 import type { View } from "../view.ts";
 import { pushBounded } from "./bounded.ts";
 import { post } from "./notices.ts";
+import { tellOfStaleRead } from "./reads.ts";
 
 const MOST_COMMITS = 48;
 
@@ -16,6 +17,8 @@ export function applyToHazards(view: View, event: Event, at: number): void {
       view.commits = view.commits.filter((known) => known.id !== commit);
       pushBounded(view.commits, { id: commit, key, by: actor, at, files, inferred }, MOST_COMMITS);
       if (session && !inferred && !event.aside) delete session.movedFrom;
+      for (const { reader, path } of event.outdates ?? [])
+        tellOfStaleRead(view, reader, { worktree: event.worktree, path }, event);
       break;
     }
     case "commit.undone": {

@@ -29,7 +29,7 @@ const MOST_REMARKS = 200;
 
 /** The view as a fold of events. Raise `version` with any change to the fold: it voids the stored snapshots. */
 export const projection: Projection<View, Omit<View, "claims"> & { groups: ClaimGroup[] }> = {
-  version: 8,
+  version: 9,
   initial: () => ({
     sessions: {},
     claims: new ClaimTable(),

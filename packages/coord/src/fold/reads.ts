@@ -1,4 +1,4 @@
-import type { EventOf } from "@abreast/events-v3";
+import type { Event, EventOf } from "@abreast/events-v3";
 import { fileHash } from "../files.ts";
 import { isFamily, labelOf } from "../session.ts";
 import type { Claim, Session, View } from "../view.ts";
@@ -24,7 +24,7 @@ export function noteChange(
   before: Claim | undefined,
   isWrite: boolean,
 ): void {
-  const { id, instance_id: actor, path, state, lines = [] } = event;
+  const { instance_id: actor, path, state, lines } = event;
   const hash = fileHash(event);
   const isSame = state.digest !== undefined && state.digest === before?.state.digest;
   for (const session of Object.values(view.sessions)) {
@@ -36,8 +36,19 @@ export function noteChange(
     if (wroteAll || (wasCurrent && (isOwn || isSame))) setBounded(session.seen, hash, state.stamp, MOST_READS);
 
     const missed = isWrite && session.seen[hash] !== state.stamp && session.readThisTurn.includes(hash);
-    if (!missed || isFamily(view, session.id, actor)) continue;
-    session.readThisTurn = session.readThisTurn.filter((read) => read !== hash);
-    post(view, session.id, { id, kind: "stale_read", path, by: labelOf(view, actor), lines });
+    if (missed && !isFamily(view, session.id, actor)) tellOfStaleRead(view, session.id, event, event, lines);
   }
+}
+
+/** Not again until it has read the file again. */
+export function tellOfStaleRead(
+  view: View,
+  reader: string,
+  file: Parameters<typeof fileHash>[0],
+  { id, instance_id }: Event,
+  lines: [number, number][] = [],
+): void {
+  const session = view.sessions[reader];
+  if (session) session.readThisTurn = session.readThisTurn.filter((read) => read !== fileHash(file));
+  post(view, reader, { id, kind: "stale_read", path: file.path, by: labelOf(view, instance_id), lines });
 }

@@ -1,6 +1,8 @@
 import { type EventOf, UNKNOWN } from "@abreast/events-v3";
+import { fileHash } from "../files.ts";
+import { isFamily } from "../session.ts";
 import type { Transaction } from "../transaction.ts";
-import type { Call } from "../view.ts";
+import type { Call, FileRef } from "../view.ts";
 import type { CommitDetails, HeadMove } from "./hazard.ts";
 import { peerCommits, recordOfCommit, shortHash } from "./owners.ts";
 import { dangersOf, undoneBy } from "./undoing.ts";
@@ -91,7 +93,24 @@ function makerOf(
 function emitCommit(tx: Transaction, session: string, worktree: string, commit: CommitDetails, marks: Marks): void {
   const { id, key, changes } = commit;
   const files = changes.length > MOST_FILES ? undefined : changes.map(({ path }) => shortHash(path));
-  tx.emit(session, { type: "commit.made", worktree: worktree || undefined, commit: id, key, files, ...marks });
+  const outdates = outdatedReads(
+    tx,
+    session,
+    changes.map(({ path }) => ({ worktree, path })),
+  );
+  const body = { type: "commit.made", worktree: worktree || undefined, commit: id, key, files, ...marks } as const;
+  tx.emit(session, outdates.length > 0 ? { ...body, outdates } : body);
+}
+
+/** A change that is made and committed in one call is never uncommitted, so no claim tells its readers of it. */
+function outdatedReads({ view, access }: Transaction, by: string, files: readonly FileRef[]) {
+  return Object.values(view.sessions).flatMap(({ id: reader, seen, readThisTurn }) =>
+    files.flatMap((file) => {
+      const hash = fileHash(file);
+      const isOutdated = readThisTurn.includes(hash) && seen[hash] !== access.stamp(file);
+      return isOutdated && by !== UNKNOWN && !isFamily(view, reader, by) ? { reader, path: file.path } : [];
+    }),
+  );
 }
 
 function tellOfUndoing(tx: Transaction, by: string, worktree: string, { id, changes }: CommitDetails): void {

@@ -63,7 +63,7 @@ export function versionAlone(tx: Transaction, { file, weave, chosen }: ChosenFil
   const selected = select(weave, chosen);
   if ("version" in selected) return selected.version;
   const dependents = partiesOf(tx, chosen);
-  const needed = idsOf(selected.needs).map((id) => partyOf(tx, id, tx.view.claims[fileKey(file)]));
+  const needed = idsOf(selected.needs).map((id) => partyOf(tx, id, tx.view.claims.get(file)));
   throw new Rejected({ why: "depends", action: "take", path: file.path, dependents, needed });
 }
 
@@ -93,7 +93,7 @@ export function requirePermission(
 ): void {
   const hasReleased = (id: string): boolean => {
     const own = files.filter(({ chosen }) => idsOf(chosen).includes(id));
-    return own.length > 0 && own.every(({ file }) => presenceOf(tx, id, tx.view.claims[fileKey(file)]) === "released");
+    return own.length > 0 && own.every(({ file }) => presenceOf(tx, id, tx.view.claims.get(file)) === "released");
   };
   const mayHave = (id: string): boolean => {
     const presence = presenceOf(tx, id);

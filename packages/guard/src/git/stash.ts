@@ -3,7 +3,7 @@ import { Options } from "../options.ts";
 import { isKnown } from "../unknown.ts";
 import { removeWhatCleanWould } from "./clean.ts";
 import { discard, type GitCall, missesAny, namer, PATHSPEC_OPTIONS, pathspecsOf } from "./invocation.ts";
-import { isTracked } from "./status.ts";
+import { isTracked, STASH_LIST } from "./status.ts";
 
 const PUSH = `u|include-untracked a|all k|keep-index S|staged p|patch m|message= q|quiet ${PATHSPEC_OPTIONS}`;
 
@@ -89,7 +89,7 @@ function useAll(git: GitCall): void {
 
 /** The entries that git knows and the line has not dropped, newest first. */
 function entries({ repository }: GitCall): { commit: string; position: number }[] {
-  const listing = repository.ask(["stash", "list", "--no-show-signature", "--format=%H"], repository.root);
+  const listing = repository.ask(STASH_LIST, repository.root);
   if (listing === undefined) repository.mayDiscardAll("stash");
   return lines(listing ?? "")
     .map((commit, position) => ({ commit, position }))

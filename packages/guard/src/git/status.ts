@@ -1,5 +1,4 @@
-import { resolve } from "node:path";
-import { lines } from "../call.ts";
+// Hooks that never load the rest of the guard read this, so it imports nothing.
 
 /** How one file stands, in the terms of `git status`. */
 export interface FileState {
@@ -9,6 +8,9 @@ export interface FileState {
   /** The file differs from the index. */
   unstaged: boolean;
   untracked: boolean;
+  ignored?: boolean;
+  /** An ignored folder, or a nested repository, which git lists in place of its files. */
+  folder?: boolean;
   /** It is in the index and not in HEAD. */
   added?: boolean;
   /** It is gone from the working tree. */
@@ -29,14 +31,23 @@ export const STATUS = [
   "--ignore-submodules=dirty",
 ];
 
+export const STASH_LIST = ["stash", "list", "--no-show-signature", "--format=%H"];
+
 export function readStatus(status: string, root: string): Map<string, FileState> {
   const changes = new Map<string, FileState>();
-  for (const record of lines(status, "\0")) {
-    const path = resolve(root, record.slice("XY ".length));
+  for (const record of status.split("\0")) {
+    if (record === "") continue;
+    const folder = record.endsWith("/");
+    const path = `${root}/${record.slice("XY ".length, folder ? -1 : undefined)}`;
     const letters = record.slice(0, 2);
-    if (letters === "??") {
+    if (letters === "??" || letters === "!!") {
       // After `git rm --cached` a file has two records.
-      changes.set(path, { ...(changes.get(path) ?? clean(path)), untracked: true });
+      changes.set(path, {
+        ...(changes.get(path) ?? clean(path)),
+        folder,
+        untracked: letters === "??",
+        ignored: letters === "!!",
+      });
       continue;
     }
     changes.set(path, {
