@@ -110,6 +110,7 @@ function table(verdict: Verdict): string {
       ["Fixture wall reduction", percent(verdict.wall_reduction), "9.04%", "-5% or more"],
       ["Events in a run", `${verdict.events_per_run}`, "30", "the same in every run"],
       ["Median hook", `${verdict.baseline_median_ms.toFixed(1)} ms -> ${verdict.treatment_median_ms.toFixed(1)} ms`],
+      ["A run in total", `${verdict.baseline_total_ms.toFixed(0)} ms -> ${verdict.treatment_total_ms.toFixed(0)} ms`],
     ]),
     hardware(),
     verdict.passed ? "PASSED" : `FAILED. The gate needs ${verdict.failures.join("; ")}.`,

@@ -24,6 +24,8 @@ test("a treatment that is a quarter faster passes, with these figures", () => {
     wall_reduction: 25,
     baseline_median_ms: 20,
     treatment_median_ms: 15,
+    baseline_total_ms: 560,
+    treatment_total_ms: 420,
     events_per_run: 26,
   });
 });

@@ -36,12 +36,16 @@ export interface Verdict {
   wall_reduction: number;
   baseline_median_ms: number;
   treatment_median_ms: number;
+  /** The mean of a run's total. */
+  baseline_total_ms: number;
+  treatment_total_ms: number;
   events_per_run: number;
 }
 
 export function judgeGate(pairs: readonly Pair[]): Verdict {
   const reduction = (of: (side: keyof Pair) => number): number => 100 * (1 - of("treatment") / of("baseline"));
   const pooled = (side: keyof Pair): number[] => pairs.flatMap((pair) => pair[side].hookMs);
+  const total = (side: keyof Pair): number => pairs.reduce((sum, pair) => sum + pair[side].wallMs, 0) / pairs.length;
   const paired = pairs.map((pair) => reduction((side) => median(pair[side].hookMs)));
   const evidence = pairs.flatMap(({ baseline, treatment }) => [baseline.evidence, treatment.evidence]);
 
@@ -51,9 +55,11 @@ export function judgeGate(pairs: readonly Pair[]): Verdict {
     median_reduction_interval: medianInterval(paired),
     faster_pairs: paired.filter((percent) => percent > 0).length,
     p90_reduction: reduction((side) => quantile(pooled(side), 0.9)),
-    wall_reduction: reduction((side) => pairs.reduce((sum, pair) => sum + pair[side].wallMs, 0)),
+    wall_reduction: reduction(total),
     baseline_median_ms: median(pooled("baseline")),
     treatment_median_ms: median(pooled("treatment")),
+    baseline_total_ms: total("baseline"),
+    treatment_total_ms: total("treatment"),
     events_per_run: Object.values(evidence[0]?.inventory ?? {}).reduce((sum, count) => sum + count, 0),
   };
   const requirements = {
