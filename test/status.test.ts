@@ -104,7 +104,7 @@ test("status and list count each author's lines: a session's, an ended one's and
   });
   expect((await checkout.agents("list")).stdout).toMatch(
     new RegExp(
-      `${ada.label} .* 2 files \\+5 -1\\n.*${bo.label} \\(ended\\) +1 file \\+0 -1.*the user +1 file \\+1 -0`,
+      `${ada.label} .* 2 files \\+5 -1\\n.*${bo.label} \\(ended\\) +1 file \\+0 -1.*person +1 file \\+1 -0`,
       "s",
     ),
   );

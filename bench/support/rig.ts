@@ -10,7 +10,7 @@ import {
 } from "node:fs";
 import { cpus, release, tmpdir, totalmem } from "node:os";
 import { dirname, join } from "node:path";
-import { BYTECODE, COMPILES_AHEAD, MACHINE_CODE } from "../../packages/install/src/compile.ts";
+import { COMPILES_AHEAD, compileProgram, type Style } from "../../packages/install/src/compile.ts";
 
 const ROOT = join(import.meta.dir, "../..");
 
@@ -52,24 +52,22 @@ export class Rig {
 
   /** Compiles the floor as `init` compiles the hook, or else to bytecode, and gives its command. */
   floor({ bytecode = false } = {}): string {
-    const program = this.compile("bench/support/floor.ts", bytecode || !COMPILES_AHEAD ? BYTECODE : MACHINE_CODE);
+    const program = this.compile("bench/support/floor.ts", bytecode || !COMPILES_AHEAD ? "bytecode" : "machine code");
     return `exec '${program}' "$HOME/floor.log"`;
   }
 
   /** Makes the installed hook the build that other platforms get, until the next `init`. */
   useBytecodeHook(): void {
     renameSync(
-      this.compile("apps/cli/bin/agent-hook.ts", BYTECODE),
+      this.compile("apps/cli/bin/agent-hook.ts", "bytecode"),
       join(this.root, ".local/share/abreast/agent-hook"),
     );
   }
 
-  /** It copies the compiler's output, as `init` does. */
-  private compile(entry: string, style: string[]): string {
+  private compile(entry: string, style: Style): string {
     const program = join(this.root, crypto.randomUUID());
-    const flags = ["--compile", "--no-compile-autoload-dotenv", "--no-compile-autoload-bunfig", ...style].join(" ");
-    const env = { SOURCE: join(ROOT, entry), PROGRAM: program };
-    this.run({ command: `bun build "$SOURCE" ${flags} --outfile built && cp built "$PROGRAM"`, cwd: this.root, env });
+    const problem = compileProgram(join(ROOT, entry), program, style);
+    if (problem) throw new Error(`Cannot compile ${entry}: ${problem}`);
     return program;
   }
 

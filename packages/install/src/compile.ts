@@ -25,8 +25,9 @@ const SOURCES = ["package.json", "apps/cli/bin/*.ts", "apps/cli/src/**/*.ts", "p
 /** Machine code starts a quarter sooner than bytecode, but its compiler is experimental: only where our tests ran it. */
 const AOT_TESTED_ON = "1.5.0 linux x64";
 export const COMPILES_AHEAD = `${Bun.version} ${process.platform} ${process.arch}` === AOT_TESTED_ON;
-export const MACHINE_CODE = ["--minify", "--aot", "--trim"];
-export const BYTECODE = ["--minify", "--bytecode", "--format=esm", "--splitting"];
+
+const STYLES = { "machine code": ["--aot", "--trim"], bytecode: ["--bytecode", "--format=esm", "--splitting"] };
+export type Style = keyof typeof STYLES;
 
 /** The hash tells apart two checkouts that carry one version number. */
 export function ownVersion(): string {
@@ -45,27 +46,33 @@ export function compileHook(output: string, works: () => boolean, log: Logger): 
   }
 
   log.info("Compiling the hook, which takes a few seconds, once.");
-  const built = `${output}.built`;
-  const flags = ["--compile", "--no-compile-autoload-dotenv", "--no-compile-autoload-bunfig", `--outfile=${built}`];
-  flags.push(`--define=process.env.ABREAST_BUILD=${JSON.stringify(ownVersion())}`);
   const folder = dirname(dirname(output));
-  const compile = (style: string[]): CliError | undefined => {
-    const problem = build("apps/cli/bin/agent-hook.ts", [...flags, ...style], dirname(output));
+  const compile = (style: Style): CliError | undefined => {
+    const problem = compileProgram(join(PACKAGE_ROOT, "apps/cli/bin/agent-hook.ts"), output, style);
     if (problem) {
       const remedy = `Check that ${folder} has 200 MB free, or install Abreast again.`;
       return new CliError(`Cannot compile the hook: ${problem}`, remedy);
     }
-    // The compiler's many small writes leave the file fragmented in Linux's page cache. A copy starts 2 ms sooner.
-    copyFileSync(built, output);
     if (works()) return undefined;
     return new CliError(
       `The compiled hook does not run. A likely cause is Bun's version, ${Bun.version}: macOS kills what some older ones compile.`,
       `Upgrade Bun, and run agents init again. If that does not help, check that programs may run from ${folder}.`,
     );
   };
-  const failure = COMPILES_AHEAD && !compile(MACHINE_CODE) ? undefined : compile(BYTECODE);
+  const failure = COMPILES_AHEAD && !compile("machine code") ? undefined : compile("bytecode");
   if (failure) throw failure;
   cache(cached, log, (draft) => copyFileSync(output, draft));
+}
+
+/** Makes an executable at `output`, and leaves a draft beside it. Gives what went wrong, if anything. */
+export function compileProgram(entry: string, output: string, style: Style): string | undefined {
+  const built = `${output}.built`;
+  const flags = ["--compile", "--no-compile-autoload-dotenv", "--no-compile-autoload-bunfig", "--minify"];
+  flags.push(`--define=process.env.ABREAST_BUILD=${JSON.stringify(ownVersion())}`, `--outfile=${built}`);
+  const problem = build(entry, [...flags, ...STYLES[style]], dirname(output));
+  // The compiler's many small writes leave the file fragmented in Linux's page cache. A copy starts 2 ms sooner.
+  if (!problem) copyFileSync(built, output);
+  return problem;
 }
 
 export function bundleStatus(log: Logger): void {
@@ -76,7 +83,7 @@ export function bundleStatus(log: Logger): void {
   cache(bundle, log, (draft) => {
     // Consola cannot be made bytecode, and is loaded only to report a problem.
     const flags = ["--target=bun", "--minify", "--bytecode", "--external=consola", `--outdir=${draft}`];
-    const problem = build("apps/cli/src/command-line/status-entry.ts", flags, dirname(draft));
+    const problem = build(join(PACKAGE_ROOT, "apps/cli/src/command-line/status-entry.ts"), flags, dirname(draft));
     if (problem) throw new Error(problem);
   });
   if (existsSync(bundle)) writeFileSync(`${BUNDLE_DIR}.sources`, files.join("\n"));
@@ -88,7 +95,7 @@ function sources(): string[] {
 
 /** Gives what went wrong, if anything. In an empty directory and environment, nothing of the user's shapes the build. */
 function build(entry: string, flags: string[], scratch: string): string | undefined {
-  const command = [process.execPath, "build", "--config=/dev/null", join(PACKAGE_ROOT, entry), ...flags];
+  const command = [process.execPath, "build", "--config=/dev/null", entry, ...flags];
   const { success, stderr } = Bun.spawnSync(command, { cwd: scratch, env: { HOME: scratch, TMPDIR: scratch } });
   return success ? undefined : stderr.toString().trim() || "the compiler was killed";
 }
