@@ -1,4 +1,4 @@
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { CliError, findCheckout, recentFailures, runGit } from "@abreast/checkout";
@@ -9,13 +9,15 @@ import * as v from "valibot";
 const TIMEOUT_MS = 20_000;
 const ANY_REASON = "(any reason)";
 
-/** Has two sessions ask for one file through the command, in a scratch repository. Says what went wrong, if anything. */
+/** Has two sessions write one file through the command, in a scratch repository. Says what went wrong, if anything. */
 export function probe(adapter: Adapter, command: string): string | undefined {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "abreast-doctor-")));
   try {
     const git = runGit(root, ["init", "--quiet", "--template="]);
     if (!git.ok) throw new CliError(`Cannot make a repository to probe in: ${git.stderr}`, "Check git and TMPDIR.");
     initialiseStore(join(root, ".git/abreast"));
+    // Where files are shared, the second session would be refused only after waiting for the first one's write.
+    writeFileSync(join(root, "abreast.config.json"), '{ "guard": { "claims": "files" } }');
     const fault = faultOf(adapter, command, root);
     const checkout = findCheckout(root);
     const cause = checkout && recentFailures(checkout).at(-1);
@@ -30,7 +32,8 @@ function faultOf(adapter: Adapter, command: string, cwd: string): string | undef
   const env = { HOME: homedir(), PATH: process.env.PATH };
   const refused: boolean[] = [];
   for (const session of ["doctor-first", "doctor-second"]) {
-    const payload = adapter.wiring.probe({ session, cwd, path: join(cwd, "probe") });
+    const path = join(cwd, "probe");
+    const payload = adapter.wiring.probe({ session, cwd, path });
     const stdin = Buffer.from(JSON.stringify(payload));
     const hook = Bun.spawnSync(["/bin/sh", "-c", command], { cwd, env, stdin, timeout: TIMEOUT_MS });
     if (!hook.success || hook.stdout.includes(CRASH_ALERT)) {
@@ -40,6 +43,7 @@ function faultOf(adapter: Adapter, command: string, cwd: string): string | undef
     }
     const refusal = adapter.write({ refusal: ANY_REASON }, adapter.read(payload, { env, cwd })?.event);
     refused.push(v.is(v.pipe(v.string(), v.parseJson(), shapeOf(JSON.parse(refusal))), hook.stdout.toString()));
+    writeFileSync(path, "");
   }
   if (refused[0]) return "it refused an edit to a free file";
   return refused[1] ? undefined : "it let one session edit another's file";
