@@ -192,6 +192,27 @@ describe("the tree", () => {
     });
   });
 
+  test.each(["--assume-unchanged", "--skip-worktree"])("sees a change that was hidden with %s", async (flag) => {
+    const checkout = await checkoutOn(machine);
+    const { stderr } = await run(checkout, `git update-index ${flag} src/a.ts; echo x > src/a.ts`);
+    expect(stderr).toContain('changed "src/a.ts" in the private tree');
+    expect(await output(checkout, "cat src/a.ts")).toBe("a");
+  });
+
+  test("is searched only once for a run that follows another", async () => {
+    const checkout = await checkoutOn(machine);
+    const [ada] = await checkout.sessions(1);
+    for (const round of [1, 2, 3]) {
+      await ada.write("src/a.ts", `round ${round}\n`);
+      const GIT_TRACE = join(machine.root, crypto.randomUUID());
+      const { stdout } = await checkout.run(["agents", "run", ada.name, "--", "cat", "src/a.ts"], {
+        env: { ...env, GIT_TRACE },
+      });
+      expect(stdout).toBe(`round ${round}\n`);
+      if (round > 1) expect((await Bun.file(GIT_TRACE).text()).match(/git status/g)).toHaveLength(1);
+    }
+  });
+
   test("lets nothing reach the checkout's files, branches, stash or dependencies", async () => {
     const checkout = await checkoutOn(machine);
     checkout.write({ ".git/info/exclude": "node_modules\n.env\n", "src/a.ts": "stashed\n" });

@@ -34,7 +34,6 @@ interface Part {
 
 /** What the last run left in a part. */
 interface PartRecord {
-  index: string;
   selected: string[];
   dependencies: [path: string, Mirrored | null][];
 }
@@ -75,8 +74,7 @@ export function updatePart(slot: Slot, from: string, part: Part, onProgress?: (p
   makeParents(slot.root, `${prefix}.git`);
   resetRepository(root, origin, selection.head, dependencies);
   const wasIntact = takeIntactNote(slot.root, part);
-  const hasSameIndex = last?.index === indexStamp(root);
-  if (!hasSameIndex) checkIndex(root);
+  const hasSameIndex = requireSoundIndex(slot.root, part);
   // Git does not list these if they are ignored.
   const wanted = new Set([...selected, ...dependencies]);
   for (const path of [...(last?.selected ?? []), ...(last?.dependencies ?? []).map(([path]) => path)]) {
@@ -85,10 +83,11 @@ export function updatePart(slot: Slot, from: string, part: Part, onProgress?: (p
   if (!slot.isOwn) removeIgnored(root, dependencies);
   const restore = (): string[] =>
     restoreUnselected(root, selection, (done, total) => onProgress?.({ step: "sources", done, total }));
-  const onlyGains = wasIntact && hasSameIndex && last.selected.every((path) => wanted.has(path));
+  const onlyGains = wasIntact && hasSameIndex && last?.selected.every((path) => wanted.has(path));
   const touched = [...(onlyGains ? [] : restore()), ...writeSelected(root, selection)];
   // What was ignored a moment ago may not be now.
   if (touched.some((path) => basename(path) === ".gitignore")) restore();
+  noteIndex(slot.root, part);
 
   let done = 0;
   const onFile = (): void => onProgress?.({ step: "dependencies", done: done++ });
@@ -104,7 +103,7 @@ export function updatePart(slot: Slot, from: string, part: Part, onProgress?: (p
     ];
   });
 
-  const record = JSON.stringify({ index: indexStamp(root), selected, dependencies: mirrored } satisfies PartRecord);
+  const record = JSON.stringify({ selected, dependencies: mirrored } satisfies PartRecord);
   if (record === recorded) return;
   replaceFile(recordPath, record);
   // A change in the same tick as ours would leave the stamps as they are.
@@ -129,9 +128,24 @@ export function changedIn(tree: string, part: Part): string[] {
   const root = join(tree, prefix, ".");
   if (!existsSync(root)) return [prefix || "."];
   resetRepository(root, origin, selection.head, dependencies);
+  requireSoundIndex(tree, part);
   const changed = changedSources(root, selection);
+  noteIndex(tree, part);
   if (changed.length === 0) writeFileSync(notePath(tree, part, "intact"), selection.head ?? "");
   return changed.map((path) => prefix + path);
+}
+
+/** Checks the index if anyone else has written it, and gives whether nobody has. */
+function requireSoundIndex(tree: string, part: Part): boolean {
+  const root = join(tree, part.prefix, ".");
+  const isOurs = systemDisk.read(notePath(tree, part, "index"))?.toString() === indexStamp(root);
+  if (!isOurs) checkIndex(root);
+  return isOurs;
+}
+
+/** Our own `git status` writes the index too. */
+function noteIndex(tree: string, part: Part): void {
+  writeFileSync(notePath(tree, part, "index"), indexStamp(join(tree, part.prefix, ".")));
 }
 
 /** Whether the part was lately found unchanged, at this commit. The note is gone before any command can outdate it. */
@@ -143,6 +157,6 @@ function takeIntactNote(tree: string, part: Part): boolean {
   return isRecent && head === (part.selection.head ?? "");
 }
 
-function notePath(tree: string, { prefix }: Part, kind: "record" | "intact"): string {
+function notePath(tree: string, { prefix }: Part, kind: "record" | "index" | "intact"): string {
   return join(dirname(tree), `.${kind}-${Bun.hash(prefix).toString(36)}`);
 }
