@@ -10,7 +10,9 @@ import {
 } from "node:fs";
 import { cpus, release, tmpdir, totalmem } from "node:os";
 import { dirname, join } from "node:path";
+import { version } from "../../package.json";
 import { COMPILES_AHEAD, compileProgram, type Style } from "../../packages/install/src/compile.ts";
+import { recordVersion } from "../../packages/install/src/hook-version.ts";
 
 const ROOT = join(import.meta.dir, "../..");
 
@@ -58,10 +60,9 @@ export class Rig {
 
   /** Makes the installed hook the build that other platforms get, until the next `init`. */
   useBytecodeHook(): void {
-    renameSync(
-      this.compile("apps/cli/bin/agent-hook.ts", "bytecode"),
-      join(this.root, ".local/share/abreast/agent-hook"),
-    );
+    const hook = join(this.root, ".local/share/abreast/agent-hook");
+    renameSync(this.compile("apps/cli/bin/agent-hook.ts", "bytecode"), hook);
+    recordVersion(hook, version);
   }
 
   private compile(entry: string, style: Style): string {
