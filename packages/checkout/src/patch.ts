@@ -3,7 +3,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { requireGit } from "./git.ts";
 import { storeFiles } from "./head/blobs.ts";
-import { type EntryChange, writeTree } from "./head/entries.ts";
+import type { EntryChange } from "./head/entries.ts";
+import { writeTree } from "./head/write-tree.ts";
 import type { Checkout } from "./locate.ts";
 import type { Selection } from "./selection.ts";
 

@@ -1,7 +1,8 @@
 import { quotedPaths } from "@abreast/render";
 import { CliError } from "../errors.ts";
 import { storeFiles } from "../head/blobs.ts";
-import { changesBetween, type EntryChange, writeTree } from "../head/entries.ts";
+import { changesBetween, type EntryChange } from "../head/entries.ts";
+import { writeTree } from "../head/write-tree.ts";
 import type { Checkout } from "../locate.ts";
 import { type PrivateTreeOptions, withPrivateTree } from "../private-tree/tree.ts";
 import type { SelectedFile, Selection } from "../selection.ts";

@@ -1,11 +1,8 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { requireGit } from "../git.ts";
 import type { SelectedFile } from "../selection.ts";
 
 /** With more, it is quicker to list the whole tree, and the command line could be too long. */
-const MOST_PATHSPECS = 200;
+export const MOST_PATHSPECS = 200;
 
 /** A file as a tree or the index holds it. */
 export interface Entry {
@@ -66,19 +63,6 @@ export function setEntries(root: string, changes: readonly EntryChange[], index?
     rows.length > 0 && requireGit(root, ["update-index", "-z", ...args], { input: rows.join(""), index });
   update(["--force-remove", "--stdin"], removed);
   update(["--index-info"], set);
-}
-
-/** The tree of `base` with those changes. It is built in an index that nobody else sees. */
-export function writeTree(root: string, base: string | undefined, changes: readonly EntryChange[]): string {
-  const folder = mkdtempSync(join(tmpdir(), "abreast-index-"));
-  const index = join(folder, "index");
-  try {
-    if (base) requireGit(root, ["read-tree", base], { index });
-    setEntries(root, changes, index);
-    return requireGit(root, ["write-tree"], { index }).stdout.trim();
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
 }
 
 /** Looks up a revision's files by path. */

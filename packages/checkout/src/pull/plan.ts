@@ -1,9 +1,10 @@
 import { baseOf, carry, currentOf, isSameVersion, type Version, type Weave, weaveOf } from "@abreast/changes";
 import { storeFile } from "../head/blobs.ts";
-import { type EntryChange, fileMode, sameEntry, stagedChanges, writeTree } from "../head/entries.ts";
+import { type EntryChange, fileMode, sameEntry, stagedChanges } from "../head/entries.ts";
 import type { HeadMove } from "../head/mover.ts";
 import { asStored, fileOf, mergeVersions, versionAt, withContent } from "../head/versions.ts";
 import { planWrite } from "../head/working-file.ts";
+import { writeTree } from "../head/write-tree.ts";
 import { type FileConflict, type Incoming, incomingChanges, obstacles } from "./incoming.ts";
 import { branchCommitsByPath, withoutMerged } from "./merged-branches.ts";
 
