@@ -2,10 +2,9 @@ import type { Mode, Version } from "@abreast/changes";
 import type { Reading } from "@abreast/coord";
 import { askGit, runGit } from "../git.ts";
 import { withLineEndsOf } from "../head/blobs.ts";
+import { MOST_PATHSPECS } from "../head/entries.ts";
 import { MOST_BYTES_A_FILE } from "../rescue/copies.ts";
 import { standIn, versionOf } from "./working-files.ts";
-
-const MOST_PATHSPECS = 200;
 
 /** A file of one repository, by its path from that repository's root. */
 export interface WorkingFile {

@@ -71,6 +71,11 @@ export function entriesOf(root: string, revision: string | undefined, paths: rea
   const wanted = new Set(paths);
   const only = paths.length > MOST_PATHSPECS ? [] : paths;
   const { stdout } = requireGit(root, ["--literal-pathspecs", "ls-tree", "-r", "-z", revision, "--", ...only]);
-  const rows = [...stdout.matchAll(/(\d+) \w+ (\w+)\t([^\0]*)\0/g)];
-  return new Map(rows.flatMap(([, mode = "", id = "", path = ""]) => (wanted.has(path) ? [[path, { mode, id }]] : [])));
+  return new Map(listedEntries(stdout).filter(([path]) => wanted.has(path)));
+}
+
+/** Reads the output of `git ls-tree -z`. */
+export function listedEntries(listing: string): [path: string, entry: Entry][] {
+  const rows = listing.matchAll(/(\d+) \w+ (\w+)\t([^\0]*)\0/g);
+  return Array.from(rows, ([, mode = "", id = "", path = ""]) => [path, { mode, id }]);
 }

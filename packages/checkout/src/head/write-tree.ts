@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { requireGit } from "../git.ts";
-import { type Entry, type EntryChange, MOST_PATHSPECS } from "./entries.ts";
+import { parentsOf } from "../private-tree/paths.ts";
+import { type Entry, type EntryChange, listedEntries, MOST_PATHSPECS } from "./entries.ts";
 
 const ROOT = ".";
 const FOLDER = "040000";
@@ -14,7 +15,7 @@ type Folders = Map<string, Map<string, Entry>>;
  * cost as much as the repository is large. As in an index, a file takes the place of a folder, and the reverse.
  */
 export function writeTree(root: string, base: string | undefined, changes: readonly EntryChange[]): string {
-  const folders = readFolders(root, base, new Set(changes.flatMap(({ path }) => foldersAbove(path))));
+  const folders = readFolders(root, base, new Set(changes.flatMap(({ path }) => parentsOf(path))));
   const put = (path: string, entry: Entry | undefined, kind: "file" | "folder"): void => {
     const [entries, name] = [folders.get(posix.dirname(path)), posix.basename(path)];
     if (entry) entries?.set(name, entry);
@@ -37,11 +38,6 @@ export function writeTree(root: string, base: string | undefined, changes: reado
   return `${makeTrees(root, [folders.get(ROOT) ?? new Map()])[0]}`;
 }
 
-function foldersAbove(path: string): string[] {
-  const folder = posix.dirname(path);
-  return folder === ROOT ? [] : [folder, ...foldersAbove(folder)];
-}
-
 function bytesOf(path: string): string {
   return Buffer.from(path).toString("latin1");
 }
@@ -51,9 +47,8 @@ function readFolders(root: string, base: string | undefined, paths: ReadonlySet<
   if (!base) return folders;
   const only = paths.size > MOST_PATHSPECS ? ["-r", base] : [base, "--", ROOT, ...[...paths].map((path) => `${path}/`)];
   const listing = requireGit(root, ["--literal-pathspecs", "ls-tree", "-t", "-z", ...only]).bytes.toString("latin1");
-  for (const [, mode = "", id = "", path = ""] of listing.matchAll(/(\d+) \w+ (\w+)\t([^\0]*)\0/g)) {
-    folders.get(posix.dirname(path))?.set(posix.basename(path), { mode, id });
-  }
+  for (const [path, entry] of listedEntries(listing))
+    folders.get(posix.dirname(path))?.set(posix.basename(path), entry);
   return folders;
 }
 
