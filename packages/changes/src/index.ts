@@ -7,4 +7,14 @@ export { carry, rebase, undo } from "./rebase.ts";
 export { type Recorded, record, recordTogether } from "./record.ts";
 export { discard, select } from "./select.ts";
 export { type Share, sharesOf } from "./shares.ts";
-export { type Author, authorsOf, baseOf, currentOf, isSameVersion, reassign, type Weave, weaveOf } from "./weave.ts";
+export {
+  type Author,
+  authorsOf,
+  baseOf,
+  currentOf,
+  isSameVersion,
+  ownerOf,
+  reassign,
+  type Weave,
+  weaveOf,
+} from "./weave.ts";

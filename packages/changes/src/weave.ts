@@ -1,6 +1,13 @@
 import { decode, encode, sizeOfContent, splitLines, type Version } from "./encoding.ts";
 
+/** One change: its owner and then, after a NUL, whatever tells that owner's changes apart, such as the turn. */
 export type Author = string;
+
+/** The session or person that a change belongs to. */
+export function ownerOf(author: Author): string {
+  const end = author.indexOf("\0");
+  return end < 0 ? author : author.slice(0, end);
+}
 
 /** One encoded line or, in a stored weave, a run of lines that differ in nothing but their text. */
 export interface Line {
