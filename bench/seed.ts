@@ -1,8 +1,9 @@
 // Fills an initialised repository with past sessions, through the real writer: bun run bench:seed REPO COUNT
 import { resolve } from "node:path";
-import { findCheckout, openStore } from "@abreast/checkout";
 import { fileKey, type View } from "@abreast/coord";
+import { openStore } from "@abreast/engine";
 import type { Draft, EventBody, EventOf } from "@abreast/events-v3";
+import { findCheckout } from "@abreast/git";
 
 const EVENTS_PER_SESSION = 100;
 const EVENTS_PER_PUBLISH = 2000;

@@ -5,19 +5,20 @@ import { PACKAGE_ROOT } from "./support/machine.ts";
 
 /** What each package may import. A trailing `types` means for types alone. The pure ones get no `node:fs`. */
 const MAY_IMPORT = {
-  "events-v3": ["valibot", "node:fs", "bun:ffi"],
-  guard: ["unbash", "diff", "node:fs", "node:path"],
+  "events-v3": ["valibot", "node:fs", "node:path", "bun:ffi"],
+  guard: ["@abreast/git/status", "unbash", "diff", "node:fs", "node:path"],
   changes: ["diff/lib/diff/array.js"],
   coord: ["@abreast/changes", "@abreast/events-v3", "valibot"],
   hooks: ["@abreast/coord types", "valibot", "node:path"],
-  render: ["@abreast/coord types"],
+  render: ["@abreast/coord types", "@abreast/engine types", "@abreast/git types"],
 };
 
 /** The packages that do I/O may use the platform and libraries freely, and of the workspaces only these. */
 const MAY_BUILD_ON = {
-  checkout: ["changes", "coord", "events-v3", "guard/status", "render"],
-  install: ["checkout", "coord", "events-v3", "hooks", "render"],
-  observe: ["checkout", "coord", "events-v3", "hooks", "render"],
+  git: ["events-v3"],
+  engine: ["changes", "coord", "events-v3", "git", "guard", "hooks", "render"],
+  install: ["coord", "engine", "events-v3", "git", "hooks", "render"],
+  observe: ["coord", "engine", "events-v3", "git", "hooks", "render"],
 };
 
 function sourcesOf(directory) {

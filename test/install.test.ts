@@ -86,7 +86,7 @@ describe("the hook binary", () => {
     const copy = machine.packageCopy();
     symlinkSync(join(PACKAGE_ROOT, "node_modules"), copy.at("node_modules"));
     copy.edit("package.json", /"version": ".*?"/, `"version": "${version}"`);
-    copy.edit("packages/checkout/src/errors.ts", /$/, change);
+    copy.edit("packages/engine/src/errors.ts", /$/, change);
     return copy.at("apps/cli/bin/agents.ts");
   }
 

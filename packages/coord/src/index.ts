@@ -1,7 +1,8 @@
 export type { Event, EventOf } from "@abreast/events-v3";
 export * from "./access.ts";
+export * from "./change.ts";
 export { mentionsIn } from "./claims/attribution.ts";
-export { heirOf, idsOf, type Party, parseAuthor, partyOf } from "./claims/authors.ts";
+export { type Party, partyOf } from "./claims/authors.ts";
 export type { Conflict } from "./claims/judge.ts";
 export { recordId } from "./claims/records.ts";
 export { refreshClaims } from "./claims/refresh.ts";

@@ -49,6 +49,10 @@ export interface Session {
   edits: number;
 
   turn?: Turn;
+  /** The event that began its latest turn, open or not. Before its first prompt, the event that began the session. */
+  latestTurn: string;
+  /** The turns in which it or its subagents changed something, oldest first. Old ones of one task are merged up to `last`. */
+  writingTurns: { id: string; last?: string; task?: string }[];
   /** The client's ids for its last few finished turns. */
   pastTurns: string[];
   ritual: { usedTools: boolean; taskSet: boolean; statusShown: boolean; bounced: boolean };
@@ -93,6 +97,8 @@ export interface Call {
   tool: string;
   action: Action;
   startedAt: number;
+  /** What it writes belongs to this turn, even if that is found out in a later one. */
+  turn?: string;
   worktree: string;
   paths: string[];
   commandHash?: string;

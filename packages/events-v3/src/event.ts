@@ -24,7 +24,16 @@ function stateSchema() {
  */
 function shareSchema() {
   const mark = v.optional(v.picklist(["inferred", "inherited", "uncertain"]));
-  return v.object({ id: text, mark, added: count, removed: count });
+  return v.object({
+    id: text,
+    mark,
+    /** The applied branch that these lines have been committed to. */
+    branch: v.optional(text),
+    added: count,
+    removed: count,
+    /** The last few turns that wrote them, by the events that began those. */
+    turns: v.optional(v.array(text)),
+  });
 }
 
 /** An operating-system process. A pid means something only within its `scope`, a pid namespace, and its `origin`. */
@@ -80,6 +89,8 @@ export function bodySchema() {
     head: v.optional(text),
     /** The nested repository or submodule that the file is in, from the worktree's root. */
     repository: v.optional(text),
+    /** The turn that made the change, by the event that began it. */
+    turn: v.optional(text),
     /** The first few places that changed, each as its first and last line. */
     lines: v.optional(v.array(v.tuple([count, count]))),
   };

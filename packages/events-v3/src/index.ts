@@ -1,11 +1,13 @@
 export type { Draft } from "./batch.ts";
 export type { Diagnostic } from "./diagnostic.ts";
 export type { Disk } from "./disk.ts";
-export { StoreError } from "./errors.ts";
+export { codeOf, isReadOnly, messageOf, StoreError } from "./errors.ts";
 export * from "./event.ts";
 export { initialiseStore } from "./format.ts";
 export { isId } from "./ids.ts";
 export { giveToDirectoryOwner, makePrivateDirectory } from "./ownership.ts";
+export { type DraftFile, draftFile, replaceFile } from "./private-file.ts";
+export { mayBeRunning, originOf, processOf } from "./processes.ts";
 export type { Projection } from "./snapshots.ts";
 export { Store, type StoreOptions } from "./store.ts";
 export { systemDisk } from "./system-disk.ts";

@@ -1,4 +1,5 @@
 export { analyse } from "./analyse.ts";
 export type { Analysis, Effect, Host } from "./analysis.ts";
 export { readCodexPatch } from "./codex-patch.ts";
+export { format } from "./programs/formatters.ts";
 export { quote } from "./quote.ts";

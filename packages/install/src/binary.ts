@@ -1,6 +1,6 @@
 import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { CliError } from "@abreast/checkout";
+import { CliError } from "@abreast/engine";
 import { systemDisk } from "@abreast/events-v3";
 import manifest from "../../../package.json";
 import { hookBinary } from "./command.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { usageError } from "@abreast/checkout";
+import { usageError } from "@abreast/engine";
 import { type Adapter, adapters } from "@abreast/hooks";
 import { readRecord } from "./record.ts";
 import type { Site } from "./site.ts";

@@ -10,7 +10,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { CliError, messageOf } from "@abreast/checkout";
+import { CliError } from "@abreast/engine";
+import { messageOf } from "@abreast/events-v3";
 import { version } from "../../../package.json";
 import { BUILD_CACHE, BUNDLE_DIR, fingerprint, PACKAGE_ROOT } from "./build-cache.ts";
 

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { nearestCheckout } from "@abreast/checkout";
+import { nearestCheckout } from "@abreast/git";
 import { type Operation, readBytes, remove, targetOf, writeBytes } from "./operations.ts";
 
 const NOTE = "# abreast: this file holds a path of this machine\n";

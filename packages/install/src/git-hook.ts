@@ -1,6 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { type Checkout, CliError, realPath, runGit } from "@abreast/checkout";
+import { CliError } from "@abreast/engine";
+import { type Checkout, Repository, realPath } from "@abreast/git";
 import { HOOK_FROM_HOME } from "./command.ts";
 import { isLink, type Operation, readBytes, writeBytes } from "./operations.ts";
 
@@ -23,7 +24,7 @@ const RUN_EARLIER_HOOK = `[ ! -x "$0${SET_ASIDE}" ] || exec "$0${SET_ASIDE}" "$@
 /** Where git looks for the pre-commit hook, `core.hooksPath` included. */
 export function gitHookPath(checkout: Checkout): string {
   const { root } = checkout.worktree;
-  const { ok, stdout, stderr } = runGit(root, ["rev-parse", "--git-path", "hooks"]);
+  const { ok, stdout, stderr } = new Repository(root).run(["rev-parse", "--git-path", "hooks"]);
   if (!ok) throw new CliError(`Git cannot say where its hooks are: ${stderr}`, "Mend that, and try again.");
   const folder = realPath(resolve(root, stdout.replace(/\n$/, "")));
   if (existsSync(folder) && !statSync(folder).isDirectory()) {

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { type Checkout, replaceFile } from "@abreast/checkout";
+import { replaceFile } from "@abreast/events-v3";
+import type { Checkout } from "@abreast/git";
 import { hookBinary } from "./command.ts";
 import { readRecord } from "./record.ts";
 

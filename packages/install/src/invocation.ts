@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import type { Checkout } from "@abreast/checkout";
+import type { Checkout } from "@abreast/git";
 
 export const PLAIN_CLI = "agents";
 /** Without the flag, bunx would fetch the npm package called `agents`, which is someone else's. */

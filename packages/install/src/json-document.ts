@@ -1,4 +1,4 @@
-import { CliError, jsoncTree, lineAt } from "@abreast/checkout";
+import { CliError, jsoncTree, lineAt } from "@abreast/engine";
 import { createScanner, getNodeValue, type Node } from "jsonc-parser/lib/esm/main.js";
 
 export type JsonPath = readonly (string | number)[];

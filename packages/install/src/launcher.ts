@@ -1,7 +1,7 @@
 // A login shell may set PATH afresh, as Debian's does, and then finds neither `agents` nor the Bun that runs it.
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { draftFile } from "@abreast/checkout";
+import { draftFile } from "@abreast/events-v3";
 import { version } from "../../../package.json";
 import { PACKAGE_ROOT } from "./build-cache.ts";
 import { shellQuoted } from "./command.ts";

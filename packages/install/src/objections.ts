@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { lineAt } from "@abreast/checkout";
+import { lineAt } from "@abreast/engine";
 import type { Adapter, Liberty } from "@abreast/hooks";
 import { visit } from "jsonc-parser/lib/esm/main.js";
 import type { Problem } from "./doctor/checks.ts";

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { CliError } from "@abreast/checkout";
+import { CliError } from "@abreast/engine";
 import type { PluginWiring } from "@abreast/hooks";
 import { type Operation, remove, write } from "./operations.ts";
 import { holdsCommand } from "./record.ts";

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Checkout, replaceFile } from "@abreast/checkout";
+import { replaceFile } from "@abreast/events-v3";
+import type { Checkout } from "@abreast/git";
 import type { Adapter } from "@abreast/hooks";
 import * as v from "valibot";
 import { HOOK_MARK } from "./command.ts";

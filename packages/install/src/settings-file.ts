@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { readJsonc } from "@abreast/checkout";
+import { readJsonc } from "@abreast/engine";
 import type { SettingsWiring } from "@abreast/hooks";
 import { addEntries, removeEntries, wiredHooks } from "./entries.ts";
 import { JsonDocument } from "./json-document.ts";

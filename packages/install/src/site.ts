@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { askGit, type Checkout, CliError, findCheckout, nearestCheckout } from "@abreast/checkout";
+import { CliError } from "@abreast/engine";
+import { type Checkout, findCheckout, nearestCheckout, Repository } from "@abreast/git";
 import type { Adapter } from "@abreast/hooks";
 import { settingsRoot } from "./record.ts";
 
@@ -17,7 +18,9 @@ export function locateSite(cwd: string): Site {
   if (!local) throw new CliError("This is not a git checkout.", "Change to one, or make one with git init.");
   if (existsSync(local.stateDir)) return { checkout: local, local };
   // A repository that merely lies inside another is usually ignored by it, and ignored files are not guarded.
-  const superproject = askGit(local.worktree.root, ["rev-parse", "--show-superproject-working-tree"])?.trim();
+  const superproject = new Repository(local.worktree.root)
+    .ask(["rev-parse", "--show-superproject-working-tree"])
+    ?.trim();
   return { checkout: (superproject ? findCheckout(superproject) : undefined) ?? local, local };
 }
 

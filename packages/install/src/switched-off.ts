@@ -2,7 +2,8 @@
 // reaches every later one, and only the hook can see that.
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { type Checkout, replaceFile } from "@abreast/checkout";
+import { replaceFile } from "@abreast/events-v3";
+import type { Checkout } from "@abreast/git";
 import type { Adapter } from "@abreast/hooks";
 
 const RECENT_MS = 24 * 60 * 60 * 1000;

@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { removePrivateTrees, usageError } from "@abreast/checkout";
+import { usageError } from "@abreast/engine";
+import { removePrivateTrees } from "@abreast/git";
 import { type Adapter, adapters } from "@abreast/hooks";
 import { clientsNamed } from "./clients.ts";
 import { excludeFiles, removeExclusions } from "./exclude.ts";

@@ -1,7 +1,8 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { CliError, clearFailures, messageOf, remedyFor, runGit } from "@abreast/checkout";
-import { initialiseStore } from "@abreast/events-v3";
+import { CliError, clearFailures, remedyFor } from "@abreast/engine";
+import { initialiseStore, messageOf } from "@abreast/events-v3";
+import { Repository } from "@abreast/git";
 import type { Adapter } from "@abreast/hooks";
 import { type HookState, installBinary, withInstallLock } from "./binary.ts";
 import { CLIENT_NAMES, clientsFound, clientsNamed } from "./clients.ts";
@@ -135,7 +136,7 @@ function wireClient(site: Site, adapter: Adapter, record: WiringRecord): Operati
 
 /** Whether git may carry the client's file to other machines. Some teams commit even a file meant to be personal. */
 function isShared(root: string, { wiring }: Adapter): boolean {
-  return wiring.committed || runGit(root, ["ls-files", "--error-unmatch", "--", wiring.file]).ok;
+  return wiring.committed || new Repository(root).run(["ls-files", "--error-unmatch", "--", wiring.file]).ok;
 }
 
 function distinct(items: readonly string[]): string[] {

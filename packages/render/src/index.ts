@@ -5,6 +5,7 @@ export { renderContext } from "./context.ts";
 export { describeEvent, type Incident, incidentOf, renderLogLine } from "./events.ts";
 export { renderPeerChanges } from "./failure.ts";
 export { renderCopies, renderList } from "./listings.ts";
+export { explainProblem } from "./problems/explain.ts";
 export { otherWorkLines } from "./progress.ts";
 export { type PullReport, renderCommitConflict, renderPull, renderPullConflicts } from "./pull.ts";
 export { type Circumstances, renderDoubt, renderRefusal, renderWarning } from "./refusals.ts";

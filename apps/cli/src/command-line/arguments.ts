@@ -1,8 +1,11 @@
-import type { Checkout, Workspace } from "@abreast/checkout";
-import { Access, CliError, fileAt, statOf, usageError, writeTarget } from "@abreast/checkout";
 import { distinct, type FileRef } from "@abreast/coord";
+import type { Workspace } from "@abreast/engine";
+import { Access, type Caller, CliError, fileAt, requireCheckout, usageError, workspaceAt } from "@abreast/engine";
+import type { Checkout } from "@abreast/git";
+import { statOf, writeTarget } from "@abreast/git";
 import { oneLine, quoted, quotedPath } from "@abreast/render";
-import { type Caller, callerFrom, sessionCalled } from "./caller.ts";
+import { log } from "../output/print.ts";
+import { callerFrom, sessionCalled } from "./caller.ts";
 
 // What several commands take, and how it is checked.
 
@@ -11,6 +14,10 @@ export const MOST_IN_TASK = 200;
 export const sessionFlag = {
   session: { type: "string", valueHint: "name", description: "Act as this session, whatever the environment says" },
 } as const;
+
+export function openWorkspace(): Workspace {
+  return workspaceAt(requireCheckout(), log.warn);
+}
 
 /** The session that runs the command, or undefined for a person. */
 export function callerOf({ store }: Workspace, flag: string | undefined): Caller | undefined {

@@ -1,16 +1,8 @@
-import { CliError } from "@abreast/checkout";
 import { instanceId, lineage, type Session, sessionsCalled, type View } from "@abreast/coord";
+import { type Caller, CliError } from "@abreast/engine";
 import { adapters, type Environment } from "@abreast/hooks";
 import { oneLine } from "@abreast/render";
 import { unnamedCaller } from "./unnamed-caller.ts";
-
-/** The session that runs a command. */
-export interface Caller {
-  id: string;
-  client: string;
-  /** No hook has reported it yet. */
-  isNew?: true;
-}
 
 /** Undefined when the environment names no session, and so a person is running the command. */
 export function callerFrom(view: View, env: Environment): Caller | undefined {

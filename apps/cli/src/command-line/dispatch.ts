@@ -1,5 +1,6 @@
-import { CliError, codeOf, messageOf, remedyFor } from "@abreast/checkout";
+import { codeOf } from "@abreast/events-v3";
 import { version } from "../../../../package.json";
+import { explain } from "../output/explain.ts";
 import { log, print } from "../output/print.ts";
 import { type CommandGroups, overview, usage } from "./help.ts";
 import { parseInvocation } from "./parse.ts";
@@ -20,6 +21,7 @@ export async function dispatch(groups: CommandGroups, argv: string[]): Promise<v
 /** A reader that has closed the pipe has seen enough, which is no failure. */
 export function reportFailure(error: unknown): void {
   if (codeOf(error) === "EPIPE") return;
-  log.error([messageOf(error), remedyFor(error)].filter(Boolean).join("\n"));
-  process.exitCode = error instanceof CliError ? error.exitCode : 1;
+  const { text, exitCode = 1 } = explain(error);
+  log.error(text);
+  process.exitCode = exitCode;
 }

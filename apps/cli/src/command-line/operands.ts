@@ -1,19 +1,12 @@
 import { basename, dirname, join, resolve } from "node:path";
-import { Access, CliError, fileAt, realPath, statOf, type Workspace } from "@abreast/checkout";
 import { fileKey, sessionsCalled, type View } from "@abreast/coord";
+import { Access, type Caller, CliError, fileAt, type Operands, type Workspace } from "@abreast/engine";
 import { PERSON, UNKNOWN } from "@abreast/events-v3";
+import { realPath, statOf } from "@abreast/git";
 import { hookIsCurrentEnough } from "@abreast/install";
 import { quoted, quotedPath } from "@abreast/render";
-import { type Caller, sessionCalled } from "./caller.ts";
+import { sessionCalled } from "./caller.ts";
 import type { CommandLine } from "./parse.ts";
-
-/** Whose changes a command is about, and where. */
-export interface Operands {
-  /** Instance ids, `person` and `unknown`. Empty when nobody was named. */
-  ids: string[];
-  /** Files and folders, from the worktree's root, which is the empty string. */
-  paths: string[];
-}
 
 /** As in git, paths follow `--`, and a word that is no name but is a path needs no `--`. */
 export function operandsOf(

@@ -1,4 +1,4 @@
-import { usageError } from "@abreast/checkout";
+import { usageError } from "@abreast/engine";
 import { quoted } from "@abreast/render";
 import type { ArgsDef, CommandContext, CommandDef, ParsedArgs, Resolvable } from "citty";
 

@@ -1,5 +1,6 @@
-import { ancestorPids, processOf, usageError } from "@abreast/checkout";
 import { labelOf, lineage, type Session, sessionsNotEnded, type View } from "@abreast/coord";
+import { ancestorPids, usageError } from "@abreast/engine";
+import { processOf } from "@abreast/events-v3";
 import type { Adapter, Environment } from "@abreast/hooks";
 import { oneLine } from "@abreast/render";
 

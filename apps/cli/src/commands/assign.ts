@@ -1,13 +1,12 @@
-import { CliError, openWorkspace, usageError } from "@abreast/checkout";
 import { labelOf, planAssign } from "@abreast/coord";
+import { CliError, operate, rewriting, usageError } from "@abreast/engine";
 import { PERSON } from "@abreast/events-v3";
 import { oneLine, quotedFiles } from "@abreast/render";
 import { defineCommand } from "citty";
-import { callerOf, sessionFlag } from "../command-line/arguments.ts";
+import { callerOf, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
 import { authorCalled, operandsOf } from "../command-line/operands.ts";
 import { commandLineOf } from "../command-line/parse.ts";
 import { print } from "../output/print.ts";
-import { operate, rewriting } from "../transactions/rewrite.ts";
 
 export default defineCommand({
   meta: { name: "assign", description: "Correct who the changes in some files belong to" },

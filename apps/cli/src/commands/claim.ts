@@ -1,9 +1,8 @@
-import { openWorkspace } from "@abreast/checkout";
+import { submit } from "@abreast/engine";
 import { quotedFiles } from "@abreast/render";
 import { defineCommand } from "citty";
-import { callerOf, claimableFiles, sessionFlag } from "../command-line/arguments.ts";
-import { print } from "../output/print.ts";
-import { outcome, submit } from "../transactions/submit.ts";
+import { callerOf, claimableFiles, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
+import { outcome, print } from "../output/print.ts";
 
 export default defineCommand({
   meta: { name: "claim", description: "Reserve whole files, so that nobody else edits them: all of them or none" },

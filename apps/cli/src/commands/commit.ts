@@ -1,39 +1,42 @@
+import { heirOf, ownersOf, partyOf } from "@abreast/coord";
+import type { Caller } from "@abreast/engine";
 import {
   advanceHead,
   type Branch,
+  type Chosen,
   CliError,
-  headRef,
+  chooseChanges,
+  filesInHead,
   inTurn,
   makeCommit,
-  messageOf,
   moveBranch,
+  type Operands,
   openBranch,
-  openWorkspace,
+  operate,
   type PreparedCommit,
+  preview,
   readMessage,
   requireNoOperation,
+  storing,
   subjectOf,
+  submit,
   tidyMessage,
   untilDone,
   updateFor,
   usageError,
   type Workspace,
   waitForIndex,
-} from "@abreast/checkout";
-import { heirOf, idsOf, partyOf } from "@abreast/coord";
-import { PERSON } from "@abreast/events-v3";
+} from "@abreast/engine";
+import { messageOf, PERSON } from "@abreast/events-v3";
+import { Repository } from "@abreast/git";
 import { type CommitReport, oneLine, quoted, renderCommit, renderNothingToCommit } from "@abreast/render";
 import { defineCommand } from "citty";
-import { callerOf, sessionFlag } from "../command-line/arguments.ts";
-import type { Caller } from "../command-line/caller.ts";
-import { type Operands, operandsOf } from "../command-line/operands.ts";
+import { callerOf, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
+import { operandsOf } from "../command-line/operands.ts";
 import { type CommandLine, commandLineOf } from "../command-line/parse.ts";
 import { commandFormatFor } from "../output/command-format.ts";
 import { log, print } from "../output/print.ts";
 import { treeProgress } from "../output/progress.ts";
-import { type Chosen, chooseChanges, filesInHead } from "../transactions/choose.ts";
-import { operate, storing } from "../transactions/rewrite.ts";
-import { preview, submit } from "../transactions/submit.ts";
 
 interface Job {
   workspace: Workspace;
@@ -70,7 +73,7 @@ export default defineCommand({
     const message = tidyMessage(root, messageIn(line));
     const caller = callerOf(workspace, context.args.session);
     const attempt = (): Promise<CommitReport | undefined> => {
-      requireNoOperation(checkout.worktree, "its changes and a commit made now would get mixed up");
+      requireNoOperation(checkout.worktree);
       const branch = context.args.branch === undefined ? undefined : openBranch(root, context.args.branch);
       const operands = operandsOf(workspace, caller, line, branch?.paths);
       return commitOnce({ workspace, caller, operands, message, branch });
@@ -118,7 +121,7 @@ async function commitOnce(job: Job): Promise<CommitReport | undefined> {
     ...facts,
     id: commit.id,
     subject: subjectOf(commit.message),
-    branch: branch?.name ?? headRef(root)?.replace("refs/heads/", ""),
+    branch: branch?.name ?? new Repository(root).refs.current()?.replace("refs/heads/", ""),
     movedHead: !branch,
     paths,
     inferred: chosen.inferred.filter((path) => paths.includes(path)),
@@ -130,7 +133,7 @@ async function commitOnce(job: Job): Promise<CommitReport | undefined> {
 function requireOwnBranch({ workspace, caller }: Job, { name, last }: Branch, ids: string[]): void {
   if (!last) return;
   const others = preview(workspace, caller, (tx) =>
-    idsOf(last.authors.map((id) => heirOf(tx.view, id)))
+    ownersOf(last.authors.map((id) => heirOf(tx.view, id)))
       .filter((id) => !ids.includes(id))
       .map((id) => oneLine(partyOf(tx, id).label)),
   );
@@ -143,7 +146,7 @@ function requireOwnBranch({ workspace, caller }: Job, { name, last }: Branch, id
 
 /** The commit stands whatever happens here, and the next hook finds what HEAD now contains. */
 function record({ workspace, caller, branch }: Job, { id }: PreparedCommit, { files }: Chosen): void {
-  const taken = branch ? undefined : files.map(({ file, chosen }) => ({ path: file.path, authors: idsOf(chosen) }));
+  const taken = branch ? undefined : files.map(({ file, chosen }) => ({ path: file.path, authors: ownersOf(chosen) }));
   try {
     submit(workspace, caller, { command: "commit", worktree: workspace.checkout.worktree.name, id, taken });
   } catch (error) {

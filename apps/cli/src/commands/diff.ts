@@ -1,23 +1,23 @@
-import { authorsOf, select } from "@abreast/changes";
+import { authorsOf, ownerOf, select } from "@abreast/changes";
+import { type ChosenFile, ownersOf, type Party, partyOf, shareOf, type Transaction } from "@abreast/coord";
 import {
   type Access,
-  openWorkspace,
+  chooseChanges,
+  filesInHead,
   patchBetween,
-  type Selection,
+  preview,
   selectionOf,
   type Workspace,
-} from "@abreast/checkout";
-import { type ChosenFile, idsOf, type Party, parseAuthor, partyOf, type Transaction } from "@abreast/coord";
+} from "@abreast/engine";
 import { PERSON } from "@abreast/events-v3";
+import type { Selection } from "@abreast/git";
 import { oneLine, quoted } from "@abreast/render";
 import { defineCommand } from "citty";
-import { callerOf, sessionFlag } from "../command-line/arguments.ts";
+import { callerOf, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
 import { operandsOf } from "../command-line/operands.ts";
 import { commandLineOf } from "../command-line/parse.ts";
 import { page } from "../output/pager.ts";
 import { printJson, usesColour } from "../output/print.ts";
-import { chooseChanges, filesInHead } from "../transactions/choose.ts";
-import { preview } from "../transactions/submit.ts";
 
 /** The changes of `authors`, as the step from one selection to another. They lie on top of those of `needs`. */
 interface Section {
@@ -70,13 +70,13 @@ const PATCH = ["--patch", "--binary"];
 function authorByAuthor(workspace: Workspace, paths: string[]): Section[] {
   return preview(workspace, undefined, (tx, access) => {
     const all = filesInHead(tx, access, PERSON, { worktree: workspace.checkout.worktree.name, paths });
-    return idsOf(all.flatMap(({ weave }) => authorsOf(weave))).map((id) => sectionOf(tx, access, id, all));
+    return ownersOf(all.flatMap(({ weave }) => authorsOf(weave))).map((id) => sectionOf(tx, access, id, all));
   });
 }
 
 function sectionOf(tx: Transaction, access: Access, id: string, all: readonly ChosenFile[]): Section {
   const files = all
-    .map((file) => ({ ...file, chosen: file.chosen.filter((author) => parseAuthor(author).id === id) }))
+    .map((file) => ({ ...file, chosen: file.chosen.filter((author) => ownerOf(author) === id) }))
     .filter(({ chosen }) => chosen.length > 0);
   const steps = files.map((file) => {
     const after = withNeeds(file, file.chosen);
@@ -88,7 +88,7 @@ function sectionOf(tx: Transaction, access: Access, id: string, all: readonly Ch
   });
   return {
     authors: [partyOf(tx, id)],
-    needs: idsOf(steps.flatMap(({ needs }) => needs)).map((other) => partyOf(tx, other)),
+    needs: ownersOf(steps.flatMap(({ needs }) => needs)).map((other) => partyOf(tx, other)),
     files,
     from: selectionOf(
       access,
@@ -119,9 +119,7 @@ function headingOf({ authors, needs }: Section): string {
 
 function jsonOf(section: Section, show: (section: Section, options: string[]) => Buffer) {
   const named = (parties: Party[]) => parties.map(({ id, label }) => ({ instance_id: id, label }));
-  const inferred = section.files.filter(({ chosen }) =>
-    chosen.some((author) => parseAuthor(author).mark === "inferred"),
-  );
+  const inferred = section.files.filter(({ chosen }) => chosen.some((author) => shareOf(author).mark === "inferred"));
   const counts = show(section, ["--numstat", "-z", "--no-renames"]).toString();
   const files = [...counts.matchAll(/([\d-]+)\t([\d-]+)\t([^\0]*)\0/g)].map(([, added, removed, path]) => ({
     path,

@@ -1,15 +1,13 @@
-import { CliError, messageOf, openWorkspace, unstage } from "@abreast/checkout";
 import { labelOf, planDiscard } from "@abreast/coord";
-import { PERSON } from "@abreast/events-v3";
+import { CliError, choiceOf, operate, rewriting, unstage } from "@abreast/engine";
+import { messageOf, PERSON } from "@abreast/events-v3";
 import { commandOn, oneLine, quotedFiles, quotedPaths } from "@abreast/render";
 import { defineCommand } from "citty";
-import { callerOf, sessionFlag } from "../command-line/arguments.ts";
+import { callerOf, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
 import { operandsOf } from "../command-line/operands.ts";
 import { commandLineOf } from "../command-line/parse.ts";
 import { commandFormatFor } from "../output/command-format.ts";
 import { log, print } from "../output/print.ts";
-import { choiceOf } from "../transactions/choose.ts";
-import { operate, rewriting } from "../transactions/rewrite.ts";
 
 export default defineCommand({
   meta: { name: "discard", description: "Take one author's changes out, and leave everyone else's. restore undoes it" },

@@ -1,4 +1,4 @@
-import { requireCheckout } from "@abreast/checkout";
+import { requireCheckout } from "@abreast/engine";
 import { destinationFromEnv } from "@abreast/observe";
 import { plural } from "@abreast/render";
 import { defineCommand } from "citty";

@@ -1,5 +1,5 @@
-import { openStore, requireCheckout, usageError } from "@abreast/checkout";
 import { oldestNeeded } from "@abreast/coord";
+import { openStore, requireCheckout, usageError } from "@abreast/engine";
 import type { Diagnostic } from "@abreast/events-v3";
 import { plural } from "@abreast/render";
 import { defineCommand } from "citty";

@@ -1,10 +1,16 @@
-import { openWorkspace, usageError } from "@abreast/checkout";
+import { submit, usageError } from "@abreast/engine";
 import { LIFECYCLES } from "@abreast/events-v3";
 import { quoted } from "@abreast/render";
 import { defineCommand } from "citty";
-import { atMost, checkedText, MOST_IN_TASK, requireCaller, sessionFlag } from "../command-line/arguments.ts";
-import { print } from "../output/print.ts";
-import { outcome, submit } from "../transactions/submit.ts";
+import {
+  atMost,
+  checkedText,
+  MOST_IN_TASK,
+  openWorkspace,
+  requireCaller,
+  sessionFlag,
+} from "../command-line/arguments.ts";
+import { outcome, print } from "../output/print.ts";
 
 export default defineCommand({
   meta: { name: "lifecycle", description: "Declare this session active, blocked or done" },

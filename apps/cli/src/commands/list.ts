@@ -1,7 +1,8 @@
-import { currentState, openWorkspace, type Workspace } from "@abreast/checkout";
 import { overviewOf, projection, type Summary, summariesOf, summaryOf, type View } from "@abreast/coord";
+import { currentState, type Workspace } from "@abreast/engine";
 import { renderList } from "@abreast/render";
 import { defineCommand } from "citty";
+import { openWorkspace } from "../command-line/arguments.ts";
 import { print, printJson } from "../output/print.ts";
 
 export default defineCommand({

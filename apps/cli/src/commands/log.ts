@@ -1,4 +1,4 @@
-import { requireCheckout } from "@abreast/checkout";
+import { requireCheckout } from "@abreast/engine";
 import { parseSince, printLog, sinceArg } from "@abreast/observe";
 import { defineCommand } from "citty";
 import { log } from "../output/print.ts";

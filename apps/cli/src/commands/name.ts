@@ -1,10 +1,9 @@
-import { openWorkspace, usageError } from "@abreast/checkout";
 import { isValidName } from "@abreast/coord";
+import { submit, usageError } from "@abreast/engine";
 import { quoted } from "@abreast/render";
 import { defineCommand } from "citty";
-import { atMost, requireCaller, sessionFlag } from "../command-line/arguments.ts";
-import { print } from "../output/print.ts";
-import { outcome, submit } from "../transactions/submit.ts";
+import { atMost, openWorkspace, requireCaller, sessionFlag } from "../command-line/arguments.ts";
+import { outcome, print } from "../output/print.ts";
 
 export default defineCommand({
   meta: { name: "name", description: "Rename this session" },

@@ -1,36 +1,34 @@
 import { authorsOf } from "@abreast/changes";
+import { makerOfCommit, ownersOf, partiesOf } from "@abreast/coord";
+import type { Caller } from "@abreast/engine";
 import {
-  askGit,
   CliError,
   fetchUpstream,
-  headRef,
+  filesInHead,
   inTurn,
   moveHead,
-  openWorkspace,
+  operate,
   pathsReached,
   planPull,
+  preview,
   type Rebased,
   rebaseOnto,
   requireNoOperation,
-  resolveCommit,
   runPullHook,
+  storing,
   type Upstream,
   untilDone,
   type Workspace,
   waitForIndex,
-} from "@abreast/checkout";
-import { idsOf, makerOfCommit, partiesOf } from "@abreast/coord";
+} from "@abreast/engine";
 import { PERSON } from "@abreast/events-v3";
+import { Repository } from "@abreast/git";
 import { type PullReport, quoted, renderCommitConflict, renderPull, renderPullConflicts } from "@abreast/render";
 import { defineCommand } from "citty";
-import { callerOf, sessionFlag } from "../command-line/arguments.ts";
-import type { Caller } from "../command-line/caller.ts";
+import { callerOf, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
 import { requireCurrentHook } from "../command-line/operands.ts";
 import { commandFormatFor } from "../output/command-format.ts";
 import { log, print } from "../output/print.ts";
-import { filesInHead } from "../transactions/choose.ts";
-import { operate, storing } from "../transactions/rewrite.ts";
-import { preview } from "../transactions/submit.ts";
 
 type Carried = Pick<PullReport, "carried" | "merged" | "renamed" | "unstaged">;
 
@@ -42,7 +40,7 @@ export default defineCommand({
     requireCurrentHook(workspace);
     const { worktree } = workspace.checkout;
     const caller = callerOf(workspace, args.session);
-    const requireIdle = (): void => requireNoOperation(worktree, "a pull would move HEAD from under it");
+    const requireIdle = (): void => requireNoOperation(worktree);
     const afterwards = await inTurn(workspace.checkout, log.info, () => {
       requireIdle();
       const upstream = fetchUpstream(worktree);
@@ -59,8 +57,9 @@ export default defineCommand({
 /** Gives what is left to do, or undefined if plain git or an edit got in between. */
 function pullOnce(workspace: Workspace, caller: Caller | undefined, upstream: Upstream): (() => void) | undefined {
   const { root, name } = workspace.checkout.worktree;
-  const from = resolveCommit(root, "HEAD");
-  if (headRef(root) !== upstream.branch) throw new CliError("The branch was switched meanwhile. Nothing was changed.");
+  const from = new Repository(root).refs.resolve("HEAD");
+  if (new Repository(root).refs.current() !== upstream.branch)
+    throw new CliError("The branch was switched meanwhile. Nothing was changed.");
   const rebased = rebaseOnto(root, from, upstream);
   if ("subject" in rebased) {
     const maker = preview(workspace, caller, (tx) => makerOfCommit(tx, name, rebased.commit));
@@ -70,7 +69,9 @@ function pullOnce(workspace: Workspace, caller: Caller | undefined, upstream: Up
 
   const carried = moveTo(workspace, caller, from, rebased);
   if (!carried) return undefined;
-  const pulled = Number(askGit(root, ["rev-list", "--count", upstream.commit, ...(from ? [`^${from}`] : [])]));
+  const pulled = Number(
+    new Repository(root).ask(["rev-list", "--count", upstream.commit, ...(from ? [`^${from}`] : [])]),
+  );
   return () => {
     print(renderPull({ ...rebased, ...carried, upstream: upstream.name, pulled }));
     runPullHook(root, from, rebased);
@@ -107,8 +108,8 @@ function moveTo(workspace: Workspace, caller: Caller | undefined, from: string |
       perform() {
         if (!plan || !moveHead(plan.move)) return [];
         const { weaves, renamed, unstaged } = plan;
-        const left = idsOf(weaves.flatMap(authorsOf));
-        const merged = idsOf(files.flatMap(({ chosen }) => chosen)).filter((id) => !left.includes(id));
+        const left = ownersOf(weaves.flatMap(authorsOf));
+        const merged = ownersOf(files.flatMap(({ chosen }) => chosen)).filter((id) => !left.includes(id));
         const still = weaves.flatMap((weave) => (authorsOf(weave).length > 0 ? weave.path : []));
         carried = { carried: still, merged: partiesOf(tx, merged), renamed, unstaged };
         return storing(worktree.name, weaves);

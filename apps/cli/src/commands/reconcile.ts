@@ -1,11 +1,10 @@
-import { Access, openWorkspace, tidy } from "@abreast/checkout";
 import { endDeadSessions, refreshClaims } from "@abreast/coord";
+import { Access, publish, recordRequests, recordSignals, tidy } from "@abreast/engine";
 import { plural } from "@abreast/render";
 import { defineCommand } from "citty";
+import { openWorkspace } from "../command-line/arguments.ts";
+import { rejectionWording } from "../output/explain.ts";
 import { print } from "../output/print.ts";
-import { recordRequests } from "../transactions/left-requests.ts";
-import { recordSignals } from "../transactions/left-signals.ts";
-import { publish } from "../transactions/submit.ts";
 
 const WAIT_MS = 10_000;
 
@@ -16,7 +15,8 @@ export default defineCommand({
     const { checkout, store } = workspace;
     const access = new Access(checkout);
     const recordSome = (): number =>
-      recordSignals(workspace, access, Date.now() + WAIT_MS) + recordRequests(workspace, access, Date.now() + WAIT_MS);
+      recordSignals(workspace, access, Date.now() + WAIT_MS) +
+      recordRequests(workspace, access, { deadline: Date.now() + WAIT_MS, explain: rejectionWording(checkout) });
     let recorded = 0;
     for (let some = recordSome(); some > 0; some = recordSome()) recorded += some;
 

@@ -1,10 +1,9 @@
-import { openWorkspace, usageError } from "@abreast/checkout";
+import { submit, usageError } from "@abreast/engine";
 import { quotedFiles } from "@abreast/render";
 import { defineCommand } from "citty";
-import { callerOf, fileArguments, sessionFlag } from "../command-line/arguments.ts";
+import { callerOf, fileArguments, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
 import { authorCalled } from "../command-line/operands.ts";
-import { print } from "../output/print.ts";
-import { outcome, submit } from "../transactions/submit.ts";
+import { outcome, print } from "../output/print.ts";
 
 export default defineCommand({
   meta: { name: "release", description: "End reservations, and let peers change your lines. They stay yours" },

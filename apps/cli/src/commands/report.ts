@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { CliError, messageOf, requireCheckout } from "@abreast/checkout";
+import { CliError, requireCheckout } from "@abreast/engine";
+import { messageOf } from "@abreast/events-v3";
 import { parseSince, reportPage, sinceArg } from "@abreast/observe";
 import { defineCommand } from "citty";
 import { log, print } from "../output/print.ts";

@@ -1,17 +1,4 @@
 import {
-  Access,
-  CliError,
-  type Copy,
-  chooseCopy,
-  copiesOf,
-  openWorkspace,
-  putBack,
-  Removals,
-  statOf,
-  usageError,
-  type Workspace,
-} from "@abreast/checkout";
-import {
   type FileRef,
   fileKey,
   isFamily,
@@ -21,14 +8,29 @@ import {
   requireMayReplace,
   type Transaction,
 } from "@abreast/coord";
+import {
+  Access,
+  CliError,
+  type Copy,
+  cannotWrite,
+  chooseCopy,
+  commit,
+  copiesOf,
+  type Operation,
+  operate,
+  putBack,
+  Removals,
+  rewriting,
+  usageError,
+  type Workspace,
+} from "@abreast/engine";
 import { PERSON } from "@abreast/events-v3";
+import { statOf } from "@abreast/git";
 import { quoted, quotedFiles, quotedPath, renderCopies } from "@abreast/render";
 import { defineCommand } from "citty";
-import { callerOf, sessionFlag } from "../command-line/arguments.ts";
+import { callerOf, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
 import { placeOf } from "../command-line/operands.ts";
 import { print } from "../output/print.ts";
-import { type Operation, operate, rewriting } from "../transactions/rewrite.ts";
-import { cannotWrite, commit } from "../transactions/submit.ts";
 
 export default defineCommand({
   meta: { name: "restore", description: "Undo a loss or a discard, and keep what others have written since" },

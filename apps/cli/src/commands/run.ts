@@ -1,23 +1,13 @@
 import { isAbsolute, relative } from "node:path";
-import {
-  askGit,
-  openWorkspace,
-  type PrivateTree,
-  realPath,
-  runInTree,
-  type Selection,
-  usageError,
-  type Workspace,
-  withPrivateTree,
-} from "@abreast/checkout";
+import { chooseChanges, usageError, type Workspace } from "@abreast/engine";
+import { type PrivateTree, Repository, realPath, runInTree, type Selection, withPrivateTree } from "@abreast/git";
 import { quotedPath, quotedPaths } from "@abreast/render";
 import { defineCommand } from "citty";
-import { callerOf, sessionFlag } from "../command-line/arguments.ts";
+import { callerOf, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
 import { authorCalled, requireCurrentHook } from "../command-line/operands.ts";
 import { commandLineOf } from "../command-line/parse.ts";
 import { log } from "../output/print.ts";
 import { treeProgress } from "../output/progress.ts";
-import { chooseChanges } from "../transactions/choose.ts";
 
 export default defineCommand({
   meta: { name: "run", description: "Run a command on HEAD plus one author's changes, in a private tree" },
@@ -60,7 +50,7 @@ interface Choice {
 }
 
 function headAlone({ checkout }: Workspace): Choice {
-  const head = askGit(checkout.worktree.root, ["rev-parse", "--quiet", "--verify", "HEAD"])?.trim();
+  const head = new Repository(checkout.worktree.root).ask(["rev-parse", "--quiet", "--verify", "HEAD"])?.trim();
   return { key: "HEAD", selection: { head, files: [] } };
 }
 

@@ -1,11 +1,10 @@
-import { openWorkspace } from "@abreast/checkout";
 import { labelOf } from "@abreast/coord";
+import { submit } from "@abreast/engine";
 import { oneLine } from "@abreast/render";
 import { defineCommand } from "citty";
-import { callerOf, checkedText, sessionFlag } from "../command-line/arguments.ts";
+import { callerOf, checkedText, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
 import { sessionCalled } from "../command-line/caller.ts";
-import { log, print } from "../output/print.ts";
-import { outcome, submit } from "../transactions/submit.ts";
+import { log, outcome, print } from "../output/print.ts";
 
 const MOST_IN_MESSAGE = 2000;
 

@@ -1,9 +1,8 @@
-import { openWorkspace } from "@abreast/checkout";
+import { submit } from "@abreast/engine";
 import { quoted } from "@abreast/render";
 import { defineCommand } from "citty";
-import { checkedText, MOST_IN_TASK, requireCaller, sessionFlag } from "../command-line/arguments.ts";
-import { print } from "../output/print.ts";
-import { outcome, submit } from "../transactions/submit.ts";
+import { checkedText, MOST_IN_TASK, openWorkspace, requireCaller, sessionFlag } from "../command-line/arguments.ts";
+import { outcome, print } from "../output/print.ts";
 
 export default defineCommand({
   meta: { name: "set-task", description: "Say what this session is working on" },

@@ -1,13 +1,20 @@
-import { currentState, dryRun, messageOf, openWorkspace, recentFailures, type Workspace } from "@abreast/checkout";
 import { assess, joinAs, overviewOf, refreshClaims, statusOf, type Transaction } from "@abreast/coord";
+import type { Caller } from "@abreast/engine";
+import { currentState, dryRun, recentFailures, submitAnd, type Workspace } from "@abreast/engine";
+import { messageOf } from "@abreast/events-v3";
 import { missingWiring } from "@abreast/install";
 import { contextOf, sampleResources } from "@abreast/observe";
 import { oneLine, renderBox, renderOverview } from "@abreast/render";
 import { defineCommand } from "citty";
-import { callerOf, checkedText, MOST_IN_TASK, requireCaller, sessionFlag } from "../command-line/arguments.ts";
-import type { Caller } from "../command-line/caller.ts";
+import {
+  callerOf,
+  checkedText,
+  MOST_IN_TASK,
+  openWorkspace,
+  requireCaller,
+  sessionFlag,
+} from "../command-line/arguments.ts";
 import { log, print, printJson, usesColour } from "../output/print.ts";
-import { submitAnd } from "../transactions/submit.ts";
 
 export default defineCommand({
   meta: { name: "status", description: "Show this session's box or, run by a person, the whole checkout" },

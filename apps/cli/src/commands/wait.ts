@@ -1,12 +1,11 @@
-import { CliError, dryRun, openWorkspace, processOf, usageError } from "@abreast/checkout";
 import { advanceWait, joinAs, type Transaction, type Waiter, type WaitProgress } from "@abreast/coord";
+import { CliError, cannotWrite, commit, dryRun, leaveRequest, submit, usageError } from "@abreast/engine";
+import { processOf } from "@abreast/events-v3";
 import { quotedFiles, renderWait } from "@abreast/render";
 import { defineCommand } from "citty";
-import { claimableFiles, requireCaller, sessionFlag } from "../command-line/arguments.ts";
+import { claimableFiles, openWorkspace, requireCaller, sessionFlag } from "../command-line/arguments.ts";
 import { commandFormatFor } from "../output/command-format.ts";
-import { log, print } from "../output/print.ts";
-import { leaveRequest } from "../transactions/left-requests.ts";
-import { cannotWrite, commit, outcome, submit } from "../transactions/submit.ts";
+import { log, outcome, print } from "../output/print.ts";
 
 /** Under the two minutes after which clients kill a shell command. */
 const DEFAULT_SECONDS = 100;

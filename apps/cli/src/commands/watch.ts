@@ -1,6 +1,6 @@
-import { openWorkspace } from "@abreast/checkout";
 import { watch } from "@abreast/observe";
 import { defineCommand } from "citty";
+import { openWorkspace } from "../command-line/arguments.ts";
 import { usesColour } from "../output/print.ts";
 
 export default defineCommand({

@@ -1,9 +1,9 @@
-import { dryRun, openWorkspace, type Workspace } from "@abreast/checkout";
 import { type FileRef, fileKey, isWrite, whereaboutsOf } from "@abreast/coord";
+import { dryRun, type Workspace } from "@abreast/engine";
 import type { Event } from "@abreast/events-v3";
 import { renderWho } from "@abreast/render";
 import { defineCommand } from "citty";
-import { atMost, fileArgument } from "../command-line/arguments.ts";
+import { atMost, fileArgument, openWorkspace } from "../command-line/arguments.ts";
 import { print, printJson } from "../output/print.ts";
 
 const HOUR_MS = 60 * 60 * 1000;

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { CliError } from "@abreast/checkout";
+import { CliError } from "@abreast/engine";
 import { PACKAGE_ROOT } from "@abreast/install/build-cache";
 import * as v from "valibot";
 

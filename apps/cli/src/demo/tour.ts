@@ -11,7 +11,7 @@ export function format(cents: number): string {
 `;
 
 const CART_TEST = `import { expect, test } from "bun:test";
-import { format, total } from "./cart.ts";
+import { format } from "@abreast/guard";
 
 test("total", () => expect(total([250, 100])).toBe(350));
 test("format", () => expect(Number(format(350))).toBe(3.5));

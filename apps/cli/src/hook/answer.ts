@@ -1,23 +1,18 @@
 import { relative, resolve } from "node:path";
-import { type Access, realPath, statOf } from "@abreast/checkout";
 import {
   type Call,
-  type Capabilities,
   type Decision,
   fileKey,
   isFamily,
   labelOf,
   newsFor,
   type PeerChanges,
-  type Plan,
   peerChangesBehind,
-  type Reply,
   type Session,
-  type Signal,
   type Transaction,
 } from "@abreast/coord";
-import type { EventBody } from "@abreast/events-v3";
-import type { Analysis } from "@abreast/guard";
+import type { Answer, Occasion } from "@abreast/engine";
+import { realPath, statOf } from "@abreast/git";
 import {
   type Circumstances,
   renderBounce,
@@ -27,22 +22,6 @@ import {
   renderRefusal,
 } from "@abreast/render";
 import { commandFormatFor } from "../output/command-format.ts";
-
-interface Occasion {
-  access: Access;
-  signal: Signal;
-  capabilities: Capabilities;
-  plan: Plan;
-  analysis?: Analysis;
-  /** What a command printed. */
-  output?: string;
-}
-
-export interface Answer {
-  reply: Reply;
-  /** To be recorded once the reply has been written, and not before. */
-  shown?: { session: string; body: EventBody };
-}
 
 /** Puts a decision, and the session's news, into words. */
 export function answer(tx: Transaction, decision: Decision, occasion: Occasion): Answer {

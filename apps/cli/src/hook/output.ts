@@ -1,8 +1,10 @@
-import type { Checkout } from "@abreast/checkout";
-import { codeOf, messageOf, recordFailure, remedyFor } from "@abreast/checkout";
 import type { Reply } from "@abreast/coord";
+import { recordFailure } from "@abreast/engine";
+import { codeOf, messageOf } from "@abreast/events-v3";
+import type { Checkout } from "@abreast/git";
 import { type Adapter, adapterFor } from "@abreast/hooks";
 import { oneLine } from "@abreast/render";
+import { explain } from "../output/explain.ts";
 import { writeOut } from "../output/print.ts";
 
 /** A failure that repeats is shown again after this many, so that it neither floods the client nor is forgotten. */
@@ -22,10 +24,7 @@ export class HookOutput {
   }
 
   fail(error: unknown): void {
-    const message = oneLine([messageOf(error), remedyFor(error)].filter(Boolean).join(". ").replace(".. ", ". ")).slice(
-      0,
-      500,
-    );
+    const message = oneLine(explain(error).text.replace(/\.?\n/g, ". ")).slice(0, 500);
     if (this.reported.has(message)) return;
     this.reported.add(message);
     const alert = `Abreast's hook met a problem: ${message}`;

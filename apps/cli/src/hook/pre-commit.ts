@@ -1,6 +1,7 @@
-import { dryRun, fileAt, findCheckout, loadSettings, messageOf, openStore, realPath, runGit } from "@abreast/checkout";
 import { judgeCommit } from "@abreast/coord";
-import { PERSON } from "@abreast/events-v3";
+import { dryRun, fileAt, loadSettings, workspaceAt } from "@abreast/engine";
+import { messageOf, PERSON } from "@abreast/events-v3";
+import { findCheckout, Repository, realPath } from "@abreast/git";
 import { renderRefusal, renderWarning } from "@abreast/render";
 import { callerFrom } from "../command-line/caller.ts";
 import { commandFormatFor } from "../output/command-format.ts";
@@ -21,12 +22,12 @@ function objects(): boolean {
   if (!checkout || !settings || settings.guard === "off") return false;
 
   // `commit -a` and `commit PATH` build the commit in an index of their own, which git names for its hooks.
-  const options = { index: process.env.GIT_INDEX_FILE };
-  const staged = runGit(root, ["diff", "--cached", "--name-only", "--no-renames", "-z"], options);
+  const options = { env: { GIT_INDEX_FILE: process.env.GIT_INDEX_FILE } };
+  const staged = new Repository(root).run(["diff", "--cached", "--name-only", "--no-renames", "-z"], options);
   if (!staged.ok) throw new Error(staged.stderr);
   const files = staged.stdout.split("\0").flatMap((path) => (path && fileAt(checkout, `${root}/${path}`)) || []);
 
-  return dryRun({ checkout, settings, store: openStore(checkout) }, (tx) => {
+  return dryRun(workspaceAt(checkout, console.error), (tx) => {
     const caller = callerFrom(tx.view, process.env)?.id;
     const actor = caller ?? PERSON;
     const conflicts = judgeCommit(tx, actor, files);

@@ -1,10 +1,12 @@
 import { dirname } from "node:path";
-import { type Checkout, fileAt, findCheckout, writeTarget } from "@abreast/checkout";
 import type { Signal } from "@abreast/coord";
+import { fileAt, handle } from "@abreast/engine";
+import { type Checkout, findCheckout, writeTarget } from "@abreast/git";
 import { adapterFor, adapters } from "@abreast/hooks";
 import { isWired, noteSwitchedOff, switchedOffProblem } from "@abreast/install";
 import { version } from "../../../../package.json";
-import { handle } from "./handle.ts";
+import { rejectionWording } from "../output/explain.ts";
+import { answer } from "./answer.ts";
 import { HookOutput } from "./output.ts";
 import { checkCommit } from "./pre-commit.ts";
 import { readPayload } from "./stdin.ts";
@@ -51,7 +53,14 @@ function receive(payload: unknown, wiredAs: string | undefined, output: HookOutp
   output.checkout = checkout;
   // A client that also runs another client's wiring reports everything twice, and its own wiring speaks for it.
   const isEcho = checkout && wiredAs !== undefined && wiredAs !== adapter.name && isWired(checkout, adapter);
-  if (checkout && !isEcho) handle(checkout, signal, delivery.bodies, output);
+  if (!checkout || isEcho) return;
+  handle(checkout, signal, delivery.bodies, {
+    capabilities: adapter.capabilities,
+    answer,
+    explain: rejectionWording(checkout),
+    reply: (reply) => output.reply(reply),
+    fail: (error) => output.fail(error),
+  });
 }
 
 function sayThatItIsOff(payload: unknown, output: HookOutput): void {

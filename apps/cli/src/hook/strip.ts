@@ -1,7 +1,7 @@
 import type { Signal } from "@abreast/coord";
+import { guard } from "@abreast/engine";
 import type { Delivery } from "@abreast/hooks";
 import { BOUNCE_OPENING, BOX_TITLE } from "@abreast/render";
-import { guard } from "./lazy-guard.ts";
 
 /** The signal, with all that may be kept of the payload's text: a hash, some paths, a yes or no. */
 export function strip({ signal, bodies }: Delivery): Signal {

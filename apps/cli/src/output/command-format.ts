@@ -1,12 +1,13 @@
 import { join, relative } from "node:path";
-import { type Checkout, realPath, worktreeNamed } from "@abreast/checkout";
+import { guard } from "@abreast/engine";
+import { type Checkout, realPath, worktreeNamed } from "@abreast/git";
 import { type Adapter, adapters } from "@abreast/hooks";
 import { cliCommand } from "@abreast/install";
 import { type CommandFormat, oneLine } from "@abreast/render";
-import { guard } from "../hook/lazy-guard.ts";
 
 /** How to spell commands for a reader whose shell is in `cwd`. A hook names the reader's client; a command's shell does. */
-export function commandFormatFor(checkout: Checkout, cwd: string, client?: string): CommandFormat {
+export function commandFormatFor(checkout: Checkout | undefined, cwd: string, client?: string): CommandFormat {
+  if (!checkout) return { cli: "agents", argument: () => undefined };
   const isReader = ({ name, callers, loginShell }: Adapter) =>
     client ? name === client : loginShell && callers(process.env).length > 0;
   return {

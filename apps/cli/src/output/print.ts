@@ -1,5 +1,5 @@
 import { fstatSync, writeSync } from "node:fs";
-import { codeOf } from "@abreast/checkout";
+import { codeOf } from "@abreast/events-v3";
 import type { ConsolaInstance } from "consola";
 
 let loaded: ConsolaInstance | undefined;
@@ -45,4 +45,9 @@ export function printJson(value: unknown): void {
 export function usesColour(): boolean {
   const isTerminal = fstatSync(1).isCharacterDevice() && process.stdout.isTTY === true;
   return isTerminal && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+}
+
+/** What a command prints: what it did, or what it has asked for. */
+export function outcome({ requested }: { requested: boolean }, done: string, asked: string): string {
+  return requested ? `Requested: ${asked}. Your next hook applies it, and tells you if it cannot.` : done;
 }

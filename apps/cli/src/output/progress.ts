@@ -1,6 +1,6 @@
 import { writeSync } from "node:fs";
 import { isatty } from "node:tty";
-import type { Progress } from "@abreast/checkout";
+import type { Progress } from "@abreast/git";
 
 /** Work that is over sooner goes unmentioned. */
 const QUIET_MS = 500;

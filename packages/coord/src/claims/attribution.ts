@@ -1,11 +1,11 @@
 import type { Author, Edit } from "@abreast/changes";
 import { PERSON, UNKNOWN } from "@abreast/events-v3";
 import { hasLapsed, writes } from "../calls.ts";
+import { type ChangeId, changeId } from "../change.ts";
 import { fileKey } from "../files.ts";
 import { isLive, isOpaque } from "../session.ts";
 import type { ClosedCall, Transaction } from "../transaction.ts";
 import type { FileRef } from "../view.ts";
-import { authorOf } from "./authors.ts";
 import { hasSeen } from "./impact.ts";
 
 const MOST_MENTIONS = 32;
@@ -44,7 +44,7 @@ export function attribute(
   if (writer) {
     // Nobody saw whether an abandoned call ran at all.
     const isInDoubt = writer.outcome === "abandoned" && writer.call.expected?.[file.path] === undefined;
-    const author = authorOf({ id: writer.session, mark: isInDoubt ? "inferred" : undefined });
+    const author = changeBy(writer, { isInDoubt });
     return { author, how: mannerOf(tx, writer, file), suspect: writer, unfinished: !writer.outcome };
   }
 
@@ -56,15 +56,22 @@ export function attribute(
   }
   const mention = mentionOf(file.path);
   const suspect = soleOf(scripts) ?? soleOf(scripts.filter(({ call }) => call.mentions?.includes(mention)));
-  if (!suspect || suspect.outcome === "abandoned") return { author: UNKNOWN, how: "overwrite", unfinished };
+  if (!suspect || suspect.outcome === "abandoned") {
+    const doubt = { sessions: [...new Set(scripts.map(({ session }) => session))].sort() };
+    return { author: changeId({ owner: UNKNOWN, doubt }), how: "overwrite", unfinished };
+  }
   const how = suspect.call.formats ? "format" : "overwrite";
-  return { author: authorOf({ id: suspect.session, mark: "inferred" }), how, suspect, unfinished };
+  return { author: changeBy(suspect, { isInDoubt: true }), how, suspect, unfinished };
 }
 
 /** The file names in a command, as hashes, since no event holds a command's text. */
 export function mentionsIn(command: string): string[] {
   const words = command.slice(0, 64 * 1024).match(/[\p{L}\p{N}_@+./-]+/gu) ?? [];
   return [...new Set(words.filter((word) => /[./][\p{L}_]/u.test(word)).map(mentionOf))].slice(0, MOST_MENTIONS);
+}
+
+function changeBy({ session, call }: Suspect, { isInDoubt }: { isInDoubt: boolean }): ChangeId {
+  return changeId({ owner: session, turn: call.turn, doubt: isInDoubt ? { sessions: [session] } : undefined });
 }
 
 function mentionOf(path: string): string {

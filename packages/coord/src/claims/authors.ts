@@ -1,5 +1,4 @@
-import type { Author } from "@abreast/changes";
-import { PERSON, type Share, UNKNOWN } from "@abreast/events-v3";
+import { PERSON, UNKNOWN } from "@abreast/events-v3";
 import { isLive, labelOf, lineage, sessionsCalled } from "../session.ts";
 import type { Settings } from "../settings.ts";
 import type { Claim, Named, Presence, View } from "../view.ts";
@@ -15,32 +14,6 @@ export interface Party extends Named {
   id: string;
   /** What a command takes to name it: its name, unless that is shared. */
   address: string;
-}
-
-/** In a record, a session's inferred and inherited lines have authors of their own, so that they can be told apart. */
-export function authorOf({ id, mark }: Pick<Share, "id" | "mark">): Author {
-  return mark ? `${mark}/${id}` : id;
-}
-
-export function parseAuthor(author: Author): Pick<Share, "id" | "mark"> {
-  const mark = (["inferred", "inherited"] as const).find((prefix) => author.startsWith(`${prefix}/`));
-  return mark ? { id: author.slice(mark.length + 1), mark } : { id: author };
-}
-
-export function idsOf(authors: readonly Author[]): string[] {
-  return [...new Set(authors.map((author) => parseAuthor(author).id))];
-}
-
-/** Whose an author's lines are now: a subagent's pass to its parent, and a cleared session's to its successor. */
-export function heirOf(view: View, author: Author): Author {
-  let { id, mark } = parseAuthor(author);
-  const passed = new Set([id]);
-  for (let heir = view.sessions[id]?.heir; heir && !passed.has(heir.id); heir = view.sessions[id]?.heir) {
-    id = heir.id;
-    passed.add(id);
-    if (heir.successor) mark = "inherited";
-  }
-  return authorOf({ id, mark });
 }
 
 export function presenceOf({ view, now, settings }: Situation, id: string, claim?: Claim): Presence {

@@ -4,6 +4,7 @@ import {
   baseOf,
   contains,
   currentOf,
+  ownerOf,
   type Recorded,
   rebase,
   record,
@@ -13,13 +14,14 @@ import {
 import { type EventOf, PERSON, UNKNOWN } from "@abreast/events-v3";
 import type { Reading, Removal } from "../access.ts";
 import { writes } from "../calls.ts";
+import { heirOf, ownersOf, shareOf } from "../change.ts";
 import { fileFields } from "../files.ts";
 import { isFamily } from "../session.ts";
 import { isShared } from "../settings.ts";
 import type { Transaction } from "../transaction.ts";
 import type { FileRef } from "../view.ts";
 import type { Attribution, Suspect } from "./attribution.ts";
-import { heirOf, idsOf, parseAuthor, presenceOf } from "./authors.ts";
+import { presenceOf } from "./authors.ts";
 import { keepRemoval, markUndone, removalsOf, wasVersion } from "./records.ts";
 
 /** One recorded change to one file. */
@@ -52,7 +54,8 @@ export function reportDamage(tx: Transaction, change: Change, suspects: readonly
 
   const reason = reasonOf({ ...change, removed }, losses);
   if (reason) {
-    const authors = losses.length > 0 ? losses.map(({ victim }) => victim) : idsOf([...removed, ...change.rewritten]);
+    const authors =
+      losses.length > 0 ? losses.map(({ victim }) => victim) : ownersOf([...removed, ...change.rewritten]);
     keepRemoval(tx, { file, reason, authors, by: by.suspect?.session, digest, before, after });
   }
   const hasHealed = !reason && markReturned(tx, change);
@@ -108,7 +111,8 @@ function lossesOf(tx: Transaction, change: Change): Disturbance[] {
   const { file, by, reading, removed, rewritten } = change;
   const isClean = authorsOf(change.weave).length === 0;
   const how = !reading.version ? "removed" : isClean ? "reverted" : "overwritten";
-  const victimsOf = (authors: Author[]): string[] => idsOf(authors.map((author) => heirOf(tx.view, author)));
+  const victimsOf = (authors: Author[]): string[] =>
+    ownersOf(authors.map((author) => heirOf(tx.view, ownerOf(author))));
 
   if (by.author === PERSON) {
     const wentBack = how !== "overwritten" || wasVersion(tx, file, reading.state.digest);
@@ -118,7 +122,7 @@ function lossesOf(tx: Transaction, change: Change): Disturbance[] {
   }
   if (by.how === "edit") return [];
 
-  const actor = parseAuthor(by.author).id;
+  const actor = ownerOf(by.author);
   const isAnnounced = by.suspect !== undefined && writes(by.suspect.call, file);
   // A line that is only rewritten lives on beneath. That is damage when nobody was asked, and the line is a peer's.
   const isPeer = (id: string): boolean => id !== PERSON && id !== UNKNOWN && !isFamily(tx.view, id, actor);
@@ -127,7 +131,13 @@ function lossesOf(tx: Transaction, change: Change): Disturbance[] {
   const mindsRewrite = !wasJudged && by.how !== "format" && !isShared(tx.settings, file.path);
   const victims = new Set([...victimsOf(removed), ...(mindsRewrite ? victimsOf(rewritten).filter(isPeer) : [])]);
   // Few scripts mean to undo all that their own session had typed in a file.
-  if (isAnnounced || how === "overwritten" || !removed.includes(actor) || actor === UNKNOWN) victims.delete(actor);
+  if (
+    isAnnounced ||
+    how === "overwritten" ||
+    !removed.some((id) => ownerOf(id) === actor && !shareOf(id).mark) ||
+    actor === UNKNOWN
+  )
+    victims.delete(actor);
   return [...victims].map((victim) => ({ victim, how, by: actor, meant: call?.confirmed }));
 }
 
@@ -138,12 +148,12 @@ function rewritesOf(
   if (!isEdit || reformatted || by.how === "format") return [];
   const isSession = (id: string): boolean => tx.view.sessions[id] !== undefined;
   if (by.author === PERSON)
-    return idsOf([...authorsOf(weave), ...removed])
+    return ownersOf([...authorsOf(weave), ...removed])
       .filter(isSession)
       .map((victim) => ({ victim, how: "changed" }));
-  const actor = parseAuthor(by.author).id;
+  const actor = ownerOf(by.author);
   if (by.how !== "edit" && isShared(tx.settings, file.path)) return [];
-  return idsOf(by.how === "edit" ? [...rewritten, ...removed] : rewritten)
+  return ownersOf(by.how === "edit" ? [...rewritten, ...removed] : rewritten)
     .filter((id) => isSession(id) && !isFamily(tx.view, id, actor))
     .map((victim) => ({ victim, how: "rewritten", by: actor, meant: true }));
 }
@@ -154,7 +164,7 @@ function commitsOf(tx: Transaction, { file, committed }: Change, suspects: reado
   const [by] = committers;
   if (!by || committers.size > 1 || isShared(tx.settings, file.path)) return [];
   const claim = tx.view.claims.get(file);
-  return idsOf(committed)
+  return ownersOf(committed)
     .filter((id) => !isFamily(tx.view, id, by) && ["working", "idle", "stale"].includes(presenceOf(tx, id, claim)))
     .filter((id) => !tx.view.sessions[id]?.calls.some(({ invokesCli }) => invokesCli))
     .map((victim) => ({ victim, how: "committed", by }));
@@ -168,7 +178,7 @@ function reasonOf(
   const isUndone = !reading.version || authorsOf(weave).length === 0;
   if (removed.length > 0 && isUndone && by.suspect?.call.action === "script") return "discarded";
   const harmed = [...removed, ...rewritten];
-  const isRoutine = !isUndone && harmed.every((author) => parseAuthor(author).id === parseAuthor(by.author).id);
+  const isRoutine = !isUndone && harmed.every((author) => ownerOf(author) === ownerOf(by.author));
   if (harmed.length > 0 && !isRoutine && by.how !== "format") return "replaced";
   return committed.length > 0 ? "committed" : undefined;
 }

@@ -1,10 +1,10 @@
 import { currentOf, record, sharesOf, type Version, type Weave } from "@abreast/changes";
 import type { Share } from "@abreast/events-v3";
+import { isOfShare } from "../change.ts";
 import { fileHash, fileKey } from "../files.ts";
 import { changesFile, type Touch } from "../plan.ts";
 import type { Transaction } from "../transaction.ts";
 import type { Claim, FileRef, View } from "../view.ts";
-import { authorOf } from "./authors.ts";
 import type { Harm, Impact } from "./judge.ts";
 import { recordOf } from "./records.ts";
 
@@ -76,8 +76,8 @@ function impactOfWrite(tx: Transaction, actor: string, touch: Touch, steps: Touc
   // What a shell command writes may be mere reformatting. What an edit tool writes never is.
   const how = steps.every(({ byTool }) => byTool) ? "edit" : "overwrite";
   const { rewritten, removed } = record({ weave, next: after.version, author: actor, how });
-  const harmed = new Set([...rewritten, ...removed]);
-  const harmTo = (share: Share): Harm => (harmed.has(authorOf(share)) ? worst : "beside");
+  const harmed = [...rewritten, ...removed];
+  const harmTo = (share: Share): Harm => (harmed.some((id) => isOfShare(id, share)) ? worst : "beside");
   return { ...foreseen, harms: claim.shares.map((share) => ({ share, harm: harmTo(share) })) };
 }
 

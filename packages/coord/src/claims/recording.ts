@@ -15,11 +15,11 @@ import {
 import { PERSON, UNKNOWN } from "@abreast/events-v3";
 import { ABSENT, type Reading } from "../access.ts";
 import { reactivate } from "../calls.ts";
+import { changeOf, shareOf } from "../change.ts";
 import { fileFields, fileKey } from "../files.ts";
 import type { Transaction } from "../transaction.ts";
 import type { Claim, FileRef } from "../view.ts";
 import { type Attribution, attribute, type Suspect } from "./attribution.ts";
-import { authorOf, parseAuthor } from "./authors.ts";
 import { type Change, reportDamage } from "./damage.ts";
 import { applyWrites } from "./impact.ts";
 import { describeFile, headFor, recordOf, removalsOf } from "./records.ts";
@@ -132,7 +132,7 @@ function newBases(tx: Transaction, pending: readonly Pending[]): Map<string, Ver
 function wholeWeave(tx: Transaction, file: FileRef, claim: Claim, base: Version | undefined, reading: Reading): Weave {
   const [share, ...others] = claim.shares;
   if (!share) return weaveOf(file.path, base);
-  const author = others.every(({ id }) => id === share.id) && share.mark !== "uncertain" ? authorOf(share) : UNKNOWN;
+  const author = others.every(({ id }) => id === share.id) && share.mark !== "uncertain" ? share.id : UNKNOWN;
   const { stamp, digest } = claim.state;
   const isAsLeft = stamp === reading.state.stamp || (digest !== undefined && digest === reading.state.digest);
   const copy = isAsLeft || !digest ? undefined : tx.access.rescueCopy(file, digest);
@@ -154,8 +154,9 @@ function store(tx: Transaction, change: Change, head: string | undefined, suspec
   const { file, reading, by, weave, isEdit } = change;
   const claim = tx.view.claims.get(file);
   if (!claim && authorsOf(weave).length === 0) return;
-  const { id, mark } = parseAuthor(by.author);
+  const { id, mark } = shareOf(by.author);
   const isSessions = isEdit && id !== PERSON && id !== UNKNOWN;
+  const { turn } = changeOf(by.author);
   const report = reportDamage(tx, change, suspects);
 
   const fields = describeFile(tx, file, weave, reading.state, head);
@@ -163,13 +164,21 @@ function store(tx: Transaction, change: Change, head: string | undefined, suspec
   if (claim) {
     const kind = !isEdit ? "none" : !isSessions ? "outside" : mark ? "script" : "edit";
     const whole = isSessions && wroteAll(by, file) ? true : undefined;
-    tx.emitClaim(isSessions ? id : claim.holder, { type: "claim.updated", ...fields, change: kind, lines, whole });
+    tx.emitClaim(isSessions ? id : claim.holder, {
+      type: "claim.updated",
+      ...fields,
+      change: kind,
+      lines,
+      turn,
+      whole,
+    });
   } else {
     tx.emitClaim(isSessions ? id : PERSON, {
       type: "claim.taken",
       ...fields,
       basis: isSessions ? "inferred" : "found",
       lines,
+      turn,
     });
   }
   report();

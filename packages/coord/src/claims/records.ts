@@ -1,12 +1,13 @@
 import { authorsOf, reassign, sharesOf, type Weave, weaveOf } from "@abreast/changes";
 import { type FileState, type Share, UNKNOWN } from "@abreast/events-v3";
 import type { AuthorRecord, Removal } from "../access.ts";
+import { type ChangeId, changeOf, heirOf, settledChange, shareOf } from "../change.ts";
 import { fileFields, fileKey } from "../files.ts";
 import type { Transaction } from "../transaction.ts";
 import type { FileRef } from "../view.ts";
-import { heirOf, parseAuthor } from "./authors.ts";
 
 const MOST_VERSIONS = 200;
+const MOST_TURNS_SHOWN = 4;
 
 /** Undefined when the file has no claim, or its record is missing or damaged. */
 export function recordOf(tx: Transaction, file: FileRef): AuthorRecord | undefined {
@@ -84,16 +85,30 @@ export function removalsOf(tx: Transaction, file: FileRef): Removal[] {
 }
 
 function withHeirs({ view }: Transaction, weave: Weave): Weave {
-  const hasPassed = authorsOf(weave).some((author) => heirOf(view, author) !== author);
-  return hasPassed ? reassign(weave, (author) => heirOf(view, author)) : weave;
+  const hasPassed = authorsOf(weave).some((author) => settledChange(view, author) !== author);
+  return hasPassed ? reassign(weave, (author) => settledChange(view, author)) : weave;
+}
+
+/** Each share's lines in a weave. A line that its author rewrote in a later turn counts once. */
+export function sharesBy(weave: Weave) {
+  const keyOf = (id: ChangeId): string => JSON.stringify(shareOf(id));
+  const groups = Map.groupBy(authorsOf(weave), keyOf);
+  return sharesOf(reassign(weave, (id) => groups.get(keyOf(id))?.[0] ?? id)).map((lines) => ({
+    ...lines,
+    share: shareOf(lines.author),
+    changes: groups.get(keyOf(lines.author)) ?? [],
+  }));
 }
 
 function sharesIn(tx: Transaction, file: FileRef, weave: Weave): Share[] {
-  const shares = sharesOf(weave).map(({ author, added, removed }) => ({ ...parseAuthor(author), added, removed }));
+  const shares = sharesBy(weave).map(({ share, changes, added, removed }): Share => {
+    const turns = [...new Set(changes.flatMap((id) => changeOf(id).turn ?? []))].sort().slice(-MOST_TURNS_SHOWN);
+    return { ...share, added, removed, turns: turns.length > 0 ? turns : undefined };
+  });
   if (!shares.some(({ id }) => id === UNKNOWN)) return shares;
   // With the record gone, nobody knows whose lines are whose. All who had some are still guarded.
   const before = tx.view.claims.get(file)?.shares ?? [];
   const possible = recordOf(tx, file) ? before.filter(({ mark }) => mark === "uncertain") : before;
-  const ids = new Set(possible.map(({ id }) => parseAuthor(heirOf(tx.view, id)).id).filter((id) => id !== UNKNOWN));
+  const ids = new Set(possible.map(({ id }) => heirOf(tx.view, id)).filter((id) => id !== UNKNOWN));
   return [...shares, ...[...ids].map((id): Share => ({ id, mark: "uncertain", added: 0, removed: 0 }))];
 }

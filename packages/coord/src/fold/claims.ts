@@ -1,8 +1,10 @@
 import { type Event, type EventOf, PERSON, type Share } from "@abreast/events-v3";
+import { turnTaker } from "../change.ts";
 import { fileKey, holdersOf } from "../files.ts";
 import type { Claim, View } from "../view.ts";
 import { setBounded } from "./bounded.ts";
 import { noteChange } from "./reads.ts";
+import { turnWrote } from "./sessions.ts";
 
 const MOST_FREED = 64;
 
@@ -58,7 +60,9 @@ function applyToFile(view: View, event: ClaimEvent): void {
   }
 
   if (before) before.event = event.id;
-  if (isWrite(event) && sessions[actor]) sessions[actor].edits += 1;
+  if (!isWrite(event) || !sessions[actor]) return;
+  sessions[actor].edits += 1;
+  if (event.turn) turnWrote(turnTaker(view, actor) ?? sessions[actor], event.turn);
 }
 
 function take(claim: Claim, event: EventOf<"claim.taken">): void {

@@ -16,6 +16,7 @@ import {
   sessionEnded,
   sessionInherited,
   sessionStarted,
+  taskSet,
   toolCompleted,
   toolRequested,
   turnCompleted,
@@ -29,7 +30,7 @@ const MOST_REMARKS = 200;
 
 /** The view as a fold of events. Raise `version` with any change to the fold: it voids the stored snapshots. */
 export const projection: Projection<View, Omit<View, "claims"> & { groups: ClaimGroup[] }> = {
-  version: 9,
+  version: 10,
   initial: () => ({
     sessions: {},
     claims: new ClaimTable(),
@@ -128,7 +129,7 @@ function applyToSession(view: View, session: Session, event: Event, at: number):
       turnCompleted(view, session, event);
       break;
     case "tool.requested":
-      toolRequested(session, event, at);
+      toolRequested(view, session, event, at);
       noteReads(session, event);
       break;
     case "guard.objected":
@@ -145,8 +146,7 @@ function applyToSession(view: View, session: Session, event: Event, at: number):
       toolCompleted(session, event);
       break;
     case "task.set":
-      session.task = event.task;
-      session.ritual.taskSet = true;
+      taskSet(session, event.task);
       break;
     case "lifecycle.set":
       session.lifecycle = event.lifecycle;

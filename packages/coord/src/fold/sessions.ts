@@ -1,4 +1,5 @@
 import type { Event, EventOf, Facts } from "@abreast/events-v3";
+import { changeNow, MOST_TURNS } from "../change.ts";
 import { lineage } from "../session.ts";
 import type { Session, View } from "../view.ts";
 import { pushBounded } from "./bounded.ts";
@@ -7,6 +8,7 @@ import { pushBounded } from "./bounded.ts";
 const MOST_ENDED = 24;
 const MOST_PAST_TURNS = 3;
 const MOST_PAST_CALLS = 6;
+const MOST_WRITING_TURNS = 60;
 
 export function sessionStarted(view: View, event: EventOf<"session.started">, at: number): void {
   const known = view.sessions[event.instance_id];
@@ -21,6 +23,8 @@ export function sessionStarted(view: View, event: EventOf<"session.started">, at
     activity: "idle",
     lifecycle: "active",
     edits: 0,
+    latestTurn: event.id,
+    writingTurns: [],
     pastTurns: [],
     ritual: freshRitual(),
     calls: [],
@@ -105,10 +109,30 @@ export function learn(session: Session, facts: Facts): void {
 
 export function turnStarted(session: Session, event: EventOf<"turn.started">, at: number): void {
   session.turn = { event: event.id, id: event.turn_id, startedAt: at, planMode: event.plan_mode };
+  session.latestTurn = event.id;
   session.ritual = freshRitual();
   session.unannounced = false;
   delete session.refused;
   resumeWork(session);
+}
+
+/** Notes that a session, or a subagent of it, has changed a file in that turn. */
+export function turnWrote(session: Session, turn: string): void {
+  const turns = session.writingTurns;
+  if (turns.some(({ id, last = id }) => turn <= last)) return;
+  pushBounded(turns, { id: turn, task: session.task }, MOST_WRITING_TURNS);
+  const [older, old] = [turns.at(-MOST_TURNS - 2), turns.at(-MOST_TURNS - 1)];
+  if (!older || !old || older.task !== old.task) return;
+  older.last = old.id;
+  turns.splice(turns.indexOf(old), 1);
+}
+
+/** A task that is set during a turn names what the turn has written so far too. */
+export function taskSet(session: Session, task: string): void {
+  session.task = task;
+  session.ritual.taskSet = true;
+  const latest = session.writingTurns.at(-1);
+  if (latest?.id === session.latestTurn && session.activity !== "idle") latest.task = task;
 }
 
 export function turnCompleted(view: View, session: Session, event: EventOf<"turn.completed">): void {
@@ -122,13 +146,14 @@ export function turnCompleted(view: View, session: Session, event: EventOf<"turn
   session.activity = "idle";
 }
 
-export function toolRequested(session: Session, event: EventOf<"tool.requested">, at: number): void {
+export function toolRequested(view: View, session: Session, event: EventOf<"tool.requested">, at: number): void {
   session.calls.push({
     event: event.id,
     id: event.tool_call_id,
     tool: event.tool,
     action: event.action,
     startedAt: at,
+    turn: changeNow(view, session.id).turn,
     worktree: event.worktree ?? "",
     paths: event.paths ?? [],
     commandHash: event.command_hash,

@@ -1,5 +1,6 @@
 import { UNKNOWN } from "@abreast/events-v3";
-import { heirOf, parseAuthor, presenceOf, type Situation } from "../claims/authors.ts";
+import { heirOf } from "../change.ts";
+import { presenceOf, type Situation } from "../claims/authors.ts";
 import { isFamily } from "../session.ts";
 import type { Commit, View } from "../view.ts";
 import type { CommitName } from "./hazard.ts";
@@ -18,7 +19,7 @@ export function peerCommits(situation: Situation, actor: string): PeerCommit[] {
   const { view } = situation;
   const arrivedAt = view.sessions[actor]?.startedAt ?? 0;
   return view.commits.flatMap((commit) => {
-    const peer = parseAuthor(heirOf(view, commit.by)).id;
+    const peer = heirOf(view, commit.by);
     if (isFamily(view, peer, actor)) return [];
     const isLive = !["ended", "stale", UNKNOWN].includes(presenceOf(situation, peer));
     return isLive || commit.at >= arrivedAt ? { ...commit, peer, isLive } : [];

@@ -1,4 +1,5 @@
-import { heirOf, idsOf, type Party, partyOf, type Situation } from "../claims/authors.ts";
+import { heirOf, ownersOf } from "../change.ts";
+import { type Party, partyOf, type Situation } from "../claims/authors.ts";
 import { isFamily } from "../session.ts";
 import type { SignalOf } from "../signal.ts";
 import type { Presence, Session } from "../view.ts";
@@ -73,7 +74,7 @@ function changedByOthers(situation: Situation, session: Session, worktree: strin
     .filter(({ file }) => file.worktree === worktree)
     .map(({ file, claim }) => ({
       path: file.path,
-      authors: idsOf(claim.shares.map(({ id }) => heirOf(view, id)))
+      authors: ownersOf(claim.shares.map(({ id }) => heirOf(view, id)))
         .filter((id) => view.sessions[id] && !isFamily(view, id, session.id))
         .map((id) => partyOf(situation, id, claim)),
     }))

@@ -3,13 +3,15 @@ import {
   authorsOf,
   currentOf,
   discard,
+  ownerOf,
   reassign,
   select,
   type Version,
   type Weave,
 } from "@abreast/changes";
 import { PERSON, UNKNOWN } from "@abreast/events-v3";
-import { idsOf, type Party, parseAuthor, partyOf, presenceOf } from "../claims/authors.ts";
+import { alterChange, type ChangeId, ownersOf, shareOf } from "../change.ts";
+import { type Party, partyOf, presenceOf } from "../claims/authors.ts";
 import { recordOf } from "../claims/records.ts";
 import { refreshClaims } from "../claims/refresh.ts";
 import type { Rewrite } from "../claims/rewrites.ts";
@@ -52,7 +54,7 @@ export function changedFiles(tx: Transaction, actor: string, { worktree, ids, pa
     .flatMap((file) => {
       const weave = recordOf(tx, file)?.weave;
       const authors = weave ? authorsOf(weave) : [];
-      const chosen = authors.filter((author) => ids?.includes(parseAuthor(author).id) ?? true);
+      const chosen = authors.filter((author) => ids?.includes(ownerOf(author)) ?? true);
       return weave && authors.length > 0 ? [{ file, weave, chosen }] : [];
     })
     .sort((a, b) => (a.file.path < b.file.path ? -1 : 1));
@@ -63,7 +65,7 @@ export function versionAlone(tx: Transaction, { file, weave, chosen }: ChosenFil
   const selected = select(weave, chosen);
   if ("version" in selected) return selected.version;
   const dependents = partiesOf(tx, chosen);
-  const needed = idsOf(selected.needs).map((id) => partyOf(tx, id, tx.view.claims.get(file)));
+  const needed = ownersOf(selected.needs).map((id) => partyOf(tx, id, tx.view.claims.get(file)));
   throw new Rejected({ why: "depends", action: "take", path: file.path, dependents, needed });
 }
 
@@ -92,7 +94,7 @@ export function requirePermission(
   files: readonly ChosenFile[] = [],
 ): void {
   const hasReleased = (id: string): boolean => {
-    const own = files.filter(({ chosen }) => idsOf(chosen).includes(id));
+    const own = files.filter(({ chosen }) => ownersOf(chosen).includes(id));
     return own.length > 0 && own.every(({ file }) => presenceOf(tx, id, tx.view.claims.get(file)) === "released");
   };
   const mayHave = (id: string): boolean => {
@@ -113,7 +115,7 @@ export function planDiscard(tx: Transaction, actor: string, choice: Choice): { r
   const spared: string[] = [];
   const rewrites = files.flatMap(({ file, weave, chosen }): Rewrite[] => {
     const isNamed = named.length > 0 && isUnder(file.path, named);
-    const going = chosen.filter((author) => isNamed || !parseAuthor(author).mark);
+    const going = chosen.filter((author) => isNamed || !shareOf(author).mark);
     if (going.length < chosen.length) spared.push(file.path);
     if (going.length === 0) return [];
     const left = discard(weave, going);
@@ -130,24 +132,26 @@ export function planDiscard(tx: Transaction, actor: string, choice: Choice): { r
       throw new Rejected({ why: "depends", action: "discard", path: file.path, dependents, needed });
     }
     const digest = tx.view.claims.get(file)?.state.digest;
-    return [{ file, weave: left.weave, discards: { authors: idsOf(going), before: weave, digest } }];
+    return [{ file, weave: left.weave, discards: { authors: ownersOf(going), before: weave, digest } }];
   });
   return { rewrites, spared };
 }
 
 /** Makes the chosen changes `to`'s, and no longer only by inference. */
 export function planAssign(tx: Transaction, actor: string, choice: Choice, to: string): Rewrite[] {
-  const files = changedFiles(tx, actor, choice).filter(({ chosen }) => chosen.some((author) => author !== to));
-  const moving = files.flatMap(({ chosen }) => chosen.filter((author) => author !== to));
-  requirePermission(tx, actor, "assign", idsOf(moving));
+  const given = (id: ChangeId): ChangeId => alterChange(id, { owner: to, doubt: undefined, inherited: undefined });
+  const isSettled = (id: ChangeId): boolean => id === given(id);
+  const files = changedFiles(tx, actor, choice).filter(({ chosen }) => chosen.some((author) => !isSettled(author)));
+  const moving = files.flatMap(({ chosen }) => chosen.filter((author) => !isSettled(author)));
+  requirePermission(tx, actor, "assign", ownersOf(moving));
   return files.map(({ file, weave, chosen }) => ({
     file,
-    weave: reassign(weave, (author) => (chosen.includes(author) ? to : author)),
+    weave: reassign(weave, (author) => (chosen.includes(author) ? given(author) : author)),
   }));
 }
 
 export function partiesOf(tx: Transaction, authors: readonly Author[]): Party[] {
-  return idsOf(authors).map((id) => partyOf(tx, id));
+  return ownersOf(authors).map((id) => partyOf(tx, id));
 }
 
 function foldersOf(path: string): string[] {

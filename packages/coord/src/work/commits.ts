@@ -1,6 +1,7 @@
 import { PERSON } from "@abreast/events-v3";
 import * as v from "valibot";
-import { heirOf, type Party, parseAuthor, partyOf } from "../claims/authors.ts";
+import { heirOf } from "../change.ts";
+import { type Party, partyOf } from "../claims/authors.ts";
 import { refreshClaims } from "../claims/refresh.ts";
 import { fileFields } from "../files.ts";
 import { noteCommit } from "../hazards/commits.ts";
@@ -41,6 +42,6 @@ export function recordOwnCommit(
 export function makerOfCommit(tx: Transaction, worktree: string, id: string): Party | undefined {
   const [details] = tx.access.history.details(worktree, [id]);
   const commit = details && recordOfCommit(tx.view, details);
-  const maker = commit && !commit.inferred ? parseAuthor(heirOf(tx.view, commit.by)).id : "";
+  const maker = commit && !commit.inferred ? heirOf(tx.view, commit.by) : "";
   return tx.view.sessions[maker] && partyOf(tx, maker);
 }

@@ -1,7 +1,8 @@
-import { type Author, authorsOf, baseOf, discard, record, undo, type Weave, weaveOf } from "@abreast/changes";
+import { type Author, authorsOf, baseOf, discard, ownerOf, record, undo, type Weave, weaveOf } from "@abreast/changes";
 import { PERSON, UNKNOWN } from "@abreast/events-v3";
 import type { Removal } from "../access.ts";
-import { heirOf, idsOf, parseAuthor, presenceOf } from "../claims/authors.ts";
+import { heirOf, ownersOf } from "../change.ts";
+import { presenceOf } from "../claims/authors.ts";
 import { removalsOf, weaveNow } from "../claims/records.ts";
 import { refreshClaims } from "../claims/refresh.ts";
 import { obstacles } from "../claims/reservations.ts";
@@ -72,7 +73,7 @@ export function planRestore(
 
 /** The removals that the actor may undo, newest first. */
 function allowedIn(tx: Transaction, actor: string, file: FileRef): Removal[] {
-  const isOwn = (id: string): boolean => isFamily(tx.view, parseAuthor(heirOf(tx.view, id)).id, actor);
+  const isOwn = (id: string): boolean => isFamily(tx.view, heirOf(tx.view, id), actor);
   const isAbsent = (id: string): boolean => ["ended", PERSON, UNKNOWN].includes(presenceOf(tx, id));
   return removalsOf(tx, file).filter(
     ({ reason, authors, by }) =>
@@ -115,7 +116,7 @@ function putBack(
   const undone = undo(weave, step);
   if ("weave" in undone) return { ...undone, isWhole: true };
 
-  const idOf = (author: Author): string => parseAuthor(heirOf(tx.view, author)).id;
+  const idOf = (author: Author): string => heirOf(tx.view, ownerOf(author));
   const victims = [...new Set(removal.authors.map(idOf))];
   const since = undone.conflicts;
   const isInTheWay = (author: Author): boolean => {
@@ -148,7 +149,7 @@ export function requireMayReplace(tx: Transaction, actor: string, file: FileRef,
   if (actor === PERSON) return;
   const next = tx.access.rescueCopy(file, digest);
   const { rewritten, removed } = record({ weave: weaveNow(tx, file), next, author: actor, how: "edit" });
-  const harmed = idsOf([...rewritten, ...removed]);
+  const harmed = ownersOf([...rewritten, ...removed]);
   const conflicts = obstacles(tx, actor, [file], ["working", "idle", "stale"]).filter(
     ({ id, reason }) => reason !== "rewrite" || harmed.includes(id),
   );

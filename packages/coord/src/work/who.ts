@@ -1,7 +1,7 @@
-import { type Share, sharesOf } from "@abreast/changes";
+import type { Share } from "@abreast/changes";
 import type { Event } from "@abreast/events-v3";
-import { isPresent, parseAuthor, presenceOf, reserverOf } from "../claims/authors.ts";
-import { recordOf } from "../claims/records.ts";
+import { isPresent, presenceOf, reserverOf } from "../claims/authors.ts";
+import { recordOf, sharesBy } from "../claims/records.ts";
 import { refreshClaims } from "../claims/refresh.ts";
 import { fileKey, type Holding, holdersOf } from "../files.ts";
 import { labelOf } from "../session.ts";
@@ -59,20 +59,21 @@ export function whereaboutsOf(tx: Transaction, file: FileRef, lastWrite: Event |
         })),
     );
   const weave = recordOf(tx, file)?.weave;
-  const authors = (weave ? sharesOf(weave) : []).map(({ author, added, removed, lines, removedAt, file: whole }) => {
-    const { id, mark } = parseAuthor(author);
-    const marks = { inferred: mark === "inferred", inherited: mark === "inherited" };
-    return {
-      instance_id: id,
-      label: labelOf(view, id),
-      ...marks,
-      added,
-      removed,
-      lines,
-      removed_at: removedAt,
-      file: whole ?? null,
-    };
-  });
+  const authors = (weave ? sharesBy(weave) : []).map(
+    ({ share: { id, mark }, added, removed, lines, removedAt, file: whole }) => {
+      const marks = { inferred: mark === "inferred", inherited: mark === "inherited" };
+      return {
+        instance_id: id,
+        label: labelOf(view, id),
+        ...marks,
+        added,
+        removed,
+        lines,
+        removed_at: removedAt,
+        file: whole ?? null,
+      };
+    },
+  );
   const claim = view.claims.get(file);
   const reserver = claim && reserverOf(tx, claim);
   const waits = view.waits.filter(({ files, until }) => until > tx.now && files.map(fileKey).includes(fileKey(file)));

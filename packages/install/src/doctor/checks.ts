@@ -1,7 +1,9 @@
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Checkout, loadSettings, messageOf, openStore, recentFailures, remedyFor } from "@abreast/checkout";
 import type { Settings } from "@abreast/coord";
+import { loadSettings, openStore, recentFailures, remedyFor } from "@abreast/engine";
+import { messageOf } from "@abreast/events-v3";
+import type { Checkout } from "@abreast/git";
 import type { HookState } from "../binary.ts";
 import { gitHookPath, runsGitHook } from "../git-hook.ts";
 import { readRecord } from "../record.ts";

@@ -1,8 +1,9 @@
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
-import { CliError, findCheckout, recentFailures, runGit } from "@abreast/checkout";
+import { CliError, recentFailures } from "@abreast/engine";
 import { initialiseStore } from "@abreast/events-v3";
+import { findCheckout, Repository } from "@abreast/git";
 import { type Adapter, CRASH_ALERT } from "@abreast/hooks";
 import * as v from "valibot";
 
@@ -13,7 +14,7 @@ const ANY_REASON = "(any reason)";
 export function probe(adapter: Adapter, command: string): string | undefined {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "abreast-doctor-")));
   try {
-    const git = runGit(root, ["init", "--quiet", "--template="]);
+    const git = new Repository(root).run(["init", "--quiet", "--template="]);
     if (!git.ok) throw new CliError(`Cannot make a repository to probe in: ${git.stderr}`, "Check git and TMPDIR.");
     initialiseStore(join(root, ".git/abreast"));
     // Where files are shared, the second session would be refused only after waiting for the first one's write.

@@ -1,4 +1,4 @@
-import { codeOf } from "@abreast/checkout";
+import { codeOf } from "@abreast/events-v3";
 import { oneLine } from "@abreast/render";
 import { DiagLogLevel, diag } from "@opentelemetry/api";
 import { OTLPExporterError } from "@opentelemetry/otlp-exporter-base";

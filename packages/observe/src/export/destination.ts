@@ -1,4 +1,4 @@
-import { usageError } from "@abreast/checkout";
+import { usageError } from "@abreast/engine";
 
 const PROTOCOLS = ["http/protobuf", "http/json"] as const;
 

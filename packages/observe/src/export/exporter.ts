@@ -1,5 +1,5 @@
-import type { Checkout } from "@abreast/checkout";
-import { CliError } from "@abreast/checkout";
+import { CliError } from "@abreast/engine";
+import type { Checkout } from "@abreast/git";
 import { plural } from "@abreast/render";
 import type { Resource } from "@opentelemetry/resources";
 import { ProgressLine } from "../history/progress.ts";

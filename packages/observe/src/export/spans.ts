@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
 import { basename } from "node:path";
-import type { Checkout } from "@abreast/checkout";
+import type { Checkout } from "@abreast/git";
 import {
   type Attributes,
   type HrTime,

@@ -1,6 +1,7 @@
-import { type Checkout, openStore } from "@abreast/checkout";
 import { type Identity, labelOf } from "@abreast/coord";
+import { openStore } from "@abreast/engine";
 import { type Event, PERSON } from "@abreast/events-v3";
+import type { Checkout } from "@abreast/git";
 
 interface Member extends Identity {
   parent?: string;

@@ -1,7 +1,8 @@
-import type { Checkout } from "@abreast/checkout";
-import { fileAt, usageError, writeTarget } from "@abreast/checkout";
 import { answersTo } from "@abreast/coord";
+import { fileAt, usageError } from "@abreast/engine";
 import { bodySchema, type Event } from "@abreast/events-v3";
+import type { Checkout } from "@abreast/git";
+import { writeTarget } from "@abreast/git";
 import { Roster } from "../history/roster.ts";
 
 /** It is shown every event in order, so it may remember. */

@@ -1,5 +1,6 @@
-import { type Checkout, openStore } from "@abreast/checkout";
+import { openStore } from "@abreast/engine";
 import type { Diagnostic, Event } from "@abreast/events-v3";
+import type { Checkout } from "@abreast/git";
 import { renderLogLine } from "@abreast/render";
 import { withProgress } from "../history/progress.ts";
 import { damageWarning, LedgerReader, type Warn } from "../history/reader.ts";

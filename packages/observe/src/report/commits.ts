@@ -1,4 +1,4 @@
-import { runGit } from "@abreast/checkout";
+import { Repository } from "@abreast/git";
 import type { MadeCommit } from "@abreast/render";
 
 /** What git says of these commits, by id. One that it no longer has is left out. */
@@ -6,7 +6,7 @@ export function describeCommits(root: string, ids: readonly string[]): Map<strin
   const wanted = ids.filter((id) => /^[0-9a-f]+$/.test(id));
   if (wanted.length === 0) return new Map();
   const args = ["log", "--no-walk", "--ignore-missing", "--stdin", "--no-show-signature", "--numstat"];
-  const { stdout } = runGit(root, [...args, "--format=%x00%H %s"], { input: `${wanted.join("\n")}\n` });
+  const { stdout } = new Repository(root).run([...args, "--format=%x00%H %s"], { input: `${wanted.join("\n")}\n` });
   const commits = stdout.split("\0").slice(1).map(parseCommit);
   return new Map(commits.map((commit) => [commit.id, commit]));
 }

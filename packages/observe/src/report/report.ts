@@ -1,7 +1,8 @@
 import { basename, join } from "node:path";
-import { type Checkout, currentState, openStore, usableSettings } from "@abreast/checkout";
 import { type Overview, overviewOf } from "@abreast/coord";
+import { currentState, openStore, usableSettings } from "@abreast/engine";
 import type { Diagnostic } from "@abreast/events-v3";
+import type { Checkout } from "@abreast/git";
 import { type Incident, incidentOf, type Report, renderReport } from "@abreast/render";
 import { withProgress } from "../history/progress.ts";
 import { damageWarning, LedgerReader, type Warn } from "../history/reader.ts";

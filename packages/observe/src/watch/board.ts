@@ -1,7 +1,7 @@
 import { basename } from "node:path";
-import type { Workspace } from "@abreast/checkout";
-import { Access, currentState } from "@abreast/checkout";
 import { intentOf, overviewOf, type View } from "@abreast/coord";
+import type { Workspace } from "@abreast/engine";
+import { Access, currentState } from "@abreast/engine";
 import type { Diagnostic, Event } from "@abreast/events-v3";
 import { type Board, type Incident, incidentOf } from "@abreast/render";
 import { LedgerReader } from "../history/reader.ts";

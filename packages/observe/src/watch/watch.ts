@@ -1,4 +1,4 @@
-import type { Workspace } from "@abreast/checkout";
+import type { Workspace } from "@abreast/engine";
 import { type Board, clock, oneLine, otherWorkLines, renderIncident, renderSessionLines } from "@abreast/render";
 import { printLines } from "../print-lines.ts";
 import { BoardSource } from "./board.ts";

@@ -1,0 +1,96 @@
+import type { Mode, Version } from "@abreast/changes";
+import type { Reading } from "@abreast/coord";
+import { MOST_PATHSPECS, Repository, readTreeListing } from "@abreast/git";
+import { MOST_BYTES_A_FILE } from "../rescue/copies.ts";
+import { standIn, versionOf } from "./working-files.ts";
+
+/** A file of one repository, by its path from that repository's root. */
+export interface WorkingFile {
+  path: string;
+  reading: Reading;
+  /** Git says that it is as HEAD has it. */
+  isClean: boolean;
+}
+
+interface Blob {
+  id: string;
+  mode: Mode;
+  size: number;
+}
+
+/**
+ * A commit's versions of the files, by path, as they would be in the working tree: between a blob and a file stand
+ * line-end conversion and filters, which only git knows. Undefined when git cannot say.
+ */
+export function versionsAt(
+  root: string,
+  commit: string,
+  files: readonly WorkingFile[],
+): Map<string, Version | undefined> | undefined {
+  const blobs = commit ? blobsAt(root, commit, files) : new Map<string, Blob>();
+  const contents =
+    blobs &&
+    checkedOut(
+      root,
+      [...blobs].filter(([, { size }]) => size <= MOST_BYTES_A_FILE),
+    );
+  if (!blobs || !contents) return undefined;
+
+  let trustsModes: boolean | undefined;
+  const versionAt = (file: WorkingFile): Version | undefined => {
+    const blob = blobs.get(file.path);
+    const working = file.reading.version;
+    if (!blob) return undefined;
+    const isModeChanged = working !== undefined && working.mode !== blob.mode && working.mode !== "120000";
+    if (isModeChanged)
+      trustsModes ??= new Repository(root).ask(["config", "--bool", "core.fileMode"])?.trim() !== "false";
+    const mode = isModeChanged && !trustsModes ? working.mode : blob.mode;
+    const content = contents.get(file.path);
+    const version = content ? versionOf(content, mode).version : standIn(blob.id, mode);
+    return working && working.text !== version.text ? likeWorking(root, file, blob, version, working) : version;
+  };
+  return new Map(files.map((file) => [file.path, versionAt(file)]));
+}
+
+/** Several working files can give one blob. The one that is nearest to the file as it is makes the fewest changes. */
+function likeWorking(root: string, file: WorkingFile, blob: Blob, version: Version, working: Version): Version {
+  const mayBeBlob = file.isClean || blob.size > MOST_BYTES_A_FILE;
+  if (mayBeBlob && new Repository(root).ask(["hash-object", "--", file.path])?.trim() === blob.id)
+    return { ...version, text: working.text };
+  return new Repository(root).objects.withLineEndsOf({ path: file.path, id: blob.id }, version, working);
+}
+
+function blobsAt(root: string, commit: string, files: readonly WorkingFile[]): Map<string, Blob> | undefined {
+  const paths = new Set(files.map(({ path }) => path));
+  const only = paths.size > MOST_PATHSPECS ? [] : paths;
+  const listing = new Repository(root).ask(["--literal-pathspecs", "ls-tree", "-r", "-l", "-z", commit, "--", ...only]);
+  if (listing === undefined) return undefined;
+  const blobs = new Map<string, Blob>();
+  for (const [path, { mode: bits, id, size }] of readTreeListing(listing)) {
+    const mode = bits === "100755" || bits === "120000" ? bits : "100644";
+    if (paths.has(path) && size !== undefined && bits !== "160000") blobs.set(path, { id, mode, size });
+  }
+  return blobs;
+}
+
+/** With filters, git's header gives the size before them, so a header of our own divides the contents. */
+function checkedOut(root: string, blobs: readonly [string, Blob][]): Map<string, Buffer> | undefined {
+  if (blobs.length === 0) return new Map();
+  const mark = crypto.randomUUID();
+  // A link has no filters, and a name with a line break cannot be given.
+  const input = blobs.map(
+    ([path, { id, mode }]) => `${id} ${mode === "120000" || /[\r\n]/.test(path) ? mark : path}\n`,
+  );
+  const { ok, bytes } = new Repository(root).run(["cat-file", `--batch=${mark}`, "--filters"], {
+    input: input.join(""),
+  });
+  if (!ok) return undefined;
+  let start = 0;
+  const next = (): Buffer => {
+    const from = start + mark.length + 1;
+    const end = bytes.indexOf(`\n${mark}\n`, from);
+    start = end + 1;
+    return bytes.subarray(from, end < 0 ? -1 : end);
+  };
+  return new Map(blobs.map(([path]) => [path, next()]));
+}

@@ -1,0 +1,94 @@
+import { constants, type Stats } from "node:fs";
+import type { Mode, Version } from "@abreast/changes";
+import { ABSENT, type FileRef, type Reading } from "@abreast/coord";
+import { messageOf } from "@abreast/events-v3";
+import { blobId, type Checkout, contentOf, stampOf, statOf, type Worktree, worktreeNamed } from "@abreast/git";
+import { MOST_BYTES_A_FILE } from "../rescue/copies.ts";
+
+/** A larger file has one author as a whole. */
+const MOST_BYTES_BY_LINE = 1024 * 1024;
+/** Once a process has read this much, it reads only what is small enough to be somebody's writing. */
+const MOST_BYTES_IN_ALL = 128 * 1024 * 1024;
+const SMALL_BYTES = 64 * 1024;
+
+/** The files of all the checkout's worktrees. */
+export class WorkingFiles {
+  private readonly worktrees = new Map<string, Worktree | undefined>();
+  private readonly readings = new Map<string, Reading>();
+  private bytesRead = 0;
+
+  constructor(
+    private readonly checkout: Checkout,
+    private readonly onFailure: (problem: string) => void,
+  ) {}
+
+  /** Undefined once it has been removed. */
+  worktree(name: string): Worktree | undefined {
+    if (!this.worktrees.has(name)) this.worktrees.set(name, worktreeNamed(this.checkout, name));
+    return this.worktrees.get(name);
+  }
+
+  /** Undefined once its worktree has been removed. */
+  pathOf({ worktree, path }: FileRef): string | undefined {
+    const root = this.worktree(worktree)?.root;
+    return root && `${root}/${path}`;
+  }
+
+  /** A folder in a file's place is no file. */
+  stat(file: FileRef): Stats | undefined {
+    const path = this.pathOf(file);
+    const stats = path ? statOf(path) : undefined;
+    return stats?.isFile() || stats?.isSymbolicLink() ? stats : undefined;
+  }
+
+  read(file: FileRef): Reading {
+    const [path, stats] = [this.pathOf(file), this.stat(file)];
+    if (!path || !stats) return { state: { stamp: ABSENT, reflog: 0 }, version: undefined, permissions: 0 };
+    const stamp = stampOf(stats);
+    const known = this.readings.get(path);
+    if (known?.state.stamp === stamp) return known;
+
+    const content = this.contentOf(path, stats);
+    const mode = modeOf(stats.mode);
+    const { version, digest } = content
+      ? versionOf(content, mode)
+      : { version: standIn(stamp, mode), digest: undefined };
+    const unread = (!content && stats.size <= MOST_BYTES_A_FILE) || undefined;
+    const reading = { state: { stamp, digest, reflog: 0 }, version, content, permissions: stats.mode, unread };
+    this.readings.set(path, reading);
+    return reading;
+  }
+
+  /** A file that cannot be read, such as a container's, can still be guarded. It only gets no copy. */
+  private contentOf(path: string, stats: Stats): Buffer | undefined {
+    if (stats.size > (this.bytesRead < MOST_BYTES_IN_ALL ? MOST_BYTES_A_FILE : SMALL_BYTES)) return undefined;
+    this.bytesRead += stats.size;
+    try {
+      return contentOf(path, stats);
+    } catch (error) {
+      return void this.onFailure(`no rescue copy could be kept: ${messageOf(error)}`);
+    }
+  }
+}
+
+/** The text of a binary or large file's version only stands for its content, which is in its rescue copy. */
+export function versionOf(content: Buffer, mode: Mode): { version: Version; digest: string } {
+  const digest = blobId(content);
+  const isText = content.length <= MOST_BYTES_BY_LINE && !content.includes(0);
+  return { version: isText ? { text: content.toString("latin1"), mode } : standIn(digest, mode), digest };
+}
+
+/** Git's mode for a file with this one from `stat`. */
+export function modeOf(bits: number): Mode {
+  if ((bits & constants.S_IFMT) === constants.S_IFLNK) return "120000";
+  return bits & constants.S_IXUSR ? "100755" : "100644";
+}
+
+export function standIn(name: string, mode: Mode): Version {
+  return { text: `\0${name}`, mode };
+}
+
+/** What a version's text stands for, if it is not the content itself. */
+export function nameIn({ text }: Version): string | undefined {
+  return text.startsWith("\0") ? text.slice(1) : undefined;
+}

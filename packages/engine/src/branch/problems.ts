@@ -1,0 +1,1 @@
+export type BranchProblem = { why: "bad_branch_name"; name: string };

@@ -1,0 +1,40 @@
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { replaceFile } from "@abreast/events-v3";
+import type { Checkout } from "@abreast/git";
+import { statOf } from "@abreast/git";
+import * as v from "valibot";
+
+const MOST_AGE_MS = 24 * 60 * 60 * 1000;
+
+/** What one hook leaves for a later one, and can be found out again. Any may be missing or damaged, and then reads as absent. */
+export class Cache {
+  private readonly dir: string;
+
+  constructor(checkout: Checkout) {
+    this.dir = join(checkout.stateDir, "cache", "notes");
+  }
+
+  read<Schema extends v.GenericSchema>(key: string, schema: Schema): v.InferOutput<Schema> | undefined {
+    const path = this.pathOf(key);
+    if (!existsSync(path)) return undefined;
+    const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), schema), readFileSync(path, "utf8"));
+    return parsed.success ? parsed.output : undefined;
+  }
+
+  write(key: string, value: unknown): void {
+    replaceFile(this.pathOf(key), JSON.stringify(value));
+  }
+
+  /** Drops the notes that no hook came back for. */
+  expire(now: number): void {
+    for (const name of existsSync(this.dir) ? readdirSync(this.dir) : []) {
+      const path = join(this.dir, name);
+      if (now - (statOf(path)?.mtimeMs ?? now) > MOST_AGE_MS) rmSync(path, { force: true });
+    }
+  }
+
+  private pathOf(key: string): string {
+    return join(this.dir, Bun.hash(key).toString(16));
+  }
+}

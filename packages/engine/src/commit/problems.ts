@@ -1,0 +1,1 @@
+export type CommitProblem = { why: "empty_message" };

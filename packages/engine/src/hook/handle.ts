@@ -1,0 +1,178 @@
+import {
+  type Capabilities,
+  type Decision,
+  decide,
+  instanceId,
+  isBoundary,
+  type Plan,
+  type Rejection,
+  type Reply,
+  type Signal,
+  type Transaction,
+  type View,
+} from "@abreast/coord";
+import type { Draft } from "@abreast/events-v3";
+import { codeOf, type EventBody, processOf } from "@abreast/events-v3";
+import { type Checkout, Repository, setGitDeadline } from "@abreast/git";
+import type { Analysis } from "@abreast/guard";
+import type { Delivery } from "@abreast/hooks";
+import { Access } from "../access/access.ts";
+import { tidy, tidyIsDue } from "../housekeeping.ts";
+import { usableSettings } from "../settings.ts";
+import { begin } from "../transactions/begin.ts";
+import { recordRequests } from "../transactions/left-requests.ts";
+import { type LeftSignal, recordSignals } from "../transactions/left-signals.ts";
+import { openStore } from "../workspace.ts";
+import { emptyPlan, planCall } from "./plan.ts";
+
+// A hook answers within 5 s. Git gets the first part of that, of which reading a command gets the first part again.
+const ANALYSIS_MS = 2000;
+const GIT_MS = 3200;
+const LAST_WAIT_MS = 4600;
+/** How long a hook waits for a lock, once it has decided. Clients give a session's last hook much less time. */
+const WAIT_MS = 1700;
+const WAIT_AT_END_MS = 350;
+/** How long a write waits for a peer's write of the same file. */
+const BUSY_MS = 1000;
+const BUSY_POLL_MS = 40;
+
+export interface Occasion {
+  access: Access;
+  signal: Signal;
+  capabilities: Capabilities;
+  plan: Plan;
+  analysis?: Analysis;
+  /** What a command printed. */
+  output?: string;
+}
+
+export interface Answer {
+  reply: Reply;
+  /** To be recorded once the reply has been written, and not before. */
+  shown?: { session: string; body: EventBody };
+}
+
+/** The agent's side of a hook. The engine decides, and this puts the decision into words and writes it. */
+export interface Respondent {
+  capabilities: Capabilities;
+  answer(tx: Transaction, decision: Decision, occasion: Occasion): Answer;
+  explain(rejection: Rejection, client: string): string;
+  reply(reply: Reply): void;
+  fail(error: unknown): void;
+}
+
+interface Response extends Answer {
+  tx: Transaction;
+  retry?: true;
+}
+
+/** signal -> intake -> decide -> ready WAL -> reply -> drain, if at a boundary. */
+export function handle(checkout: Checkout, reported: Signal, bodies: Delivery["bodies"], output: Respondent): void {
+  const start = Date.now();
+  const waitMs = reported.kind === "session_end" ? WAIT_AT_END_MS : WAIT_MS;
+  const attempt = <T>(step: () => T): T | undefined => {
+    try {
+      return step();
+    } catch (error) {
+      return void output.fail(error);
+    }
+  };
+
+  const settings = usableSettings(checkout, (problem) => output.fail(problem));
+  const store = openStore(checkout, (error) => output.fail(error));
+  const workspace = {
+    checkout,
+    settings,
+    store,
+    repository: new Repository(checkout.worktree.root),
+    warn: output.fail,
+  };
+  const access = new Access(checkout);
+  const { capabilities } = output;
+
+  setGitDeadline(start + ANALYSIS_MS);
+  const context = { access, peek: () => store.peek((view) => view), deadline: start + ANALYSIS_MS };
+  const planned = attempt(() => planCall(context, reported, bodies));
+  setGitDeadline(start + GIT_MS);
+  const signal = planned && reported.kind === "tool_request" ? { ...reported, call: planned.call } : reported;
+  const facts = {
+    worktree: checkout.worktree.name,
+    branch: access.branch({ mayAskGit: !("call" in signal && signal.call?.action === "read") }),
+    process: signal.pid && !signal.parent ? processOf(signal.pid) : undefined,
+  };
+  const left: LeftSignal = { signal, facts, plan: emptyPlan(access), at: start };
+  const identity = identityOf(signal, bodies);
+
+  const backlogStart = Date.now();
+  attempt(() => recordSignals(workspace, access, backlogStart + waitMs));
+  const session = instanceId(signal.client, signal.session);
+  attempt(() =>
+    recordRequests(workspace, access, { deadline: backlogStart + waitMs, session, explain: output.explain }),
+  );
+  const waitLeftMs = waitMs - (Date.now() - backlogStart);
+
+  let latest: Response | undefined;
+  let busyUntil: number | undefined;
+  const respond = (draft: Draft<View>): Response => {
+    const tx = begin(workspace, access, draft, latest ? Date.now() : start);
+    left.plan = planned?.plan(tx.view) ?? left.plan;
+    const canWait = Date.now() < Math.min(busyUntil ?? Number.POSITIVE_INFINITY, start + GIT_MS);
+    const decision = decide(tx, signal, { capabilities, facts, plan: left.plan, late: false, identity, canWait });
+    const occasion = {
+      access,
+      signal,
+      capabilities,
+      plan: left.plan,
+      analysis: planned?.analysis,
+      output: bodies.output,
+    };
+    latest = { tx, retry: decision.retry, ...output.answer(tx, decision, occasion) };
+    return latest;
+  };
+  const publish = (): Response =>
+    store.publish(respond, {
+      // Read after the first decision, so that a slow git does not use up the wait.
+      get deadline() {
+        return Math.min(Date.now() + waitLeftMs, start + LAST_WAIT_MS);
+      },
+      intake: () => ({ ...left, wasRefused: latest?.retry || latest?.reply.refusal !== undefined }),
+      // Under the lock, so that two hooks of one session cannot both deliver the same news.
+      published({ tx, reply, shown, retry }) {
+        for (const problem of access.problems) output.fail(problem);
+        if (retry) return;
+        output.reply(reply);
+        if (shown) tx.emit(shown.session, shown.body);
+      },
+    });
+
+  let published = attempt(publish);
+  for (busyUntil = Date.now() + BUSY_MS; published?.retry; published = attempt(publish)) Bun.sleepSync(BUSY_POLL_MS);
+  // A peer's work is worth guarding, and copying, even when nothing can be recorded.
+  if (!published) {
+    access.save(latest?.tx.saves.filter(({ kind }) => kind === "copy") ?? []);
+    output.reply({ refusal: latest?.reply.refusal });
+    return;
+  }
+
+  if (drains(signal)) {
+    try {
+      store.drain(start + waitMs);
+    } catch (error) {
+      // The rows are safe in the WAL, and the next boundary takes them.
+      if (codeOf(error) !== "LOCK_TIMEOUT") output.fail(error);
+    }
+  }
+  const hasTimeToTidy = signal.kind === "session_start" || signal.kind === "stop";
+  if (hasTimeToTidy && tidyIsDue(checkout)) tidy(checkout, published.tx.view);
+}
+
+/** The same for the same command in the same place, or the same paths and text. */
+function identityOf(signal: Signal, { command, patch, edit }: Delivery["bodies"]): string | undefined {
+  if (signal.kind !== "tool_request" || (signal.call.action === "read" && command === undefined)) return undefined;
+  return Bun.hash(JSON.stringify([command ?? patch ?? [signal.call.paths, edit]])).toString(36);
+}
+
+function drains(signal: Signal): boolean {
+  const defer = process.env.HARNERY_EXPERIMENT_DEFER_V3_DRAIN;
+  return defer === "0" || (defer !== "1" && isBoundary(signal));
+}

@@ -1,0 +1,172 @@
+import {
+  distinct,
+  type FileRef,
+  mentionsIn,
+  type Plan,
+  type ReportedCall,
+  type Signal,
+  type Touch,
+  type View,
+} from "@abreast/coord";
+import { Repository, statOf, writeTarget } from "@abreast/git";
+import type { Analysis, Effect } from "@abreast/guard";
+import { applyEdit, type Delivery } from "@abreast/hooks";
+import type { Access } from "../access/access.ts";
+import { fileAt } from "../places.ts";
+import { hazardsOf, subjectsOf } from "./hazards.ts";
+import { guard } from "./lazy-guard.ts";
+
+/** A command that reaches more files than this is not worth a claim on each beforehand. */
+const MOST_FORESEEN = 100;
+const MOST_READS = 50;
+
+/** What a call would do. */
+export interface PlannedCall {
+  call: ReportedCall;
+  /** Whole directories are resolved against the claims, which can change between one decision and the next. */
+  plan(view: View): Plan;
+  analysis?: Analysis;
+}
+
+export interface PlanningContext {
+  access: Access;
+  /** The view as it is before the decision. */
+  peek(): View;
+  deadline: number;
+}
+
+export function emptyPlan({ checkout }: Access): Plan {
+  return { worktree: checkout.worktree.name, touches: [], stashes: [] };
+}
+
+/** An edit's result is planned too, since it says what the edit did. A command is read only once, when it is requested. */
+export function planCall(
+  context: PlanningContext,
+  signal: Signal,
+  bodies: Delivery["bodies"],
+): PlannedCall | undefined {
+  if (signal.kind !== "tool_request" && signal.kind !== "tool_result") return undefined;
+  const { access } = context;
+  const { call, cwd } = signal;
+  if (call.action === "edit") {
+    const touches = bodies.patch ? touchesOfPatch(access, cwd, bodies.patch) : touchesOfEdit(access, cwd, call, bodies);
+    return { call, plan: () => planOf(access, touches) };
+  }
+  if (signal.kind === "tool_result") return undefined;
+  if (bodies.command !== undefined) return planCommand(context, cwd, call, bodies.command);
+  const reads = filesAt(access, cwd, call.reads ?? []);
+  return { call, plan: () => ({ ...emptyPlan(access), reads }) };
+}
+
+function touchesOfEdit(access: Access, cwd: string, call: ReportedCall, { edit }: Delivery["bodies"]): Touch[] {
+  const how = edit && "content" in edit ? undefined : "patch";
+  const apply = edit && ((before: Buffer | undefined) => applyEdit(edit, before));
+  return call.paths.flatMap((path) =>
+    filesAt(access, cwd, [path]).map((file): Touch => {
+      const touch = { file, sweep: false, byTool: true };
+      return call.deletes?.includes(path) ? { ...touch, kind: "delete" } : { ...touch, kind: "write", how, apply };
+    }),
+  );
+}
+
+function touchesOfPatch(access: Access, cwd: string, patch: string): Touch[] {
+  return guard()
+    .readCodexPatch(patch)
+    .flatMap(({ path, removed, adds, from, apply }) =>
+      filesAt(access, cwd, [path]).map((file): Touch => {
+        const touch = { file, sweep: false, byTool: true };
+        if (removed) return { ...touch, kind: "delete" };
+        // A move replaces whatever is at its target, with a text that comes from another file.
+        return from ? { ...touch, kind: "write" } : { ...touch, kind: "write", how: adds ? undefined : "patch", apply };
+      }),
+    );
+}
+
+function planCommand(
+  { access, peek, deadline }: PlanningContext,
+  cwd: string,
+  call: ReportedCall,
+  command: string,
+): PlannedCall {
+  const answers = new Map<string, string | undefined>();
+  const git = (dir: string, args: readonly string[]): string | undefined => {
+    const key = JSON.stringify([dir, args]);
+    if (!answers.has(key)) answers.set(key, new Repository(dir).ask(args));
+    return answers.get(key);
+  };
+  const watched = (): string[] =>
+    peek()
+      .claims.list()
+      .flatMap(({ file }) => access.files.pathOf(file) ?? []);
+  const analysis = guard().analyse(command, { cwd, env: process.env, git, deadline, watched });
+  const { invokesCli, movesHead, formatsOnly, gitVerbs, doubt } = analysis;
+  const action = actionOf(analysis);
+  const isStashInDoubt = doubt !== undefined && gitVerbs.includes("stash");
+  const stashes = isStashInDoubt ? access.stashes() : analysis.stashUses.map(({ commit }) => commit);
+  const reads = filesAt(access, cwd, analysis.reads.slice(0, MOST_READS));
+  // What a script's sweep merely may write, as a formatter's does, is claimed afterwards if it really changed.
+  const matters = (view: View, { file, kind, sweep }: Touch): boolean =>
+    action !== "script" || kind !== "write" || !sweep || view.claims.get(file) !== undefined;
+  const touches = (view: View): Touch[] =>
+    analysis.effects.flatMap((effect) => touchesOf(access, view, effect)).filter((touch) => matters(view, touch));
+  const hazards = hazardsOf(access.checkout, cwd, analysis);
+  const mentions = action === "script" ? mentionsIn(command) : undefined;
+  return {
+    call: {
+      ...call,
+      action,
+      invokesCli,
+      movesHead,
+      mentions,
+      formats: formatsOnly,
+      subjects: subjectsOf(analysis),
+      detaches: analysis.detaches,
+      runsCode: analysis.runsCode,
+      commits: gitVerbs.includes("commit"),
+    },
+    plan: (view) => ({ ...planOf(access, touches(view)), stashes, reads, hazards }),
+    analysis,
+  };
+}
+
+/** Only a script has the tree compared afterwards, which is also how moved files and new stashes are found. */
+function actionOf({ writes, effects, gitVerbs }: Analysis): ReportedCall["action"] {
+  // These can make committed lines uncommitted again without touching a file.
+  if (gitVerbs.includes("reset") || gitVerbs.includes("update-ref")) return "script";
+  if (writes === "none") return "read";
+  const changing = effects.filter(({ kind }) => kind !== "stage" && kind !== "commit");
+  const isBroad = changing.length > MOST_FORESEEN || changing.some(mayReachMore);
+  return writes === "unknown" || isBroad ? "script" : "shell";
+}
+
+/** By the time it runs, as after a permission dialog, it may take files that it would not take now. */
+function mayReachMore({ kind, tree, sweep }: Effect): boolean {
+  return tree || kind === "discard" || (kind === "delete" && sweep);
+}
+
+function touchesOf(access: Access, view: View, { path, tree, ...effect }: Effect): Touch[] {
+  const target = fileAt(access.checkout, path);
+  if (!tree) return target?.path ? [{ ...effect, file: target }] : [];
+
+  const isInside = (file: FileRef): boolean =>
+    access.files.pathOf(file)?.startsWith(path.replace(/\/?$/, "/")) ?? false;
+  const held = view.claims.list().map(({ file }) => file);
+  const free = target && effect.kind !== "write" ? access.uncommitted(target.worktree) : [];
+  // Git, and a formatter, do not go into a worktree that lies inside theirs.
+  const isReached = (file: FileRef): boolean =>
+    effect.kind === "delete" || !target || file.worktree === target.worktree;
+  return distinct([...held, ...free])
+    .filter((file) => isInside(file) && isReached(file))
+    .map((file) => ({ ...effect, file, sweep: true }));
+}
+
+function filesAt({ checkout }: Access, cwd: string, paths: readonly string[]): FileRef[] {
+  return paths.flatMap((path) => {
+    const target = writeTarget(cwd, path);
+    return (!statOf(target)?.isDirectory() && fileAt(checkout, target)) || [];
+  });
+}
+
+function planOf(access: Access, touches: Touch[]): Plan {
+  return { ...emptyPlan(access), ...(touches[0] && { worktree: touches[0].file.worktree }), touches };
+}

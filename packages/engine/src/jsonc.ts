@@ -1,0 +1,38 @@
+import { readFileSync } from "node:fs";
+import { codeOf, messageOf } from "@abreast/events-v3";
+// The package's default entry loads its parts through a `require` that `bun build --compile` cannot follow.
+import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser/lib/esm/main.js";
+import { CliError } from "./errors.ts";
+
+/** Reads JSON that people edit. `text` keeps its byte order mark; an empty file has the value undefined. */
+export function readJsonc(path: string): { text: string; value: unknown } | undefined {
+  const text = readText(path);
+  if (text === undefined) return undefined;
+  const tree = jsoncTree(text, path);
+  return { text, value: tree && getNodeValue(tree) };
+}
+
+/** The syntax tree, with offsets into `text`. Undefined when the text holds only space and comments. */
+export function jsoncTree(text: string, path: string): Node | undefined {
+  const errors: ParseError[] = [];
+  const tree = parseTree(text.replace(/^\uFEFF/, " "), errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [first] = errors;
+  if (!first) return tree;
+  const cause = printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&");
+  const line = lineAt(text, first.offset);
+  throw new CliError(`${path}, line ${line}: not valid JSON (${cause.toLowerCase()}).`, "Correct that line.");
+}
+
+export function lineAt(text: string, offset: number): number {
+  return text.slice(0, offset).split(/\r\n|\r|\n/).length;
+}
+
+function readText(path: string): string | undefined {
+  try {
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(path));
+  } catch (error) {
+    if (codeOf(error) === "ENOENT") return undefined;
+    if (error instanceof TypeError) throw new CliError(`${path} is not UTF-8 text.`, "Save it as UTF-8.");
+    throw new CliError(`Cannot read ${path}: ${messageOf(error)}`, "Make it a file that you can read.");
+  }
+}

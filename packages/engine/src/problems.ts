@@ -1,0 +1,12 @@
+import type { BranchProblem } from "./branch/problems.ts";
+import type { CommitProblem } from "./commit/problems.ts";
+import type { UpdateProblem } from "./update/problems.ts";
+
+/** Why a command did nothing, as facts. packages/render has the words. */
+export type Problem = BranchProblem | CommitProblem | UpdateProblem;
+
+export class Declined extends Error {
+  constructor(readonly problem: Problem) {
+    super(problem.why);
+  }
+}

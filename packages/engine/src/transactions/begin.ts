@@ -1,0 +1,35 @@
+import { endDeadSessions, refreshClaims, Transaction, type View } from "@abreast/coord";
+import type { Draft } from "@abreast/events-v3";
+import { Access } from "../access/access.ts";
+import type { Workspace } from "../workspace.ts";
+
+/** Starts a decision. What it saves is written before its events, if they are. */
+export function begin(
+  { settings }: Pick<Workspace, "settings">,
+  access: Access,
+  draft: Draft<View>,
+  now: number,
+): Transaction {
+  access.git.forgetHeads();
+  const tx = new Transaction(draft, access, settings, now);
+  draft.beforeAppend = () => access.save(tx.saves.splice(0));
+  return tx;
+}
+
+/** Makes a decision, and stores none of it. */
+export function dryRun<R>(
+  workspace: Pick<Workspace, "checkout" | "settings" | "store">,
+  decide: (tx: Transaction, access: Access) => R,
+): R {
+  const access = new Access(workspace.checkout, { readOnly: true });
+  return workspace.store.dryRun((draft) => decide(begin(workspace, access, draft, Date.now()), access));
+}
+
+/** A dry run whose view has what has happened since the last hook: commits, losses, the person's edits. */
+export function currentState(workspace: Pick<Workspace, "checkout" | "settings" | "store">): Transaction {
+  return dryRun(workspace, (tx) => {
+    endDeadSessions(tx, Number.POSITIVE_INFINITY);
+    refreshClaims(tx, { glance: "all", worktree: workspace.checkout.worktree.name });
+    return tx;
+  });
+}

@@ -1,0 +1,108 @@
+import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import {
+  applyRequest,
+  inSameGroup,
+  joinAs,
+  Rejected,
+  type Rejection,
+  type Request,
+  requestSchema,
+  type View,
+} from "@abreast/coord";
+import type { Draft } from "@abreast/events-v3";
+import type { Checkout } from "@abreast/git";
+import { statOf } from "@abreast/git";
+import * as v from "valibot";
+import type { Access } from "../access/access.ts";
+import { CliError } from "../errors.ts";
+import { Copies, copiesOf } from "../rescue/copies.ts";
+import type { Workspace } from "../workspace.ts";
+import { begin } from "./begin.ts";
+
+// A command that cannot write the state, as in a sandbox, leaves a request for a hook to apply.
+
+interface LeftRequest {
+  client: string;
+  session: string;
+  request: Request;
+}
+
+interface Recording {
+  deadline: number;
+  session?: string;
+  /** The words in which a session of that client is told why its request lost. */
+  explain(rejection: Rejection, client: string): string;
+}
+
+export function leaveRequest({ checkout, store }: Workspace, left: LeftRequest): void {
+  store.spool(privately(requestsDir(checkout))).leave(left);
+}
+
+/** Where a command in a sandbox saves what it replaces, until a hook moves that to the rescue copies. */
+export function sandboxCopies(checkout: Checkout): Copies {
+  return new Copies(privately(`${requestsDir(checkout)}-rescue`));
+}
+
+/** Applies the requests of one session's group, or with no session everyone's. One that lost is reported to its sender. */
+export function recordRequests(
+  workspace: Workspace,
+  access: Access,
+  { deadline, session, explain }: Recording,
+): number {
+  const { checkout, store } = workspace;
+  return eachRequest(workspace, deadline, ({ client, session: sender, request }) => {
+    const wroteFiles = request.command === "restore" || request.command === "rewrite";
+    // A session that waits fires no hook, and any hook could take files that were written for damage.
+    const isUrgent = wroteFiles || (request.command === "wait" && !request.outcome);
+    if (session && !isUrgent && !inSameGroup(store.read(), sender, session)) return undefined;
+    return (draft) => {
+      if (wroteFiles) copiesOf(checkout).absorb(sandboxCopies(checkout));
+      const tx = begin(workspace, access, draft, Date.now());
+      joinAs(tx, client, sender);
+      try {
+        applyRequest(tx, sender, request);
+      } catch (error) {
+        if (!(error instanceof Rejected)) throw error;
+        const reason = explain(error.rejection, client);
+        tx.emit(sender, { type: "request.rejected", command: request.command, reason: reason.replaceAll("\n", " ") });
+      }
+    };
+  });
+}
+
+/** The requests that a session has left and no hook has applied yet. */
+export function pendingRequests(workspace: Workspace, session: string): Request[] {
+  const pending: Request[] = [];
+  eachRequest(workspace, Date.now(), (left) => void (left.session === session && pending.push(left.request)));
+  return pending;
+}
+
+function eachRequest(
+  { checkout, store }: Workspace,
+  deadline: number,
+  handle: (left: LeftRequest) => ((draft: Draft<View>) => void) | undefined,
+): number {
+  const dir = requestsDir(checkout);
+  if (!statOf(dir) || !isPrivate(dirname(dir))) return 0;
+  const parse = (payload: unknown): LeftRequest =>
+    v.parse(v.object({ client: v.string(), session: v.string(), request: requestSchema() }), payload);
+  return store.spool(dir).record((payload) => handle(parse(payload)), { deadline });
+}
+
+/** Under `/tmp` itself, because a sandbox and its hooks may each have their own TMPDIR. */
+function requestsDir({ stateDir }: Checkout): string {
+  return `/tmp/abreast-${process.getuid?.()}/${Bun.hash(stateDir).toString(16)}`;
+}
+
+function privately(dir: string): string {
+  mkdirSync(dirname(dir), { recursive: true, mode: 0o700 });
+  if (!isPrivate(dirname(dir))) throw new CliError(`${dirname(dir)} is not yours alone.`, "Delete it, and try again.");
+  return dir;
+}
+
+/** Anyone can create a directory in `/tmp`, and could speak for our sessions through it. */
+function isPrivate(dir: string): boolean {
+  const stats = statOf(dir);
+  return stats?.isDirectory() === true && stats.uid === process.getuid?.() && (stats.mode & 0o077) === 0;
+}

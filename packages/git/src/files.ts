@@ -1,0 +1,62 @@
+import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats, statSync } from "node:fs";
+import { basename, dirname, isAbsolute, resolve } from "node:path";
+import { codeOf } from "@abreast/events-v3";
+import { realPath } from "./locate.ts";
+
+/** The stamp of a file that does not exist. */
+const ABSENT = "absent";
+
+/** As many links in a row as Linux follows. */
+const MOST_LINKS = 40;
+
+/** The file that a write to `path` lands in, through every link, a dangling one too. */
+export function writeTarget(cwd: string, path: string): string {
+  // Not `resolve`, which would drop a `..` before the link in front of it is followed.
+  let target = realPath(isAbsolute(path) ? path : `${cwd}/${path}`);
+  for (let links = 0; links < MOST_LINKS && statOf(target)?.isSymbolicLink(); links += 1) {
+    target = realPath(resolve(dirname(target), readlinkSync(target)));
+  }
+  return target;
+}
+
+export function statOf(path: string): Stats | undefined {
+  try {
+    return lstatSync(onDisk(path), { throwIfNoEntry: false });
+  } catch (error) {
+    // A path that cannot exist, or be reached, is as absent as one that does not.
+    if (["ENOTDIR", "ENAMETOOLONG", "ELOOP", "EACCES", "ERR_INVALID_ARG_VALUE"].includes(codeOf(error) ?? ""))
+      return undefined;
+    throw error;
+  }
+}
+
+/** A program can set a file's modification time back, but not its change time. */
+export function stampOf(stats: Stats | undefined): string {
+  return stats ? `${Math.round(stats.ctimeMs * 1000).toString(36)}-${stats.size.toString(36)}` : ABSENT;
+}
+
+/** What git would store for the file: its bytes, or a link's target. */
+export function contentOf(path: string, stats: Stats): Buffer | undefined {
+  if (stats.isSymbolicLink()) return readlinkSync(onDisk(path), "buffer");
+  return stats.isFile() ? readFileSync(onDisk(path)) : undefined;
+}
+
+/** Git cannot be given a name that is not UTF-8, so such a file is guarded, but cannot be committed or discarded. */
+export function hasUtf8Name(path: string): boolean {
+  return Buffer.from(path).equals(Buffer.from(onDisk(path)));
+}
+
+/** Paths are text, with U+FFFD for bytes that are not UTF-8. This finds the bytes again, while the file exists. */
+function onDisk(path: string): string | Buffer {
+  if (!path.includes("\uFFFD")) return path;
+  const [directory, name] = [onDisk(dirname(path)), basename(path)];
+  const isListable = existsSync(directory) && statSync(directory).isDirectory();
+  const entry = isListable
+    ? readdirSync(directory, "buffer").find((bytes) => `${Buffer.from(bytes)}` === name)
+    : undefined;
+  return Buffer.concat([directory, "/", entry ?? name].map((part) => Buffer.from(part)));
+}
+
+export function blobId(content: Uint8Array): string {
+  return new Bun.CryptoHasher("sha1").update(`blob ${content.length}\0`).update(content).digest("hex");
+}

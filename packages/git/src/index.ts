@@ -1,0 +1,31 @@
+export {
+  type Entry,
+  type EntryChange,
+  fileMode,
+  MOST_PATHSPECS,
+  RAW_DIFF,
+  readRawDiff,
+  readTreeListing,
+  sameEntry,
+} from "./entries.ts";
+export { blobId, contentOf, hasUtf8Name, stampOf, statOf, writeTarget } from "./files.ts";
+export { branchOf, headOf, type Remember, stashCommits } from "./head.ts";
+export { findHooks, HookRunner } from "./hooks.ts";
+export {
+  type Checkout,
+  findCheckout,
+  nearestCheckout,
+  PRIVATE_TREE_MARK,
+  realPath,
+  type Worktree,
+  worktreeNamed,
+} from "./locate.ts";
+export { runInTree } from "./private-tree/command.ts";
+export type { Progress } from "./private-tree/parts.ts";
+export { parentsOf, removeAndPrune } from "./private-tree/paths.ts";
+export { expirePrivateTrees, removePrivateTrees } from "./private-tree/slots.ts";
+export { type PrivateTree, type PrivateTreeOptions, withPrivateTree } from "./private-tree/tree.ts";
+export { GitError, type GitProblem } from "./problems.ts";
+export { Repository, setGitDeadline } from "./repository.ts";
+export type { SelectedFile, Selection } from "./selection.ts";
+export { StatusReader } from "./status-reader.ts";

@@ -1,0 +1,144 @@
+import { join } from "node:path";
+import {
+  type Entry,
+  type EntryChange,
+  fileMode,
+  MOST_PATHSPECS,
+  RAW_DIFF,
+  readRawDiff,
+  readTreeListing,
+  sameEntry,
+} from "./entries.ts";
+import { contentOf, stampOf, statOf } from "./files.ts";
+import { GitError } from "./problems.ts";
+import type { Environment, Repository } from "./repository.ts";
+import type { SelectedFile } from "./selection.ts";
+import { writeTree } from "./write-tree.ts";
+
+interface NewCommit {
+  tree: string;
+  parent: string | undefined;
+  message: string;
+  /** Another author than the user, as git writes an identity. */
+  author?: string;
+}
+
+/** A repository's blobs, trees and commits. Filters and line-end conversion stand between a file and its blob, so git does all the hashing. */
+export class Objects {
+  constructor(private readonly git: Repository) {}
+
+  /** Stands for a commit that may not exist yet. The empty tree's id depends on the object format. */
+  treeOrEmpty(commit: string | undefined): string {
+    return commit ?? this.git.require(["hash-object", "-t", "tree", "--stdin"], { input: "" }).stdout.trim();
+  }
+
+  changesBetween(from: string | undefined, to: string): EntryChange[] {
+    return readRawDiff(this.git.require(["diff-tree", "-r", ...RAW_DIFF, this.treeOrEmpty(from), to, "--"]).stdout)
+      .changes;
+  }
+
+  /** Looks up a revision's files by path. */
+  entriesOf(revision: string | undefined, paths: readonly string[]): Map<string, Entry> {
+    if (!revision || paths.length === 0) return new Map();
+    const wanted = new Set(paths);
+    const only = paths.length > MOST_PATHSPECS ? [] : paths;
+    const { stdout } = this.git.require(["--literal-pathspecs", "ls-tree", "-r", "-z", revision, "--", ...only]);
+    return new Map(readTreeListing(stdout).filter(([path]) => wanted.has(path)));
+  }
+
+  /** An entry's content as a checkout would write it. */
+  checkedOut(path: string, { mode, id }: Entry): Buffer {
+    return mode === "120000"
+      ? this.readBlob(id)
+      : this.git.require(["cat-file", "--filters", `--path=${path}`, id]).bytes;
+  }
+
+  /** With line-end conversion, a blob has two working forms. This gives the one that is like the file as it is. Texts are latin1. */
+  withLineEndsOf<Version extends { text: string }>(
+    blob: { path: string; id: string },
+    version: Version,
+    like: Version,
+  ): Version {
+    const hasCrlf = like.text.includes("\r\n");
+    if (hasCrlf === version.text.includes("\r\n")) return version;
+    const text = version.text.replace(/\r?\n/g, hasCrlf ? "\r\n" : "\n");
+    const { stdout } = this.git.run(["hash-object", "--stdin", `--path=${blob.path}`], {
+      input: Buffer.from(text, "latin1"),
+    });
+    return stdout.trim() === blob.id ? { ...version, text } : version;
+  }
+
+  /** Stores files as `git add` would on top of `base`, and gives those that then differ from it. */
+  storeFiles(base: string | undefined, files: readonly SelectedFile[]): EntryChange[] {
+    const paths = files.map(({ path }) => path);
+    const entries = this.entriesOf(base, paths);
+    const stored = this.storeWorkingFiles(files);
+    return files.flatMap((file) => {
+      const before = entries.get(file.path);
+      const after = this.storeFile(file, before, stored.get(file.path));
+      return sameEntry(before, after) ? [] : { path: file.path, before, after };
+    });
+  }
+
+  storeFile({ path, content, mode }: SelectedFile, before?: Entry, knownId?: string): Entry | undefined {
+    if (!content) return undefined;
+    if (mode === "120000") return { mode, id: this.storeBlob(content) };
+    const id = knownId ?? this.storeBlob(content, path);
+    return { mode, id: this.keepsCrlf(content, id, before) ? this.storeBlob(content) : id };
+  }
+
+  /** The tree of `base` with those changes. */
+  writeTree(base: string | undefined, changes: readonly EntryChange[]): string {
+    return writeTree(this.git, base, changes);
+  }
+
+  /** `git commit-tree` applies the user's identity, but not the setting that signs every commit. */
+  createCommit({ tree, parent, message, author }: NewCommit): string {
+    const signs = this.git.config("commit.gpgSign", "bool") === "true";
+    const args = ["commit-tree", ...(signs ? ["-S"] : []), ...(parent ? ["-p", parent] : []), tree];
+    const options = { input: message, env: author ? authorVariables(author) : {} };
+    const { ok, stdout, stderr } = this.git.run(["-c", "i18n.commitEncoding=UTF-8", ...args], options);
+    if (!ok) throw new GitError({ why: "commit_failed", stderr });
+    return stdout.trim();
+  }
+
+  /** With a path, the content goes through that path's filters. */
+  private storeBlob(content: Buffer, path?: string): string {
+    const filters = path === undefined ? "--no-filters" : `--path=${path}`;
+    return this.git.require(["hash-object", "-w", "--stdin", filters], { input: content }).stdout.trim();
+  }
+
+  private readBlob(id: string): Buffer {
+    return this.git.require(["cat-file", "blob", id]).bytes;
+  }
+
+  /** Most files have one author, and so are on disk just as selected. One git stores all of those. */
+  private storeWorkingFiles(files: readonly SelectedFile[]): Map<string, string> {
+    const { root } = this.git;
+    const onDisk = files.flatMap(({ path, content }) => {
+      const stats = /^"|[\r\n]/.test(path) ? undefined : statOf(join(root, path));
+      const isSame = stats?.isFile() && content && contentOf(join(root, path), stats)?.equals(content);
+      return isSame ? { path, stamp: stampOf(stats) } : [];
+    });
+    const input = onDisk.map(({ path }) => `${path}\n`).join("");
+    const ids = input ? this.git.run(["hash-object", "-w", "--stdin-paths"], { input }).stdout.split("\n") : [];
+    return new Map(
+      onDisk.flatMap(({ path, stamp }, at) =>
+        ids[at] && stampOf(statOf(join(root, path))) === stamp ? [[path, ids[at]]] : [],
+      ),
+    );
+  }
+
+  /** `git add` leaves CRLF in a file that was committed with it, where `hash-object` would change every line. */
+  private keepsCrlf(content: Buffer, id: string, before: Entry | undefined): boolean {
+    if (!before || !fileMode(before) || !content.includes("\r\n")) return false;
+    if (!this.readBlob(before.id).includes("\r\n")) return false;
+    return this.readBlob(id).toString("latin1") === content.toString("latin1").replaceAll("\r\n", "\n");
+  }
+}
+
+/** From an identity as git writes it: `Ada <ada@example.com> 1700000000 +0100`. */
+export function authorVariables(identity: string): Environment {
+  const [, name, email, date] = /^(.*?) ?<(.*)> (.*)$/.exec(identity) ?? [];
+  return { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: `@${date}` };
+}

@@ -1,0 +1,109 @@
+import { Index } from "./index-file.ts";
+import { Objects } from "./objects.ts";
+import { GitError } from "./problems.ts";
+import { Refs } from "./refs.ts";
+
+/** Variables that would point git at another repository or index, or change what a pathspec means. */
+const STEERING = /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|\w+_PATHSPECS)$/;
+
+export type Environment = Record<string, string | undefined>;
+
+export interface GitOptions {
+  input?: string | Uint8Array;
+  env?: Environment;
+  /** Lets `git status` save what it learns in the index. Only for a repository that nobody else is using. */
+  refreshes?: boolean;
+  /** Passes git's standard error on as it comes. That is where a hook's output goes. */
+  showsErrors?: boolean;
+}
+
+export interface GitResult {
+  ok: boolean;
+  /** Null when git was stopped at the deadline, or never started. */
+  code: number | null;
+  bytes: Buffer;
+  readonly stdout: string;
+  stderr: string;
+}
+
+let deadline: number | undefined;
+
+/** From now on, every git of this process is stopped at that time. A git that hangs must not hang an agent with it. */
+export function setGitDeadline(epochMs: number): void {
+  deadline = epochMs;
+}
+
+/** This process's environment, in which git finds its repository by the working directory. */
+export function gitEnvironment(): Environment {
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !STEERING.test(name)));
+}
+
+/** One working tree and its repository. Making one costs nothing: each question starts a git. */
+export class Repository {
+  readonly objects = new Objects(this);
+  readonly refs = new Refs(this);
+  readonly index = new Index(this);
+
+  constructor(
+    readonly root: string,
+    private readonly env: Environment = {},
+  ) {}
+
+  /** The same repository with more variables for every git, such as another `GIT_OBJECT_DIRECTORY`. */
+  with(env: Environment): Repository {
+    return new Repository(this.root, { ...this.env, ...env });
+  }
+
+  withIndex(path: string | undefined): Repository {
+    return this.with({ GIT_INDEX_FILE: path });
+  }
+
+  /** Runs git without optional locks, so that it never fights an agent's own git over `index.lock`. */
+  run(args: readonly string[], options: GitOptions = {}): GitResult {
+    const timeout = deadline && deadline - Date.now();
+    if (timeout !== undefined && timeout <= 0) return resultOf(null, Buffer.alloc(0), "ETIMEDOUT");
+    const inherited = gitEnvironment();
+    // A client may start its hooks with a bare PATH, or none.
+    const PATH = [inherited.PATH, "/usr/bin:/usr/local/bin:/opt/homebrew/bin"].filter(Boolean).join(":");
+    const locks = options.refreshes ? [] : ["--no-optional-locks"];
+    const child = Bun.spawnSync(["git", ...locks, "-C", this.root, ...args], {
+      env: { ...inherited, PATH, ...this.env, ...options.env },
+      stdin: options.input === undefined ? "ignore" : Buffer.from(options.input),
+      stderr: options.showsErrors ? "inherit" : "pipe",
+      timeout,
+    });
+    if (child.exitedDueToTimeout) return resultOf(null, child.stdout, "ETIMEDOUT");
+    return resultOf(child.exitCode, child.stdout, child.stderr?.toString().trim() ?? "");
+  }
+
+  /** Git's standard output, or undefined where failing is an answer: no such ref, alias or repository. */
+  ask(args: readonly string[]): string | undefined {
+    const { ok, stdout } = this.run(args, { env: { LANGUAGE: "en" } });
+    return ok ? stdout : undefined;
+  }
+
+  /** As `run`, for a step that has to succeed. */
+  require(args: readonly string[], options?: GitOptions): GitResult {
+    const result = this.run(args, options);
+    if (result.ok) return result;
+    const command = args.find((arg) => /^[a-z][a-z-]*$/.test(arg)) ?? "";
+    throw new GitError({ why: "git_failed", command, stderr: result.stderr });
+  }
+
+  /** A setting's last value. With `type`, git puts it in its one canonical form. */
+  config(key: string, type?: "bool" | "path"): string | undefined {
+    return this.ask(["config", ...(type ? [`--type=${type}`] : []), "--get", key])?.trim();
+  }
+}
+
+function resultOf(code: number | null, bytes: Buffer, stderr: string): GitResult {
+  return {
+    ok: code === 0,
+    code,
+    bytes,
+    stderr,
+    get stdout() {
+      return bytes.toString();
+    },
+  };
+}
