@@ -1,5 +1,6 @@
 export type { Event, EventOf } from "@abreast/events-v3";
 export * from "./access.ts";
+export { authorsOn, changesOn, holdingsOn, stackUnder } from "./branches.ts";
 export * from "./change.ts";
 export { mentionsIn } from "./claims/attribution.ts";
 export { type Party, partyOf } from "./claims/authors.ts";

@@ -1,5 +1,6 @@
 import { LIFECYCLES, processSchema, WAIT_OUTCOMES } from "@abreast/events-v3";
 import * as v from "valibot";
+import { branchRequestSchema, recordBranches } from "./branches.ts";
 import { release, reserve } from "./claims/reservations.ts";
 import { copiesRestored, type Rewrite, storeRewrites } from "./claims/rewrites.ts";
 import { MOST_NOTICES } from "./fold/notices.ts";
@@ -40,6 +41,7 @@ export function requestSchema() {
       rewrites: v.array(v.custom<Rewrite>((input) => v.is(v.object({ file: fileSchema() }), input))),
     }),
     ownCommitSchema(),
+    branchRequestSchema(),
   ]);
 }
 
@@ -78,6 +80,9 @@ export function applyRequest(tx: Transaction, actor: string, request: Request): 
       break;
     case "rewrite":
       storeRewrites(tx, actor, request.rewrites);
+      break;
+    case "branch":
+      recordBranches(tx, actor, request);
       break;
     case "commit":
       recordOwnCommit(tx, actor, request);

@@ -1,4 +1,4 @@
-import type { EventOf, Facts, FileState, Process, Share } from "@abreast/events-v3";
+import type { Branch, EventOf, Facts, FileState, Process, Share } from "@abreast/events-v3";
 import type { ClaimTable } from "./claim-table.ts";
 
 // Apart from its claims the view is plain JSON, so that a snapshot is one parse. Times are milliseconds since the epoch.
@@ -17,9 +17,16 @@ export interface View {
   commits: Commit[];
   /** By worktree: the session that checked out its branch, if one did. */
   switches: Record<string, { by: string; to: string; inferred?: true }>;
+  /** The applied branches, oldest first. */
+  branches: KnownBranch[];
+  /** The last few that have been unapplied or finished, so that they come back with their targets. */
+  unapplied: KnownBranch[];
   /** Client to the time of its last hook. */
   heardFrom: Record<string, number>;
 }
+
+/** `at` is the time of its last event. */
+export type KnownBranch = Branch & { worktree: string; at: number };
 
 export type Activity = EventOf<"activity.changed">["activity"];
 export type Lifecycle = EventOf<"lifecycle.set">["lifecycle"];
@@ -180,6 +187,7 @@ export type Notice = { id: string } & (
   | { kind: "stale_read"; path: string; by: string; lines: [number, number][] }
   | { kind: "deadlock"; cycle: string[]; yielder: string }
   | { kind: "commit_undone"; commits: string[]; in?: string; paths: string[]; isOwn: boolean; other: string }
+  | { kind: "merged"; path: string; markers?: true; lines: [number, number][]; branch?: string }
   | { kind: "head_moved"; from: string; to: string }
   | { kind: "rejected"; command: string; reason: string }
 );

@@ -73,6 +73,44 @@ export const WAIT_OUTCOMES = ["claimed", "timed_out", "holder_idle", "yielded", 
 /** `finished`: the client does not say how it went. `abandoned`: the client never closed it. */
 export const TOOL_OUTCOMES = ["succeeded", "failed", "refused", "interrupted", "finished", "abandoned"] as const;
 
+/** What git cannot tell us of a branch. The commits are full ids. */
+function branchSchema() {
+  return v.object({
+    name: text,
+    /** The branch that it will be merged into, or the one that it is stacked on. Empty if HEAD was detached. */
+    target: text,
+    /** What is laid in the working tree is the difference from `base` to `tip`. The ref may have moved since. */
+    base: text,
+    tip: text,
+    /** The author of lines that come with no other, such as a reviewer's. */
+    owner: text,
+    /** The last commit of its remote branch that it has taken in or pushed. */
+    remote: v.optional(text),
+    /** Our own rewrite of `remote`, which has all its work. A tip that descends from it may be pushed by force. */
+    rewrite: v.optional(text),
+    /** A later remote commit, which conflicts with the branch's own. Its lines are in the tree, and not yet on the ref. */
+    incoming: v.optional(text),
+    /** It was unapplied by a switch away from this branch, and is applied again on return. */
+    returnsOn: v.optional(text),
+  });
+}
+
+export function branchChangeSchema() {
+  return v.object({
+    worktree: v.optional(text),
+    how: v.picklist(["committed", "applied", "updated", "rebased", "pushed", "renamed", "unapplied", "finished"]),
+    branch: branchSchema(),
+    applied: v.boolean(),
+    /** Its name before it was renamed. */
+    was: v.optional(text),
+  });
+}
+
+/** Where a command merged other lines with an author's: it left conflict markers, or else kept the lines of both. */
+export function mergedWorkSchema() {
+  return v.object({ ...file, markers: flag, lines: v.array(v.tuple([count, count])), branch: v.optional(text) });
+}
+
 function body<const Type extends string, const Fields extends v.ObjectEntries>(type: Type, fields: Fields) {
   return v.object({ type: v.literal(type), ...fields });
 }
@@ -233,6 +271,8 @@ export function bodySchema() {
     body("commit.undone", { commits: v.array(text), by: text, in: v.optional(text), paths: v.array(text) }),
     /** The moves of HEAD up to this mark have been accounted for. */
     body("reflog.read", { worktree: v.optional(text), mark: count }),
+    body("branch.changed", branchChangeSchema().entries),
+    body("work.merged", mergedWorkSchema().entries),
     body("branch.switched", { worktree: v.optional(text), to: text, inferred: flag }),
     /** `listed`: the client keeps a list of such commands. `background.ended` says that its list is empty. */
     body("background.started", { worktree: v.optional(text), listed: flag }),
@@ -280,5 +320,7 @@ export type NewEvent = EventBody & Omit<Envelope, "id" | "intake">;
 export type Facts = v.InferOutput<ReturnType<typeof factsSchema>>;
 export type FileState = v.InferOutput<ReturnType<typeof stateSchema>>;
 export type Share = v.InferOutput<ReturnType<typeof shareSchema>>;
+export type Branch = v.InferOutput<ReturnType<typeof branchSchema>>;
+export type BranchChange = v.InferOutput<ReturnType<typeof branchChangeSchema>>;
 export type Origin = v.InferOutput<ReturnType<typeof originSchema>>;
 export type Process = v.InferOutput<ReturnType<typeof processSchema>>;

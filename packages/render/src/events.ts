@@ -49,6 +49,10 @@ function details(event: Event, label: Labeller): (string | false | undefined)[] 
       return [words(event.activity)];
     case "context.compacted":
       return [`${event.phase}, generation ${event.generation}`];
+    case "branch.changed":
+      return [quoted(event.branch.name), event.how, `at ${event.branch.tip.slice(0, 7)}`];
+    case "work.merged":
+      return [files([event.path], event.worktree), event.markers ? "has conflict markers" : "has both sides' lines"];
     case "head.moved":
       return [`from ${quoted(event.from)} to ${quoted(event.to)}`];
     case "turn.bounced":

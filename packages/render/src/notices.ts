@@ -1,4 +1,5 @@
 import type { Notice } from "@abreast/coord";
+import { mergedNotice } from "./branch.ts";
 import { type CommandFormat, command } from "./command-format.ts";
 import { harmOf, whoIs } from "./conflicts.ts";
 import { commitUndone, harmOfDanger } from "./hazards.ts";
@@ -47,6 +48,8 @@ function sentence(notice: Notice, paths: string[], format: CommandFormat): strin
       return `${cycleOf(notice.cycle)} ${oneLine(notice.yielder)} has been asked to yield.`;
     case "commit_undone":
       return commitUndone(notice);
+    case "merged":
+      return mergedNotice(notice, files, format);
     case "head_moved":
       return `HEAD moved from ${quoted(notice.from, 80)} to ${quoted(notice.to, 80)}. Files may differ, and commits now go there.`;
     case "rejected":

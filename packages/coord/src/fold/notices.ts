@@ -51,6 +51,11 @@ export function postNotices(view: View, event: Event): void {
         post(view, member, { id, kind: "deadlock", cycle: event.cycle?.map(label) ?? [], yielder: label(actor) });
       }
       break;
+    case "work.merged": {
+      const { path, markers, lines, branch } = event;
+      post(view, actor, { id, kind: "merged", path, markers, lines, branch });
+      break;
+    }
     case "head.moved":
       post(view, actor, { id, kind: "head_moved", from: event.from, to: event.to });
       break;

@@ -1,4 +1,5 @@
 import type { Event, Projection } from "@abreast/events-v3";
+import { branchChanged } from "../branches.ts";
 import { type ClaimGroup, ClaimTable } from "../claim-table.ts";
 import { holdersOf } from "../files.ts";
 import type { Session, View } from "../view.ts";
@@ -39,6 +40,8 @@ export const projection: Projection<View, Omit<View, "claims"> & { groups: Claim
     stashes: {},
     commits: [],
     switches: {},
+    branches: [],
+    unapplied: [],
     heardFrom: {},
   }),
   apply,
@@ -49,11 +52,12 @@ export const projection: Projection<View, Omit<View, "claims"> & { groups: Claim
   unpack: ({ groups, ...rest }, parts) => ({ ...rest, claims: new ClaimTable(groups, parts) }),
 };
 
-/** The time before which no event bears on a session that has not ended, or on a claim. */
+/** The time before which no event bears on a session that has not ended, a claim or an applied branch. */
 export function oldestNeeded(view: View): number {
   const holders = new Set(view.claims.list().flatMap(({ claim }) => holdersOf(claim)));
   const needed = Object.values(view.sessions).filter((session) => !session.ended || holders.has(session.id));
-  return needed.reduce((oldest, session) => Math.min(oldest, session.firstSeenAt), Number.POSITIVE_INFINITY);
+  const branches = Math.min(...view.branches.map(({ at }) => at));
+  return needed.reduce((oldest, session) => Math.min(oldest, session.firstSeenAt), branches);
 }
 
 function apply(view: View, event: Event): void {
@@ -74,6 +78,9 @@ function apply(view: View, event: Event): void {
     case "work.disturbed":
     case "work.restored":
       applyClaim(view, event, at);
+      break;
+    case "branch.changed":
+      branchChanged(view, event, at);
       break;
     case "stash.pushed":
       setBounded(view.stashes, event.commit, event.instance_id, MOST_STASHES);
