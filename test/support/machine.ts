@@ -2,6 +2,7 @@ import { afterAll, setDefaultTimeout } from "bun:test";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { testProgram } from "./program.ts";
 
 export const PACKAGE_ROOT = join(import.meta.dir, "../..");
 
@@ -39,9 +40,9 @@ export class Machine {
     afterAll(() => fs.rmSync(this.root, { recursive: true, force: true }));
   }
 
-  /** Puts this checkout's CLI on PATH, as a global install would. */
+  /** Puts this checkout's program on PATH. Its `init` installs a copy of it as the hook. */
   withAgents(): this {
-    fs.symlinkSync(join(PACKAGE_ROOT, "apps/cli/bin/agents.ts"), join(this.bin, "agents"));
+    fs.symlinkSync(testProgram(), join(this.bin, "agents"));
     return this;
   }
 

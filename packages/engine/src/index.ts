@@ -10,6 +10,7 @@ export type { CommitProblem } from "./commit/problems.ts";
 export { CliError, remedyFor, usageError } from "./errors.ts";
 export { clearFailures, recentFailures, recordFailure } from "./failures.ts";
 export { inTurn, moveHead, untilDone, waitForIndex } from "./head/move.ts";
+export { serveMove } from "./head/mover.ts";
 export { requireNoOperation } from "./head/state.ts";
 export { changesFromHead, commitsLost } from "./history.ts";
 export { type Answer, handle, type Occasion } from "./hook/handle.ts";

@@ -21,7 +21,8 @@ export interface Logger {
   warn(text: string): void;
 }
 
-const SOURCES = ["package.json", "apps/cli/bin/*.ts", "apps/cli/src/**/*.ts", "packages/*/src/**/*.{ts,js}"];
+const SOURCES = ["package.json", "apps/cli/bin/*.ts", "apps/cli/src/**/*.ts", "packages/*/src/**/*.{ts,js,css}"];
+const REPORT_PAGE = "packages/observe/src/report/page";
 
 /** Machine code starts a quarter sooner than bytecode, but its compiler is experimental: only where our tests ran it. */
 const AOT_TESTED_ON = "1.5.0 linux x64";
@@ -32,6 +33,7 @@ export type Style = keyof typeof STYLES;
 
 /** The hash tells apart two checkouts that carry one version number. */
 export function ownVersion(): string {
+  if (process.env.ABREAST_BUILD) return process.env.ABREAST_BUILD;
   const hasher = new Bun.CryptoHasher("sha256");
   for (const file of sources()) hasher.update(`${file}\0`).update(readFileSync(join(PACKAGE_ROOT, file)));
   return `${version}+${hasher.digest("hex").slice(0, 12)}`;
@@ -39,6 +41,10 @@ export function ownVersion(): string {
 
 /** Puts at `output` a hook of this version that `works`: the one compiled before, if it is still there, or a new one. */
 export function compileHook(output: string, works: () => boolean, log: Logger): void {
+  if (process.env.ABREAST_BUILD) {
+    copyFileSync(process.execPath, output);
+    return;
+  }
   const cached = join(BUILD_CACHE, "hook", `${ownVersion()}-${Bun.version}`);
   if (existsSync(cached)) {
     copyFileSync(cached, output);
@@ -49,7 +55,7 @@ export function compileHook(output: string, works: () => boolean, log: Logger): 
   log.info("Compiling the hook, which takes a few seconds, once.");
   const folder = dirname(dirname(output));
   const compile = (style: Style): CliError | undefined => {
-    const problem = compileProgram(join(PACKAGE_ROOT, "apps/cli/bin/agent-hook.ts"), output, style);
+    const problem = compileProgram(join(PACKAGE_ROOT, "apps/cli/bin/program.ts"), output, style);
     if (problem) {
       const remedy = `Check that ${folder} has 200 MB free, or install Abreast again.`;
       return new CliError(`Cannot compile the hook: ${problem}`, remedy);
@@ -70,13 +76,26 @@ export function compileProgram(entry: string, output: string, style: Style): str
   const built = `${output}.built`;
   const flags = ["--compile", "--no-compile-autoload-dotenv", "--no-compile-autoload-bunfig", "--minify"];
   flags.push(`--define=process.env.ABREAST_BUILD=${JSON.stringify(ownVersion())}`, `--outfile=${built}`);
+  flags.push(`--define=process.env.ABREAST_PAGE=${JSON.stringify(JSON.stringify(reportPage()))}`);
   const problem = build(entry, [...flags, ...STYLES[style]], dirname(output));
   // The compiler's many small writes leave the file fragmented in Linux's page cache. A copy starts 2 ms sooner.
   if (!problem) copyFileSync(built, output);
   return problem;
 }
 
+/** The script and the style of the report's page, which the compiled program could not bundle from their sources. */
+function reportPage(): Record<string, string> {
+  const bundle = (name: string): string => {
+    const command = [process.execPath, "build", "--config=/dev/null", "--minify", name];
+    const { success, stdout, stderr } = Bun.spawnSync(command, { cwd: join(PACKAGE_ROOT, REPORT_PAGE), env: {} });
+    if (!success) throw new Error(`Cannot bundle the report's page: ${stderr}`);
+    return stdout.toString();
+  };
+  return { "main.ts": bundle("main.ts"), "style.css": bundle("style.css") };
+}
+
 export function bundleStatus(log: Logger): void {
+  if (process.env.ABREAST_BUILD) return;
   // Nobody edits an installed copy, and installing another replaces its every file.
   const files = PACKAGE_ROOT.includes("/node_modules/") ? ["package.json"] : sources();
   const bundle = join(BUNDLE_DIR, fingerprint(files));

@@ -26,7 +26,8 @@ function which(program: string, dirs: string[]): string | null {
 }
 
 function isOurs(executable: string | null): boolean {
-  return executable !== null && realpathSync(executable).endsWith("apps/cli/bin/agents.ts");
+  const file = executable && realpathSync(executable);
+  return file === process.execPath || file?.endsWith("apps/cli/bin/agents.ts") === true;
 }
 
 function ancestorsOf(dir: string): string[] {

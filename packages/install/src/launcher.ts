@@ -19,7 +19,8 @@ export function installLauncher(): string {
   // Not the running Bun's own path, which may hold its version.
   const bun = Bun.which("bun") ?? process.execPath;
   const words = [bun, "--no-env-file", "--config=/dev/null", join(PACKAGE_ROOT, "apps/cli/bin/agents.ts")];
-  const script = `#!/bin/sh\nexec ${words.map(shellQuoted).join(" ")} "$@"\n`;
+  const program = process.env.ABREAST_BUILD ? [process.execPath] : words;
+  const script = `#!/bin/sh\nexec ${program.map(shellQuoted).join(" ")} "$@"\n`;
   draftFile(join(homedir(), LAUNCHER_FROM_HOME), script, { mode: 0o755, flush: true }).commit();
   return `~/${LAUNCHER_FROM_HOME}`;
 }

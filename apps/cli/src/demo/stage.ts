@@ -5,7 +5,7 @@ import { CliError } from "@abreast/engine";
 import { PACKAGE_ROOT } from "@abreast/install/build-cache";
 import * as v from "valibot";
 
-const CLI = join(PACKAGE_ROOT, "apps/cli/bin/agents.ts");
+const CLI = process.env.ABREAST_BUILD ? process.execPath : join(PACKAGE_ROOT, "apps/cli/bin/agents.ts");
 
 interface RunOptions {
   input?: string;
@@ -27,7 +27,7 @@ export class Stage {
   set(files: Record<string, string>): string {
     mkdirSync(this.bin);
     symlinkSync(CLI, join(this.bin, "agents"));
-    symlinkSync(process.execPath, join(this.bin, "bun"));
+    if (!process.env.ABREAST_BUILD) symlinkSync(process.execPath, join(this.bin, "bun"));
     writeFileSync(join(this.root, ".gitconfig"), "[user]\nname = Demo\nemail = demo@example.com\n");
     for (const [path, content] of Object.entries(files)) this.write(path, content);
     this.run("git init -q && git add -A && git commit -qm Start && agents init claude-code");

@@ -70,9 +70,12 @@ export function waitForIndex({ gitDir }: Worktree): void {
 /** Moves HEAD together with the index and the files. False if the move has to be planned again. */
 export function moveHead(move: HeadMove): boolean {
   const { worktree } = move;
-  const bun = [process.execPath, "--no-env-file", "--config=/dev/null"];
+  // The compiled program has no source files to run, so it runs itself.
+  const mover = process.env.ABREAST_BUILD
+    ? ["--move-head"]
+    : ["--no-env-file", "--config=/dev/null", join(import.meta.dir, "mover.ts")];
   const options = { stdin: Buffer.from(JSON.stringify(move)), env: process.env, detached: true };
-  const child = Bun.spawnSync([...bun, join(import.meta.dir, "mover.ts")], options);
+  const child = Bun.spawnSync([process.execPath, ...mover], options);
   if (child.success) {
     const { moved, error }: MoveResult = JSON.parse(child.stdout.toString());
     if (error) throw new CliError(error);

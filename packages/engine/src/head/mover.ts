@@ -181,4 +181,9 @@ function answer(move: HeadMove): MoveResult {
   }
 }
 
-if (import.meta.main) console.log(JSON.stringify(answer(JSON.parse(fs.readFileSync(0, "utf8")))));
+/** The whole of the mover's process: a move on standard input, and its result on standard output. */
+export function serveMove(): void {
+  console.log(JSON.stringify(answer(JSON.parse(fs.readFileSync(0, "utf8")))));
+}
+
+if (import.meta.main) serveMove();

@@ -18,8 +18,9 @@ export async function reportPage(checkout: Checkout, since: number | undefined, 
   return renderReport(gatherReport(checkout, since, warn), { script, style });
 }
 
-/** The page's script and style are bundled from their source here, so that the package needs no build step. */
+/** The page's script or style. The compiler puts both in the program, and a run from source bundles them here. */
 async function bundle(name: string): Promise<string> {
+  if (process.env.ABREAST_PAGE) return JSON.parse(process.env.ABREAST_PAGE)[name];
   const { outputs } = await Bun.build({ entrypoints: [join(import.meta.dir, "page", name)], minify: true });
   return new Blob(outputs).text();
 }
