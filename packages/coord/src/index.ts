@@ -6,7 +6,7 @@ export { mentionsIn } from "./claims/attribution.ts";
 export { type Party, partyOf } from "./claims/authors.ts";
 export type { Conflict } from "./claims/judge.ts";
 export { recordId } from "./claims/records.ts";
-export { refreshClaims } from "./claims/refresh.ts";
+export { snapshot } from "./claims/refresh.ts";
 export { type Rewrite, requireNoWriters } from "./claims/rewrites.ts";
 export { distinct, fileKey } from "./files.ts";
 export { isWrite } from "./fold/claims.ts";

@@ -1,7 +1,7 @@
 import type { EventOf, Process } from "@abreast/events-v3";
 import type { Situation } from "./claims/authors.ts";
 import type { Conflict } from "./claims/judge.ts";
-import { refreshClaims } from "./claims/refresh.ts";
+import { snapshot } from "./claims/refresh.ts";
 import { obstacles, takeReservations } from "./claims/reservations.ts";
 import { fileKey } from "./files.ts";
 import { endDeadPeers } from "./reconciler.ts";
@@ -30,7 +30,7 @@ export function advanceWait(tx: Transaction, waiter: Waiter): WaitProgress {
   const { session, files } = waiter;
   dropAbandoned(tx, waiter);
   endDeadPeers(tx, session);
-  refreshClaims(tx, { files });
+  snapshot(tx, { files });
   const conflicts = obstacles(tx, session, files, ["working"]);
   const ahead = waitsAhead(tx, waiter).map((wait) => labelOf(view, wait.session));
 

@@ -1,4 +1,4 @@
-import { endDeadSessions, refreshClaims } from "@abreast/coord";
+import { endDeadSessions, snapshot } from "@abreast/coord";
 import { Access, publish, recordRequests, recordSignals, tidy } from "@abreast/engine";
 import { plural } from "@abreast/render";
 import { defineCommand } from "citty";
@@ -22,7 +22,7 @@ export default defineCommand({
 
     const { ended, view } = publish(workspace, (tx) => {
       const ended = endDeadSessions(tx, Number.POSITIVE_INFINITY);
-      refreshClaims(tx, { glance: "all" });
+      snapshot(tx, { glance: "all" });
       return { ended, view: tx.view };
     });
     const { events } = store.drain(Date.now() + WAIT_MS);

@@ -4,8 +4,8 @@ import {
   isFamily,
   labelOf,
   planRestore,
-  refreshClaims,
   requireMayReplace,
+  snapshot,
   type Transaction,
 } from "@abreast/coord";
 import {
@@ -82,7 +82,7 @@ function restoring(
   const named = places.map((path) => ({ worktree, path }));
   if (id !== undefined && statOf(`${root}/${places[0]}`)?.isDirectory())
     throw usageError("--copy goes with a file, not a folder.");
-  if (id !== undefined) refreshClaims(tx, { files: named });
+  if (id !== undefined) snapshot(tx, { files: named });
   const { rewrites, untouched } =
     id === undefined ? planRestore(tx, actor, { worktree, places, all }) : { rewrites: [], untouched: named };
 
@@ -133,7 +133,7 @@ function listing(workspace: Workspace): string {
   const { checkout, store } = workspace;
   try {
     // A loss that no hook has seen yet belongs in the list too.
-    commit(workspace, (tx) => refreshClaims(tx, { glance: "all" }));
+    commit(workspace, (tx) => snapshot(tx, { glance: "all" }));
   } catch (error) {
     if (!cannotWrite(error)) throw error;
   }

@@ -1,4 +1,4 @@
-import { assess, joinAs, overviewOf, refreshClaims, statusOf, type Transaction } from "@abreast/coord";
+import { assess, joinAs, overviewOf, snapshot, statusOf, type Transaction } from "@abreast/coord";
 import type { Caller } from "@abreast/engine";
 import { currentState, dryRun, recentFailures, submitAnd, type Workspace } from "@abreast/engine";
 import { messageOf } from "@abreast/events-v3";
@@ -57,7 +57,7 @@ export default defineCommand({
 
 function recordShown(workspace: Workspace, caller: Caller, task: string | undefined) {
   const read = (tx: Transaction) => {
-    refreshClaims(tx, { glance: { session: caller.id } });
+    snapshot(tx, { glance: { session: caller.id } });
     return { tx, session: joinAs(tx, caller.client, caller.id) };
   };
   // An agent that only looks into a checkout where it does not work must not leave a session there.

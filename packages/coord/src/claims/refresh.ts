@@ -22,8 +22,8 @@ export interface Scope {
   files?: readonly FileRef[];
   /** Every uncommitted file of this worktree, likewise. */
   worktree?: string;
-  /** Lifts the limit on new claims, for a dry run. */
-  unlimited?: boolean;
+  /** For a hook, which has to answer in time: it may leave the lines of some files for later. */
+  hurried?: boolean;
   /** Looks whether these claims' files have changed: all, or those that a session and its parents have a part in. */
   glance?: "all" | { session: string };
   /** Leaves it to a later hook to see that HEAD has moved, since that takes a git. */
@@ -36,7 +36,7 @@ export interface Scope {
  * Brings claims up to date with their files and with HEAD: gives every new change an author, reports damage, and frees
  * what is no longer uncommitted. Nothing else does. `crowded` says that some uncommitted files were left with no claim.
  */
-export function refreshClaims(tx: Transaction, scope: Scope): { crowded: boolean } {
+export function snapshot(tx: Transaction, scope: Scope): { crowded: boolean } {
   const { view, access } = tx;
   const closed = tx.closedCalls.splice(0);
   const glanced = glancedAt(tx, scope.glance);
@@ -64,7 +64,7 @@ export function refreshClaims(tx: Transaction, scope: Scope): { crowded: boolean
     const { file, claim } = holding;
     if (worktrees.has(file.worktree) && (!claim.record || hasChanged(holding))) add(file, { urgent: true });
   }
-  const { found, crowded } = unclaimedOf(tx, asked, listed, closed, scope.unlimited === true);
+  const { found, crowded } = unclaimedOf(tx, asked, listed, closed, !scope.hurried);
   for (const file of found) add(file, { urgent: true });
 
   const moves = scope.ignoreHead && outdated.size === 0 ? [] : headMoves(tx);

@@ -10,7 +10,7 @@ import type { FileRef, Presence } from "../view.ts";
 import { isPresent, presenceOf, type Situation } from "./authors.ts";
 import { type Conflict, conflictsOf, type Finding, reserversOf } from "./judge.ts";
 import { describeAsIs } from "./records.ts";
-import { freeIfEmpty, refreshClaims } from "./refresh.ts";
+import { freeIfEmpty, snapshot } from "./refresh.ts";
 
 /** What keeps whole files from the actor: reservations, writes in flight, and the lines of authors who stand so. */
 export function obstacles(
@@ -40,7 +40,7 @@ export function obstacles(
 /** Reserves all the files or none. Only a person may reserve one that a live peer is working in. */
 export function reserve(tx: Transaction, actor: string, files: FileRef[], brief?: true): FileRef[] {
   endDeadPeers(tx, actor);
-  refreshClaims(tx, { files });
+  snapshot(tx, { files });
   const conflicts = obstacles(tx, actor, files, actor === PERSON ? [] : brief ? ["working"] : ["working", "idle"]);
   if (conflicts.length > 0) throw new Rejected({ why: "held", conflicts });
   takeReservations(tx, actor, files, brief);
@@ -60,7 +60,7 @@ export function takeReservations(tx: Transaction, actor: string, files: readonly
 export function release(tx: Transaction, actor: string, files: FileRef[], from: string | undefined): FileRef[] {
   const { view } = tx;
   const owner = from ?? actor;
-  refreshClaims(tx, { files, glance: { session: owner } });
+  snapshot(tx, { files, glance: { session: owner } });
   // With no file named, a parent means its subagents' files too, but a subagent does not mean its parent's.
   const isOwner = (id: string): boolean =>
     files.length > 0 ? isFamily(view, id, owner) : lineage(view, id).includes(owner);

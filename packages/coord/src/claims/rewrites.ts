@@ -7,7 +7,7 @@ import type { Transaction } from "../transaction.ts";
 import type { Call, FileRef } from "../view.ts";
 import { conflictsOf, type Finding } from "./judge.ts";
 import { describeFile, headFor, keepRemoval, markUndone, removalsOf } from "./records.ts";
-import { freeIfEmpty, refreshClaims } from "./refresh.ts";
+import { freeIfEmpty, snapshot } from "./refresh.ts";
 
 /** A file's new weave, made by one of our own commands. It is plain data, since a sandbox has to send it to a hook. */
 export interface Rewrite {
@@ -71,7 +71,7 @@ export function copiesRestored(
     };
     tx.closedCalls.push({ session: owner, call, outcome: "succeeded", touches: [] });
   }
-  refreshClaims(tx, {});
+  snapshot(tx, {});
   for (const { file, digest } of copies) {
     tx.emit(actor, { type: "work.restored", ...fileFields(file), digest });
     freeIfEmpty(tx, file, "clean");

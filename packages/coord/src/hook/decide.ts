@@ -1,6 +1,6 @@
 import type { Facts } from "@abreast/events-v3";
 import { closeCall, openCall } from "../calls.ts";
-import { refreshClaims, type Scope } from "../claims/refresh.ts";
+import { type Scope, snapshot } from "../claims/refresh.ts";
 import { noteBackground, noteBackgroundTasks } from "../hazards/background.ts";
 import { noteBranch } from "../hazards/branches.ts";
 import { giveName } from "../names.ts";
@@ -58,7 +58,7 @@ export function decide(tx: Transaction, signal: Signal, hook: Hook): Decision {
   noticeBranch(tx, session, branchBefore, signal, hook);
   const answer = act(tx, session, signal, hook);
   // A request has done this before it was judged.
-  if (signal.kind !== "tool_request") refreshClaims(tx, scopeOf(tx, session, signal));
+  if (signal.kind !== "tool_request") snapshot(tx, { ...scopeOf(tx, session, signal), hurried: true });
 
   if (isBoundary(signal) && !session.name && !session.parent && !session.ended) giveName(tx, session);
   keepAlive(tx, session);

@@ -2,7 +2,7 @@ import { closeCall, openCall, reactivate, writes } from "../calls.ts";
 import { type Foreseen, impactsOf } from "../claims/impact.ts";
 import { type Conflict, judge, stops } from "../claims/judge.ts";
 import { describeAsIs } from "../claims/records.ts";
-import { refreshClaims } from "../claims/refresh.ts";
+import { snapshot } from "../claims/refresh.ts";
 import { distinct, fileFields, fileKey } from "../files.ts";
 import { pastCallKey } from "../fold/sessions.ts";
 import { judgeHazards } from "../hazards/judge.ts";
@@ -34,11 +34,12 @@ export function request(tx: Transaction, session: Session, reported: ReportedCal
   const isRead = reported.action === "read" || reported.action === "delegate";
   if (!isRead) endDeadPeers(tx, session.id);
   // Before the call opens, so that it is not taken for the author of what had already changed.
-  const { crowded } = refreshClaims(tx, {
+  const { crowded } = snapshot(tx, {
     files,
     worktree: isOpaque(reported) ? plan.worktree : undefined,
     glance: { session: session.id },
     ignoreHead: isRead,
+    hurried: true,
   });
   serveWaiters(tx, session.id, files);
 
@@ -72,7 +73,7 @@ export function request(tx: Transaction, session: Session, reported: ReportedCal
 /** What stands against a commit of these files that git is about to make. */
 export function judgeCommit(tx: Transaction, actor: string, files: readonly FileRef[]): Conflict[] {
   endDeadPeers(tx, actor);
-  refreshClaims(tx, { files });
+  snapshot(tx, { files });
   const touches = files.map((file): Touch => ({ file, kind: "commit", sweep: true }));
   return judge(tx, actor, impactsOf(tx, actor, touches)).filter(stops);
 }

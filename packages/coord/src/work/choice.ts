@@ -13,7 +13,7 @@ import { PERSON, UNKNOWN } from "@abreast/events-v3";
 import { alterChange, type ChangeId, ownersOf, shareOf } from "../change.ts";
 import { type Party, partyOf, presenceOf } from "../claims/authors.ts";
 import { recordOf } from "../claims/records.ts";
-import { refreshClaims } from "../claims/refresh.ts";
+import { snapshot } from "../claims/refresh.ts";
 import type { Rewrite } from "../claims/rewrites.ts";
 import { endDeadPeers } from "../reconciler.ts";
 import { Rejected } from "../rejection.ts";
@@ -49,7 +49,7 @@ export function changedFiles(tx: Transaction, actor: string, { worktree, ids, pa
   const isRunning = tx.view.sessions[actor]?.calls.some(({ action }) => action !== "read") ?? false;
   const needsAll = !ids || ids.includes(PERSON) || isRunning;
   const listed = needsAll ? tx.access.uncommitted(worktree).filter(({ path }) => isUnder(path, paths)) : [];
-  refreshClaims(tx, { files: [...held(), ...listed], unlimited: true });
+  snapshot(tx, { files: [...held(), ...listed] });
   return held()
     .flatMap((file) => {
       const weave = recordOf(tx, file)?.weave;

@@ -2,7 +2,7 @@ import { PERSON } from "@abreast/events-v3";
 import * as v from "valibot";
 import { heirOf } from "../change.ts";
 import { type Party, partyOf } from "../claims/authors.ts";
-import { refreshClaims } from "../claims/refresh.ts";
+import { snapshot } from "../claims/refresh.ts";
 import { fileFields } from "../files.ts";
 import { noteCommit } from "../hazards/commits.ts";
 import { recordOfCommit } from "../hazards/owners.ts";
@@ -29,7 +29,7 @@ export function recordOwnCommit(
   if (actor !== PERSON) noteCommit(tx, actor, worktree, id, { aside: taken ? undefined : true });
   if (!taken) return;
   const held = taken.map(({ path }) => ({ worktree, path })).filter((file) => tx.view.claims.get(file));
-  refreshClaims(tx, { files: held, isOwnCommit: true });
+  snapshot(tx, { files: held, isOwnCommit: true });
   for (const { path, authors } of taken) {
     for (const author of authors.filter((other) => tx.view.sessions[other] && !isFamily(tx.view, other, actor))) {
       const what = { how: "committed", by: actor, meant: true, restorable: false } as const;

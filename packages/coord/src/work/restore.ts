@@ -4,7 +4,7 @@ import type { Removal } from "../access.ts";
 import { heirOf, ownersOf } from "../change.ts";
 import { presenceOf } from "../claims/authors.ts";
 import { removalsOf, weaveNow } from "../claims/records.ts";
-import { refreshClaims } from "../claims/refresh.ts";
+import { snapshot } from "../claims/refresh.ts";
 import { obstacles } from "../claims/reservations.ts";
 import type { Rewrite } from "../claims/rewrites.ts";
 import { distinct, fileKey } from "../files.ts";
@@ -29,7 +29,7 @@ export function planRestore(
 ): { rewrites: Rewrite[]; untouched: FileRef[] } {
   const { worktree, places, all } = wanted;
   const { access } = tx;
-  refreshClaims(tx, { glance: "all" });
+  snapshot(tx, { glance: "all" });
   const fresh = tx.saves.flatMap((save) => (save.kind === "removal" ? save.removal.file : []));
   // What was lost with a worktree comes back in this one.
   const sources = distinct([...access.filesWithRemovals(), ...fresh]).filter(
@@ -39,7 +39,7 @@ export function planRestore(
     access.isFolder({ worktree, path: place }) || sources.some(({ path }) => path.startsWith(`${place}/`));
   const files = all ? [] : places.filter((place) => !isFolder(place));
   const targets = [...new Set([...files, ...sources.map(({ path }) => path)])].map((path) => ({ worktree, path }));
-  refreshClaims(tx, { files: targets, unlimited: true });
+  snapshot(tx, { files: targets });
 
   const byPath = Map.groupBy(sources, ({ path }) => path);
   const untouched: FileRef[] = [];

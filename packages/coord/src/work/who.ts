@@ -2,7 +2,7 @@ import type { Share } from "@abreast/changes";
 import type { Event } from "@abreast/events-v3";
 import { isPresent, presenceOf, reserverOf } from "../claims/authors.ts";
 import { recordOf, sharesBy } from "../claims/records.ts";
-import { refreshClaims } from "../claims/refresh.ts";
+import { snapshot } from "../claims/refresh.ts";
 import { fileKey, type Holding, holdersOf } from "../files.ts";
 import { labelOf } from "../session.ts";
 import type { Transaction } from "../transaction.ts";
@@ -43,7 +43,7 @@ export function whereaboutsOf(tx: Transaction, file: FileRef, lastWrite: Event |
   const { view } = tx;
   const isHere = ({ file: held }: Holding): boolean => held.worktree === file.worktree;
   const claims = (): Holding[] => view.claims.list().filter(({ file: held }) => held.path === file.path);
-  refreshClaims(tx, { files: [file, ...claims().map((holding) => holding.file)] });
+  snapshot(tx, { files: [file, ...claims().map((holding) => holding.file)] });
   const holders = claims()
     .sort((a, b) => Number(isHere(b)) - Number(isHere(a)))
     .flatMap((holding) =>

@@ -1,4 +1,4 @@
-import { endDeadSessions, refreshClaims, Transaction, type View } from "@abreast/coord";
+import { endDeadSessions, snapshot, Transaction, type View } from "@abreast/coord";
 import type { Draft } from "@abreast/events-v3";
 import { Access } from "../access/access.ts";
 import type { Workspace } from "../workspace.ts";
@@ -29,7 +29,7 @@ export function dryRun<R>(
 export function currentState(workspace: Pick<Workspace, "checkout" | "settings" | "store">): Transaction {
   return dryRun(workspace, (tx) => {
     endDeadSessions(tx, Number.POSITIVE_INFINITY);
-    refreshClaims(tx, { glance: "all", worktree: workspace.checkout.worktree.name });
+    snapshot(tx, { glance: "all", worktree: workspace.checkout.worktree.name, hurried: true });
     return tx;
   });
 }
