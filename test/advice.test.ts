@@ -110,7 +110,7 @@ test("after a blind write, reading the file and keeping the peer's changes passe
 
 test("after a peer's switch, agents commit --branch leaves HEAD alone", async () => {
   const { checkout, ada, bo } = await sharing(machine);
-  await ada.shell("git switch --quiet --create side");
+  await ada.insist("git switch --quiet --create side");
   await follow(bo, (await bo.shell("agents commit -m Mine")).refusal, "agents commit --branch");
   expect(await checkout.git("show", "pr:app.ts")).toBe(APP.replace("return 2", "return 'bo'"));
   expect([await checkout.git("show", "HEAD:app.ts"), await checkout.git("branch", "--show-current")]).toEqual([

@@ -66,7 +66,7 @@ test("popping a peer's stash is refused, from another worktree too, naming one's
 
 test("peers are told once when HEAD moves to another branch, and the mover is not", async () => {
   const { a, b } = await scene();
-  expect((await a.shell("git switch other")).context).toBe("");
+  expect((await a.insist("git switch other")).context).toBe("");
   expect((await b.read()).context).toContain('HEAD moved from "main" to "other"');
   expect([(await a.read()).context, (await b.read()).context]).toEqual(["", ""]);
 });
@@ -155,7 +155,7 @@ test("the git hook refuses an agent's scripted commit of a peer's file, and only
 test("a branch switch is news even to a session whose own script is running", async () => {
   const { a, b } = await scene();
   const tests = await b.requestShell("npm test");
-  await a.shell("git switch -c feature");
+  await a.insist("git switch -c feature");
   expect((await tests.succeed()).context).toContain('HEAD moved from "main" to "feature"');
 });
 

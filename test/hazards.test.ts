@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, test } from "bun:test";
+import { symlinkSync } from "node:fs";
 import { checkoutOn } from "./support/checkout.ts";
 import { Machine } from "./support/machine.ts";
 
@@ -158,15 +159,44 @@ test("a whole-file write over what a live peer has committed passes once the fil
 test("a commit on a branch that a peer switched to is confirmed beforehand, once", async () => {
   const checkout = await checkoutOn(machine);
   const [a, b, c] = await checkout.sessions(3);
-  await b.shell("git switch -qc feature");
+  await b.insist("git switch -qc feature");
   expect(await expectConfirm(a, "git commit --allow-empty -m one", b)).toMatch(/"feature".*"main"/);
   expect(await show(a, "git commit --allow-empty -m two")).toBe("");
   expect(await show(b, "git commit --allow-empty -m three")).not.toContain("stopped this once");
   await c.read();
-  expect(await show(c, "git switch main && git commit -m four")).toBe("");
+  expect(await expectConfirm(c, "git switch main && git commit -m four", b)).not.toContain("commit on a branch");
   expect(await show(c, "agents commit -m five")).toContain(b.label);
   await checkout.git("switch", "-qc", "by-hand");
   expect(await show(c, "git commit -m six")).not.toContain("stopped this once");
+});
+
+test("switching branch under a live peer is confirmed, and advises a branch that moves nobody", async () => {
+  const checkout = await checkoutOn(machine);
+  const [a, b] = await checkout.sessions(2);
+  await checkout.git("branch", "other");
+  for (const command of ["git checkout -b mine", "git switch other", "git checkout other", "agents switch other"])
+    expect(await expectConfirm(a, command, b)).toContain("agents commit --branch");
+  for (const command of ["git switch main", "git checkout -- src/a.ts", "git branch mine", "git push"])
+    expect(await show(a, command)).toBe("");
+  await b.end();
+  expect(await show(a, "git switch -c alone")).toBe("");
+});
+
+test("an install from a worktree that borrows the checkout's packages is confirmed, though no command runs there", async () => {
+  const checkout = await checkoutOn(machine);
+  const [a] = await checkout.sessions(1);
+  const side = machine.folder();
+  await checkout.git("worktree", "add", "--quiet", side.path);
+  checkout.write({ "node_modules/left/index.js": "", ".venv/pyvenv.cfg": "" });
+  const b = await checkout.newcomer({ cwd: side.path }).begin();
+  expect(await show(b, "npm ci")).toBe("");
+  symlinkSync(checkout.at("node_modules"), side.at("node_modules"));
+  const activate = `VIRTUAL_ENV="${checkout.at(".venv")}"`;
+  for (const command of ["npm ci", "pip install -e .", `${activate} uv pip install -e '.[dev]'`])
+    expect(await expectConfirm(b, command, a)).toContain("packages of another worktree");
+  side.write({ ".venv/pyvenv.cfg": "" });
+  expect(await show(b, ".venv/bin/pip install -e .")).toBe("");
+  expect(await show(a, "pip install -e .")).toBe("");
 });
 
 describe("shared machinery", () => {

@@ -222,6 +222,13 @@ export class Session {
     return this.call(this.requestShell(command), () => this.folder.run(["/bin/bash", "-c", command], { env }));
   }
 
+  /** Runs a command that is stopped once, and passes when it is made again. */
+  async insist(command: string) {
+    const { refusal } = await this.shell(command);
+    if (!refusal?.includes("stopped this once")) throw new Error(`${command} was not stopped once: ${refusal}`);
+    return this.shell(command);
+  }
+
   /** Runs the CLI in this session's environment, with no hooks around it. */
   agents(...args: string[]): Promise<Result> {
     return this.folder.run(["agents", ...args], { env: this.shellEnv });

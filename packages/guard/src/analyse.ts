@@ -1,4 +1,5 @@
 import type { Analysis, Host } from "./analysis.ts";
+import { lines, type Shown } from "./call.ts";
 import { mergeEffects } from "./effects.ts";
 import { GitAsker } from "./git/asker.ts";
 import { Halt, LIMITS, MAX_COMMAND_BYTES } from "./limits.ts";
@@ -6,7 +7,7 @@ import { Input } from "./shell/input.ts";
 import { runText } from "./shell/run.ts";
 import { Scope } from "./shell/scope.ts";
 import { type Pass, Simulation } from "./simulation.ts";
-import { UNKNOWN } from "./unknown.ts";
+import { isKnown, UNKNOWN } from "./unknown.ts";
 
 /** What a shell command would do. No part of it is run. */
 export function analyse(command: string, host: Host): Analysis {
@@ -17,7 +18,7 @@ export function analyse(command: string, host: Host): Analysis {
 function follow(command: string, simulation: Simulation): Analysis {
   const { host, git } = simulation;
   const again = (pass: Pass): Analysis => follow(command, new Simulation(host, git, pass));
-  let shown: readonly string[] = [];
+  let shown: readonly Shown[] = [];
   const halted = haltOf(() => {
     if (Buffer.byteLength(command) > MAX_COMMAND_BYTES) throw new Halt("length");
     const scope = new Scope(host.cwd, host.env);
@@ -32,7 +33,8 @@ function follow(command: string, simulation: Simulation): Analysis {
     stashUses: simulation.stashUses,
     hazards: simulation.hazards.all,
     detaches: simulation.hazards.detaches,
-    reads: [...new Set(shown)].filter((path) => path !== "-"),
+    reads: readsOf(shown, simulation),
+    knownWrites: [...simulation.knownWrites],
     runsCode: simulation.runsCode && !simulation.formatsOnly,
     formatsOnly: simulation.formatsOnly,
     gitVerbs: [...simulation.gitVerbs],
@@ -40,6 +42,19 @@ function follow(command: string, simulation: Simulation): Analysis {
     invokesCli: simulation.invokesCli,
     movesHead: simulation.movesHead,
   };
+}
+
+function readsOf(shown: readonly Shown[], { disk }: Simulation): Analysis["reads"] {
+  const isWhole = ({ path, wholeUpTo }: Shown): boolean => {
+    if (wholeUpTo === 0 || wholeUpTo === Number.POSITIVE_INFINITY) return wholeUpTo > 0;
+    const text = disk.read(path);
+    return isKnown(text) && lines(text).length <= wholeUpTo;
+  };
+  const byPath = Map.groupBy(
+    shown.filter(({ path }) => path !== "-"),
+    ({ path }) => path,
+  );
+  return Array.from(byPath, ([path, ranges]) => ({ path, whole: ranges.some(isWhole) }));
 }
 
 function haltOf(work: () => void): Halt["reason"] | undefined {

@@ -39,7 +39,12 @@ export interface Analysis {
   /** It leaves a command running in the background. */
   detaches: boolean;
   /** The files whose text, or a range of it, the command shows to the agent. Absolute. */
-  reads: string[];
+  reads: { path: string; whole: boolean }[];
+  /**
+   * Globs over absolute paths, for the files that its programs are known to write though `effects` cannot list them: a
+   * package manager's lockfile, updated snapshots, and what `git mv`, `git rm` and `git add -f` are given.
+   */
+  knownWrites: string[];
   /** It may run or check the project's code in the checkout: tests, a build, a linter, a program that we do not know. */
   runsCode: boolean;
   /** It writes, and only through known formatters. */

@@ -8,8 +8,15 @@ export interface Outcome {
   /** Whether it succeeds, where that is certain. */
   ok?: boolean;
   out: Lazy;
-  /** The files whose text is in its output. `-` is its standard input. */
-  shows?: readonly string[];
+  shows?: readonly Shown[];
+}
+
+/** A file whose text, or a range of it, is in a command's output. */
+export interface Shown {
+  /** Absolute, or `-` for the command's standard input. */
+  path: string;
+  /** The most lines that the file can have, and still be shown whole. */
+  wholeUpTo: number;
 }
 
 export const SUCCESS: Outcome = { ok: true, out: () => "" };

@@ -27,6 +27,7 @@ export class Simulation {
   inPrivateTree = false;
   readonly gitVerbs = new Set<string>();
   readonly effects: Effect[] = [];
+  readonly knownWrites = new Set<string>();
   readonly stashUses: StashUse[] = [];
   readonly hazards = new Hazards();
   readonly disk = new SimulatedDisk((work) => this.spend(work));

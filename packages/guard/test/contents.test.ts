@@ -68,5 +68,46 @@ test.each([
   ["cat src/a.ts | wc -l; x=$(cat src/b.ts); cat README.md > copy; sed -i 1d src/free.ts", []],
 ])("%s shows %p", (command, names) => {
   using scratch = new Scratch();
-  expect(scratch.analyse(command).reads.map((path) => relative(scratch.root, path))).toEqual(names);
+  expect(scratch.analyse(command).reads.map(({ path }) => relative(scratch.root, path))).toEqual(names);
+});
+
+test.each([
+  ["cat five", true],
+  ["head five", true],
+  ["head -n 5 five", true],
+  ["sed -n '1,200p' five", true],
+  ["sed -n '1,$p' five", true],
+  ["nl -ba five | sed -n 1,80p", true],
+  ["tail -n +1 five", true],
+  ["head -n 1 five; cat five", true],
+  ["head -n 1 five", false],
+  ["head -4 five", false],
+  ["head -c 3 five", false],
+  ["tail -n +2 five", false],
+  ["tail -1 < five", false],
+  ["sed -n 2,9p five", false],
+  ["sed -n /two/p five", false],
+  ["cat five | head -n 2", false],
+])("%s shows the whole of a file of five lines: %p", (command, whole) => {
+  using scratch = new Scratch("seq 5 > five");
+  expect(scratch.analyse(command).reads).toEqual([{ path: `${scratch.root}/five`, whole }]);
+});
+
+test.each([
+  ["npm install zod", "web/package-lock.json", true],
+  ["pnpm --filter web add zod", "pnpm-lock.yaml", true],
+  ["yarn", "yarn.lock", true],
+  ["uv add httpx", "pyproject.toml", true],
+  ["npx vitest run -u", "src/__snapshots__/a.test.ts.snap", true],
+  ["git mv src app", "app/a.ts", true],
+  ["git rm -r --cached docs", "docs/guide.md", true],
+  ["git add -f 'out [1].js'", "out [1].js", true],
+  ["npm install zod", "src/a.ts", false],
+  ["npm run build", "package.json", false],
+  ["npx vitest run", "src/__snapshots__/a.test.ts.snap", false],
+  ["agents run -- npm install zod", "package.json", false],
+])("%s is known to write %s: %p", (command, path, known) => {
+  using scratch = new Scratch();
+  const globs = scratch.analyse(command).knownWrites;
+  expect(globs.some((glob) => new Bun.Glob(glob).match(`${scratch.root}/${path}`))).toBe(known);
 });

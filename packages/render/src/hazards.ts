@@ -15,6 +15,11 @@ const HARMS: Record<Danger["kind"], [toCaller: string, toPeer: string]> = {
     "replace or remove dependencies under another agent's command",
     "replace or remove the dependencies under your command",
   ],
+  borrowed_dependencies: [
+    "change the packages of another worktree, which this one shares through a link or an environment",
+    "change the packages that your worktree uses",
+  ],
+  switch: ["switch the branch under the other agents in this checkout", "switch the branch under you"],
   lock: ["remove a git lock that another agent's command may hold", "remove a git lock that your command holds"],
   backup: [
     "use a stash entry that another agent's commit hook may have made",
@@ -24,7 +29,7 @@ const HARMS: Record<Danger["kind"], [toCaller: string, toPeer: string]> = {
     "remove the hooks that keep agents here from harming each other's work",
     "remove Abreast's hooks, and leave your work unguarded",
   ],
-  state: ["remove the record of who wrote what, and the rescue copies", "remove Abreast's records"],
+  state: ["remove the record of who wrote what, and all that can be restored", "remove Abreast's records"],
   repository: ["remove the git repository that other agents are working in", "remove the repository"],
   worktree: ["remove a worktree that another agent is working in", "remove your worktree"],
 };
@@ -59,6 +64,10 @@ export function factOfDanger(who: string, danger: Danger): string {
       return runs;
     case "worktree":
       return `${who} is working in ${quotedPath(path)}.`;
+    case "borrowed_dependencies":
+      return `${who} is working there.`;
+    case "switch":
+      return `${who} is working here, and would be moved too.`;
     case "wiring":
     case "state":
     case "repository":
@@ -82,6 +91,10 @@ export function adviceOnDanger({ kind, exclude }: Danger, gitVerbs: readonly str
       return "Read the file first, and keep their change.";
     case "branch":
       return `Do not switch back under them. \`${cli} commit --branch <new-branch> -m "<message>"\` commits your lines and leaves HEAD alone.`;
+    case "switch":
+      return `For a branch of your own, run \`${cli} commit --branch <name> -m "<message>"\`: it commits your lines there and moves nobody.`;
+    case "borrowed_dependencies":
+      return "Give this worktree packages of its own first: remove only the link, or make and use a new environment here.";
     case "kill":
       return "Find the id of the process that you started, and `kill` that id.";
     case "dependencies":

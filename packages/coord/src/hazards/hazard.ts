@@ -19,6 +19,9 @@ export type Hazard =
     }
   | { kind: "kill" }
   | { kind: "dependencies"; worktree: string }
+  /** From another worktree, it changes what is installed in this one. That lasts, whether or not a command is running. */
+  | { kind: "borrowed_dependencies"; worktree: string }
+  | { kind: "switch"; worktree: string; to?: string }
   /** `path` is for a message, and so starts from where the call runs. */
   | { kind: "lock" | "state" | "repository"; path: string }
   /** `exclude` is the pattern with which `git clean` would leave it. */

@@ -35,11 +35,17 @@ function findDangers(tx: Transaction, session: Session, { hazards = [], touches,
   const peers = peersOf(tx, session.id);
   const dangers = [
     ...hazards.flatMap((hazard) => dangersToCommits(tx, session, commits, hazard)),
-    ...hazards.flatMap((hazard) => dangersToMachinery(tx, peers, hazard)),
+    ...hazards
+      .filter((hazard) => !staysOnBranch(session, hazard))
+      .flatMap((hazard) => dangersToMachinery(tx, peers, hazard)),
     ...dangersToBackups(tx, peers, stashes),
     ...dangersOfWrites(tx, session, commits, touches),
   ];
   return [...new Map(dangers.map((danger) => [JSON.stringify(danger), danger])).values()];
+}
+
+function staysOnBranch({ facts }: Session, hazard: Hazard): boolean {
+  return hazard.kind === "switch" && hazard.worktree === facts.worktree && hazard.to === facts.branch;
 }
 
 function dangersToCommits(tx: Transaction, session: Session, commits: PeerCommit[], hazard: Hazard): Danger[] {

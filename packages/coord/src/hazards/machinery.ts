@@ -6,6 +6,7 @@ import type { Danger, Hazard } from "./hazard.ts";
 /** The peers whose processes, or whose guard, a call would pull something from under. `peers` have not ended. */
 export function dangersToMachinery(situation: Situation, peers: readonly Session[], hazard: Hazard): Danger[] {
   const present = peers.filter(({ id }) => isPresent(presenceOf(situation, id)));
+  const workingIn = (worktree: string) => present.filter(({ facts }) => (facts.worktree ?? "") === worktree);
   switch (hazard.kind) {
     case "kill":
       return running(situation, peers).map((found) => ({ ...found, kind: "kill" }));
@@ -14,9 +15,10 @@ export function dangersToMachinery(situation: Situation, peers: readonly Session
     case "lock":
       return running(situation, peers).map((found) => ({ ...found, ...hazard }));
     case "worktree":
-      return present
-        .filter(({ facts }) => facts.worktree === hazard.worktree)
-        .map(({ id }) => ({ peer: id, ...hazard }));
+    case "borrowed_dependencies":
+      return workingIn(hazard.worktree).map(({ id }) => ({ peer: id, ...hazard }));
+    case "switch":
+      return workingIn(hazard.worktree).map(({ id }) => ({ peer: id, kind: "switch" }));
     case "wiring":
     case "state":
     case "repository":

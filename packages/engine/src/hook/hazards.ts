@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { type Hazard, shortHash } from "@abreast/coord";
-import { type Checkout, nearestCheckout, statOf, type Worktree, worktreeNamed } from "@abreast/git";
+import { type Checkout, nearestCheckout, realPath, statOf, type Worktree, worktreeNamed } from "@abreast/git";
 import type { Analysis } from "@abreast/guard";
 import { adapters } from "@abreast/hooks";
 import { changesFromHead, commitsLost } from "../history.ts";
@@ -11,6 +11,8 @@ import { fileAt } from "../places.ts";
 const VITAL = ["HEAD", "objects/pack", "refs/heads", "reftable"];
 /** Tools keep caches among the packages, in folders such as `.cache` and `.vite`. */
 const PACKAGES = /\/node_modules(\/(\.bin|\.pnpm|\.bun|[^./][^/]*)(\/.*)?)?$|\/\.?venv(\/(bin|lib)(\/.*)?)?$/;
+
+type Install = Extract<Analysis["hazards"][number], { kind: "reinstall" | "editable" }>;
 
 /** What a command puts at risk in this checkout, besides uncommitted lines. */
 export function hazardsOf(checkout: Checkout, cwd: string, { hazards, effects, doubt }: Analysis): Hazard[] {
@@ -33,10 +35,11 @@ export function subjectsOf({ hazards }: Analysis): string[] | undefined {
 function locate(checkout: Checkout, hazard: Analysis["hazards"][number]): Hazard[] {
   if (hazard.kind === "kill") return [hazard];
   if (hazard.kind === "remove") return [];
-  if (hazard.kind === "reinstall") return dependenciesAt(checkout, hazard.directory);
+  if (hazard.kind === "reinstall" || hazard.kind === "editable") return ofInstalling(checkout, hazard);
   const found = nearestCheckout(hazard.root, () => true);
   if (found?.commonDir !== checkout.commonDir) return [];
   const { name: worktree, root } = found.worktree;
+  if (hazard.kind === "switch") return [{ kind: "switch", worktree, to: hazard.to }];
   if (hazard.kind === "commit") {
     const { contents, onCurrentBranch } = hazard;
     return [
@@ -50,6 +53,25 @@ function locate(checkout: Checkout, hazard: Analysis["hazards"][number]): Hazard
   }
   const commits = once(() => commitsLost(root, hazard));
   return [{ kind: "history", worktree, uncertain: hazard.uncertain, commits }];
+}
+
+/** A linked worktree often borrows the checkout's packages, through a link or an activated environment. */
+function ofInstalling(checkout: Checkout, { kind, directory, environment }: Install): Hazard[] {
+  const from = fileAt(checkout, realPath(directory))?.worktree;
+  if (from === undefined) return [];
+  const folders = environment
+    ? [environment]
+    : kind === "editable"
+      ? []
+      : [join(directory, "node_modules"), join(directory, ".venv")];
+  const owners = folders.map((folder) => fileAt(checkout, realPath(folder))?.worktree);
+  const lenders = owners.filter((owner) => owner !== from && owner !== undefined);
+  // An environment outside every worktree serves the main one, unless the install is made from there.
+  if (kind === "editable" && from !== "" && owners[0] === undefined) lenders.push("");
+  return [
+    ...lenders.map((worktree = ""): Hazard => ({ kind: "borrowed_dependencies", worktree })),
+    ...(kind === "reinstall" ? [{ kind: "dependencies", worktree: from } as const] : []),
+  ];
 }
 
 function ofRemoving(checkout: Checkout, cwd: string, removed: { path: string; tree: boolean }[]): Hazard[] {

@@ -103,7 +103,11 @@ function planCommand(
   const action = actionOf(analysis);
   const isStashInDoubt = doubt !== undefined && gitVerbs.includes("stash");
   const stashes = isStashInDoubt ? access.stashes() : analysis.stashUses.map(({ commit }) => commit);
-  const reads = filesAt(access, cwd, analysis.reads.slice(0, MOST_READS));
+  const reads = filesAt(
+    access,
+    cwd,
+    analysis.reads.slice(0, MOST_READS).map(({ path }) => path),
+  );
   // What a script's sweep merely may write, as a formatter's does, is claimed afterwards if it really changed.
   const matters = (view: View, { file, kind, sweep }: Touch): boolean =>
     action !== "script" || kind !== "write" || !sweep || view.claims.get(file) !== undefined;

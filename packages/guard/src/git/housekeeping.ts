@@ -8,7 +8,7 @@ import { submodule } from "./submodules.ts";
 
 export const HOUSEKEEPING: Table<Subcommand> = {
   // These change only what is inside `.git`.
-  "branch tag remote notes reflog fetch gc prune repack fsck update-ref symbolic-ref hash-object write-tree commit-tree":
+  "branch tag remote notes reflog fetch push ls-remote gc prune repack fsck update-ref symbolic-ref hash-object write-tree commit-tree":
     () => UNSEEN,
   config: ({ args, repository }) => {
     const { operands } = new Options(args, "f|file= type=");
@@ -19,7 +19,7 @@ export const HOUSEKEEPING: Table<Subcommand> = {
   worktree,
   submodule,
   // They run hooks or other programs. Being listed saves asking git whether they are aliases.
-  "push bisect sparse-checkout format-patch archive bundle mergetool difftool filter-branch": opaque,
+  "bisect sparse-checkout format-patch archive bundle mergetool difftool filter-branch": opaque,
 };
 
 /** Marks the new repository, so that later git commands in it are not taken for commands in the one around it. */

@@ -3,6 +3,8 @@ import { type Outcome, opaque, type Table, UNSEEN } from "../call.ts";
 import { isWithin, kindAt, remove, target } from "../files.ts";
 import { Options } from "../options.ts";
 import { move, transfers } from "../programs/copy.ts";
+import { globsFor } from "../programs/known-writers.ts";
+import { isKnown } from "../unknown.ts";
 import {
   type GitCall,
   missesAny,
@@ -22,6 +24,7 @@ function add(git: GitCall): Outcome {
   const pathspecs = pathspecsOf(git, options);
   if (options.has("refresh") || (pathspecs.length === 0 && !options.has("all", "update", "patch", "interactive")))
     return UNSEEN;
+  if (options.has("force")) noteWrites(git, pathspecs);
   const all = git.repository.changes(pathspecs);
   if (missesAny(git, pathspecs, all, "any")) return UNSEEN;
   const keepsRemoved = options.has("ignore-removal") || options.setting("all") === false;
@@ -31,6 +34,12 @@ function add(git: GitCall): Outcome {
   });
   stage(git, changes, namer(git, pathspecs), options.has("intent-to-add"));
   return UNSEEN;
+}
+
+/** A folder may hold more files than the effects list, and `git add -f` takes files that git does not list at all. */
+function noteWrites(git: GitCall, pathspecs: readonly string[]): void {
+  const paths = pathspecs.filter(isKnown).map((pathspec) => pathOf(git, pathspec));
+  for (const glob of paths.flatMap(globsFor)) git.simulation.knownWrites.add(glob);
 }
 
 function stage(
@@ -68,6 +77,7 @@ function rm(git: GitCall): Outcome {
   const precious = ({ staged, unstaged, deleted }: FileState): boolean =>
     !deleted && (cached ? staged && unstaged : staged || unstaged);
   if (!options.has("force") && changes.some(precious)) return UNSEEN;
+  noteWrites(git, pathspecs);
   const named = namer(git, pathspecs);
   const added = new Set(pathsOf(changes.filter((change) => change.added)));
   for (const path of repository.tracked(pathspecs)) {
@@ -105,6 +115,7 @@ function mv(git: GitCall): Outcome {
   });
   if (!options.has("k") && moves.some(({ possible }) => !possible)) return UNSEEN;
   for (const { source, to, files } of moves.filter(({ possible }) => possible)) {
+    noteWrites(git, [source.path, ...(to ? [to.path] : [])]);
     const before = git.simulation.effects.length;
     move(git, source, to);
     if (git.simulation.effects.length === before) continue;

@@ -102,11 +102,16 @@ function checkout(git: GitCall): void {
   const [revision, ...paths] = options.operands;
   const replaced = options.value("force-create");
   if (replaced !== undefined) moveBranch(git, replaced, revision ?? "HEAD");
-  if (options.has("orphan")) switchTo(git, UNKNOWN);
-  else if (options.has("create", "force-create")) switchTo(git, revision ?? "HEAD");
+  const moveEveryone = (start: string, to?: string): void => {
+    if (!git.simulation.inPrivateTree) git.simulation.hazards.add({ kind: "switch", root: git.repository.root, to });
+    switchTo(git, start);
+  };
+  if (options.has("orphan")) moveEveryone(UNKNOWN);
+  else if (options.has("create", "force-create")) moveEveryone(revision ?? "HEAD", replaced);
   else if (revision === undefined || options.separator === 0 || options.has("patch")) return;
   else if (paths.length > 0) takeFiles(git, revision, paths, { inTree: true, overlay: true });
-  else if (!isHead(revision) && (git.subcommand === "switch" || namesRevision(git, revision))) switchTo(git, revision);
+  else if (!isHead(revision) && (git.subcommand === "switch" || namesRevision(git, revision)))
+    moveEveryone(revision, revision);
 }
 
 function updateRef(git: GitCall): void {

@@ -4,8 +4,12 @@ export type Hazard =
   | NewCommit
   /** It ends processes that it finds by name, pattern or port. */
   | { kind: "kill" }
-  /** It replaces or removes the packages installed for this directory. */
-  | { kind: "reinstall"; directory: string }
+  /** It replaces or removes the packages installed for this directory, or those of a Python `environment`. */
+  | { kind: "reinstall"; directory: string; environment?: string }
+  /** It has the Python `environment` load a package from this directory, in place of wherever it loaded it from. */
+  | { kind: "editable"; directory: string; environment?: string }
+  /** It puts the working tree on another branch or commit, which `to` names unless that is new or unknown. */
+  | { kind: "switch"; root: string; to?: string }
   /** It would remove this path, which does not exist yet. One that does is an `Effect`. */
   | { kind: "remove"; path: string };
 

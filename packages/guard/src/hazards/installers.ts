@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import { isAmong, type ProgramCall, type Table } from "../call.ts";
 import { Options } from "../options.ts";
-import { isKnown } from "../unknown.ts";
+import { isKnown, UNKNOWN } from "../unknown.ts";
 
 const SPEC = `C|dir|cwd|prefix|directory|project|chdir= w|workspace|F|filter= r|requirement= registry= loglevel= python=
-  cache= omit= include= install-strategy= reporter= network-timeout= cache-folder= store-dir=
+  e|editable= cache= omit= include= install-strategy= reporter= network-timeout= cache-folder= store-dir=
   f|force|force-reinstall|reinstall|U|upgrade|clear|sync|replaces
   g|global|dry-run|package-lock-only|lockfile-only|h|help|v|version|check|harmless`;
 
@@ -26,9 +26,10 @@ function among(actions: string): Replaces {
 export const INSTALLERS: Table<(call: ProgramCall) => void> = {
   "npm pnpm bun": installer(node),
   yarn: installer((operands, forced) => operands.length === 0 || node(operands, forced)),
-  pip: installer(pip),
-  uv: installer(([action = "", ...rest], forced) =>
-    action === "pip" ? pip(rest, forced) : isAmong(action, "sync remove venv"),
+  pip: installer(pip, activeEnvironment),
+  uv: installer(
+    ([action = "", ...rest], forced) => (action === "pip" ? pip(rest, forced) : isAmong(action, "sync remove venv")),
+    (call) => (call.args.includes("pip") ? activeEnvironment(call) : undefined),
   ),
   "poetry pdm pipenv": installer(
     (operands, forced) =>
@@ -40,17 +41,36 @@ export const INSTALLERS: Table<(call: ProgramCall) => void> = {
   "virtualenv venv": installer((_, forced) => forced),
   python: (call) => {
     const [flag, module = "", ...args] = call.args;
-    if (flag === "-m" && module === "pip") installer(pip)({ ...call, args });
+    if (flag === "-m" && module === "pip") installer(pip, activeEnvironment)({ ...call, args });
     if (flag === "-m" && isAmong(module, "venv virtualenv")) installer((_, forced) => forced)({ ...call, args });
   },
 };
 
-function installer(replaces: Replaces): (call: ProgramCall) => void {
-  return ({ args, scope, simulation }) => {
+function installer(
+  replaces: Replaces,
+  environmentOf?: (call: ProgramCall) => string | undefined,
+): (call: ProgramCall) => void {
+  return (call) => {
+    const { args, scope, simulation } = call;
     const options = new Options(args, SPEC);
-    if (simulation.inPrivateTree || options.has("harmless") || !replaces(options.operands, options.has("replaces")))
-      return;
-    const directory = resolve(scope.cwd, options.value("chdir") ?? ".");
-    simulation.hazards.add({ kind: "reinstall", directory: isKnown(directory) ? directory : simulation.host.cwd });
+    if (simulation.inPrivateTree || options.has("harmless")) return;
+    const named = resolve(scope.cwd, options.value("chdir") ?? ".");
+    const directory = isKnown(named) ? named : simulation.host.cwd;
+    const environment = environmentOf?.(call);
+    if (replaces(options.operands, options.has("replaces")))
+      simulation.hazards.add({ kind: "reinstall", directory, environment });
+    for (const source of environmentOf ? options.values("editable").filter(isKnown) : [])
+      simulation.hazards.add({
+        kind: "editable",
+        directory: resolve(directory, source.replace(/\[.*\]$/, "")),
+        environment,
+      });
   };
+}
+
+/** The virtual environment that a Python tool installs into: the one that it lies in, or else the activated one. */
+function activeEnvironment({ program, scope, simulation }: ProgramCall): string | undefined {
+  const own = /^(.+)\/bin\/(pip|python)[\d.]*$/.exec(program)?.[1];
+  const local = program === "uv" ? ".venv" : undefined;
+  return simulation.disk.resolve(scope.cwd, own ?? scope.env("VIRTUAL_ENV") ?? local ?? UNKNOWN, true);
 }

@@ -52,17 +52,6 @@ export function noteProgram(name: string, call: ProgramCall): void {
   if (lookUp(DETACHERS, name)?.test(call.args.join(" "))) call.simulation.hazards.detaches = true;
   lookUp(INSTALLERS, name.replace(/^(python|pip)[\d.]+$/, "$1"))?.(call);
   if (call.args.some((arg) => /^\/proc\/(\d|\*|\[|$)/.test(arg))) call.simulation.hazards.searchedProcesses = true;
-  if (/^agents(\.ts)?$/.test(name) && call.args[0] === "commit") noteOwnCommit(call);
-}
-
-function noteOwnCommit({ args, scope, simulation }: ProgramCall): void {
-  const root = isKnown(scope.cwd) ? scope.cwd : simulation.host.cwd;
-  const isElsewhere = new Options(args, "m|message= F|file= branch=").has("branch");
-  simulation.hazards.add({
-    kind: "commit",
-    root,
-    onCurrentBranch: !isElsewhere && !simulation.hazards.stateOf(root).switched,
-  });
 }
 
 function killsIf({ simulation, args }: ProgramCall, kills: boolean): void {

@@ -7,6 +7,7 @@ export function agents(call: ProgramCall): Outcome {
   const { args, simulation } = call;
   simulation.invokesCli = true;
   if (args[0] === "commit") commit(call);
+  if (args[0] === "switch") switchBranch(call);
   const start = args.indexOf("--") + 1;
   if (start === 0 || start === args.length || !args.slice(0, start).includes("run")) return UNSEEN;
   // We do not know where the private tree is, so no relative path leads anywhere.
@@ -19,11 +20,27 @@ export function agents(call: ProgramCall): Outcome {
   return UNSEEN;
 }
 
-function commit({ args, scope, simulation }: ProgramCall): void {
-  const options = new Options(args, "m|message= F|file= branch= session= h|help");
-  const root = isKnown(scope.cwd) ? simulation.disk.above(scope.cwd, ".git") : undefined;
-  if (root === undefined || options.has("branch", "help")) return;
-  const state = simulation.hazards.stateOf(root);
-  simulation.hazards.add({ kind: "commit", root, onCurrentBranch: !state.switched, isOurs: true });
-  state.ahead++;
+function commit(call: ProgramCall): void {
+  const options = new Options(call.args, "m|message= F|file= branch= base= turns= session= amend h|help");
+  const root = rootOf(call);
+  if (options.has("branch", "help")) return;
+  const { hazards } = call.simulation;
+  const state = hazards.stateOf(root);
+  hazards.add({ kind: "commit", root, onCurrentBranch: !state.switched, isOurs: true });
+  if (!options.has("amend")) state.ahead++;
+}
+
+function switchBranch(call: ProgramCall): void {
+  const options = new Options(call.args, "session= h|help");
+  const [, to] = options.operands;
+  if (to === undefined || options.has("help")) return;
+  const { simulation } = call;
+  simulation.movesHead = true;
+  simulation.hazards.add({ kind: "switch", root: rootOf(call), to });
+  simulation.hazards.stateOf(rootOf(call)).switched = true;
+}
+
+function rootOf({ scope, simulation }: ProgramCall): string {
+  const cwd = isKnown(scope.cwd) ? scope.cwd : simulation.host.cwd;
+  return simulation.disk.above(cwd, ".git") ?? cwd;
 }

@@ -15,6 +15,7 @@ import { find } from "./find.ts";
 import { FORMATTERS, format } from "./formatters.ts";
 import { gh } from "./gh.ts";
 import { GREPS } from "./grep.ts";
+import { noteKnownWrites } from "./known-writers.ts";
 import { OUTPUT_WRITERS } from "./output-writers.ts";
 import { PATCHERS } from "./patchers.ts";
 import { PRINTERS } from "./printers.ts";
@@ -53,6 +54,7 @@ export function runProgram(call: ProgramCall): Outcome {
   // In zsh, `=rm` is the path of `rm`.
   const name = basename(call.program).replace(/^=(?=\w)/, "");
   noteProgram(name, call);
+  noteKnownWrites(name, call);
   const shows = filesShown(name, call);
   const outcome = runNamed(name, call);
   return shows ? { ...outcome, shows } : outcome;

@@ -1,55 +1,22 @@
-import { lines, type Outcome, type ProgramCall, SILENT, type Table, terminated } from "../call.ts";
+import { lines, type Outcome, type ProgramCall, SILENT, type Table, terminated, UNSEEN } from "../call.ts";
 import { readAll, write } from "../files.ts";
 import { CHARS_PER_WORK } from "../limits.ts";
 import { Options } from "../options.ts";
 import { isKnown, lazy, UNKNOWN } from "../unknown.ts";
-import { decodeEscapes } from "./printers.ts";
 
-/** Programs that a list of files is often piped through. */
+/** Programs that a list of files is often piped through. One whose output is not modelled may pass on any name. */
 export const FILTERS: Table = {
-  head: (call) => slice(call, (all, count) => all.slice(0, Number(count))),
-  tail: (call) =>
-    slice(call, (all, count) =>
-      all.slice(Math.max(0, count.startsWith("+") ? Number(count) - 1 : all.length - Math.abs(Number(count)))),
-    ),
+  head,
   sort: (call) => {
     const options = new Options(call.args, "u|unique r|reverse o|output= k|key= t|field-separator= S= T=");
-    const sorted = filter(call, options.operands, (all) => {
+    if (options.has("output")) return into(call, options.value("output"));
+    return filter(call, options.operands, (all) => {
       if (!options.understood || options.has("key")) return undefined;
       const ordered = (options.has("unique") ? [...new Set(all)] : all).toSorted();
       return options.has("reverse") ? ordered.reverse() : ordered;
     });
-    return into(call, options.value("output"), sorted);
   },
-  uniq: (call) => {
-    const options = new Options(call.args, "f= s= w=");
-    const plain = options.operands.length === call.args.length;
-    const unique = filter(call, options.operands.slice(0, 1), (all) =>
-      plain ? all.filter((line, at) => line !== all[at - 1]) : undefined,
-    );
-    return into(call, options.operands[1], unique);
-  },
-  cut: (call) => {
-    const options = new Options(call.args, "c|b|characters= d|delimiter= f|fields=");
-    const [, from, dash, to] =
-      /^(\d+)(-?)(\d*)$/.exec(options.value("characters") ?? options.value("fields") ?? "") ?? [];
-    const delimiter = options.has("characters") ? "" : (options.value("delimiter") ?? "\t");
-    const end = dash ? Number(to || Infinity) : Number(from);
-    const cutLine = (line: string): string =>
-      line.includes(delimiter)
-        ? line
-            .split(delimiter)
-            .slice(Number(from) - 1, end)
-            .join(delimiter)
-        : line;
-    return filter(call, options.operands, (all) => (options.understood && from ? all.map(cutLine) : undefined));
-  },
-  tr: ({ args, stdin }) => ({
-    out: lazy(() => {
-      const [from, to] = args.map(decodeEscapes);
-      return args.length === 2 && from?.length === 1 && to?.length === 1 ? stdin.drain().replaceAll(from, to) : UNKNOWN;
-    }),
-  }),
+  uniq: (call) => into(call, new Options(call.args, "f= s= w=").operands[1]),
 };
 
 /**
@@ -72,7 +39,7 @@ export function filter(
   };
 }
 
-function slice(call: ProgramCall, choose: (lines: string[], count: string) => string[]): Outcome {
+function head(call: ProgramCall): Outcome {
   const options = new Options(
     call.args.map((arg, at) => (at === 0 ? arg.replace(/^-(?=\d)/, "-n") : arg)),
     "n|lines=",
@@ -80,12 +47,12 @@ function slice(call: ProgramCall, choose: (lines: string[], count: string) => st
   const count = options.value("lines") ?? "10";
   const modelled = options.understood && options.operands.length <= 1 && /^[+-]?\d+$/.test(count);
   return filter(call, options.operands, (all, whole) =>
-    modelled && whole && call.simulation.pass !== "sparse" ? choose(all, count) : undefined,
+    modelled && whole && call.simulation.pass !== "sparse" ? all.slice(0, Number(count)) : undefined,
   );
 }
 
-function into(call: ProgramCall, file: string | undefined, outcome: Outcome): Outcome {
-  if (file === undefined || file === "-") return outcome;
+function into(call: ProgramCall, file: string | undefined): Outcome {
+  if (file === undefined || file === "-") return UNSEEN;
   write(call, file);
   return SILENT;
 }

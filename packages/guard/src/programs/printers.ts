@@ -2,7 +2,7 @@ import { basename, dirname, join } from "node:path";
 import { type Outcome, type ProgramCall, SUCCESS, type Table, terminated } from "../call.ts";
 import { someOf } from "../candidates.ts";
 import { kindAt, listed, readAll } from "../files.ts";
-import { MAX_TEXT_CHARS, MAX_WORDS } from "../limits.ts";
+import { MAX_TEXT_CHARS } from "../limits.ts";
 import { Options } from "../options.ts";
 import { quote } from "../quote.ts";
 import { isKnown, lazy, UNKNOWN } from "../unknown.ts";
@@ -35,13 +35,6 @@ export const PRINTERS: Table = {
     eachOperand(call, "f", (word) =>
       call.args[0] === "-f" ? call.simulation.disk.resolve(call.scope.cwd, word, true) : undefined,
     ),
-  seq: ({ args, simulation }) => {
-    const [first = 1, last = 0] = (args.length === 1 ? ["1", ...args] : args).map(Number);
-    const length = last - first + 1;
-    const known = args.length <= 2 && Number.isInteger(first + last);
-    if (known && length > MAX_WORDS) return { out: () => simulation.tooLong() };
-    return { out: () => (known ? terminated(Array.from({ length }, (_, at) => String(first + at))) : UNKNOWN) };
-  },
 };
 
 const ESCAPES: Readonly<Record<string, string>> = { n: "\n", t: "\t", r: "\r", "\\": "\\" };

@@ -43,7 +43,8 @@ export function withRedirects(
   const out = written || stdin !== context.stdin ? pickedFrom(context, stdin.text, outcome.out) : outcome.out;
   written?.(out);
   if (diverted) return { ok: outcome.ok, out: () => "" };
-  return { ok: outcome.ok, out, shows: outcome.shows?.map((path) => (path === "-" ? (source ?? path) : path)) };
+  const shows = outcome.shows?.map((shown) => (shown.path === "-" && source ? { ...shown, path: source } : shown));
+  return { ok: outcome.ok, out, shows };
 }
 
 function hereDocument({ body, delimiter, operator }: HereDoc, context: Context): string {

@@ -2,6 +2,7 @@ import type { AndOr, CompoundList, ParsedScript, Pipeline, PipelineNode, Stateme
 import { type Outcome, opaque, SILENT, SUCCESS, UNSEEN } from "../call.ts";
 import { pickedFrom } from "../candidates.ts";
 import { Halt, LIMITS, WORK_PER_COMMAND } from "../limits.ts";
+import { throughPipe } from "../programs/viewers.ts";
 import { runCommand } from "./command.ts";
 import { runCase, runIf, runTest } from "./conditionals.ts";
 import { branch, type Context, deeper, forked, inSequence } from "./context.ts";
@@ -126,10 +127,14 @@ function runPipeline({ commands, prefixes }: Pipeline, context: Context): Outcom
   let outcome = SUCCESS;
   let { stdin } = context;
   for (const command of commands) {
-    const piped = command === commands[0] ? ["-"] : (outcome.shows ?? []);
+    const piped = command === commands[0] ? undefined : (outcome.shows ?? []);
     outcome = run(command, { ...(commands.length > 1 ? forked(context) : context), stdin });
     const out = command === commands[0] ? outcome.out : pickedFrom(context, stdin.text, outcome.out);
-    outcome = { ok: outcome.ok, out, shows: outcome.shows?.flatMap((path) => (path === "-" ? piped : path)) };
+    outcome = {
+      ok: outcome.ok,
+      out,
+      shows: outcome.shows?.flatMap((shown) => (piped ? throughPipe(shown, piped) : shown)),
+    };
     stdin = new Input(outcome.out);
   }
   // With `pipefail` the last command does not decide alone.
