@@ -17,6 +17,7 @@ export { type Answer, handle, type Occasion } from "./hook/handle.ts";
 export { guard } from "./hook/lazy-guard.ts";
 export { tidy, tidyIsDue } from "./housekeeping.ts";
 export { jsoncTree, lineAt, readJsonc } from "./jsonc.ts";
+export type { LockfileProblem } from "./lockfiles/problems.ts";
 export { patchBetween } from "./patch.ts";
 export { fileAt } from "./places.ts";
 export { Declined, type Problem } from "./problems.ts";

@@ -10,7 +10,8 @@ export {
 } from "./entries.ts";
 export { blobId, contentOf, hasUtf8Name, stampOf, statOf, writeTarget } from "./files.ts";
 export { branchOf, headOf, type Remember, stashCommits } from "./head.ts";
-export { findHooks, HookRunner } from "./hooks.ts";
+export { findHooks, HookRunner } from "./hook-runner.ts";
+export { hasHook, judgeInTree, runHook } from "./hooks.ts";
 export {
   type Checkout,
   findCheckout,
@@ -22,10 +23,10 @@ export {
 } from "./locate.ts";
 export { runInTree } from "./private-tree/command.ts";
 export type { Progress } from "./private-tree/parts.ts";
-export { parentsOf, removeAndPrune } from "./private-tree/paths.ts";
-export { expirePrivateTrees, removePrivateTrees } from "./private-tree/slots.ts";
+export { isInside, parentsOf, removeAndPrune } from "./private-tree/paths.ts";
+export { expirePrivateTrees, privateTreeUsage, removePrivateTrees } from "./private-tree/slots.ts";
 export { type PrivateTree, type PrivateTreeOptions, withPrivateTree } from "./private-tree/tree.ts";
 export { GitError, type GitProblem } from "./problems.ts";
-export { Repository, setGitDeadline } from "./repository.ts";
+export { gitEnvironment, Repository, setGitDeadline } from "./repository.ts";
 export type { SelectedFile, Selection } from "./selection.ts";
 export { StatusReader } from "./status-reader.ts";

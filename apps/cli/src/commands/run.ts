@@ -33,7 +33,7 @@ export default defineCommand({
     const { key, selection } = head ? headAlone(workspace) : changesOf(workspace, names, session);
     const progress = treeProgress();
     const options = { key, link: settings.link, onProgress: progress.show };
-    process.exitCode = await withPrivateTree(checkout, selection, options, async (tree) => {
+    process.exitCode = await withPrivateTree(workspace.repository, selection, options, async (tree) => {
       progress.end();
       warnOfCheckoutPaths(root, command);
       const exitCode = await runInTree(tree, relative(root, realPath(process.cwd())), command);

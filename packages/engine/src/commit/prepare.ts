@@ -68,7 +68,7 @@ export async function makeCommit(
     const commit = prepare(message, []);
     return publish(commit) ? commit : undefined;
   }
-  return withPrivateTree(checkout, selection, privateTree, (tree) => {
+  return withPrivateTree(new Repository(root), selection, privateTree, (tree) => {
     onTreeReady();
     const runner = new HookRunner(hooks, tree, { parent, branch });
     const hooked = runner.beforeCommit(selected, message);

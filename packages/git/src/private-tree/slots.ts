@@ -84,6 +84,16 @@ export function removePrivateTrees(checkout: Checkout): void {
   removeSlots((folder) => textOf(folder, "worktree") === checkout.worktree.root);
 }
 
+/** How many trees a worktree has, and the disk that they take. A clone's blocks are counted as if they were its own. */
+export function privateTreeUsage(worktree: string): { trees: number; bytes: number } {
+  const slots = bases()
+    .filter(isUsable)
+    .flatMap((base) => slotsIn(join(base, Bun.hash(worktree).toString(36))));
+  if (slots.length === 0) return { trees: 0, bytes: 0 };
+  const { stdout } = Bun.spawnSync(["du", "-skc", ...slots], { env: { PATH: `${process.env.PATH}:/usr/bin:/bin` } });
+  return { trees: slots.length, bytes: 1024 * Number.parseInt(`${stdout}`.trim().split("\n").at(-1) ?? "", 10) };
+}
+
 function removeSlots(isDue: (folder: string) => boolean): void {
   for (const base of bases().filter(isUsable)) {
     for (const pool of systemDisk.list(base).filter((name) => !name.startsWith(EXPIRED))) {

@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Checkout } from "../locate.ts";
-import { gitEnvironment } from "../repository.ts";
+import { nearestCheckout } from "../locate.ts";
+import { GitError } from "../problems.ts";
+import { gitEnvironment, type Repository } from "../repository.ts";
 import type { Selection } from "../selection.ts";
 import { changedIn, ignoredIn, type Progress, partsOf, updatePart } from "./parts.ts";
 import { isInside, makeFolder } from "./paths.ts";
@@ -31,16 +32,20 @@ export interface PrivateTreeOptions {
   key: string;
   /** The setting `run.link`. */
   link?: readonly string[];
+  /** A git hook also has its settings that are in no commit. */
+  isForHook?: boolean;
   onProgress?: (progress: Progress) => void;
 }
 
 /** Brings a private tree up to date, and keeps it from other runs until `use` has finished. */
 export async function withPrivateTree<R>(
-  checkout: Checkout,
+  repository: Repository,
   selection: Selection,
   options: PrivateTreeOptions,
   use: (tree: PrivateTree) => R | Promise<R>,
 ): Promise<R> {
+  const checkout = nearestCheckout(repository.root, () => true);
+  if (!checkout) throw new GitError({ why: "no_place_for_tree", tried: [] });
   const slot = takeSlot(checkout, options.key);
   const { root } = slot;
   try {

@@ -4,6 +4,7 @@ import type { CommandFormat } from "../command-format.ts";
 import { BRANCH_PROBLEMS } from "./branch.ts";
 import { COMMIT_PROBLEMS } from "./commit.ts";
 import { GIT_PROBLEMS } from "./git.ts";
+import { LOCKFILE_PROBLEMS } from "./lockfiles.ts";
 import { UPDATE_PROBLEMS } from "./update.ts";
 import type { Explanation, Wording } from "./wording.ts";
 
@@ -14,6 +15,7 @@ export function explainProblem(problem: AnyProblem, format: CommandFormat): Expl
     ...BRANCH_PROBLEMS,
     ...COMMIT_PROBLEMS,
     ...GIT_PROBLEMS,
+    ...LOCKFILE_PROBLEMS,
     ...UPDATE_PROBLEMS,
   };
   // The compiler cannot see that a problem's `why` picks the function that takes that very problem.
