@@ -186,7 +186,7 @@ test("an install from a worktree that borrows the checkout's packages is confirm
   const checkout = await checkoutOn(machine);
   const [a] = await checkout.sessions(1);
   const side = machine.folder();
-  await checkout.git("worktree", "add", "--quiet", side.path);
+  await checkout.git("worktree", "add", "--quiet", "-b", "side", side.path);
   checkout.write({ "node_modules/left/index.js": "", ".venv/pyvenv.cfg": "" });
   const b = await checkout.newcomer({ cwd: side.path }).begin();
   expect(await show(b, "npm ci")).toBe("");

@@ -34,6 +34,7 @@ function follow(command: string, simulation: Simulation): Analysis {
     hazards: simulation.hazards.all,
     detaches: simulation.hazards.detaches,
     reads: readsOf(shown, simulation),
+    scripts: simulation.scripts,
     knownWrites: [...simulation.knownWrites],
     runsCode: simulation.runsCode && !simulation.formatsOnly,
     formatsOnly: simulation.formatsOnly,

@@ -67,6 +67,8 @@ export function isAmong(name: string, names: string): boolean {
 /** What is said of a command that cannot be seen into. */
 export function opaque(place: Place | ProgramCall): Outcome {
   place.simulation.mayWriteAnywhere();
+  if ("program" in place && !place.simulation.inPrivateTree)
+    place.simulation.scripts.push([place.program, ...place.args]);
   return "program" in place && !/(^|\/)(git|gh|curl|wget)$/.test(place.program) ? checks(place) : UNSEEN;
 }
 

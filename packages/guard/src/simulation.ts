@@ -28,6 +28,7 @@ export class Simulation {
   readonly gitVerbs = new Set<string>();
   readonly effects: Effect[] = [];
   readonly knownWrites = new Set<string>();
+  readonly scripts: string[][] = [];
   readonly stashUses: StashUse[] = [];
   readonly hazards = new Hazards();
   readonly disk = new SimulatedDisk((work) => this.spend(work));

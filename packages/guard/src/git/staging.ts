@@ -24,7 +24,9 @@ function add(git: GitCall): Outcome {
   const pathspecs = pathspecsOf(git, options);
   if (options.has("refresh") || (pathspecs.length === 0 && !options.has("all", "update", "patch", "interactive")))
     return UNSEEN;
-  if (options.has("force")) noteWrites(git, pathspecs);
+  const isSubmodule = (pathspec: string): boolean =>
+    kindAt(git, join(pathOf(git, pathspec), ".git"), false) === "file" && pathOf(git, pathspec) !== git.repository.root;
+  noteWrites(git, options.has("force") ? pathspecs : pathspecs.filter(isSubmodule));
   const all = git.repository.changes(pathspecs);
   if (missesAny(git, pathspecs, all, "any")) return UNSEEN;
   const keepsRemoved = options.has("ignore-removal") || options.setting("all") === false;
