@@ -196,6 +196,7 @@ test("an install from a worktree that borrows the checkout's packages is confirm
     expect(await expectConfirm(b, command, a)).toContain("packages of another worktree");
   side.write({ ".venv/pyvenv.cfg": "" });
   expect(await show(b, ".venv/bin/pip install -e .")).toBe("");
+  expect((await a.read()).context).toContain("change the packages that your worktree uses");
   expect(await show(a, "pip install -e .")).toBe("");
 });
 
