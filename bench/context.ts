@@ -29,7 +29,7 @@ const box = Buffer.byteLength(rig.run(me.agents("status")).stdout);
 const figures = [
   { what: "Session start and first prompt", bytes: opening, most: 1000 },
   { what: "Ten prompts while peers only work", bytes: later, most: 0 },
-  { what: "The default box", bytes: box, most: 600 },
+  { what: "The default box", bytes: box, most: 800 },
 ];
 console.log(aligned(figures.map(({ what, bytes, most }) => [what, `${bytes} bytes`, `target ${most}`])).join("\n"));
 process.exitCode = figures.every(({ bytes, most }) => bytes <= most) ? 0 : 1;

@@ -176,7 +176,9 @@ describe("the CLI", () => {
     for (const command of ["list --all", "log", "who src/a.ts", "ledger verify"])
       await ada.agents(...command.split(" "));
     expect(state.snapshot()).toEqual(before);
-    expect((await ada.agents("who", "src/a.ts")).stdout).toMatch(`"src/a.ts" is free.\nLast touched by ${ada.label}, `);
+    expect((await ada.agents("who", "src/a.ts")).stdout).toMatch(
+      `"src/a.ts" has no changes.\nLast touched by ${ada.label}, `,
+    );
   });
 
   test("the demo shows a shared file, a private run, a commit, the box and a restore, and leaves nothing", async () => {

@@ -284,7 +284,7 @@ describe("the holder's standing", () => {
     expect(await bo.agents("release", "src/a.ts")).toMatchObject({ code: 1 });
     expect(await bo.agents("release", "--from", ada.name)).toMatchObject({ code: 1 });
     expect(await checkout.agents("release", "src/a.ts", "--from", ada.label)).toMatchObject({ code: 0 });
-    expect((await ada.read()).context).toContain('the user released your claim on "src/a.ts"');
+    expect((await ada.read()).context).toContain('person released your claim on "src/a.ts"');
     await checkout.letGoStale();
     expect(await bo.agents("release", "--from", ada.name)).toMatchObject({ code: 0, stdout: 'Released "src/b.ts".\n' });
   });

@@ -35,7 +35,7 @@ test("an author whose work the person discards is told, and is not invited to re
   const { checkout, ada } = await sharing(machine);
   await checkout.must(["agents", "discard", ada.name]);
   const { context } = await ada.read();
-  expect(context).toContain('the user discarded your changes in "app.ts"');
+  expect(context).toContain('the person discarded your changes in "app.ts"');
   expect(context).not.toContain("restore");
   expect((await ada.agents("restore", "--all")).stdout).toBe("Nothing to restore.\n");
   expect(await checkout.must(["agents", "restore"])).toMatch(new RegExp(`app.ts .* discarded, work of ${ada.label}`));

@@ -27,7 +27,7 @@ describe("the peer table", () => {
       expect([start.includes(peer.label), prompt.includes(peer.label)]).toEqual([false, true]);
     expect([start.includes(REMINDER), prompt.includes(REMINDER)]).toEqual([false, true]);
     expect(Buffer.byteLength(start + prompt)).toBeLessThanOrEqual(1000);
-    expect(Buffer.byteLength((await me.agents("status")).stdout)).toBeLessThanOrEqual(600);
+    expect(Buffer.byteLength((await me.agents("status")).stdout)).toBeLessThanOrEqual(800);
   });
 
   test("a peer's activity, task and further edits are no news", async () => {

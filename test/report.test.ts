@@ -47,8 +47,8 @@ test("it says what each author changed, committed, and has yet to commit", async
   const rows = section.split("<tr>").slice(1);
   expect(rows.map((row) => row.replace(/(<.*?>|\s)+/g, " ").trim())).toEqual([
     `${ada.label} Mend src/a.ts src/new.ts ${commit} Mend a 1 file +1 -0 1 file +2 -0`,
-    `${bo.label} src/b.ts 1 file, by the user –`,
-    "the user abreast.config.json docs/guide.md 2 files +2 -1",
+    `${bo.label} src/b.ts 1 file, by person –`,
+    "person abreast.config.json docs/guide.md 2 files +2 -1",
   ]);
   expect(page).toContain("No session got in another");
 });

@@ -137,7 +137,7 @@ test("the person sees a loss, their own included, before any hook has run and un
 
   expect((await checkout.json("status")).losses).toMatchObject([
     { path: "new.txt", authors: [ada.label] },
-    { path: "notes.txt", authors: ["the user"] },
+    { path: "notes.txt", authors: ["person"] },
   ]);
   expect((await checkout.agents("status")).stdout).toMatch(/│ lost +"new.txt", work of agent-/);
   await checkout.must(["agents", "restore", "--all"]);

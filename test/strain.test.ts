@@ -56,7 +56,7 @@ test("before a clean of thousands of files, the person's one file gets a copy", 
   checkout.write(Object.fromEntries(Array.from({ length: 6000 }, (_, at) => [`build/${at % 10}/${at}.js`, `${at}`])));
   await ada.shell("./generate");
   checkout.write({ "zz/notes.txt": "mine\n" });
-  expect((await ada.shell("git clean -fdq")).refusal).toContain("the user");
+  expect((await ada.shell("git clean -fdq")).refusal).toContain("person");
   expect((await ada.shell("git clean -fdq")).refusal).toBeUndefined();
   await checkout.must(["agents", "restore", "zz/notes.txt"]);
   expect(checkout.read("zz/notes.txt")).toBe("mine\n");

@@ -72,14 +72,21 @@ export function settledChange(view: View, id: ChangeId): ChangeId {
 }
 
 /** Which of a claim's shares a change counts towards. Shares do not tell turns apart. */
-export function shareOf(id: ChangeId): Pick<Share, "id" | "mark" | "branch"> {
-  const { owner, branch, doubt, inherited } = changeOf(id);
-  return { id: owner, mark: inherited ? "inherited" : doubt?.sessions.length === 1 ? "inferred" : undefined, branch };
+export function shareOf(id: ChangeId): Pick<Share, "id" | "mark" | "branch" | "conflict"> {
+  const { owner, branch, doubt, inherited, conflict } = changeOf(id);
+  return {
+    id: owner,
+    mark: inherited ? "inherited" : doubt?.sessions.length === 1 ? "inferred" : undefined,
+    branch,
+    conflict,
+  };
 }
 
-export function isOfShare(id: ChangeId, share: Pick<Share, "id" | "mark" | "branch">): boolean {
+export function isOfShare(id: ChangeId, share: Pick<Share, "id" | "mark" | "branch" | "conflict">): boolean {
   const own = shareOf(id);
-  return own.id === share.id && own.mark === share.mark && own.branch === share.branch;
+  return (
+    own.id === share.id && own.mark === share.mark && own.branch === share.branch && own.conflict === share.conflict
+  );
 }
 
 function inheritedChange(view: View, id: ChangeId): ChangeId {

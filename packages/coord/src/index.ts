@@ -18,6 +18,7 @@ export { type Decision, decide, type Hook, isBoundary } from "./hook/decide.ts";
 export { type PeerChanges, peerChangesBehind } from "./hook/failure.ts";
 export { type News, newsFor } from "./hook/news.ts";
 export { judgeCommit } from "./hook/request.ts";
+export { authorsOfLine } from "./messages.ts";
 export { isValidName } from "./names.ts";
 export type { Peer, PeerTable, Subtable } from "./peers.ts";
 export { type Plan, planSchema, type Touch } from "./plan.ts";

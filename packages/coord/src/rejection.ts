@@ -3,6 +3,15 @@ import type { Conflict } from "./claims/judge.ts";
 
 export type Rejection =
   | { why: "held" | "not_stale" | "not_yours"; conflicts: Conflict[] }
+  /** `authors` wrote that line, if it is uncommitted, and are no sessions. `others` have lines elsewhere in the file. */
+  | {
+      why: "no_session_wrote";
+      path: string;
+      line: number;
+      lineCount: number;
+      authors: Party[];
+      others: { author: Party; lines: [number, number][] }[];
+    }
   | { why: "inbox_full" | "ended"; label: string }
   /** The caller may not do that to these authors' changes. */
   | { why: "not_permitted"; action: "commit" | "discard" | "assign"; authors: Party[] }

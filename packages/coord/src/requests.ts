@@ -1,12 +1,10 @@
-import { LIFECYCLES, processSchema, WAIT_OUTCOMES } from "@abreast/events-v3";
+import { LIFECYCLES, lineSchema, processSchema, WAIT_OUTCOMES } from "@abreast/events-v3";
 import * as v from "valibot";
 import { branchRequestSchema, recordBranches } from "./branches.ts";
 import { release, reserve } from "./claims/reservations.ts";
 import { copiesRestored, type Rewrite, storeRewrites } from "./claims/rewrites.ts";
-import { MOST_NOTICES } from "./fold/notices.ts";
+import { send } from "./messages.ts";
 import { fileSchema } from "./plan.ts";
-import { Rejected } from "./rejection.ts";
-import { labelOf } from "./session.ts";
 import type { Transaction } from "./transaction.ts";
 import type { FileRef } from "./view.ts";
 import { joinQueue, leaveQueue } from "./waits.ts";
@@ -31,7 +29,7 @@ export function requestSchema() {
       process: processSchema(),
       outcome: v.optional(v.picklist(WAIT_OUTCOMES)),
     }),
-    v.object({ command: v.literal("send"), to: text, text }),
+    v.object({ command: v.literal("send"), to: text, text, about: v.optional(lineSchema()) }),
     v.object({
       command: v.literal("restore"),
       copies: v.array(v.object({ file: fileSchema(), digest: text, owner: v.optional(text) })),
@@ -73,7 +71,7 @@ export function applyRequest(tx: Transaction, actor: string, request: Request): 
       else joinQueue(tx, { ...request, session: actor });
       break;
     case "send":
-      send(tx, actor, request.to, request.text);
+      send(tx, actor, request.to, request.text, request.about);
       break;
     case "restore":
       copiesRestored(tx, actor, request.copies);
@@ -89,13 +87,4 @@ export function applyRequest(tx: Transaction, actor: string, request: Request): 
       break;
   }
   return [];
-}
-
-function send(tx: Transaction, actor: string, to: string, text: string): void {
-  const recipient = tx.view.sessions[to];
-  const label = labelOf(tx.view, to);
-  if (!recipient || recipient.ended) throw new Rejected({ why: "ended", label });
-  const unread = recipient.inbox.filter(({ kind }) => kind === "message").length;
-  if (unread >= MOST_NOTICES / 2) throw new Rejected({ why: "inbox_full", label });
-  tx.emit(actor, { type: "message.sent", to, text });
 }

@@ -10,10 +10,9 @@ export function instanceId(client: string, clientsOwnId: string): string {
   return `${client}:${clientsOwnId}`;
 }
 
-/** How a session is shown everywhere. */
+/** How an author is shown everywhere, which is also a name that commands take. */
 export function labelOf(view: { sessions: Record<string, Identity> }, id: string): string {
-  if (id === UNKNOWN) return "an unknown author";
-  return id === PERSON ? "the user" : sessionLabel(view.sessions[id] ?? { id });
+  return id === PERSON || id === UNKNOWN ? id : sessionLabel(view.sessions[id] ?? { id });
 }
 
 export function sessionLabel({ id, name }: Pick<Session, "id" | "name">): string {

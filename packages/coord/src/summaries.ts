@@ -1,3 +1,4 @@
+import { taskShown } from "./claims/authors.ts";
 import { pathsByHolder } from "./files.ts";
 import { intentOf, isLive, labelOf, parentConflict, sessionLabel } from "./session.ts";
 import type { Activity, Lifecycle, Session } from "./view.ts";
@@ -55,6 +56,8 @@ export interface Overview {
   /** The uncommitted work of those who are no session: `person` and `unknown`. */
   other_authors: Pick<Summary, "instance_id" | "label" | "files" | "changes">[];
   losses: Loss[];
+  /** The files that hold conflict markers from a pull or a branch, with the labels of those who are to resolve them. */
+  conflicts: { path: string; worktree: string | null; authors: string[] }[];
   time: string;
 }
 
@@ -88,6 +91,7 @@ export function summariesOf(queue: Queue): Summary[] {
   const [paths, changes] = [pathsByHolder(view), changesByAuthor(view)];
   return Object.values(view.sessions).map((session) => ({
     ...summaryOf(session, isLive(session, now, settings.freshnessMs)),
+    task: taskShown(view, session.id) ?? null,
     files: paths.get(session.id) ?? [],
     changes: changes.get(session.id) ?? NO_CHANGES,
     stuck_on: obstaclesOf(queue, session),
@@ -130,6 +134,10 @@ export function overviewOf(queue: Queue): Overview {
       files,
       changes: changes.get(id) ?? NO_CHANGES,
     })),
+    conflicts: view.claims.list().flatMap(({ file, claim }) => {
+      const authors = new Set(claim.shares.flatMap(({ id, conflict }) => (conflict ? labelOf(view, id) : [])));
+      return authors.size > 0 ? { path: file.path, worktree: file.worktree || null, authors: [...authors] } : [];
+    }),
     losses: lossesOf(view),
     time: iso(now),
   };

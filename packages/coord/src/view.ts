@@ -176,7 +176,7 @@ type Disturbance = EventOf<"work.disturbed">["how"];
 
 /** News that waits for one session. `id` is the event that made it; sessions are given as they are shown. */
 export type Notice = { id: string } & (
-  | { kind: "message"; from: string; text: string }
+  | { kind: "message"; from: string; text: string; about?: EventOf<"message.sent">["about"]; quote?: string }
   | { kind: "released"; path: string; by: string }
   | { kind: "disturbed"; path: string; how: Disturbance; cause: Cause; restorable: boolean }
   | { kind: "disturbed_peer"; path: string; how: Disturbance; holder: string; restorable: boolean }

@@ -33,8 +33,9 @@ export {
 export { chooseCopy } from "./rescue/choice.ts";
 export { Copies, type Copy, copiesOf } from "./rescue/copies.ts";
 export { keepCopy, putBack } from "./rescue/put-back.ts";
+export { type Address, sendMessage } from "./send.ts";
 export { loadSettings, usableSettings } from "./settings.ts";
-export { begin, currentState, dryRun } from "./transactions/begin.ts";
+export { begin, currentState, dryRun, stateAtAGlance } from "./transactions/begin.ts";
 export { type Chosen, choiceOf, chooseChanges, filesInHead, type Operands } from "./transactions/choose.ts";
 export { leaveRequest, recordRequests } from "./transactions/left-requests.ts";
 export { recordSignals } from "./transactions/left-signals.ts";

@@ -29,11 +29,18 @@ function shareSchema() {
     mark,
     /** The applied branch that these lines have been committed to. */
     branch: v.optional(text),
+    /** They hold conflict markers. */
+    conflict: flag,
     added: count,
     removed: count,
     /** The last few turns that wrote them, by the events that began those. */
     turns: v.optional(v.array(text)),
   });
+}
+
+/** The line that a message is about. `hash` is of its text. */
+export function lineSchema() {
+  return v.object({ ...file, line: count, hash: text });
 }
 
 /** An operating-system process. A pid means something only within its `scope`, a pid namespace, and its `origin`. */
@@ -278,7 +285,7 @@ export function bodySchema() {
     body("background.started", { worktree: v.optional(text), listed: flag }),
     body("background.ended", {}),
 
-    body("message.sent", { to: text, text }),
+    body("message.sent", { to: text, text, about: v.optional(lineSchema()) }),
     body("wait.started", { worktree: v.optional(text), paths: v.array(text), until: text, process: processSchema() }),
     body("wait.ended", {
       outcome: v.picklist(WAIT_OUTCOMES),

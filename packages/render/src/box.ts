@@ -1,11 +1,12 @@
 import type { Overview, Resources, Sample, Status, Summary } from "@abreast/coord";
 import { fitting, frame, type Row } from "./frame.ts";
-import { amount, lossLines, nameToType, stuckOn } from "./progress.ts";
-import { bytes, clip, clipStart, duration, oneLine, plural, quoted } from "./text.ts";
+import { amount, lossLines, stuckOn } from "./progress.ts";
+import { bytes, clip, clipStart, duration, oneLine, plural, quoted, quotedPath } from "./text.ts";
 import { clock } from "./time.ts";
 
 const CONTEXT_SHOWN_FROM_PERCENT = 80;
 const MOST_SESSIONS = 20;
+const MOST_CONFLICTS = 5;
 
 interface Machine {
   resources: Resources;
@@ -38,7 +39,7 @@ export function renderBox(status: Status & Machine, { full, colour }: Style): st
   return frame(
     oneLine(status.label),
     rows.filter((row) => row !== false),
-    { colour, light: !full },
+    { colour, pasted: !full },
   );
 }
 
@@ -53,13 +54,21 @@ export function renderOverview(overview: Overview & Machine, { full, colour }: S
     sessions.length > shown.length && ["more", () => `${sessions.length - shown.length} not shown; see --full`],
     ...overview.other_authors.flatMap(otherAuthorRows),
     ...lossLines(overview.losses).map((line, at): Row => [at === 0 ? "lost" : "", () => line]),
+    ...overview.conflicts
+      .slice(0, full ? undefined : MOST_CONFLICTS)
+      .map(
+        ({ path, authors }, at): Row => [
+          at === 0 ? "conflict" : "",
+          () => `${quotedPath(path)}, for ${authors.map(oneLine).join(" and ")}`,
+        ],
+      ),
     ...machineRows(overview, full),
     ["time", () => timeOfDay(overview.time)],
   ];
   return frame(
     "agent-overview",
     rows.filter((row) => row !== false),
-    { colour, light: false },
+    { colour, pasted: false },
   );
 }
 
@@ -79,7 +88,7 @@ function sessionRows(session: Summary): (Row | false)[] {
 
 function otherAuthorRows(author: Overview["other_authors"][number]): Row[] {
   return [
-    [clip(nameToType(author), 20), () => amount(author.changes) || "no changes"],
+    [clip(oneLine(author.label), 20), () => amount(author.changes) || "no changes"],
     ["  files", (columns) => files(author.files, columns)],
   ];
 }

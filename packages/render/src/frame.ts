@@ -3,29 +3,28 @@ import { clip, pad } from "./text.ts";
 /** With its borders a box is 76 columns at most, which leaves room for the indent that clients give a reply. */
 const MOST_INSIDE = 72;
 const LEAST_INSIDE = 32;
-/** With the newline that follows it, a light box is at most 600 bytes. */
-const MOST_LIGHT_BYTES = 599;
+/** With the newline that follows it, a box that is pasted every turn is at most 800 bytes. */
+const MOST_BYTES = 799;
 
 interface Look {
   colour: boolean;
-  light: boolean;
+  pasted: boolean;
 }
 
 export type Row = [label: string, value: (columns: number) => string];
 
 /**
  * Draws a box. Each value is asked for the most that fits its columns.
- * A rule costs three bytes a column, so a box that is pasted every turn is `light`, and has only the corners.
- * It also gets narrower when it has more rows, or characters of several bytes.
+ * A `pasted` box gets narrower when it has more rows, or characters of several bytes.
  */
 export function frame(title: string, rows: Row[], look: Look): string {
   for (let columns = MOST_INSIDE; ; columns -= 2) {
     const box = draw(title, rows, columns, look);
-    if (!look.light || columns <= LEAST_INSIDE || Buffer.byteLength(Bun.stripANSI(box)) <= MOST_LIGHT_BYTES) return box;
+    if (!look.pasted || columns <= LEAST_INSIDE || Buffer.byteLength(Bun.stripANSI(box)) <= MOST_BYTES) return box;
   }
 }
 
-function draw(title: string, rows: Row[], mostInside: number, { colour, light }: Look): string {
+function draw(title: string, rows: Row[], mostInside: number, { colour }: Look): string {
   const dim = (text: string): string => (colour ? `\x1b[2m${text}\x1b[22m` : text);
   const bold = (text: string): string => (colour ? `\x1b[1m${text}\x1b[22m` : text);
   const labels = Math.max(...rows.map(([label]) => Bun.stringWidth(label))) + 2;
@@ -33,7 +32,7 @@ function draw(title: string, rows: Row[], mostInside: number, { colour, light }:
   const cells = rows.map(([label, value]) => ({ label: pad(label, labels), value: clip(value(room), room) }));
   const heading = clip(title, mostInside - 2);
   const inside = Math.max(Bun.stringWidth(heading) + 2, ...cells.map(({ value }) => labels + Bun.stringWidth(value)));
-  const rule = (columns: number): string => (light ? " " : "─").repeat(columns);
+  const rule = (columns: number): string => "─".repeat(columns);
   return [
     bold(`┌─ ${heading} ${rule(inside - Bun.stringWidth(heading) - 2)}─┐`),
     ...cells.map(({ label, value }) => `│ ${dim(label)}${pad(value, inside - labels)} │`),

@@ -13,6 +13,7 @@ export { renderRejection, renderWait } from "./rejections.ts";
 export type * from "./report/model.ts";
 export { renderReport } from "./report/page.ts";
 export { BOUNCE_OPENING, BOX_TITLE, renderBounce } from "./ritual.ts";
+export { renderStatusLine } from "./status-line.ts";
 export { aligned, oneLine, plural, quoted, quotedFiles, quotedPath, quotedPaths } from "./text.ts";
 export { clock, dateAndTime, elapsed } from "./time.ts";
 export { type Board, renderBoard, renderIncident, renderSessionLines, type WatchedSession } from "./watch.ts";

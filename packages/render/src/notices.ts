@@ -3,7 +3,7 @@ import { mergedNotice } from "./branch.ts";
 import { type CommandFormat, command } from "./command-format.ts";
 import { harmOf, whoIs } from "./conflicts.ts";
 import { commitUndone, harmOfDanger } from "./hazards.ts";
-import { linesOf, oneLine, quoted, quotedPaths } from "./text.ts";
+import { linesOf, oneLine, quoted, quotedPath, quotedPaths } from "./text.ts";
 
 type NoticeOf<Kind extends Notice["kind"]> = Extract<Notice, { kind: Kind }>;
 
@@ -24,7 +24,7 @@ function sentence(notice: Notice, paths: string[], format: CommandFormat): strin
   const files = quotedPaths(paths, 5);
   switch (notice.kind) {
     case "message":
-      return `message from ${oneLine(notice.from)}${notice.from.startsWith("agent-") ? " (a peer)" : ""}: ${quoted(notice.text)}`;
+      return `message from ${oneLine(notice.from)}${notice.from.startsWith("agent-") ? " (a peer)" : ""}${lineAbout(notice)}: ${quoted(notice.text)}`;
     case "conflict":
       return conflict(notice, files, format);
     case "confirmed":
@@ -65,6 +65,12 @@ const AT_STAKE: Record<string, string> = {
 
 const LOSSES = { removed: "removed", reverted: "reverted to HEAD", overwritten: "overwritten" };
 
+function lineAbout({ about, quote }: NoticeOf<"message">): string {
+  if (!about) return "";
+  const text = quote === undefined ? "which has changed since" : quoted(quote, 300);
+  return `, about line ${about.line} of ${quotedPath(about.path)} (${text})`;
+}
+
 function conflict(notice: NoticeOf<"conflict">, files: string, { cli }: CommandFormat): string {
   const who = whoIs(notice.with);
   if (notice.warned)
@@ -88,7 +94,7 @@ function disturbance(
 ): string {
   const files = quotedPaths(paths, 5);
   const were = `${files} ${paths.length === 1 ? "was" : "were"}`;
-  const who = cause.is === "peer" ? oneLine(cause.label) : cause.is === "person" ? "the user" : "someone";
+  const who = cause.is === "peer" ? oneLine(cause.label) : cause.is === "person" ? "the person" : "someone";
   switch (how) {
     case "changed":
       return `${were} changed outside your calls, perhaps by the user. Re-read before editing again, and keep that change.`;

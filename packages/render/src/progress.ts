@@ -12,11 +12,6 @@ export function amount({ files, added, removed }: Changes): string {
   return plural(files, "file") + (added + removed > 0 ? ` +${added} -${removed}` : "");
 }
 
-/** What `agents diff` and the like take for this author. */
-export function nameToType({ instance_id, label }: Overview["other_authors"][number]): string {
-  return instance_id === "person" || instance_id === "unknown" ? instance_id : oneLine(label);
-}
-
 export function stuckOn(obstacles: Obstacle[]): string {
   const labels = obstacles.map(({ label }) => oneLine(label)).join(", ");
   const files = quotedPaths([...new Set(obstacles.flatMap((obstacle) => obstacle.files))], 2);
@@ -36,10 +31,7 @@ export function lossLines(losses: Loss[]): string[] {
 
 /** A line for each author, then for each loss. */
 export function otherWorkLines({ left_behind, other_authors, losses }: OtherWork): string[] {
-  const authors = [
-    ...left_behind.map((ended) => ({ ...ended, label: `${ended.label} (ended)` })),
-    ...other_authors.map((author) => ({ ...author, label: nameToType(author) })),
-  ];
+  const authors = [...left_behind.map((ended) => ({ ...ended, label: `${ended.label} (ended)` })), ...other_authors];
   return [
     ...aligned(authors.map(({ label, changes, files }) => [oneLine(label), amount(changes), quotedPaths(files)])),
     ...lossLines(losses).map((line, at, { length }) => (at < length - 1 ? `Lost: ${line}` : `      ${line}`)),

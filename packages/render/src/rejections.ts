@@ -3,7 +3,7 @@ import { type CommandFormat, command } from "./command-format.ts";
 import { factsOf, whoIs } from "./conflicts.ts";
 import { cycleOf } from "./notices.ts";
 import { waysToAsk } from "./refusals.ts";
-import { oneLine, quotedPath } from "./text.ts";
+import { linesOf, oneLine, plural, quotedPath } from "./text.ts";
 
 const PERMITTED = {
   commit: "A session may not commit the changes of an author that is in a turn.",
@@ -29,6 +29,8 @@ export function renderRejection(rejection: Rejection, format: CommandFormat): st
         ...factsOf(rejection.conflicts),
         "Only a person may release the claims of a live session. Ask it, or the user.",
       ].join("\n");
+    case "no_session_wrote":
+      return noSessionWrote(rejection);
     case "inbox_full":
       return `${oneLine(rejection.label)} has too many unread messages. Wait until it has had a turn.`;
     case "ended":
@@ -77,4 +79,24 @@ function dependency({ action, path, dependents, needed }: Extract<Rejection, { w
 
 export function labelsOf(parties: readonly Party[]): string {
   return parties.map(({ label }) => oneLine(label)).join(" and ");
+}
+
+function noSessionWrote({
+  path,
+  line,
+  lineCount,
+  authors,
+  others,
+}: Extract<Rejection, { why: "no_session_wrote" }>): string {
+  const place = `Line ${line} of ${quotedPath(path)}`;
+  const fact =
+    line < 1 || line > lineCount
+      ? `${quotedPath(path)} has ${lineCount > 0 ? plural(lineCount, "line") : "no lines"}, so it has no line ${line}.`
+      : authors.length > 0
+        ? `${place} was written by ${labelsOf(authors)}, and only an agent that is still here can be sent a message.`
+        : `${place} is as HEAD has it, and so has no author here.`;
+  const rows = others.map(({ author, lines }) => `  ${oneLine(author.label)}: ${linesOf(lines.slice(0, 8))}`);
+  return [`${fact} Nothing was sent.`, ...(rows.length > 0 ? ["The changed lines there are:", ...rows] : [])].join(
+    "\n",
+  );
 }

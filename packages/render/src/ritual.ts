@@ -11,7 +11,7 @@ export const BOUNCE_OPENING = "Abreast: this turn used tools but";
 /** What never changes in a session. The peers and the ritual come with the first prompt. */
 export function renderIntro(label: string, { cli }: CommandFormat): string {
   const rule = "Agents share files here: edit beside others' uncommitted lines, never over them.";
-  const commands = `\`${cli} diff\`, \`commit -m\`, \`discard\` and \`run -- <test>\` act on your lines alone.`;
+  const commands = `\`${cli} diff\`, \`commit -m\` (\`--branch B\` for a PR), \`undo\`, \`discard\` and \`run -- <test>\` act on your lines alone.`;
   return `Abreast: you are ${oneLine(label)}. ${rule} ${commands}`;
 }
 

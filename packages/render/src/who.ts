@@ -10,16 +10,18 @@ export function renderWho(found: Whereabouts, now: number): string {
     `${oneLine(label)} (${standing}${task ? `, task ${quoted(task)}` : ""})`;
   const here = holders.filter((holder) => holder.here);
   const where = (worktree: string | null): string => (worktree ? `worktree ${quoted(worktree)}` : "the main worktree");
-  const isFree = authors.length === 0 && !reserver;
+  const writers = here.filter(({ instance_id: id }) => authors.some(({ instance_id }) => instance_id === id));
   const state =
-    here.length > 0 ? `held by ${here.map(describe).join(" and ")}` : isFree ? "free" : "held by no session";
+    authors.length === 0
+      ? "no changes"
+      : `changes${writers.length > 0 ? ` by ${writers.map(describe).join(" and ")}` : ""}`;
   return [
-    `${quotedPath(path)} is ${state}.`,
+    `${quotedPath(path)} has ${state}.`,
     ...aligned(authors.map(authorRow)).map((row) => `  ${row}`),
     ...(reserver ? [`Reserved by ${oneLine(reserver)}.`] : []),
     ...holders
       .filter((holder) => !holder.here)
-      .map((holder) => `In ${where(holder.worktree)}, ${describe(holder)} holds it.`),
+      .map((holder) => `In ${where(holder.worktree)}, ${describe(holder)} is working on it.`),
     ...(waiting.length > 0 ? [`Waiting for it: ${waiting.map(oneLine).join(", ")}.`] : []),
     touch
       ? `Last touched by ${oneLine(touch.label)}, ${ago(now, Date.parse(touch.time))}.`
@@ -31,13 +33,20 @@ function authorRow({
   label,
   inferred,
   inherited,
+  branch,
+  conflict,
   added,
   removed,
   lines,
   file,
 }: Whereabouts["authors"][number]): string[] {
   const more = lines.length > MOST_RUNS ? ` and ${plural(lines.length - MOST_RUNS, "more place")}` : "";
-  const parts = [file && WHOLE[file], lines.length > 0 && linesOf(lines.slice(0, MOST_RUNS)) + more];
+  const parts = [
+    file && WHOLE[file],
+    lines.length > 0 && linesOf(lines.slice(0, MOST_RUNS)) + more,
+    branch !== null && `on ${quoted(branch)}`,
+    conflict && "in conflict",
+  ];
   const mark = inferred ? " (inferred)" : inherited ? " (from before)" : "";
   const size = file === "whole" && added + removed === 0 ? "" : `+${added} -${removed}`;
   return [oneLine(label) + mark, size, parts.filter(Boolean).join(", ")];

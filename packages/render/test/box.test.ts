@@ -29,13 +29,13 @@ const plain = { full: false, colour: false };
 
 test("the default box", () => {
   expect(renderBox(status, plain)).toBe(`\
-┌─ agent-fox                              ─┐
+┌─ agent-fox ──────────────────────────────┐
 │ task       Fix the parser                │
 │ lifecycle  active                        │
 │ files      src/parse.ts                  │
 │ peers      agent-elk, agent-wren (stale) │
 │ time       09:30, turn 1m 15s            │
-└─                                        ─┘`);
+└──────────────────────────────────────────┘`);
 });
 
 test("the full box", () => {
@@ -82,10 +82,10 @@ test.each([
   ["a warning", { resources: strained }, "elevated: CPU stall 44%"],
   ["every warning", everyRow, "95% (190k of 200k)"],
   ["characters of several bytes", { task: "修正".repeat(100), files: ["я".repeat(200)] }, "修正修正"],
-])("the default box is under 600 bytes with %s", (_, fields, kept) => {
+])("the default box is under 800 bytes with %s", (_, fields, kept) => {
   const peers = Array.from({ length: 5 }, (_, n) => session(`marten${n}`));
   const box = renderBox({ ...status, task: "x".repeat(200), files: ["y".repeat(200), "z"], peers, ...fields }, plain);
-  expect(Buffer.byteLength(box)).toBeLessThan(600);
+  expect(Buffer.byteLength(box)).toBeLessThan(800);
   expect(box).toContain(kept);
   expect(new Set(box.split("\n").map((line) => Bun.stringWidth(line))).size).toBe(1);
 });
@@ -97,29 +97,30 @@ const overview = {
     session("elk", { activity: "needs_input", stuck_on: [{ label: "agent-fox", reason: "refused", files: ["a.ts"] }] }),
   ],
   left_behind: [session("wren", { ended_at: time, files: ["b.png"], changes: { files: 1, added: 0, removed: 0 } })],
-  other_authors: [{ instance_id: "person", label: "the user", files: ["c.ts"], changes }],
-  losses: [{ path: "d.ts", worktree: null, authors: ["agent-fox", "the user"], time }],
+  other_authors: [{ instance_id: "person", label: "person", files: ["c.ts"], changes }],
+  conflicts: [],
+  losses: [{ path: "d.ts", worktree: null, authors: ["agent-fox", "person"], time }],
   time,
 };
 
 test("a person's overview puts those that need input first", () => {
   expect(renderOverview({ ...overview, resources, missing_wiring: ["Codex"] }, plain)).toBe(`\
-┌─ agent-overview ───────────────────────────────────┐
-│ peers       2 live                                 │
-│ agent-elk   claude-code, needs input               │
-│   stuck     refused because of agent-fox: "a.ts"   │
-│ agent-fox   claude-code, working, 1 file +4 -1     │
-│   task      "Parse"                                │
-│   files     a.ts                                   │
-│ agent-wren  claude-code, ended, 1 file             │
-│   files     b.png                                  │
-│ person      1 file +4 -1                           │
-│   files     c.ts                                   │
-│ lost        "d.ts", work of agent-fox and the user │
-│             see agents restore                     │
-│ wiring      missing for Codex: run agents init     │
-│ time        09:30                                  │
-└────────────────────────────────────────────────────┘`);
+┌─ agent-overview ─────────────────────────────────┐
+│ peers       2 live                               │
+│ agent-elk   claude-code, needs input             │
+│   stuck     refused because of agent-fox: "a.ts" │
+│ agent-fox   claude-code, working, 1 file +4 -1   │
+│   task      "Parse"                              │
+│   files     a.ts                                 │
+│ agent-wren  claude-code, ended, 1 file           │
+│   files     b.png                                │
+│ person      1 file +4 -1                         │
+│   files     c.ts                                 │
+│ lost        "d.ts", work of agent-fox and person │
+│             see agents restore                   │
+│ wiring      missing for Codex: run agents init   │
+│ time        09:30                                │
+└──────────────────────────────────────────────────┘`);
 });
 
 test("the list", () => {
@@ -133,6 +134,6 @@ agent-elk  claude-code  needs input  5s ago
 OTHER WORK
 agent-wren (ended)  1 file        "b.png"
 person              1 file +4 -1  "c.ts"
-Lost: "d.ts", work of agent-fox and the user
+Lost: "d.ts", work of agent-fox and person
       see agents restore`);
 });

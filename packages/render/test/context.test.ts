@@ -63,7 +63,7 @@ test("an agent whose file a peer overwrote is told to look before it restores", 
 
 test("the intro and the reminder", () => {
   expect(contextOf({ intro: true, reminder: true }).text).toBe(`\
-Abreast: you are agent-me. Agents share files here: edit beside others' uncommitted lines, never over them. \`bunx --no-install agents diff\`, \`commit -m\`, \`discard\` and \`run -- <test>\` act on your lines alone.
+Abreast: you are agent-me. Agents share files here: edit beside others' uncommitted lines, never over them. \`bunx --no-install agents diff\`, \`commit -m\` (\`--branch B\` for a PR), \`undo\`, \`discard\` and \`run -- <test>\` act on your lines alone.
 In any turn that uses tools, run \`bunx --no-install agents status --task "<focus>"\` and end your reply with the box it prints.`);
 });
 

@@ -1,8 +1,10 @@
-import { instanceId, lineage, type Session, sessionsCalled, type View } from "@abreast/coord";
+import { instanceId, labelOf, lineage, type Session, sessionsCalled, type View } from "@abreast/coord";
 import { type Caller, CliError } from "@abreast/engine";
 import { adapters, type Environment } from "@abreast/hooks";
 import { oneLine } from "@abreast/render";
 import { unnamedCaller } from "./unnamed-caller.ts";
+
+const MOST_NAMED = 12;
 
 /** Undefined when the environment names no session, and so a person is running the command. */
 export function callerFrom(view: View, env: Environment): Caller | undefined {
@@ -27,8 +29,18 @@ export function callerFrom(view: View, env: Environment): Caller | undefined {
 /** The one session that a user means by a name or an id. */
 export function sessionCalled(view: View, text: string): Session {
   const [session, ...namesakes] = sessionsCalled(view, text);
-  if (!session) throw new CliError(`No session is called "${oneLine(text)}".`, "See agents list.");
+  if (!session) throw new CliError(`No session is called "${oneLine(text)}".`, sessionsThereAre(view));
   if (namesakes.length === 0) return session;
   const ids = [session, ...namesakes].map(({ id }) => oneLine(id)).join(", ");
   throw new CliError(`Several sessions are called "${oneLine(text)}".`, `Give an instance id: ${ids}.`);
+}
+
+/** For an error about a name. The sessions that have not ended come first. */
+export function sessionsThereAre(view: View): string {
+  const sessions = Object.values(view.sessions).sort((a, b) => Number(Boolean(a.ended)) - Number(Boolean(b.ended)));
+  const labels = sessions
+    .slice(0, MOST_NAMED)
+    .map(({ id, ended }) => oneLine(labelOf(view, id)) + (ended ? " (ended)" : ""));
+  if (labels.length === 0) return "There are no sessions.";
+  return `The sessions are ${labels.join(", ")}${sessions.length > MOST_NAMED ? " and more: see agents list --all" : ""}.`;
 }

@@ -1,28 +1,35 @@
-import { labelOf } from "@abreast/coord";
-import { submit } from "@abreast/engine";
+import { sessionsCalled } from "@abreast/coord";
+import { type Address, sendMessage, type Workspace } from "@abreast/engine";
 import { oneLine } from "@abreast/render";
 import { defineCommand } from "citty";
-import { callerOf, checkedText, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
+import { callerOf, checkedText, fileArgument, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
 import { sessionCalled } from "../command-line/caller.ts";
 import { log, outcome, print } from "../output/print.ts";
 
 const MOST_IN_MESSAGE = 2000;
 
 export default defineCommand({
-  meta: { name: "send", description: "Send a peer a message, which it gets at its next hook" },
+  meta: { name: "send", description: "Send a message to a peer, or to whoever wrote a line" },
   args: {
-    name: { type: "positional", required: true, description: "The peer's name or instance id" },
+    to: { type: "positional", required: true, description: "The peer's name, or PATH:LINE for that line's author" },
     text: { type: "positional", description: `The message, in ${MOST_IN_MESSAGE} characters at most` },
     ...sessionFlag,
   },
   run({ args }) {
     const text = checkedText(args._.slice(1).join(" "), "message", MOST_IN_MESSAGE);
     const workspace = openWorkspace();
-    const view = workspace.store.read();
-    const peer = sessionCalled(view, args.name);
-    const label = oneLine(labelOf(view, peer.id));
-    const submitted = submit(workspace, callerOf(workspace, args.session), { command: "send", to: peer.id, text });
-    print(outcome(submitted, `Sent to ${label}.`, `a message to ${label}`));
-    if (peer.activity === "idle") log.info(`${label} is idle, and will read it with its next prompt.`);
+    for (const sent of sendMessage(workspace, callerOf(workspace, args.session), addressOf(workspace, args.to), text)) {
+      const label = oneLine(sent.label);
+      print(outcome(sent, `Sent to ${label}.`, `a message to ${label}`));
+      if (sent.isIdle) log.info(`${label} is idle, and will not read it until its next prompt.`);
+    }
   },
 });
+
+/** An instance id has a colon too, so a session comes first. */
+function addressOf({ store, checkout }: Workspace, word: string): Address {
+  const view = store.read();
+  const [, path, line] = /^(.+?):(\d+)(?::\d+)?$/s.exec(word) ?? [];
+  if (path === undefined || sessionsCalled(view, word).length > 0) return { session: sessionCalled(view, word).id };
+  return { file: fileArgument(checkout, path), line: Number(line) };
+}

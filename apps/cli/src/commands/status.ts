@@ -1,10 +1,21 @@
 import { assess, joinAs, overviewOf, snapshot, statusOf, type Transaction } from "@abreast/coord";
 import type { Caller } from "@abreast/engine";
-import { currentState, dryRun, recentFailures, submitAnd, type Workspace } from "@abreast/engine";
+import {
+  currentState,
+  dryRun,
+  openStore,
+  recentFailures,
+  stateAtAGlance,
+  submitAnd,
+  usableSettings,
+  usageError,
+  type Workspace,
+} from "@abreast/engine";
 import { messageOf } from "@abreast/events-v3";
+import { findCheckout } from "@abreast/git";
 import { missingWiring } from "@abreast/install";
 import { contextOf, sampleResources } from "@abreast/observe";
-import { oneLine, renderBox, renderOverview } from "@abreast/render";
+import { oneLine, renderBox, renderOverview, renderStatusLine } from "@abreast/render";
 import { defineCommand } from "citty";
 import {
   callerOf,
@@ -22,9 +33,13 @@ export default defineCommand({
     task: { type: "string", valueHint: "text", description: "Set the task first" },
     full: { type: "boolean", description: "Show every row, not only those worth acting on" },
     json: { type: "boolean", description: "Print JSON, which always has everything" },
+    line: { type: "boolean", description: "Print one line, for a status line or a shell prompt. It never writes" },
     ...sessionFlag,
   },
   async run({ args }) {
+    if (args.line && (args.task !== undefined || args.json || args.full))
+      throw usageError("--line goes with none of --task, --json and --full.");
+    if (args.line) return printLine();
     const task = args.task === undefined ? undefined : checkedText(args.task, "task", MOST_IN_TASK);
     const workspace = openWorkspace();
     const { checkout } = workspace;
@@ -54,6 +69,14 @@ export default defineCommand({
     if (failure) log.warn(`A hook failed at ${failure.time}: ${oneLine(failure.message)}\nSee agents doctor.`);
   },
 });
+
+/** A prompt runs this in every folder, so where Abreast is not set up it prints nothing. */
+function printLine(): void {
+  const checkout = findCheckout(process.cwd());
+  if (!checkout) return;
+  const settings = usableSettings(checkout, () => undefined);
+  print(renderStatusLine(overviewOf(stateAtAGlance({ checkout, settings, store: openStore(checkout) }))));
+}
 
 function recordShown(workspace: Workspace, caller: Caller, task: string | undefined) {
   const read = (tx: Transaction) => {

@@ -1,4 +1,5 @@
 import { PERSON, UNKNOWN } from "@abreast/events-v3";
+import { taskOf } from "../change.ts";
 import { isLive, labelOf, lineage, sessionsCalled } from "../session.ts";
 import type { Settings } from "../settings.ts";
 import type { Claim, Named, Presence, View } from "../view.ts";
@@ -35,7 +36,8 @@ export function isPresent(presence: Presence): boolean {
 
 export function partyOf(situation: Situation, id: string, claim?: Claim): Party {
   const { view } = situation;
-  const { name, task } = view.sessions[id] ?? {};
+  const name = view.sessions[id]?.name;
+  const task = taskShown(view, id, claim);
   const address = name && sessionsCalled(view, name).length === 1 ? name : id;
   return { id, label: labelOf(view, id), address, task, presence: presenceOf(situation, id, claim) };
 }
@@ -46,4 +48,15 @@ export function reserverOf(situation: Situation, { reservation }: Claim): string
   const presence = presenceOf(situation, reservation.by);
   const holds = presence === PERSON || presence === "working" || (presence === "idle" && !reservation.brief);
   return holds ? reservation.by : undefined;
+}
+
+/** What a session is working on or, once it has ended, the tasks under which it wrote what it has left: in one file, or in all. */
+export function taskShown(view: View, id: string, claim?: Claim): string | undefined {
+  const session = view.sessions[id];
+  if (!session?.ended) return session?.task;
+  const claims = claim ? [claim] : view.claims.of([id]).map((held) => held.claim);
+  const shares = claims.flatMap(({ shares }) => shares.filter((share) => share.id === id && (claim || !share.branch)));
+  const turns = [...new Set(shares.flatMap(({ turns = [] }) => turns))].sort();
+  if (turns.length === 0) return session.task;
+  return [...new Set(turns.flatMap((turn) => taskOf(view, { owner: id, turn }) ?? []))].join("; ") || undefined;
 }

@@ -12,7 +12,7 @@ export function postNotices(view: View, event: Event): void {
 
   switch (event.type) {
     case "message.sent":
-      post(view, event.to, { id, kind: "message", from: label(actor), text: event.text });
+      post(view, event.to, { id, kind: "message", from: label(actor), text: event.text, about: event.about });
       break;
     case "session.inherited":
       for (const { file } of event.successor

@@ -1,3 +1,4 @@
+import { withQuote } from "../messages.ts";
 import { type PeerTable, peerTable, tableKey } from "../peers.ts";
 import { reminderIsDue, ritualFor } from "../ritual.ts";
 import type { Signal } from "../signal.ts";
@@ -25,7 +26,7 @@ export function newsFor(tx: Transaction, session: Session, signal: Signal): News
   news.intro = starts && !session.parent && shown.introIn !== contextGeneration;
   if (signal.carries === "intro") return news;
 
-  news.notices = [...session.inbox, ...awaitedNotices(tx, session.id)];
+  news.notices = [...session.inbox.map((notice) => withQuote(tx, notice)), ...awaitedNotices(tx, session.id)];
   const isPrompt = signal.kind === "prompt" && !continuesTurn(session, signal);
   const compacted = contextGeneration > (shown.tableIn ?? 0);
   // After a compaction in mid-turn, the next prompt would come too late.

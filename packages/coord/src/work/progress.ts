@@ -6,7 +6,7 @@ import { awaitedBy, type Queue } from "../waits.ts";
 
 // How far each author has come, and what is in its way. These types are part of the JSON that the CLI prints.
 
-/** An author's uncommitted work. A file that has one author as a whole, such as a binary one, adds no lines. */
+/** An author's work that is on no branch. A file that has one author as a whole, such as a binary one, adds no lines. */
 export interface Changes {
   files: number;
   added: number;
@@ -33,9 +33,8 @@ export const NO_CHANGES: Changes = { files: 0, added: 0, removed: 0 };
 
 export function changesByAuthor(view: View): Map<string, Changes> {
   const totals = new Map<string, Changes>();
-  for (const {
-    claim: { shares },
-  } of view.claims.list()) {
+  for (const { claim } of view.claims.list()) {
+    const shares = claim.shares.filter(({ branch }) => branch === undefined);
     // A session's typed, inferred and inherited lines in one file are separate shares.
     for (const [at, { id, added, removed }] of shares.entries()) {
       const total = totals.getOrInsertComputed(id, () => ({ ...NO_CHANGES }));

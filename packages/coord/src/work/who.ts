@@ -1,6 +1,6 @@
 import type { Share } from "@abreast/changes";
 import type { Event } from "@abreast/events-v3";
-import { isPresent, presenceOf, reserverOf } from "../claims/authors.ts";
+import { isPresent, presenceOf, reserverOf, taskShown } from "../claims/authors.ts";
 import { recordOf, sharesBy } from "../claims/records.ts";
 import { snapshot } from "../claims/refresh.ts";
 import { fileKey, type Holding, holdersOf } from "../files.ts";
@@ -26,6 +26,10 @@ export interface Whereabouts {
     label: string;
     inferred: boolean;
     inherited: boolean;
+    /** The applied branch that these lines have been committed to. */
+    branch: string | null;
+    /** They hold conflict markers. */
+    conflict: boolean;
     added: number;
     removed: number;
     /** Each run's first and last line. */
@@ -52,7 +56,7 @@ export function whereaboutsOf(tx: Transaction, file: FileRef, lastWrite: Event |
         .map((id) => ({
           instance_id: id,
           label: labelOf(view, id),
-          task: view.sessions[id]?.task ?? null,
+          task: taskShown(view, id, holding.claim) ?? null,
           standing: standingOf(presenceOf(tx, id)),
           worktree: holding.file.worktree || null,
           here: isHere(holding),
@@ -60,8 +64,13 @@ export function whereaboutsOf(tx: Transaction, file: FileRef, lastWrite: Event |
     );
   const weave = recordOf(tx, file)?.weave;
   const authors = (weave ? sharesBy(weave) : []).map(
-    ({ share: { id, mark }, added, removed, lines, removedAt, file: whole }) => {
-      const marks = { inferred: mark === "inferred", inherited: mark === "inherited" };
+    ({ share: { id, mark, branch, conflict }, added, removed, lines, removedAt, file: whole }) => {
+      const marks = {
+        inferred: mark === "inferred",
+        inherited: mark === "inherited",
+        branch: branch ?? null,
+        conflict: conflict ?? false,
+      };
       return {
         instance_id: id,
         label: labelOf(view, id),

@@ -25,6 +25,15 @@ export function dryRun<R>(
   return workspace.store.dryRun((draft) => decide(begin(workspace, access, draft, Date.now()), access));
 }
 
+/** As `currentState`, for the files that already have authors. Unless one of those has changed, it starts no git. */
+export function stateAtAGlance(workspace: Pick<Workspace, "checkout" | "settings" | "store">): Transaction {
+  return dryRun(workspace, (tx) => {
+    endDeadSessions(tx, Number.POSITIVE_INFINITY);
+    snapshot(tx, { glance: "all", hurried: true });
+    return tx;
+  });
+}
+
 /** A dry run whose view has what has happened since the last hook: commits, losses, the person's edits. */
 export function currentState(workspace: Pick<Workspace, "checkout" | "settings" | "store">): Transaction {
   return dryRun(workspace, (tx) => {
