@@ -1,6 +1,7 @@
 import type { Version, Weave } from "@abreast/changes";
 import type { FileState, Origin, Process } from "@abreast/events-v3";
 import type { History } from "./hazards/hazard.ts";
+import type { OpenUpdate } from "./updates.ts";
 import type { FileRef } from "./view.ts";
 
 /** The stamp of a file that does not exist. */
@@ -43,6 +44,7 @@ export interface CheckoutAccess {
   /** Newest first. */
   stashes(): string[];
   readonly history: History;
+  updates(): OpenUpdate[];
 
   /** Undefined when it is missing or damaged. */
   record(id: string): AuthorRecord | undefined;

@@ -5,6 +5,7 @@ export * from "./change.ts";
 export { mentionsIn } from "./claims/attribution.ts";
 export { type Party, partyOf } from "./claims/authors.ts";
 export type { Conflict } from "./claims/judge.ts";
+export { writesInProgress } from "./claims/judge.ts";
 export { recordId } from "./claims/records.ts";
 export { snapshot } from "./claims/refresh.ts";
 export { type Rewrite, requireNoWriters } from "./claims/rewrites.ts";
@@ -57,6 +58,7 @@ export {
   summaryOf,
 } from "./summaries.ts";
 export { Transaction } from "./transaction.ts";
+export type { OpenUpdate } from "./updates.ts";
 export type * from "./view.ts";
 export { advanceWait, type Waiter, type WaitProgress } from "./waits.ts";
 export {

@@ -3,6 +3,7 @@ import type { AuthorRecord, CheckoutAccess, Save } from "./access.ts";
 import { fileKey } from "./files.ts";
 import type { Touch } from "./plan.ts";
 import type { Settings } from "./settings.ts";
+import type { OpenUpdate } from "./updates.ts";
 import type { Call, View } from "./view.ts";
 
 /** A call that has closed, and whose changes have yet to be recorded. */
@@ -21,6 +22,7 @@ export class Transaction {
   /** The records that it has read or made, by id. */
   readonly records = new Map<string, AuthorRecord | undefined>();
   readonly closedCalls: ClosedCall[] = [];
+  private openUpdates: readonly OpenUpdate[] | undefined;
   private readonly learned = new Map<string, Facts>();
 
   constructor(
@@ -33,6 +35,12 @@ export class Transaction {
   /** It already shows every event emitted so far. */
   get view(): View {
     return this.draft.state;
+  }
+
+  /** The commands of ours that are changing files, as they stood when this decision first asked. */
+  get updates(): readonly OpenUpdate[] {
+    this.openUpdates ??= this.access.updates();
+    return this.openUpdates;
   }
 
   emit(instanceId: string, body: EventBody, cause?: string): Event {

@@ -82,7 +82,7 @@ function removeEmptyFolder(path: string): void {
   rmdirSync(path);
 }
 
-function contentOfVersion(access: Access, file: FileRef, weave: Weave, version: Version): Buffer {
+export function contentOfVersion(access: Access, file: FileRef, weave: Weave, version: Version): Buffer {
   const name = nameIn(version);
   if (name === undefined) return Buffer.from(version.text, "latin1");
   const [path, stats] = [access.files.pathOf(file), access.files.stat(file)];

@@ -260,6 +260,8 @@ export function bodySchema() {
     }),
     /** `returned`: it came back by itself, as when a stash is popped. */
     body("work.restored", { ...file, digest: text, returned: flag }),
+    /** A command of ours begins to change so many files, or their authors. */
+    body("update.started", { worktree: v.optional(text), files: count }),
     body("stash.pushed", { commit: text }),
 
     /** `key` is a hash that a rebase keeps. `files` are hashes of the paths that it changes, left out when they are many. */

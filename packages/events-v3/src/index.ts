@@ -3,6 +3,7 @@ export type { Diagnostic } from "./diagnostic.ts";
 export type { Disk } from "./disk.ts";
 export { codeOf, isReadOnly, messageOf, StoreError } from "./errors.ts";
 export * from "./event.ts";
+export { tryFlock } from "./flock.ts";
 export { initialiseStore } from "./format.ts";
 export { isId } from "./ids.ts";
 export { giveToDirectoryOwner, makePrivateDirectory } from "./ownership.ts";

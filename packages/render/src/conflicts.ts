@@ -35,6 +35,10 @@ export function harmOf({ reason, rule }: { reason: string; rule: string }): stri
       return "change a file that is reserved";
     case "busy":
       return "change a file while another agent is writing it";
+    case "updating":
+      return "change a file while an agents command is updating it";
+    case "cut_short":
+      return "change a file that an agents command was updating when it was stopped";
     default:
       return harmOfDanger(reason, "caller") ?? "use another agent's stash entry";
   }
@@ -58,6 +62,8 @@ function factOf(conflict: Conflict): string {
   const who = whoIs(conflict).replace(/^(the|an) /, (word) => word.charAt(0).toUpperCase() + word.slice(1));
   if (conflict.danger) return factOfDanger(who, conflict.danger);
   if (reason === "stash") return `That stash entry holds the work of ${whoIs(conflict)}.`;
+  if (reason === "updating") return `${who} is running a command that updates ${files}.`;
+  if (reason === "cut_short") return `${who} ran a command that was stopped while it updated ${files}.`;
   if (reason === "reserved") return `${who} has reserved ${files}.`;
   return reason === "busy" ? `${who} is writing ${files}.` : `${who} has changes in ${files}.`;
 }

@@ -112,6 +112,7 @@ function details(event: Event, label: Labeller): (string | false | undefined)[] 
     case "turn.started":
     case "status.shown":
     case "reflog.read":
+    case "update.started":
     case "background.started":
     case "background.ended":
       return [];

@@ -85,6 +85,8 @@ function adviceOn(
 }
 
 function closingOf(conflicts: readonly Conflict[], worst: Conflict, format: CommandFormat): string {
+  if (conflicts.some(({ reason }) => reason === "cut_short"))
+    return `Run \`${format.cli} reconcile\`, which puts those files in order and loses nothing. Then try again.`;
   if (worst.ruling === "busy") return "Try again in a moment.";
   if (worst.ruling !== "confirm") return `If you need more than that, ${waysToAsk(conflicts, format)}.`;
   const isUsers = conflicts.some(({ presence }) => presence === "person" || presence === "unknown");

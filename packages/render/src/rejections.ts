@@ -15,7 +15,7 @@ const PERMITTED = {
 export function renderRejection(rejection: Rejection, format: CommandFormat): string {
   switch (rejection.why) {
     case "held": {
-      const isBrief = rejection.conflicts.every(({ reason }) => reason === "busy");
+      const isBrief = rejection.conflicts.every(({ ruling }) => ruling === "busy");
       const next = isBrief ? "Try again in a moment." : `If you need that, ${waysToAsk(rejection.conflicts, format)}.`;
       return [...factsOf(rejection.conflicts), next].join("\n");
     }

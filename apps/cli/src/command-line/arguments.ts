@@ -1,9 +1,19 @@
 import { distinct, type FileRef } from "@abreast/coord";
 import type { Workspace } from "@abreast/engine";
-import { Access, type Caller, CliError, fileAt, requireCheckout, usageError, workspaceAt } from "@abreast/engine";
+import {
+  Access,
+  type Caller,
+  CliError,
+  concludeUpdates,
+  fileAt,
+  requireCheckout,
+  usageError,
+  workspaceAt,
+} from "@abreast/engine";
 import type { Checkout } from "@abreast/git";
 import { statOf, writeTarget } from "@abreast/git";
 import { oneLine, quoted, quotedPath } from "@abreast/render";
+import { explain } from "../output/explain.ts";
 import { log } from "../output/print.ts";
 import { callerFrom, sessionCalled } from "./caller.ts";
 
@@ -15,8 +25,15 @@ export const sessionFlag = {
   session: { type: "string", valueHint: "name", description: "Act as this session, whatever the environment says" },
 } as const;
 
-export function openWorkspace(): Workspace {
-  return workspaceAt(requireCheckout(), log.warn);
+/** It first finishes or undoes an update that was killed, unless the command `onlyReads`. */
+export function openWorkspace({ onlyReads = false } = {}): Workspace {
+  const workspace = workspaceAt(requireCheckout(), log.warn);
+  try {
+    if (!onlyReads) concludeUpdates(workspace, { mayWriteFiles: true });
+  } catch (error) {
+    log.warn(`An earlier command was cut short, and could not be finished: ${explain(error).text}`);
+  }
+  return workspace;
 }
 
 /** The session that runs the command, or undefined for a person. */

@@ -2,6 +2,7 @@ import { PERSON, UNKNOWN } from "@abreast/events-v3";
 import { taskOf } from "../change.ts";
 import { isLive, labelOf, lineage, sessionsCalled } from "../session.ts";
 import type { Settings } from "../settings.ts";
+import type { OpenUpdate } from "../updates.ts";
 import type { Claim, Named, Presence, View } from "../view.ts";
 
 /** All that a question about the view needs. */
@@ -9,6 +10,7 @@ export interface Situation {
   view: View;
   now: number;
   settings: Settings;
+  updates?: readonly OpenUpdate[];
 }
 
 export interface Party extends Named {

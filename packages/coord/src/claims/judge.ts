@@ -1,10 +1,10 @@
 import type { Share } from "@abreast/events-v3";
-import { writersOf } from "../calls.ts";
 import { distinct } from "../files.ts";
 import type { Danger } from "../hazards/hazard.ts";
 import { changesFile, type Touch } from "../plan.ts";
 import { isFamily } from "../session.ts";
 import { isShared } from "../settings.ts";
+import { busyWith } from "../updates.ts";
 import type { Claim, FileRef } from "../view.ts";
 import { isPresent, type Party, partyOf, presenceOf, reserverOf, type Situation } from "./authors.ts";
 
@@ -26,7 +26,7 @@ type Ruling = (typeof RULINGS)[number];
 /** One way in which a call concerns one author. */
 export interface Conflict extends Party {
   ruling: Ruling;
-  reason: Harm | "reserved" | "busy" | "stash" | "other_worktree" | Danger["kind"];
+  reason: Harm | "reserved" | "busy" | "updating" | "cut_short" | "stash" | "other_worktree" | Danger["kind"];
   /** What the call would do, as the ledger names it. */
   rule: Touch["kind"] | "stash" | Danger["kind"];
   /** Set when the lines are the caller's own, but only in this way. */
@@ -76,6 +76,14 @@ export function judge(
     ...impacts.flatMap((impact) => [...onLines(situation, actor, impact), ...onFile(situation, actor, impact.touch)]),
     ...owners.map((id): Finding => ({ id, ruling: "refuse", reason: "stash", rule: "stash" })),
   ]);
+}
+
+/** What keeps a command of ours from writing these files just now. */
+export function writesInProgress(situation: Situation, actor: string, files: readonly FileRef[]): Conflict[] {
+  return conflictsOf(
+    situation,
+    files.flatMap((file) => busyWith(situation, actor, file, "write")),
+  );
 }
 
 export function stops({ ruling }: Pick<Conflict, "ruling">): boolean {
@@ -130,13 +138,12 @@ function relationOf(situation: Situation, actor: string, share: Pick<Share, "id"
 /** What keeps the whole file from the caller: another's write in flight, or a reservation. */
 function onFile(situation: Situation, actor: string, touch: Touch): Finding[] {
   if (!changesFile(touch)) return [];
-  const { view, now } = situation;
+  const { view } = situation;
   const { file, kind: rule } = touch;
-  const writers = writersOf(view, file, now).filter((id) => id !== actor);
   const reservers = reserversOf(situation, file).filter((id) => !isFamily(view, id, actor));
   return [
     ...reservers.map((id): Finding => ({ id, ruling: "refuse", reason: "reserved", rule, file })),
-    ...writers.map((id): Finding => ({ id, ruling: "busy", reason: "busy", rule, file })),
+    ...busyWith(situation, actor, file, rule),
   ];
 }
 

@@ -4,6 +4,7 @@ import { writes } from "../calls.ts";
 import { distinct, fileFields, fileKey, type Holding } from "../files.ts";
 import { isOpaque, lineage } from "../session.ts";
 import type { ClosedCall, Transaction } from "../transaction.ts";
+import { updateOf } from "../updates.ts";
 import type { FileRef } from "../view.ts";
 import { suspectsOf } from "./attribution.ts";
 import { reserverOf } from "./authors.ts";
@@ -72,8 +73,10 @@ export function snapshot(tx: Transaction, scope: Scope): { crowded: boolean } {
   const suspects = suspectsOf(tx, closed).map((suspect) =>
     scope.isOwnCommit ? { ...suspect, call: { ...suspect.call, commits: undefined } } : suspect,
   );
+  for (const [key, { file }] of outdated) if (updateOf(tx, file)) outdated.delete(key);
   recordChanges(tx, [...outdated.values()], suspects);
-  for (const { worktree, from, to } of moves) {
+  for (const { worktree, from, to, changed } of moves) {
+    if (changed.some(({ file }) => updateOf(tx, file))) continue;
     if (!from || view.claims.list(({ head }) => head === from).length === 0) continue;
     tx.emit(PERSON, { type: "base.moved", worktree: worktree || undefined, from, to });
   }

@@ -10,6 +10,7 @@ import { Removals } from "../authors/removals.ts";
 import { Cache } from "../cache.ts";
 import { historyOf } from "../history.ts";
 import { contentOfCopy, copiesOf } from "../rescue/copies.ts";
+import { openUpdates } from "../update/journal.ts";
 import { Repositories } from "./repositories.ts";
 import { modeOf, versionOf, WorkingFiles } from "./working-files.ts";
 
@@ -22,6 +23,8 @@ type Question<Name extends keyof CheckoutAccess> = CheckoutAccess[Name];
 export class Access implements CheckoutAccess {
   /** What went wrong on the side. None of it stops a decision, and all of it must reach a person. */
   readonly problems = new Set<string>();
+  /** The journals of the updates that this process is making or recording, which therefore keep no file from it. */
+  readonly ownUpdates = new Set<string>();
   readonly files: WorkingFiles;
   readonly git: Repositories;
   readonly history: History;
@@ -55,6 +58,7 @@ export class Access implements CheckoutAccess {
   record: Question<"record"> = (id) => new AuthorRecords(this.checkout).read(id);
   removals: Question<"removals"> = (file) => new Removals(this.checkout).of(file);
   filesWithRemovals: Question<"filesWithRemovals"> = () => new Removals(this.checkout).files();
+  updates: Question<"updates"> = () => openUpdates(this.checkout, this.ownUpdates);
   mayBeRunning = mayBeRunning;
 
   origin(): Origin {

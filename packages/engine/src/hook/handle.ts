@@ -22,6 +22,7 @@ import { usableSettings } from "../settings.ts";
 import { begin } from "../transactions/begin.ts";
 import { recordRequests } from "../transactions/left-requests.ts";
 import { type LeftSignal, recordSignals } from "../transactions/left-signals.ts";
+import { concludeUpdates } from "../update/conclude.ts";
 import { openStore } from "../workspace.ts";
 import { emptyPlan, planCall } from "./plan.ts";
 
@@ -104,6 +105,7 @@ export function handle(checkout: Checkout, reported: Signal, bodies: Delivery["b
   const identity = identityOf(signal, bodies);
 
   const backlogStart = Date.now();
+  attempt(() => concludeUpdates(workspace, { mayWriteFiles: false }));
   attempt(() => recordSignals(workspace, access, backlogStart + waitMs));
   const session = instanceId(signal.client, signal.session);
   attempt(() =>

@@ -1,5 +1,3 @@
-import { mkdirSync } from "node:fs";
-import { dirname } from "node:path";
 import {
   applyRequest,
   inSameGroup,
@@ -15,10 +13,10 @@ import type { Checkout } from "@abreast/git";
 import { statOf } from "@abreast/git";
 import * as v from "valibot";
 import type { Access } from "../access/access.ts";
-import { CliError } from "../errors.ts";
 import { Copies, copiesOf } from "../rescue/copies.ts";
 import type { Workspace } from "../workspace.ts";
 import { begin } from "./begin.ts";
+import { sandboxFolder, sandboxFolderIfAny } from "./sandbox.ts";
 
 // A command that cannot write the state, as in a sandbox, leaves a request for a hook to apply.
 
@@ -36,12 +34,12 @@ interface Recording {
 }
 
 export function leaveRequest({ checkout, store }: Workspace, left: LeftRequest): void {
-  store.spool(privately(requestsDir(checkout))).leave(left);
+  store.spool(sandboxFolder(checkout)).leave(left);
 }
 
 /** Where a command in a sandbox saves what it replaces, until a hook moves that to the rescue copies. */
 export function sandboxCopies(checkout: Checkout): Copies {
-  return new Copies(privately(`${requestsDir(checkout)}-rescue`));
+  return new Copies(`${sandboxFolder(checkout)}-rescue`);
 }
 
 /** Applies the requests of one session's group, or with no session everyone's. One that lost is reported to its sender. */
@@ -83,26 +81,9 @@ function eachRequest(
   deadline: number,
   handle: (left: LeftRequest) => ((draft: Draft<View>) => void) | undefined,
 ): number {
-  const dir = requestsDir(checkout);
-  if (!statOf(dir) || !isPrivate(dirname(dir))) return 0;
+  const dir = sandboxFolderIfAny(checkout);
+  if (!dir || !statOf(dir)) return 0;
   const parse = (payload: unknown): LeftRequest =>
     v.parse(v.object({ client: v.string(), session: v.string(), request: requestSchema() }), payload);
   return store.spool(dir).record((payload) => handle(parse(payload)), { deadline });
-}
-
-/** Under `/tmp` itself, because a sandbox and its hooks may each have their own TMPDIR. */
-function requestsDir({ stateDir }: Checkout): string {
-  return `/tmp/abreast-${process.getuid?.()}/${Bun.hash(stateDir).toString(16)}`;
-}
-
-function privately(dir: string): string {
-  mkdirSync(dirname(dir), { recursive: true, mode: 0o700 });
-  if (!isPrivate(dirname(dir))) throw new CliError(`${dirname(dir)} is not yours alone.`, "Delete it, and try again.");
-  return dir;
-}
-
-/** Anyone can create a directory in `/tmp`, and could speak for our sessions through it. */
-function isPrivate(dir: string): boolean {
-  const stats = statOf(dir);
-  return stats?.isDirectory() === true && stats.uid === process.getuid?.() && (stats.mode & 0o077) === 0;
 }

@@ -1,8 +1,9 @@
 import { applyRequest, type FileRef, joinAs, type Request, type Transaction } from "@abreast/coord";
 import { codeOf, isReadOnly, messageOf, PERSON } from "@abreast/events-v3";
 import { Access } from "../access/access.ts";
+import { assumeRecorded } from "../update/conclude.ts";
 import type { Caller, Workspace } from "../workspace.ts";
-import { begin, dryRun } from "./begin.ts";
+import { begin } from "./begin.ts";
 import { leaveRequest, pendingRequests } from "./left-requests.ts";
 
 const WAIT_MS = 5000;
@@ -42,41 +43,66 @@ export function submitAnd<R>(
   return { value, requested: true };
 }
 
-/** Decides without storing anything, as if the requests that the caller has left had been applied. */
-export function preview<R>(workspace: Workspace, caller: Caller | undefined, decide: Decide<R>): R {
+/** Decides without storing anything, as if what the caller has requested, and any update that is done, had been recorded. */
+export function preview<R>(
+  workspace: Workspace,
+  caller: Caller | undefined,
+  decide: Decide<R>,
+  access = new Access(workspace.checkout, { readOnly: true }),
+): R {
   const earlier = caller ? pendingRequests(workspace, caller.id) : [];
-  return dryRun(workspace, (tx, access) => {
+  return workspace.store.dryRun((draft) => {
+    const tx = begin(workspace, access, draft, Date.now());
+    assumeRecorded(tx, access);
     if (caller && earlier.length > 0) joinAs(tx, caller.client, caller.id);
     for (const pending of earlier) applyRequest(tx, caller?.id ?? PERSON, pending);
     const result = decide(tx, access);
-    for (const problem of access.problems) workspace.warn(problem);
+    reportProblems(workspace, access);
     return result;
   });
 }
 
 /** `underLock` runs once, after what was decided has been appended, and what it emits is stored too. */
 export function publish<R>(workspace: Workspace, decide: Decide<R>, underLock?: (result: R) => void): R {
-  const access = new Access(workspace.checkout);
+  return publishWith(workspace, new Access(workspace.checkout), decide, underLock);
+}
+
+/** As `publish`, with what `access` has found out already. */
+export function publishWith<R>(
+  workspace: Workspace,
+  access: Access,
+  decide: Decide<R>,
+  underLock?: (result: R) => void,
+): R {
   const result = workspace.store.publish((draft) => decide(begin(workspace, access, draft, Date.now()), access), {
     get deadline() {
       return Date.now() + WAIT_MS;
     },
     published: underLock,
   });
-  for (const problem of access.problems) workspace.warn(problem);
+  reportProblems(workspace, access);
   return result;
 }
 
 /** Publishes, then drains if the lease is free. */
 export function commit<R>(workspace: Workspace, decide: Decide<R>, underLock?: (result: R) => void): R {
   const result = publish(workspace, decide, underLock);
+  drainIfFree(workspace);
+  return result;
+}
+
+export function drainIfFree({ store, warn }: Workspace): void {
   try {
-    workspace.store.drain(Date.now());
+    store.drain(Date.now());
   } catch (error) {
     // What was published is safe, and a later drain takes it.
-    if (!cannotWrite(error)) workspace.warn(`The ledger could not be drained: ${messageOf(error)}`);
+    if (!cannotWrite(error)) warn(`The ledger could not be drained: ${messageOf(error)}`);
   }
-  return result;
+}
+
+function reportProblems({ warn }: Workspace, { problems }: Access): void {
+  for (const problem of problems) warn(problem);
+  problems.clear();
 }
 
 export function cannotWrite(error: unknown): boolean {

@@ -14,6 +14,7 @@ export function isBookkeeping(event: Event): boolean {
     case "session.heartbeat":
     case "status.shown":
     case "reflog.read":
+    case "update.started":
     case "news.shown":
     case "base.moved":
       return true;

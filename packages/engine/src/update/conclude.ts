@@ -1,0 +1,117 @@
+import { applyRequest, joinAs, type Request, requestSchema, type Transaction } from "@abreast/coord";
+import { codeOf, messageOf } from "@abreast/events-v3";
+import { Repository, statOf, type Worktree, worktreeNamed } from "@abreast/git";
+import * as v from "valibot";
+import { Access } from "../access/access.ts";
+import { begin } from "../transactions/begin.ts";
+import type { Workspace } from "../workspace.ts";
+import { Journal, lockUpdates } from "./journal.ts";
+import { NextIndex } from "./next-index.ts";
+import { isWritable } from "./queue.ts";
+import { finishMovingRefs } from "./refs.ts";
+import { Staging } from "./staging.ts";
+
+// How an update ends, whether its own command ends it or it was killed and another process does. Until its refs have
+// moved it is undone, and from then on it is finished. Each step may be cut short and done again.
+
+/** A journal's folder is made a moment before its entry. One that has had none for this long was killed in between. */
+const UNANNOUNCED_MS = 60_000;
+const RECORD_WAIT_MS = 5000;
+
+/** What an update has recorded when it is done. A person has no `client`. */
+export interface UpdateRecord {
+  by: string;
+  client?: string | undefined;
+  requests: Request[];
+}
+
+/**
+ * Finishes or undoes the updates whose commands have died, and records those of sandboxes. A hook passes false for
+ * `mayWriteFiles`, and so leaves an update that has to be undone to the next command.
+ */
+export function concludeUpdates(workspace: Workspace, { mayWriteFiles }: { mayWriteFiles: boolean }): void {
+  const { checkout } = workspace;
+  for (const journal of Journal.all(checkout)) {
+    if (!journal.isSandboxed && !isWritable(checkout.stateDir)) continue;
+    const entry = journal.read();
+    const worktree = entry && worktreeNamed(checkout, entry.worktree);
+    if (!worktree) {
+      if (entry || Date.now() - (statOf(journal.folder)?.mtimeMs ?? Date.now()) > UNANNOUNCED_MS) journal.remove();
+      continue;
+    }
+    const lock = lockUpdates(worktree);
+    try {
+      if (lock && settle(workspace, worktree, journal, mayWriteFiles)) record(workspace, journal);
+    } finally {
+      lock?.release();
+    }
+  }
+}
+
+/** Needs the worktree's lock. Leaves the files, the index and the refs all as before or all as planned, and gives true for the latter. */
+export function settle({ checkout }: Workspace, worktree: Worktree, journal: Journal, mayWriteFiles: boolean): boolean {
+  const entry = journal.read();
+  const staging = new Staging(worktree.root, journal.folder, entry?.swaps);
+  const index = journal.isSandboxed ? undefined : new NextIndex(worktree);
+  let phase = entry?.phase ?? "preparing";
+  if (entry && phase === "moving") {
+    const git = new Repository(worktree.root);
+    phase = index && finishMovingRefs({ ...checkout, worktree }, git, journal, entry) ? "done" : "writing";
+    if (phase === "done" && index?.isPending()) {
+      index.lock();
+      index.catchUp();
+      index.install();
+    }
+    journal.advance("moving", phase);
+  }
+  index?.close();
+  if (phase === "writing") {
+    if (!mayWriteFiles && staging.hasSwapped()) return false;
+    if (mayWriteFiles) staging.undo();
+    // Once the staged files are gone, a journal that still said `writing` would be undone a second time.
+    journal.advance("writing", "preparing");
+  }
+  staging.close(entry?.mounts ?? []);
+  if (phase !== "done") journal.remove();
+  return phase === "done";
+}
+
+/** Applies a finished update's requests, once, and removes its journal. Where the state is read-only, that is left to a hook. */
+export function record(workspace: Workspace, journal: Journal): void {
+  const { checkout, store } = workspace;
+  if (!isWritable(checkout.stateDir)) return;
+  const access = new Access(checkout);
+  access.ownUpdates.add(journal.folder);
+  try {
+    store.spool(journal.recordFolder).record(
+      (payload) => {
+        const update = parseRecord(payload);
+        return (draft) => applyRecord(begin(workspace, access, draft, Date.now()), update);
+      },
+      { deadline: Date.now() + RECORD_WAIT_MS },
+    );
+  } catch (error) {
+    // A full disk or a busy lock will pass. Any other fault would come again, and keep the files from everyone for good.
+    if (codeOf(error) !== undefined) throw error;
+    access.problems.add(`the files were written, but whose lines they hold could not be recorded: ${messageOf(error)}`);
+  }
+  journal.remove();
+  for (const problem of access.problems) workspace.warn(problem);
+}
+
+/** For a dry run: takes the updates that are done, and that no hook has recorded yet, as recorded. */
+export function assumeRecorded(tx: Transaction, access: Access): void {
+  const done = Journal.all(access.checkout).filter((journal) => journal.read()?.phase === "done");
+  for (const { folder } of done) access.ownUpdates.add(folder);
+  for (const json of done.flatMap((journal) => journal.unrecorded())) applyRecord(tx, parseRecord(JSON.parse(json)));
+}
+
+function applyRecord(tx: Transaction, { by, client, requests }: UpdateRecord): void {
+  if (client && !tx.view.sessions[by]) joinAs(tx, client, by);
+  for (const request of requests) applyRequest(tx, by, request);
+}
+
+function parseRecord(payload: unknown): UpdateRecord {
+  const schema = v.object({ by: v.string(), client: v.optional(v.string()), requests: v.array(requestSchema()) });
+  return v.parse(schema, payload);
+}

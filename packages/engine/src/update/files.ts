@@ -1,0 +1,52 @@
+import { constants } from "node:fs";
+import { currentOf, isSameVersion, type Mode } from "@abreast/changes";
+import type { FileRef, Rewrite } from "@abreast/coord";
+import { hasUtf8Name } from "@abreast/git";
+import type { Access } from "../access/access.ts";
+import { Declined } from "../problems.ts";
+import { copiesOf } from "../rescue/copies.ts";
+import { contentOfVersion } from "../versions.ts";
+
+/** Bytes for a working file, in place of what its weave gives. With no `content`, the file is removed. */
+export interface FileContent {
+  path: string;
+  content: Buffer | undefined;
+  /** As `stat` gives them. Left out, the file keeps its own, as far as the mode of its weave allows. */
+  permissions?: number | undefined;
+}
+
+export type FileWrite = FileContent & { permissions: number };
+
+/** The writes that make the working files as the rewrites have them. It throws if one cannot be made, or taken back. */
+export function writesFor(access: Access, rewrites: readonly Rewrite[], contents: readonly FileContent[]): FileWrite[] {
+  const worktree = access.checkout.worktree.name;
+  const weaves = new Map(rewrites.map(({ file, weave }) => [file.path, weave]));
+  const given = new Map(contents.map((content) => [content.path, content]));
+  const paths = [...new Set([...weaves.keys(), ...given.keys()])];
+  const spellings = Map.groupBy(paths, (path) => path.normalize().toLowerCase());
+
+  return paths.flatMap((path): FileWrite[] => {
+    const [file, weave, own] = [{ worktree, path }, weaves.get(path), given.get(path)];
+    const [now, version] = [access.read(file), weave && currentOf(weave)];
+    // Where letter case is ignored, what was read may be the file of another spelling, which is about to be removed.
+    const isAlone = spellings.get(path.normalize().toLowerCase())?.length === 1;
+    if (weave && isAlone && isSameVersion(version, now.version)) return [];
+    if (!hasUtf8Name(access.files.pathOf(file) ?? "")) throw new Declined({ why: "name_not_utf8", path });
+    if (!own && now.version && !now.state.digest) throw new Declined({ why: "too_large_to_keep", path });
+    const content = own ? own.content : weave && version && contentOfVersion(access, file, weave, version);
+    const before = now.version ? now.permissions : lastPermissions(access, file);
+    const mode = version?.mode ?? now.version?.mode ?? "100644";
+    return [{ path, content, permissions: own?.permissions ?? permissionsFor(mode, before) }];
+  });
+}
+
+function lastPermissions(access: Access, file: FileRef): number {
+  return copiesOf(access.checkout).of(file)[0]?.mode ?? 0;
+}
+
+/** The permissions that the file had, as far as git's mode allows. */
+function permissionsFor(mode: Mode, before: number): number {
+  if (mode === "120000") return constants.S_IFLNK;
+  const plain = ((before & constants.S_IFMT) === constants.S_IFREG ? before : ~process.umask()) & 0o666;
+  return mode === "100755" ? plain | ((plain & 0o444) >> 2) : plain;
+}

@@ -1,0 +1,192 @@
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { codeOf, systemDisk } from "@abreast/events-v3";
+import { type Entry, MOST_PATHSPECS, Repository, statOf, type Worktree } from "@abreast/git";
+import { Declined } from "../problems.ts";
+import { bytesOf, type RawPath, rawPath } from "./exchange.ts";
+
+// The next index is built in a copy, without git's lock, which is taken only for the moment in which the copy replaces
+// the index. A slow filter or a kill therefore keeps no other git waiting.
+
+const LOCK_TEXT = "Abreast is replacing the index. If it was stopped, the next agents command removes this file.\n";
+const LOCK_WAIT_MS = 15_000;
+
+/** What the index is to hold at a path. With no `after`, nothing. */
+export interface IndexEntry {
+  path: string;
+  after?: Entry | undefined;
+}
+
+/** An entry as `git ls-files -v --stage` shows it. The tag is `S` for skip-worktree, and in lower case for assume-unchanged. */
+interface Row extends Entry {
+  tag: string;
+  stage: string;
+}
+
+export class NextIndex {
+  /** Git, at work on the copy. */
+  readonly git: Repository;
+  readonly paths: Record<"index" | "lock" | "next" | "base" | "merged" | "note", string>;
+
+  constructor(private readonly worktree: Worktree) {
+    const own = (name: string): string => join(worktree.gitDir, `abreast-update.${name}`);
+    const index = join(worktree.gitDir, "index");
+    const [next, base, merged, note] = [own("next"), own("base"), own("merged"), own("note")];
+    this.paths = { index, lock: `${index}.lock`, next, base, merged, note };
+    this.git = this.on(next);
+  }
+
+  /** Changes whenever git writes the index. */
+  version(): string {
+    return versionOf(this.paths.index);
+  }
+
+  /** Copies the index, and sets these entries in the copy. Each keeps its flags. */
+  start(entries: readonly IndexEntry[]): void {
+    const { index, base, next } = this.paths;
+    this.removeFiles();
+    if (fs.existsSync(index)) linkOrCopy(index, base);
+    copyIndex(base, next);
+    if (entries.length === 0) return;
+    const rows = rowsOf(this.git, entries.length > MOST_PATHSPECS ? [] : entries.map(({ path }) => path));
+    const unmerged = entries.filter(({ path }) => (rows.get(rawPath(path))?.stage ?? "0") !== "0");
+    if (unmerged.length > 0) throw new Declined({ why: "index_unmerged", paths: unmerged.map(({ path }) => path) });
+    const wanted = entries.map(({ path, after }): [RawPath, Row | undefined] => [
+      rawPath(path),
+      after && { ...after, tag: rows.get(rawPath(path))?.tag ?? "H", stage: "0" },
+    ]);
+    setRows(this.git, wanted);
+  }
+
+  /** An entry that was set by its id has no file times, and some git commands would take the file for changed. */
+  refresh(paths: readonly string[] | "all"): void {
+    if (paths === "all" || paths.length > MOST_PATHSPECS) this.git.run(["update-index", "-q", "--refresh"]);
+    else if (paths.length > 0) this.git.run(["--literal-pathspecs", "add", "--refresh", "--", ...paths]);
+  }
+
+  /** Waits until no other git has the index locked. */
+  awaitLock(): void {
+    for (const deadline = Date.now() + LOCK_WAIT_MS; fs.existsSync(this.paths.lock); Bun.sleepSync(10)) {
+      if (Date.now() > deadline) throw new Declined({ why: "index_locked", path: this.paths.lock, ms: LOCK_WAIT_MS });
+    }
+  }
+
+  /** The lock is a link to a file that is already whole, so that a kill or a full disk leaves no lock of unknown origin. */
+  lock(): void {
+    const { note, lock } = this.paths;
+    if (this.isLocked()) return;
+    fs.writeFileSync(note, LOCK_TEXT, { flush: true });
+    while (!this.isLocked()) {
+      this.awaitLock();
+      try {
+        linkOrCopy(note, lock);
+      } catch (error) {
+        if (codeOf(error) !== "EEXIST") throw error;
+      }
+    }
+  }
+
+  /**
+   * Needs the lock. Takes in what other gits have done to the index since it was copied. Where they changed an entry
+   * that the copy changes too, theirs stays, and the result is false.
+   */
+  catchUp(): boolean {
+    const { index, base, next, merged } = this.paths;
+    let isWhole = true;
+    if (versionOf(base) !== this.version()) {
+      const [before, ours, theirs] = [rowsOf(this.on(base)), rowsOf(this.git), rowsOf(this.on(index))];
+      const isChanged = (rows: Map<RawPath, Row>, path: RawPath) => !Bun.deepEquals(rows.get(path), before.get(path));
+      const changed = [...new Set([...before.keys(), ...ours.keys()])].filter((path) => isChanged(ours, path));
+      const free = changed.filter((path) => !isChanged(theirs, path));
+      isWhole = free.length === changed.length;
+      copyIndex(index, merged);
+      setRows(
+        this.on(merged),
+        free.map((path) => [path, ours.get(path)]),
+      );
+      this.on(merged).run(["update-index", "-q", "--refresh"]);
+      if (fs.existsSync(merged)) fs.renameSync(merged, next);
+    }
+    systemDisk.flush(next);
+    return isWhole;
+  }
+
+  /** Whether a copy waits to replace the index. */
+  isPending(): boolean {
+    return fs.existsSync(this.paths.next);
+  }
+
+  /** Needs the lock. */
+  install(): void {
+    fs.renameSync(this.paths.next, this.paths.index);
+  }
+
+  /** Frees the lock if it is ours, and removes the copies. */
+  close(): void {
+    if (this.isLocked()) fs.rmSync(this.paths.lock);
+    this.removeFiles();
+  }
+
+  /** By an update, and not by git. */
+  isLocked(): boolean {
+    return statOf(this.paths.lock)?.size === LOCK_TEXT.length && `${systemDisk.read(this.paths.lock)}` === LOCK_TEXT;
+  }
+
+  private removeFiles(): void {
+    const { next, base, merged, note } = this.paths;
+    for (const path of [next, `${next}.lock`, merged, `${merged}.lock`, base, note]) fs.rmSync(path, { force: true });
+  }
+
+  private on(index: string): Repository {
+    return new Repository(this.worktree.root).withIndex(index);
+  }
+}
+
+/** Git never writes the index in place, so a new one is a new file. */
+function versionOf(path: string): string {
+  const stats = statOf(path);
+  return `${stats?.ino} ${stats?.mtimeMs} ${stats?.size}`;
+}
+
+/** Git distrusts the entries that are as new as their index, so a copy has to be as old as the original. */
+function copyIndex(from: string, to: string): void {
+  if (fs.existsSync(from)) fs.cpSync(from, to, { preserveTimestamps: true });
+}
+
+/** Throws `EEXIST` if the name is taken. */
+function linkOrCopy(from: string, to: string): void {
+  try {
+    fs.linkSync(from, to);
+  } catch (error) {
+    if (!["EPERM", "ENOTSUP", "ENOSYS"].includes(codeOf(error) ?? "")) throw error;
+    fs.copyFileSync(from, to, fs.constants.COPYFILE_EXCL);
+    const { atime, mtime } = fs.statSync(from);
+    fs.utimesSync(to, atime, mtime);
+  }
+}
+
+/** With no paths, all. An unmerged path is given by its last stage. */
+function rowsOf(git: Repository, paths: readonly string[] = []): Map<RawPath, Row> {
+  const { bytes } = git.require(["--literal-pathspecs", "ls-files", "-v", "--stage", "-z", "--", ...paths]);
+  const rows = bytes.toString("latin1").matchAll(/(\S) (\d+) (\w+) (\d)\t([^\0]*)\0/g);
+  return new Map(
+    rows.map(([, tag = "", mode = "", id = "", stage = "", path = ""]) => [path, { tag, mode, id, stage }]),
+  );
+}
+
+/** Setting an entry clears its flags, so they are set again. */
+function setRows(git: Repository, rows: readonly [RawPath, Row | undefined][]): void {
+  const update = (args: string[], lineOf: (path: RawPath, row: Row | undefined) => string | false | undefined) => {
+    const input = bytesOf(
+      rows
+        .flatMap(([path, row]) => lineOf(path, row) || [])
+        .map((line) => `${line}\0`)
+        .join(""),
+    );
+    if (input.length > 0) git.require(["update-index", "-z", ...args], { input });
+  };
+  update(["--force-remove", "--stdin"], (path, row) => !row && path);
+  update(["--index-info"], (path, row) => row && `${row.mode} ${row.id}\t${path}`);
+  update(["--skip-worktree", "--stdin"], (path, row) => /[Ss]/.test(row?.tag ?? "") && path);
+  update(["--assume-unchanged", "--stdin"], (path, row) => /[a-z]/.test(row?.tag ?? "") && path);
+}

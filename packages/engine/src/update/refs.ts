@@ -1,0 +1,118 @@
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { systemDisk } from "@abreast/events-v3";
+import { type Checkout, gitEnvironment, type Repository, statOf, type Worktree } from "@abreast/git";
+import type { Journal, JournalEntry, UpdateLock } from "./journal.ts";
+import type { NextIndex } from "./next-index.ts";
+
+// Git cannot change a ref and the index in one step, and a kill between the two would leave `index.lock` behind, or an
+// index whose next commit undoes this one. So a shell of its own does both, which a kill of the command does not reach.
+// If that dies too, as in a power cut, the refs say whether the update is to be finished or undone.
+
+/** Our git has taken its locks this long after it was started. A later lock is another git's. */
+const LOCKING_MS = 5000;
+/** A git that lives has given up its lock by then. */
+const LIVE_LOCK_MS = 200;
+
+/** `to` is undefined to delete the ref. `from` is what it must be now: undefined if it must not exist, or `any`. */
+export interface RefMove {
+  ref: string;
+  from?: string | undefined;
+  to?: string | undefined;
+}
+
+export interface RefMoves {
+  refs: readonly RefMove[];
+  /** The full name of the branch that HEAD is to name. */
+  branch: string | undefined;
+  /** For the reflog. */
+  reason: string;
+}
+
+/** Moves the refs, installs the index if there is one, and marks the journal as done. Gives what git and its hooks said. */
+export function moveRefs(
+  { root }: Worktree,
+  { refs, branch, reason }: RefMoves,
+  { journal, lock, index }: { journal: Journal; lock: UpdateLock; index: NextIndex | undefined },
+): string {
+  const [input, output] = [join(journal.folder, "refs"), join(journal.folder, "output")];
+  writeFileSync(input, refs.map(commandFor).join(""));
+  const git = ["git", "-c", "core.filesRefLockTimeout=2000", "-c", "reftable.lockTimeout=2000"];
+  const [first, ...others] = [
+    ...(refs.length > 0 ? [[...git, "update-ref", "-m", reason, "--stdin"]] : []),
+    ...(branch ? [[...git, "symbolic-ref", "-m", reason, "HEAD", branch]] : []),
+  ].map((words) => `${quoted(...words)} <${quoted(input)}`);
+  const advance = (to: "writing" | "done"): string => quoted("mv", journal.pathIn("moving"), journal.pathIn(to));
+  const rest = [
+    ...others,
+    ...(index ? [quoted("mv", "-f", index.paths.next, index.paths.index)] : []),
+    advance("done"),
+  ];
+  const script = [
+    `exec >${quoted(output)} 2>&1`,
+    // A git that was killed may have moved the refs. One that has failed has not.
+    `if ${first}; then ${rest.join(" && ")}; elif [ $? -le 128 ]; then ${advance("writing")}; fi`,
+    index ? quoted("rm", index.paths.lock) : "",
+  ].join("\n");
+
+  const env = gitEnvironment();
+  env.PATH = `${env.PATH}:/usr/bin:/bin`;
+  journal.advance("writing", "moving");
+  // The shell holds the lock as its standard input, so that nobody takes the update for dead while the shell lives.
+  const options = {
+    cwd: root,
+    env,
+    stdin: lock.descriptor,
+    stdout: "ignore",
+    stderr: "ignore",
+    detached: true,
+  } as const;
+  Bun.spawnSync(["/bin/sh", "-c", script], options);
+  return `${systemDisk.read(output) ?? ""}`.trim();
+}
+
+/** The first of the refs that is not where its move starts. */
+export function movedMeanwhile(git: Repository, refs: readonly RefMove[]): RefMove | undefined {
+  return refs.find(({ ref, from }) => from !== "any" && targetOf(git, ref) !== from);
+}
+
+/** For an update that died while it moved its refs: whether it got that far. If it did, HEAD names its branch afterwards. */
+export function finishMovingRefs(checkout: Checkout, git: Repository, journal: Journal, entry: JournalEntry): boolean {
+  const { refs, branch } = entry;
+  removeDeadLocks(checkout, journal, [...refs, { ref: "HEAD" }, { ref: git.refs.current() ?? "HEAD" }]);
+  const isOnBranch = git.refs.current() === branch;
+  const moves = refs.filter(({ ref, from, to }) => ref !== "ORIG_HEAD" && from !== to);
+  const holds = ({ ref, to }: RefMove): boolean => targetOf(git, ref) === to;
+  if (moves.length > 0 ? !moves.some(holds) : branch !== undefined && !isOnBranch) return false;
+  // Git moves the refs of one transaction one after another.
+  const rest = moves.filter((move) => !holds(move) && !movedMeanwhile(git, [move]));
+  if (rest.length > 0) git.require(["update-ref", "--stdin"], { input: rest.map(commandFor).join("") });
+  if (branch && !isOnBranch) git.require(["symbolic-ref", "HEAD", branch]);
+  return true;
+}
+
+/** A git that is killed leaves a lock beside each ref, and no later git could move that ref. */
+function removeDeadLocks({ worktree, commonDir }: Checkout, journal: Journal, refs: { ref: string }[]): void {
+  const since = statOf(journal.pathIn("moving"))?.ctimeMs ?? 0;
+  const locks = [...new Set(refs.map(({ ref }) => ref)), "packed-refs", "reftable/tables.list"].flatMap((ref) => {
+    const path = join(/^[A-Z_]+$/.test(ref) ? worktree.gitDir : commonDir, `${ref}.lock`);
+    const madeAt = statOf(path)?.ctimeMs;
+    return madeAt !== undefined && madeAt >= since && madeAt < since + LOCKING_MS ? { path, madeAt } : [];
+  });
+  if (locks.length > 0) Bun.sleepSync(LIVE_LOCK_MS);
+  for (const { path, madeAt } of locks) if (statOf(path)?.ctimeMs === madeAt) rmSync(path, { force: true });
+}
+
+function targetOf(git: Repository, ref: string): string | undefined {
+  return git.ask(["rev-parse", "--quiet", "--verify", ref])?.trim();
+}
+
+function commandFor({ ref, from, to }: RefMove): string {
+  const expected = from === "any" ? "" : ` ${from}`;
+  if (from === undefined) return to ? `create ${ref} ${to}\n` : `verify ${ref}\n`;
+  return to ? `update ${ref} ${to}${expected}\n` : `delete ${ref}${expected}\n`;
+}
+
+function quoted(...words: string[]): string {
+  return words.map((word) => `'${word.replaceAll("'", String.raw`'\''`)}'`).join(" ");
+}

@@ -1,0 +1,256 @@
+import * as fs from "node:fs";
+import { dirname, join } from "node:path";
+import { codeOf, giveToDirectoryOwner, systemDisk } from "@abreast/events-v3";
+import { parentsOf } from "@abreast/git";
+import { Declined } from "../problems.ts";
+import { bytesOf, exchange, mendExchange, move, moveUnlessTaken, type RawPath, rawPath, statAt } from "./exchange.ts";
+import type { JournalEntry } from "./journal.ts";
+
+// Every new file is written to a staging folder first, where a full disk or a slow filter can do no harm. It then
+// changes places with the working file, and that stays in the staging folder until the update is over. So writing and
+// undoing are both only renames, and a save that came just before its file was replaced is found, and put back.
+
+/** The staging folder's name, where it has to be inside the worktree. */
+const FOLDER = ".abreast-update";
+
+/** One working file. `before` and `after` are the fingerprints of its two versions, or undefined where there is none. */
+export type Swap = JournalEntry["swaps"][number];
+
+/** Unlike a stamp, it survives a rename. */
+function fingerprintOf(stats: fs.Stats | undefined): string | undefined {
+  return stats && !stats.isDirectory() ? `${stats.mtimeMs} ${stats.size} ${stats.mode}` : undefined;
+}
+
+export class Staging {
+  private readonly root: RawPath;
+
+  constructor(
+    root: string,
+    private readonly journalFolder: string,
+    /** Removals come first, since a file may take the place of a folder, or of itself in another letter case. */
+    readonly swaps: Swap[] = [],
+  ) {
+    this.root = rawPath(root);
+  }
+
+  /** Notes how each file is now, and where it will be staged. The journal's folder must exist. */
+  add(removed: readonly RawPath[], written: readonly RawPath[]): void {
+    const paths = [...removed, ...written];
+    const spellings = Map.groupBy(paths, folded);
+    const leaving = new Set(removed.map(folded));
+    const mountOf = this.mountFinder();
+    for (const path of paths) {
+      const isThere = this.isInRealFolder(path) && (spellings.get(folded(path))?.length === 1 || this.isSpelled(path));
+      const before = isThere ? fingerprintOf(statAt(this.at(path))) : undefined;
+      this.swaps.push({ path, mount: mountOf(dirname(path)), before });
+    }
+    for (const path of written) this.requireRoom(path, leaving);
+  }
+
+  /** The folders that `open` makes inside the worktree. */
+  mounts(): RawPath[] {
+    return [...new Set(this.swaps.flatMap(({ mount }) => mount ?? []))];
+  }
+
+  open(): void {
+    for (const mount of this.mounts()) {
+      const folder = this.folderOn(mount);
+      fs.mkdirSync(bytesOf(folder), { recursive: true });
+      fs.writeFileSync(bytesOf(`${folder}/.gitignore`), "*\n");
+    }
+  }
+
+  /** Stages the new content of the swap with this index. `mode` is as `stat` gives it. */
+  write(index: number, content: Buffer, mode: number): void {
+    const slot = bytesOf(this.slotOf(index));
+    if ((mode & fs.constants.S_IFMT) === fs.constants.S_IFLNK) fs.symlinkSync(content, slot);
+    else {
+      fs.writeFileSync(slot, content, { flush: true });
+      giveToDirectoryOwner(slot.toString());
+      fs.chmodSync(slot, mode & 0o777);
+    }
+    this.noteStaged(index);
+  }
+
+  /** Stages a file that git has written elsewhere. With no such file, as outside a sparse checkout, the swap is a removal. */
+  take(index: number, from: RawPath): void {
+    const stats = statAt(from);
+    if (!stats || stats.isDirectory()) return;
+    if (this.swaps[index]?.mount === undefined) move(from, this.slotOf(index));
+    else if (stats.isSymbolicLink()) fs.symlinkSync(fs.readlinkSync(bytesOf(from)), bytesOf(this.slotOf(index)));
+    else fs.copyFileSync(bytesOf(from), bytesOf(this.slotOf(index)));
+    this.noteStaged(index);
+  }
+
+  /** When each of the working files last changed, in epoch milliseconds. */
+  changeTimes(): Map<RawPath, number | undefined> {
+    return new Map(
+      this.swaps.map(({ path }) => {
+        const stats = statAt(this.at(path));
+        return [path, stats?.isDirectory() ? undefined : stats?.ctimeMs];
+      }),
+    );
+  }
+
+  /** Puts the staged files in their places. False, after only some, if one of the working files has changed meanwhile. */
+  swapIn(): boolean {
+    const isAsExpected = ({ before }: Swap, index: number): boolean =>
+      fingerprintOf(statAt(this.slotOf(index))) === before;
+    for (const [index, swap] of this.swaps.entries())
+      if (!this.swapOne(swap, this.slotOf(index)) || !isAsExpected(swap, index)) return false;
+    // An editor that had opened a file before we moved it may have written to it since.
+    return this.swaps.every(isAsExpected);
+  }
+
+  /** Makes the new names durable, so that no record speaks of files that a power cut could still take back. */
+  flush(): void {
+    for (const folder of new Set(this.swaps.map(({ path }) => bytesOf(dirname(this.at(path))).toString())))
+      if (fs.existsSync(folder)) systemDisk.flushDirectory(folder);
+  }
+
+  /** Whether any working file is out of its place. */
+  hasSwapped(): boolean {
+    return this.swaps.some(({ after }, index) => {
+      const slot = this.slotOf(index);
+      const stats = statAt(slot);
+      return fingerprintOf(stats) !== after || (stats?.nlink ?? 1) > 1 || statAt(`${slot}~`) !== undefined;
+    });
+  }
+
+  /** Puts back what `swapIn` replaced, however far it got. A file that has been saved since then stays as it is. */
+  undo(): void {
+    for (const [index, { path, before, after }] of [...this.swaps.entries()].reverse()) {
+      const [slot, place] = [this.slotOf(index), this.at(path)];
+      if (!this.isInRealFolder(path)) continue;
+      mendExchange(slot, place);
+      const [inSlot, inPlace] = [fingerprintOf(statAt(slot)), fingerprintOf(statAt(place))];
+      if (before === undefined) {
+        if (after !== undefined && inPlace === after) this.takeOut(path, slot);
+      } else if (inSlot !== undefined && inSlot !== after) {
+        if (inPlace === undefined) this.putIn(slot, path);
+        else if (inPlace === after) exchange(slot, place);
+      }
+    }
+  }
+
+  /** Removes the staging folders inside the worktree. */
+  close(mounts: readonly RawPath[]): void {
+    for (const mount of mounts.filter((mount) => this.isInRealFolder(join(mount, FOLDER))))
+      fs.rmSync(bytesOf(this.folderOn(mount)), { recursive: true, force: true });
+  }
+
+  private swapOne({ path, before, after }: Swap, slot: RawPath): boolean {
+    if (before === undefined) return after === undefined || this.putIn(slot, path);
+    if (fingerprintOf(statAt(this.at(path))) !== before) return false;
+    if (after === undefined) this.takeOut(path, slot);
+    else exchange(slot, this.at(path));
+    return true;
+  }
+
+  private putIn(slot: RawPath, path: RawPath): boolean {
+    fs.mkdirSync(bytesOf(dirname(this.at(path))), { recursive: true });
+    removeEmptyFolder(this.at(path));
+    return moveUnlessTaken(slot, this.at(path));
+  }
+
+  /** As git does, it also removes the folders that this leaves empty, unless the command was started in one. */
+  private takeOut(path: RawPath, slot: RawPath): void {
+    // A rename onto another link to the same file would do nothing.
+    fs.rmSync(bytesOf(slot), { force: true });
+    move(this.at(path), slot);
+    for (const folder of parentsOf(path).reverse()) {
+      const place = this.at(folder);
+      if (place === rawPath(process.cwd()) || namesIn(place).length > 0) return;
+      if (statAt(place)?.dev === statAt(dirname(place))?.dev) fs.rmdirSync(bytesOf(place));
+    }
+  }
+
+  /** Throws if a file that is not leaving stands where this one, or a folder that leads to it, would go. */
+  private requireRoom(path: RawPath, leaving: ReadonlySet<string>): void {
+    const above = parentsOf(path).find((parent) => statAt(this.at(parent))?.isDirectory() === false);
+    const isFolder = statAt(this.at(path))?.isDirectory();
+    const others = above ? [above] : isFolder ? this.filesUnder(path) : [];
+    const obstacle = others.find((other) => !leaving.has(folded(other)));
+    if (obstacle === undefined) return;
+    throw new Declined({ why: "place_taken", path: `${bytesOf(path)}`, obstacle: `${bytesOf(obstacle)}` });
+  }
+
+  private filesUnder(path: RawPath): RawPath[] {
+    if (!statAt(this.at(path))?.isDirectory()) return [path];
+    return namesIn(this.at(path)).flatMap((name) => this.filesUnder(`${path}/${name}`));
+  }
+
+  /** False if a file or a link stands in the place of a folder above it. */
+  private isInRealFolder(path: RawPath): boolean {
+    return parentsOf(path).every((parent) => statAt(this.at(parent))?.isDirectory() !== false);
+  }
+
+  /** Where letter case is ignored, `button.tsx` and `Button.tsx` both seem to exist. The folder's listing has one. */
+  private isSpelled(path: RawPath): boolean {
+    const composed = (name: RawPath): string => bytesOf(name).toString().normalize();
+    return [...parentsOf(path), path].every((place) =>
+      namesIn(dirname(this.at(place))).some((name) => composed(name) === composed(place.replace(/.*\//s, ""))),
+    );
+  }
+
+  /** A rename cannot leave its file system. This gives a folder's topmost parent on the same one, unless the journal is there too. */
+  private mountFinder(): (folder: RawPath) => RawPath | undefined {
+    const known = new Map([[".", this.canReachJournal() ? undefined : "."]]);
+    const mountOf = (folder: RawPath): RawPath | undefined => {
+      if (known.has(folder)) return known.get(folder);
+      const stats = statAt(this.at(folder));
+      const isMount = stats?.isDirectory() && stats.dev !== statAt(this.at(dirname(folder)))?.dev;
+      return known.set(folder, isMount ? folder : mountOf(dirname(folder))).get(folder);
+    };
+    return mountOf;
+  }
+
+  /** Two mounts of one device are apart as well, and Linux says so even of a file that does not exist. */
+  private canReachJournal(): boolean {
+    try {
+      if (statAt(this.root)?.dev !== fs.statSync(this.journalFolder).dev) return false;
+      move(rawPath(join(this.journalFolder, "nothing")), this.at(FOLDER));
+      return true;
+    } catch (error) {
+      return codeOf(error) === "ENOENT";
+    }
+  }
+
+  private noteStaged(index: number): void {
+    const [swap, slot] = [this.swaps[index], this.slotOf(index)];
+    // With a coarse clock, two versions of one size could look alike, and could then not be told apart after a kill.
+    if (fingerprintOf(statAt(slot)) === swap?.before)
+      fs.lutimesSync(bytesOf(slot), new Date(), new Date(Date.now() + 2000));
+    if (swap) swap.after = fingerprintOf(statAt(slot));
+  }
+
+  private slotOf(index: number): RawPath {
+    const mount = this.swaps[index]?.mount;
+    return `${mount === undefined ? rawPath(this.journalFolder) : this.folderOn(mount)}/${index}`;
+  }
+
+  private folderOn(mount: RawPath): RawPath {
+    return this.at(join(mount, FOLDER));
+  }
+
+  private at(path: RawPath): RawPath {
+    return join(this.root, path);
+  }
+}
+
+/** The same for all the spellings that some file system takes for one name. */
+function folded(path: RawPath): string {
+  return bytesOf(path).toString().normalize().toLowerCase();
+}
+
+function namesIn(folder: RawPath): RawPath[] {
+  if (!statAt(folder)?.isDirectory()) return [];
+  return fs.readdirSync(bytesOf(folder), "buffer").map((name) => Buffer.from(name).toString("latin1"));
+}
+
+/** It may hold other empty folders. With a file in it, this throws. */
+function removeEmptyFolder(path: RawPath): void {
+  if (!statAt(path)?.isDirectory()) return;
+  for (const name of namesIn(path)) removeEmptyFolder(`${path}/${name}`);
+  fs.rmdirSync(bytesOf(path));
+}
