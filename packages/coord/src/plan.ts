@@ -19,8 +19,8 @@ export function planSchema() {
         how: v.optional(v.picklist(["append", "patch", "in_place", "format"])),
       }),
     ),
-    /** The files whose text it shows. */
-    reads: v.optional(v.array(fileSchema())),
+    /** The files whose text it shows. With `part`, it leaves some of the lines out. */
+    reads: v.optional(v.array(v.object({ ...fileSchema().entries, part: v.optional(v.literal(true)) }))),
     /** The stash commits that it would pop, apply or drop. */
     stashes: v.array(v.string()),
   });

@@ -37,6 +37,8 @@ export function signalSchema() {
     deletes: v.optional(v.array(text)),
     /** The files whose text it shows to the agent. */
     reads: v.optional(v.array(text)),
+    /** It shows all of such a file only if that has no more lines than this. */
+    mostLines: maybeNumber,
     /** Its command goes on running after the call has returned. */
     background: v.optional(v.boolean()),
     commandHash: maybeText,
@@ -73,14 +75,24 @@ export function signalSchema() {
     /** `planMode` is for a client that names the mode here, and not at the stop. */
     signal("prompt", { followUp: v.optional(v.boolean()), planMode: v.optional(v.boolean()) }),
     signal("tool_request", { call }),
-    signal("tool_result", { call, outcome: v.picklist(TOOL_OUTCOMES) }),
-    signal("batch_end", { calls: v.array(text) }),
+    signal("tool_result", {
+      call,
+      outcome: v.picklist(TOOL_OUTCOMES),
+      /** How long the tool itself ran, without the wait at a permission dialog. */
+      ranMs: maybeNumber,
+      /** A `batch_end` will follow. */
+      batched: v.optional(v.boolean()),
+    }),
+    /** `ran`: those of the calls that are known to have run. */
+    signal("batch_end", { calls: v.array(text), ran: v.optional(v.array(text)) }),
     signal("permission_request", {}),
     signal("stop", {
       outcome: v.picklist(["completed", "interrupted", "failed"]),
       /** This stop follows one that some hook blocked. */
       retry: v.boolean(),
       planMode: v.boolean(),
+      /** The person ended the turn by answering No at a permission dialog. */
+      declined: v.optional(v.boolean()),
       /** Whether the reply holds the status box. Left out when its text is unknown. */
       box: v.optional(v.boolean()),
       /** How many tasks it still has in the background, where the client says. */

@@ -166,8 +166,8 @@ export function bodySchema() {
       invokes_cli: flag,
       moves_head: flag,
       alias: flag,
-      /** The files whose text it shows, as they were then. */
-      reads: v.optional(v.array(v.object({ ...file, stamp: text }))),
+      /** The files whose text it shows, as they were then. With `part`, it leaves some of the lines out. */
+      reads: v.optional(v.array(v.object({ ...file, stamp: text, part: flag }))),
       /** By path: the digest of what it is foreseen to leave there. */
       expected: v.optional(v.record(text, text)),
       /** Hashes of the file names in an opaque command's text. */

@@ -29,4 +29,4 @@ export { type PrivateTree, type PrivateTreeOptions, withPrivateTree } from "./pr
 export { GitError, type GitProblem } from "./problems.ts";
 export { gitEnvironment, Repository, setGitDeadline } from "./repository.ts";
 export type { SelectedFile, Selection } from "./selection.ts";
-export { StatusReader } from "./status-reader.ts";
+export { type Listing, StatusReader } from "./status-reader.ts";

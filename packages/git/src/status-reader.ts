@@ -1,35 +1,53 @@
-import { closeSync, existsSync, openSync, readSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { Entry } from "./entries.ts";
 import { stampOf, statOf } from "./files.ts";
+import type { Remember } from "./head.ts";
 import { nearestCheckout } from "./locate.ts";
 import { Repository } from "./repository.ts";
-import { isTracked, readStatus, STATUS } from "./status.ts";
 
 /** Git matches every index entry against every pathspec, so past this many it is quicker to list everything. */
 const MOST_PATHSPECS = 32;
+const STATUS = ["--literal-pathspecs", "status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames"];
+const SUBMODULE = "160000";
 
 /** `unknown`: git could not say. */
 type FileStatus = "clean" | "changed" | "untracked" | "ignored" | "unknown";
 
-/** What `git status` lists, by absolute path. An ignored folder is listed in place of its files. */
-type Listing = Map<string, Exclude<FileStatus, "clean" | "unknown">>;
+/** What is uncommitted in one repository, by paths from its root. */
+export interface Listing {
+  /** An ignored folder is listed in place of its files, and ends with a slash. */
+  files: Map<string, "changed" | "untracked" | "ignored">;
+  /** Where the index differs from HEAD: the index's entry, if it has one. */
+  staged: Map<string, Entry | undefined>;
+  unmerged: string[];
+  /** The files marked `assume-unchanged` or `skip-worktree`, apart from those that a sparse checkout leaves out. */
+  flagged: Set<string>;
+  /** The changes that no file's content shows: a submodule's new commit, or no entry after `git rm --cached`. */
+  entries: Map<string, Entry | undefined>;
+  /** The submodules that have uncommitted files of their own. */
+  submodules: string[];
+}
 
-/** What git says of files, by absolute path. It asks about each at most once, unless the file changes. */
+/** What git says of files. It asks about each at most once, unless the file changes. */
 export class StatusReader {
   private readonly known = new Map<string, { status: FileStatus; stamp: string; mayBeIgnored: boolean }>();
   private readonly listings = new Map<string, Listing | undefined>();
   private readonly repositories = new Map<string, string>();
 
   /** `onFailure` hears of a git that could not answer. */
-  constructor(private readonly onFailure: (problem: string) => void) {}
+  constructor(
+    private readonly remember: Remember,
+    private readonly onFailure: (problem: string) => void,
+  ) {}
 
-  /** Every uncommitted file of one repository. Undefined when git cannot say. */
-  uncommitted(root: string): Listing | undefined {
+  /** Undefined when git cannot say. */
+  listing(root: string): Listing | undefined {
     if (!this.listings.has(root)) this.listings.set(root, this.list(root, []));
     return this.listings.get(root);
   }
 
-  /** Telling an ignored file from a clean one can cost a second child, so it is done only `withIgnored`. */
+  /** Takes absolute paths. Telling an ignored file from a clean one can cost a second git, so that is done only `withIgnored`. */
   ask(paths: readonly string[], withIgnored: boolean): void {
     for (const [root, inside] of Map.groupBy(new Set(paths), (path) => this.repositoryOf(path))) {
       const files = inside.map((path) => ({ path, stamp: stampOf(statOf(path)) }));
@@ -55,13 +73,14 @@ export class StatusReader {
   }
 
   private learn(root: string, files: readonly { path: string; stamp: string }[]): void {
+    const inside = (path: string): string => path.slice(root.length + 1);
     const byName = files.length <= MOST_PATHSPECS && !this.listings.has(root);
-    const paths = files.map(({ path }) => path);
-    const listing = byName ? this.list(root, paths) : this.uncommitted(root);
-    const folders = byName ? [...(listing?.keys() ?? [])].filter((entry) => entry.endsWith("/")) : [];
+    const names = byName ? files.map(({ path }) => inside(path)) : [];
+    const listed = (byName ? this.list(root, names) : this.listing(root))?.files;
+    const folders = byName ? [...(listed?.keys() ?? [])].filter((entry) => entry.endsWith("/")) : [];
     for (const { path, stamp } of files) {
-      const unlisted = folders.some((folder) => path.startsWith(folder)) ? "ignored" : "clean";
-      const status = listing ? (listing.get(path) ?? unlisted) : "unknown";
+      const unlisted = folders.some((folder) => inside(path).startsWith(folder)) ? "ignored" : "clean";
+      const status = listed ? (listed.get(inside(path)) ?? unlisted) : "unknown";
       // `status` is silent about a file that does not exist yet.
       const mayBeIgnored = status === "unknown" || (status === "clean" && (!byName || !statOf(path)));
       this.known.set(path, { status, stamp, mayBeIgnored });
@@ -78,40 +97,120 @@ export class StatusReader {
     }
   }
 
+  /** With no paths, it lists everything but what is ignored. */
   private list(root: string, paths: readonly string[]): Listing | undefined {
-    const only = paths.length > 0 ? ["--ignored=matching", "--", ...paths] : [];
-    const { ok, stdout, stderr } = new Repository(root).run([
-      "--literal-pathspecs",
-      ...STATUS,
-      "--ignore-submodules=all",
-      ...only,
-    ]);
-    if (!ok) return void this.onFailure(`git status failed in ${root}: ${stderr.split("\n")[0]}`);
-    const listing: Listing = new Map();
-    for (const [path, state] of readStatus(stdout, root)) {
-      if (isTracked(state)) listing.set(path, "changed");
-      else if (state.ignored) listing.set(state.folder ? `${path}/` : path, "ignored");
-      else if (!state.folder) listing.set(path, "untracked");
-    }
-    for (const path of hiddenFiles(root, paths)) listing.set(path, "changed");
+    const git = new Repository(root);
+    const status = (submodules: string) =>
+      git.run([
+        ...STATUS,
+        `--ignore-submodules=${submodules}`,
+        ...(paths[0] ? ["--ignored=matching", "--"] : []),
+        ...paths,
+      ]);
+    let result = status(paths[0] ? "all" : "none");
+    // One broken submodule fails the whole listing.
+    if (result.code && !paths[0] && existsSync(join(root, ".gitmodules"))) result = status("all");
+    if (!result.ok) return void this.onFailure(`git status failed in ${root}: ${result.stderr.split("\n")[0]}`);
+
+    const listing = readListing(git, result.stdout);
+    const flagged = this.flaggedIn(git).filter(({ path }) => !paths[0] || paths.includes(path));
+    for (const { path } of flagged) listing.flagged.add(path);
+    for (const path of this.changedAmong(git, flagged)) listing.files.set(path, "changed");
     return listing;
+  }
+
+  /** Listing the flags takes a git, so the answer is kept until the index changes. */
+  private flaggedIn(git: Repository): Flagged[] {
+    const gitDir = nearestCheckout(git.root, () => true)?.worktree.gitDir ?? git.root;
+    const rows = this.remember(`flags ${gitDir}`, stampOf(statOf(join(gitDir, "index"))), () => {
+      // In a sparse checkout, git itself takes the mark off a file that is there.
+      const isSparse =
+        existsSync(join(gitDir, "info/sparse-checkout")) && git.config("core.sparseCheckout", "bool") === "true";
+      const all = git.ask(["ls-files", "-v", "--stage", "-z", ...(isSparse ? ["--sparse"] : [])]);
+      return all === undefined ? all : (`\0${all}`.match(isSparse ? /\0h [^\0]*/g : /\0[hsS] [^\0]*/g) ?? []).join("");
+    });
+    return Array.from(
+      (rows ?? "").matchAll(/\0(\w) (1[02]\d+) (\w+) 0\t([^\0]*)/g),
+      ([, flag, mode, id = "", path = ""]) => ({
+        path,
+        id,
+        isLink: mode === "120000",
+        mayBeAbsent: flag !== "h",
+      }),
+    );
+  }
+
+  /** `git status` never looks at a flagged file, so git is asked to hash it, again only when it has changed. */
+  private changedAmong(git: Repository, flagged: readonly Flagged[]): string[] {
+    const files = flagged.map((entry) => ({ ...entry, stats: statOf(join(git.root, entry.path)) }));
+    const plain = files.filter(({ path, stats, isLink }) => stats?.isFile() && !isLink && !/^"|[\r\n]/.test(path));
+    const hash = (): string | undefined => {
+      const result = git.run(["hash-object", "--stdin-paths"], {
+        input: plain.map(({ path }) => `${path}\n`).join(""),
+      });
+      return result.ok ? result.stdout : undefined;
+    };
+    const version = Bun.hash(plain.map(({ path, stats }) => path + stampOf(stats)).join("\0")).toString(36);
+    const ids = plain.length > 0 ? (this.remember(`flagged ${git.root}`, version, hash)?.split("\n") ?? []) : [];
+    const same = new Set(plain.filter(({ id }, at) => id === ids[at]));
+    return files.filter((file) => (file.stats ? !same.has(file) : !file.mayBeAbsent)).map(({ path }) => path);
   }
 }
 
-/** `git status` never looks at a file marked `skip-worktree`, so any may have changed. A sparse checkout's are absent. */
-function hiddenFiles(root: string, paths: readonly string[]): string[] {
-  const gitDir = nearestCheckout(root, () => true)?.worktree.gitDir ?? root;
-  if (!mayHaveMarks(join(gitDir, "index")) || existsSync(join(gitDir, "info/sparse-checkout"))) return [];
-  const { stdout } = new Repository(root).run(["--literal-pathspecs", "ls-files", "-t", "-z", "--", ...paths]);
-  const marked = Array.from(stdout.matchAll(/(?<=^|\0)S ([^\0]+)/g), ([, path]) => `${root}/${path}`);
-  return marked.filter((path) => statOf(path));
+interface Flagged {
+  path: string;
+  id: string;
+  isLink: boolean;
+  /** It is marked `skip-worktree`, so being absent is no deletion. */
+  mayBeAbsent: boolean;
 }
 
-/** The usual index is of version 2, which has no room for the mark. Knowing that saves every edit a second git. */
-function mayHaveMarks(index: string): boolean {
-  if (!existsSync(index)) return false;
-  const [file, header] = [openSync(index, "r"), Buffer.alloc(8)];
-  readSync(file, header);
-  closeSync(file);
-  return header.readUInt32BE(4) !== 2;
+/** Reads `git status --porcelain=v2 -z --no-renames`. */
+function readListing(git: Repository, status: string): Listing {
+  const listing: Listing = {
+    files: new Map(),
+    staged: new Map(),
+    unmerged: [],
+    flagged: new Set(),
+    entries: new Map(),
+    submodules: [],
+  };
+  const { files, staged, entries } = listing;
+  const untracked = new Set<string>();
+  for (const row of status.split("\0")) {
+    if (row[0] === "?" || row[0] === "!") {
+      const path = row.slice(2);
+      if (row[0] === "?") untracked.add(path);
+      // A folder that is not ignored is a nested repository. After `git rm --cached`, a file has had a row already.
+      if (!files.has(path) && (row[0] === "!" || !path.endsWith("/")))
+        files.set(path, row[0] === "?" ? "untracked" : "ignored");
+    } else if (row[0] === "u") {
+      const path = row.split(" ").slice(10).join(" ");
+      listing.unmerged.push(path);
+      files.set(path, "changed");
+    } else if (row[0] === "1") {
+      const [, letters = "", submodule = "", headMode, mode = "", workingMode, headId, id = "", ...words] =
+        row.split(" ");
+      const path = words.join(" ");
+      if (letters[0] !== ".") staged.set(path, Number(mode) === 0 ? undefined : { mode, id });
+      if (submodule[0] !== "S" || [headMode, workingMode].some((bits) => bits?.startsWith("10"))) {
+        files.set(path, "changed");
+        continue;
+      }
+      if (/[MU]/.test(submodule)) listing.submodules.push(path);
+      const commit =
+        submodule[1] === "C" ? new Repository(join(git.root, path)).ask(["rev-parse", "HEAD"])?.trim() : id;
+      if (workingMode !== SUBMODULE) entries.set(path, undefined);
+      else if (commit && commit !== headId) entries.set(path, { mode: SUBMODULE, id: commit });
+    }
+  }
+  // A file that has left the index, is still there and is not listed as untracked, is ignored.
+  for (const [path, entry] of staged) {
+    const isKept =
+      !entry && files.has(path) && !untracked.has(path) && statOf(join(git.root, path))?.isDirectory() === false;
+    if (!isKept) continue;
+    files.set(path, "ignored");
+    entries.set(path, undefined);
+  }
+  return listing;
 }

@@ -15,11 +15,15 @@ export interface Replacement {
   everywhere: boolean;
   /** Text that is replaced by nothing takes the line end after it along. */
   takesLineEnd?: boolean;
+  /** The file ends with a line break afterwards only if it did before. */
+  keepsFinalNewline?: boolean;
 }
 
 /** What an edit tool does to its one file: writes all of it, replaces quoted text in order, or changes a part of it. */
 export type TextEdit =
-  { content: string } | { replacements: Replacement[] } | { transform(text: string): string | undefined };
+  | { content: string; keepsCrlf?: boolean }
+  | { replacements: Replacement[] }
+  | { transform(text: string): string | undefined };
 
 /** One payload, understood. */
 export interface Delivery {

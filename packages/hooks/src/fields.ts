@@ -14,6 +14,10 @@ export function count() {
   return v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 }
 
+export function milliseconds() {
+  return v.pipe(v.number(), v.finite(), v.minValue(0));
+}
+
 /** A JSON document held in a string, such as a transcript's line. */
 export function jsonText<const Schema extends v.GenericSchema>(schema: Schema) {
   return v.pipe(v.string(), v.parseJson(), schema);

@@ -2,7 +2,7 @@ import { dirname, resolve } from "node:path";
 import type { ReportedCall, Signal } from "@abreast/coord";
 import * as v from "valibot";
 import type { Delivery, Replacement, TextEdit } from "./adapter.ts";
-import { distinct, jsonText, maybe, text } from "./fields.ts";
+import { count, distinct, jsonText, maybe, text } from "./fields.ts";
 
 /** A client's tools by what they do. One that is not listed, as MCP tools never are, may do anything. */
 export type Tools = Partial<Record<ToolKind, readonly string[]>>;
@@ -32,6 +32,8 @@ export function toolInputSchema() {
     content: maybeString,
     contents: maybeString,
     ...replacement,
+    offset: maybe(count()),
+    limit: maybe(count()),
     edits: maybe(v.array(v.object(replacement))),
   });
   return maybe(v.union([input, jsonText(input)]));
@@ -42,11 +44,11 @@ export type ToolInput = v.InferOutput<ReturnType<typeof toolInputSchema>>;
 /** Undefined unless the input says all that the edit does. */
 export function textEditOf(
   input: Partial<ToolInput>,
-  manner?: Pick<Replacement, "takesLineEnd">,
+  { keepsCrlf, ...manner }: Pick<Replacement, "takesLineEnd" | "keepsFinalNewline"> & { keepsCrlf?: boolean } = {},
 ): TextEdit | undefined {
   if (!input) return undefined;
   const content = input.content ?? input.contents;
-  if (content !== undefined) return { content };
+  if (content !== undefined) return keepsCrlf ? { content, keepsCrlf } : { content };
   const steps = input.edits ?? [input];
   const replacements = steps.flatMap(({ old_string: from, new_string: to, replace_all: everywhere = false }) =>
     from === undefined || to === undefined ? [] : [{ from, to, everywhere, ...manner }],
@@ -60,6 +62,8 @@ interface ToolUse {
   command: string | undefined;
   file: string | undefined;
   edit?: TextEdit;
+  /** Of a tool that shows a file: the line that it starts at, and how many it shows at most. */
+  range?: { offset?: number; limit?: number };
   /** The command goes on running after the call has returned. */
   background?: boolean;
   /** What the command printed, in a result. */
@@ -73,7 +77,7 @@ export interface DescribedCall {
 
 /** A shell or edit call whose input cannot be read is `other`: what it changes can only be noticed afterwards. */
 export function describeCall(tools: Tools, use: ToolUse): DescribedCall {
-  const { id, tool = "unknown", command, file, edit, background, output } = use;
+  const { id, tool = "unknown", command, file, edit, range, background, output } = use;
   const call = { id, tool, paths: [] };
   const is = (kind: keyof Tools) => tools[kind]?.includes(tool);
 
@@ -83,7 +87,10 @@ export function describeCall(tools: Tools, use: ToolUse): DescribedCall {
   if (command && is("patch")) return { call: { ...call, action: "edit" }, bodies: { patch: command } };
   if (file && is("edit")) return { call: { ...call, action: "edit", paths: [file] }, bodies: { edit } };
   if (file && is("delete")) return { call: { ...call, action: "edit", paths: [file], deletes: [file] }, bodies: {} };
-  if (is("view")) return { call: { ...call, action: "read", reads: file ? [file] : undefined }, bodies: {} };
+  if (is("view")) {
+    const mostLines = (range?.offset ?? 1) > 1 ? 0 : range?.limit;
+    return { call: { ...call, action: "read", reads: file ? [file] : undefined, mostLines }, bodies: {} };
+  }
   if (is("delegate")) return { call: { ...call, action: "delegate" }, bodies: {} };
   return { call: { ...call, action: is("read") ? "read" : "other" }, bodies: {} };
 }

@@ -44,7 +44,7 @@ describe("signals", () => {
     [
       "PostToolBatch",
       { tool_calls: [{ tool_use_id: "c1" }, null, {}, { tool_use_id: "c2" }] },
-      { ...news, kind: "batch_end", calls: ["c1", "c2"] },
+      { ...news, kind: "batch_end", calls: ["c1", "c2"], ran: [] },
     ],
     ["Stop", { context_window: { context_window_size: 200_000 } }, { ...stop, contextWindow: 200_000 }],
     ["Stop", { stop_hook_active: true }, { ...stop, retry: true }],

@@ -17,7 +17,7 @@ test.each([
     "Edit",
     { path: "a.ts", old_str: "1" },
     { action: "edit", paths: ["a.ts"] },
-    { edit: { replacements: [{ from: "1", to: "", everywhere: false }] } },
+    { edit: { replacements: [{ from: "1", to: "", everywhere: false, takesLineEnd: true }] } },
   ],
   ["Edit", patch, { action: "edit", paths: [] }, { patch }],
   ["Edit", { command: "view", path: "a.ts" }, { action: "read", reads: ["a.ts"] }, {}],

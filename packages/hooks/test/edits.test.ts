@@ -35,3 +35,22 @@ test.each([
   const { edit } = adapterFor({}, "claude-code").read(payload, { env: {}, cwd: "/repo" }).bodies;
   expect(edit && applyEdit(edit, Buffer.from(before))).toBeUndefined();
 });
+
+test.each([
+  ["keeps CRLF", "a\r\nb\r\n", "a\nx\nb\n", "a\r\nx\r\nb\r\n"],
+  ["leaves the evening out of line ends for afterwards", "a\r\nb\n", "a\nx\nb\n", "a\r\nx\r\nb\n"],
+  ["keeps LF", "a\n", "a\nx\n", "a\nx\n"],
+])("Gemini's write_file %s", (_, before, content, after) => {
+  expect(applyEdit({ content, keepsCrlf: true }, Buffer.from(before))?.toString()).toBe(after);
+});
+
+const PATCH = "*** Begin Patch\n*** Delete File: a.ts\n*** End Patch\n";
+
+test.each([[PATCH], [{ patch: PATCH }], [JSON.stringify({ input: PATCH })]])(
+  "Cursor's ApplyPatch is read from %j",
+  (tool_input) => {
+    const payload = { hook_event_name: "preToolUse", conversation_id: "s1", tool_name: "ApplyPatch", tool_input };
+    const { signal, bodies } = adapterFor({}, "cursor").read(payload, { env: {}, cwd: "/repo" });
+    expect([signal.call.action, bodies.patch]).toEqual(["edit", PATCH]);
+  },
+);

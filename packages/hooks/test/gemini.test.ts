@@ -9,12 +9,17 @@ const read = (event, fields = {}) => gemini.read({ ...common, hook_event_name: e
 const request = (tool_name, tool_input) => read("BeforeTool", { tool_name, tool_input });
 
 test.each([
-  ["write_file", { file_path: "a.ts", content: "a" }, { action: "edit", paths: ["a.ts"] }, { edit: { content: "a" } }],
+  [
+    "write_file",
+    { file_path: "a.ts", content: "a" },
+    { action: "edit", paths: ["a.ts"] },
+    { edit: { content: "a", keepsCrlf: true } },
+  ],
   [
     "replace",
     { file_path: "a.ts", old_string: "1", new_string: "2", allow_multiple: true },
     { action: "edit", paths: ["a.ts"] },
-    { edit: { replacements: [{ from: "1", to: "2", everywhere: true }] } },
+    { edit: { replacements: [{ from: "1", to: "2", everywhere: true, keepsFinalNewline: true }] } },
   ],
   ["read_file", { file_path: "a.ts" }, { action: "read", reads: ["a.ts"] }, {}],
   [

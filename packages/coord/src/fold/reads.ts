@@ -11,7 +11,7 @@ const MOST_READS = 200;
 export function noteReads(session: Session, { reads = [] }: EventOf<"tool.requested">): void {
   for (const read of reads) {
     const hash = fileHash(read);
-    setBounded(session.seen, hash, read.stamp, MOST_READS);
+    if (!read.part) setBounded(session.seen, hash, read.stamp, MOST_READS);
     if (!session.readThisTurn.includes(hash)) pushBounded(session.readThisTurn, hash, MOST_READS);
     withdraw(session, read.path, ["stale_read"]);
   }

@@ -113,7 +113,7 @@ function foreseenOf({ access }: Transaction, plan: Plan, written: readonly FileR
   );
   return {
     paths: written.map(({ path }) => path),
-    reads: plan.reads?.map((file) => ({ ...fileFields(file), stamp: access.stamp(file) })),
+    reads: plan.reads?.map((file) => ({ ...fileFields(file), stamp: access.stamp(file), part: file.part })),
     expected: digests.length > 0 ? Object.fromEntries(digests) : undefined,
   };
 }

@@ -1,6 +1,14 @@
 import type { Version } from "@abreast/changes";
 import { type FileRef, type FileStatus, fileKey, type RepositoryRef } from "@abreast/coord";
-import { type Checkout, headOf, nearestCheckout, type Remember, Repository, StatusReader } from "@abreast/git";
+import {
+  type Checkout,
+  headOf,
+  type Listing,
+  nearestCheckout,
+  type Remember,
+  Repository,
+  StatusReader,
+} from "@abreast/git";
 import { versionsAt } from "./committed-versions.ts";
 import type { WorkingFiles } from "./working-files.ts";
 
@@ -20,7 +28,7 @@ export class Repositories {
     private readonly remember: Remember,
     private readonly onFailure: (problem: string) => void,
   ) {
-    this.status = new StatusReader(onFailure);
+    this.status = new StatusReader(remember, onFailure);
   }
 
   /** HEAD is read once in a decision, so that all of the decision is about one commit. */
@@ -37,18 +45,26 @@ export class Repositories {
     };
   }
 
+  /** What `git status` says of a worktree's own repository. Undefined when git cannot say. */
+  listing(worktree: string): Listing | undefined {
+    const root = this.files.worktree(worktree)?.root;
+    return root ? this.status.listing(root) : undefined;
+  }
+
   /** Changes to tracked files come first, then new files, those with the fewest new neighbours first. */
   uncommitted(worktree: string): FileRef[] {
-    const root = this.files.worktree(worktree)?.root ?? "";
-    const listed = [...((root && this.status.uncommitted(root)) || [])];
-    const groups = Map.groupBy(listed, ([path, status]) =>
-      status === "untracked" ? /^(?:[^/]*\/){0,2}/.exec(path.slice(root.length + 1))?.[0] : undefined,
-    );
-    const sizeOf = (folder: string | undefined): number =>
-      folder === undefined ? 0 : (groups.get(folder)?.length ?? 0);
-    return [...groups]
-      .sort(([a], [b]) => sizeOf(a) - sizeOf(b))
-      .flatMap(([, group]) => group.map(([path]) => ({ worktree, path: path.slice(root.length + 1) })));
+    const root = this.files.worktree(worktree)?.root;
+    const tracked: FileRef[] = [];
+    const untracked: FileRef[] = [];
+    const collect = (prefix: string): void => {
+      const listing = this.status.listing(`${root}/${prefix}`.slice(0, -1));
+      for (const [path, status] of listing?.files ?? [])
+        if (status !== "ignored") (status === "changed" ? tracked : untracked).push({ worktree, path: prefix + path });
+      for (const submodule of listing?.submodules ?? []) collect(`${prefix}${submodule}/`);
+    };
+    if (root) collect("");
+    const folders = Map.groupBy(untracked, ({ path }) => /^(?:[^/]*\/){0,2}/.exec(path)?.[0]);
+    return [...tracked, ...[...folders.values()].sort((a, b) => a.length - b.length).flat()];
   }
 
   repositoryOf(file: FileRef): string | undefined {

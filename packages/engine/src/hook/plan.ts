@@ -54,7 +54,16 @@ export function planCall(
   }
   if (signal.kind === "tool_result") return undefined;
   if (bodies.command !== undefined) return planCommand(context, cwd, call, bodies.command);
-  const reads = filesAt(access, cwd, call.reads ?? []);
+  const { mostLines } = call;
+  const isLonger = (file: FileRef, lines: number): boolean =>
+    lines === 0 ||
+    (access
+      .read(file)
+      .version?.text.trimEnd()
+      .split("\n", lines + 1).length ?? 0) > lines;
+  const reads = filesAt(access, cwd, call.reads ?? []).map((file) =>
+    mostLines !== undefined && isLonger(file, mostLines) ? { ...file, part: true as const } : file,
+  );
   return { call, plan: () => ({ ...emptyPlan(access), reads }) };
 }
 
@@ -103,11 +112,11 @@ function planCommand(
   const action = actionOf(analysis);
   const isStashInDoubt = doubt !== undefined && gitVerbs.includes("stash");
   const stashes = isStashInDoubt ? access.stashes() : analysis.stashUses.map(({ commit }) => commit);
-  const reads = filesAt(
-    access,
-    cwd,
-    analysis.reads.slice(0, MOST_READS).map(({ path }) => path),
-  );
+  const reads = analysis.reads
+    .slice(0, MOST_READS)
+    .flatMap(({ path, whole }) =>
+      filesAt(access, cwd, [path]).map((file) => (whole ? file : { ...file, part: true as const })),
+    );
   // What a script's sweep merely may write, as a formatter's does, is claimed afterwards if it really changed.
   const matters = (view: View, { file, kind, sweep }: Touch): boolean =>
     action !== "script" || kind !== "write" || !sweep || view.claims.get(file) !== undefined;

@@ -29,6 +29,7 @@ function dialect(env: Environment): Dialect {
     client: name,
     tools,
     outcomeOf: () => "succeeded",
+    endsBatches: true,
     pid: Number.isSafeInteger(pid) && pid > 0 ? pid : undefined,
     projectDir: env.CLAUDE_PROJECT_DIR,
   };

@@ -1,6 +1,6 @@
 // Claude Code's hook protocol, which Codex also speaks. Each reads and sends a part of it.
 import * as v from "valibot";
-import { count, maybe, text } from "../fields.ts";
+import { count, maybe, milliseconds, text } from "../fields.ts";
 import { toolInputSchema } from "../tools.ts";
 
 export const EVENTS = [
@@ -50,7 +50,8 @@ export function payloadSchema() {
     parent_tool_use_id: maybeText,
     tool_target_is_remote: maybeFlag,
     is_interrupt: maybeFlag,
-    tool_calls: maybe(v.array(maybe(v.object({ tool_use_id: text() })))),
+    duration_ms: maybe(milliseconds()),
+    tool_calls: maybe(v.array(maybe(v.object({ tool_use_id: text(), tool_response: maybeText })))),
     stop_hook_active: maybeFlag,
     background_tasks: v.fallback(v.optional(v.array(v.unknown())), undefined),
     last_assistant_message: maybe(v.string()),

@@ -7,12 +7,17 @@ import { describeCall, placesOf, type Tools, textEditOf } from "../tools.ts";
 import { notebookEditOf } from "./notebook.ts";
 import { EVENTS, type EventName, type Payload, payloadSchema } from "./payload.ts";
 
+/** How the result begins that a model is given for a call that a rule, a hook or the user did not let run. */
+const DENIAL = /^.{0,200}(permission|denied|declined|reject|blocked|hook error|want to proceed)/i;
+
 /** Where the clients that speak this protocol differ. */
 export interface Dialect {
   client: string;
   tools: Tools;
   /** What PostToolUse proves about a call. */
   outcomeOf(call: ReportedCall): "succeeded" | "finished";
+  /** Its newer versions send PostToolBatch. */
+  endsBatches?: true;
   pid?: number;
   projectDir?: string;
 }
@@ -56,11 +61,17 @@ function interpret(event: EventName, payload: Payload, root: Origin, dialect: Di
       const { call, bodies } = callOf(payload, dialect.tools);
       const failure = payload.is_interrupt ? "interrupted" : "failed";
       const outcome = event === "PostToolUse" ? dialect.outcomeOf(call) : failure;
-      return { signal: { ...open, kind: "tool_result", call, outcome }, bodies };
+      const ranMs = payload.duration_ms;
+      // The versions of Claude Code that time a call are those that report the end of its batch.
+      const batched = (dialect.endsBatches && ranMs !== undefined) || undefined;
+      return { signal: { ...open, kind: "tool_result", call, outcome, ranMs, batched }, bodies };
     }
     case "PostToolBatch": {
       const calls = distinct(payload.tool_calls?.map((call) => call?.tool_use_id) ?? []);
-      return { signal: { ...open, kind: "batch_end", calls } };
+      const ran = payload.tool_calls?.filter((call) => call?.tool_response && !DENIAL.test(call.tool_response));
+      return {
+        signal: { ...open, kind: "batch_end", calls, ran: distinct(ran?.map((call) => call?.tool_use_id) ?? []) },
+      };
     }
     case "SubagentStart":
       if (actor.teammate) return { signal: { ...open, kind: "prompt" } };
@@ -79,7 +90,12 @@ function interpret(event: EventName, payload: Payload, root: Origin, dialect: Di
       // A subagent that meets an API error gets no SubagentStop.
       return { signal: child && !actor.teammate ? childStopped : stop(actor, payload, "failed") };
     case "Interrupt":
-      return { signal: stop(actor, payload, "interrupted") };
+      return {
+        signal: {
+          ...stop(actor, payload, "interrupted"),
+          declined: payload.reason === "permission_denied" || undefined,
+        },
+      };
     case "SessionEnd":
       return { signal: { ...closed, kind: "session_end", reason: payload.reason ?? "other" } };
   }
@@ -117,6 +133,7 @@ function callOf(payload: Payload, tools: Tools): ReturnType<typeof describeCall>
     command: input?.command,
     file: input?.file_path ?? input?.notebook_path,
     edit: input?.notebook_path ? notebookEditOf(input) : textEditOf(input, { takesLineEnd: true }),
+    range: input,
     // The result alone tells of a command that the user or a timeout sent to the background.
     background: input?.run_in_background || payload.tool_name === "Monitor" || result?.backgroundTaskId !== undefined,
     output: distinct([result?.stdout, result?.stderr, payload.error]).join("\n") || undefined,

@@ -30,6 +30,8 @@ export function payloadSchema() {
     file_text: maybeString,
     old_str: maybeText,
     new_str: maybeString,
+    /** The first and the last line. A last line of -1 is the file's end. */
+    view_range: maybe(v.array(v.number())),
   });
   return v.object({
     session_id: maybeText,

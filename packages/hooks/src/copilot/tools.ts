@@ -37,14 +37,24 @@ export function callOf({ tool_name: tool, tool_input, tool_result }: Payload): D
     const patch = tool === "Edit" ? tool_input : undefined;
     return withIdFromInput(describeCall(tools, { id: undefined, tool, command: patch, file: undefined }));
   }
-  const { command, mode, detach, path, file_text, old_str, new_str = "" } = tool_input ?? {};
+  const {
+    command,
+    mode,
+    detach,
+    path,
+    file_text,
+    old_str,
+    new_str = "",
+    view_range: [first, last = -1] = [],
+  } = tool_input ?? {};
   const described = describeCall(tools, {
     id: undefined,
     // Some models get one tool that both shows and edits files, and whose `command` says which.
     tool: tool === "Edit" && command === "view" ? "Read" : tool,
     command: tool === "Bash" ? command : undefined,
     file: path,
-    edit: textEditOf({ content: file_text, old_string: old_str, new_string: new_str }),
+    edit: textEditOf({ content: file_text, old_string: old_str, new_string: new_str }, { takesLineEnd: true }),
+    range: { offset: first, limit: last < 0 ? undefined : last },
     background: mode === "async" || detach,
     output: tool_result?.text_result_for_llm,
   });

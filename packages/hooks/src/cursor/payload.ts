@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { count, jsonText, maybe, text } from "../fields.ts";
+import { count, jsonText, maybe, milliseconds, peek, text } from "../fields.ts";
 import { toolInputSchema } from "../tools.ts";
 
 /** The MCP and file hooks are left out: each repeats a call that `preToolUse` and `postToolUse` report. */
@@ -44,6 +44,7 @@ export function payloadSchema() {
     output: maybeText,
     error_message: maybeText,
     failure_type: maybeText,
+    duration: maybe(milliseconds()),
     is_interrupt: maybe(v.boolean()),
     tool_call_id: maybeText,
     subagent_id: maybeText,
@@ -55,4 +56,14 @@ export function payloadSchema() {
   });
 }
 
-export type Payload = v.InferOutput<ReturnType<typeof payloadSchema>>;
+export type Payload = v.InferOutput<ReturnType<typeof payloadSchema>> & { patch?: string | undefined };
+
+/** The text of an `ApplyPatch`. Its input is not documented, so the patch may be all of it, or any one field. */
+export function patchIn(payload: unknown): string | undefined {
+  if (peek(payload, "tool_name") !== "ApplyPatch") return undefined;
+  const fields = v.record(v.string(), v.unknown());
+  const schema = v.object({ tool_input: maybe(v.union([fields, jsonText(fields), v.string()])) });
+  const { tool_input: input = "" } = v.parse(schema, payload);
+  const texts = typeof input === "string" ? [input] : Object.values(input);
+  return texts.find((value): value is string => typeof value === "string" && value.includes("*** Begin Patch"));
+}

@@ -3,7 +3,7 @@ import * as v from "valibot";
 import type { Delivery, Host, Meaning, Origin } from "../adapter.ts";
 import { distinct, eventAmong, unusable } from "../fields.ts";
 import { describeCall, type Tools, textEditOf } from "../tools.ts";
-import { EVENTS, type EventName, type Payload, payloadSchema } from "./payload.ts";
+import { EVENTS, type EventName, type Payload, patchIn, payloadSchema } from "./payload.ts";
 import { whereabouts } from "./whereabouts.ts";
 
 export const CLIENT = "cursor";
@@ -12,6 +12,7 @@ const tools: Tools = {
   shell: ["Shell"],
   edit: ["Write", "Edit", "StrReplace", "MultiEdit", "NotebookEdit"],
   delete: ["Delete"],
+  patch: ["ApplyPatch"],
   delegate: ["Task"],
   view: ["Read"],
   read: ["Grep", "Glob", "List", "ReadLints", "Fetch", "WebFetch", "WebSearch"],
@@ -20,7 +21,7 @@ const tools: Tools = {
 export function read(input: unknown, host: Host): Delivery | undefined {
   const event = eventAmong(EVENTS, input);
   if (!event) return undefined;
-  const payload = v.parse(payloadSchema(), input);
+  const payload = { ...v.parse(payloadSchema(), input), patch: patchIn(input) };
   const session = payload.conversation_id ?? payload.session_id;
   if (!session) throw unusable("conversation_id");
 
@@ -58,7 +59,7 @@ function interpret(event: EventName, payload: Payload, origin: Origin, file: str
     case "postToolUseFailure": {
       const { call, bodies } = toolCall(payload, file);
       const outcome = event === "postToolUse" ? "succeeded" : failureOf(payload);
-      return { signal: { ...open, kind: "tool_result", call, outcome }, bodies };
+      return { signal: { ...open, kind: "tool_result", call, outcome, ranMs: payload.duration }, bodies };
     }
     case "beforeShellExecution": {
       const { call, bodies } = shellAlias(payload);
@@ -66,7 +67,7 @@ function interpret(event: EventName, payload: Payload, origin: Origin, file: str
     }
     case "afterShellExecution": {
       const { call, bodies } = shellAlias(payload);
-      return { signal: { ...closed, kind: "tool_result", call, outcome: "finished" }, bodies };
+      return { signal: { ...closed, kind: "tool_result", call, outcome: "finished", ranMs: payload.duration }, bodies };
     }
     case "subagentStart":
       return { signal: { ...closed, kind: "subagent_start", ...delegation(payload) } };
@@ -86,9 +87,10 @@ function toolCall(payload: Payload, file: string | undefined) {
   return describeCall(tools, {
     id: payload.tool_use_id,
     tool: payload.tool_name,
-    command: input?.command,
+    command: payload.patch ?? input?.command,
     file,
     edit: textEditOf(input),
+    range: input,
     background: input?.is_background,
     output: distinct([result?.output, result?.stdout, result?.stderr, payload.error_message]).join("\n") || undefined,
   });

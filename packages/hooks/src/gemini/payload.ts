@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { maybe, text } from "../fields.ts";
+import { count, maybe, text } from "../fields.ts";
 
 export const EVENTS = [
   "SessionStart",
@@ -27,6 +27,8 @@ export function payloadSchema() {
     old_string: maybeString,
     new_string: maybeString,
     allow_multiple: maybeFlag,
+    start_line: maybe(count()),
+    end_line: maybe(count()),
   });
   return v.object({
     session_id: maybeText,

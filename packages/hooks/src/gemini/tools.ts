@@ -42,7 +42,8 @@ export function callOf({ tool_name, tool_input: input, tool_response }: Payload)
     command: input?.command,
     file: input?.file_path,
     // `replace` tries the exact text first. Where that is not in the file, what it did is judged afterwards.
-    edit: textEditOf({ ...input, replace_all: input?.allow_multiple }),
+    edit: textEditOf({ ...input, replace_all: input?.allow_multiple }, { keepsCrlf: true, keepsFinalNewline: true }),
+    range: { offset: input?.start_line, limit: input?.end_line },
     background: input?.is_background,
     output: tool_response?.llmContent,
   });

@@ -31,6 +31,8 @@ export function payloadSchema() {
     newString: maybeString,
     replaceAll: maybeFlag,
     patchText: maybeText,
+    offset: maybe(count()),
+    limit: maybe(count()),
   });
   return v.object({
     sessionID: maybeText,

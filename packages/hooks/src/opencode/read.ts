@@ -92,6 +92,7 @@ function callOf({ callID, tool, args, output }: Payload): DescribedCall {
     file: args?.filePath,
     // `edit` tries the exact text first. Where that is not in the file, what it did is judged afterwards.
     edit: textEditOf({ content, old_string: oldString, new_string: newString, replace_all: replaceAll }),
+    range: args,
     output,
   });
 }
