@@ -22,10 +22,10 @@ export {
   worktreeNamed,
 } from "./locate.ts";
 export { runInTree } from "./private-tree/command.ts";
-export type { Progress } from "./private-tree/parts.ts";
 export { isInside, parentsOf, removeAndPrune } from "./private-tree/paths.ts";
+export type { Server } from "./private-tree/servers.ts";
 export { expirePrivateTrees, privateTreeUsage, removePrivateTrees } from "./private-tree/slots.ts";
-export { type PrivateTree, type PrivateTreeOptions, withPrivateTree } from "./private-tree/tree.ts";
+export { type PrivateTree, type PrivateTreeOptions, type Progress, withPrivateTree } from "./private-tree/tree.ts";
 export { GitError, type GitProblem } from "./problems.ts";
 export { gitEnvironment, Repository, setGitDeadline } from "./repository.ts";
 export type { SelectedFile, Selection } from "./selection.ts";

@@ -89,7 +89,7 @@ function reportChanges(tree: PrivateTree): void {
 
 /** A failure for want of a build would otherwise be blamed on the changes. Hidden folders are tools' own. */
 function reportMissing(tree: PrivateTree): void {
-  const missing = tree.missingFolders().filter((path) => !/(^|\/)(\.|__pycache__|coverage)|\.egg-info/.test(path));
+  const missing = tree.missing().filter((path) => !/(^|\/)(\.|__pycache__|coverage)|\.egg-info/.test(path));
   if (missing.length === 0) return;
   log.info(
     `The private tree lacks the ignored ${quotedPaths(missing)}. ` +

@@ -35,7 +35,7 @@ export function makeLockfile(
   const manager = managerOf(path, versions);
   if (!manager) throw decline({ cause: "unknown_manager" });
   const [program = ""] = manager.command;
-  const PATH = [process.env.PATH, join(repository.root, "node_modules/.bin"), dirname(process.execPath)].join(":");
+  const PATH = [process.env.PATH, join(repository.root, "node_modules/.bin")].join(":");
   if (!Bun.which(program, { PATH })) throw decline({ cause: "not_installed", program });
 
   const hint = tree.files.find((file) => file.path === path)?.content;

@@ -2,133 +2,164 @@ import * as fs from "node:fs";
 import { dirname, relative, resolve } from "node:path";
 import { codeOf } from "@abreast/events-v3";
 import { statOf } from "../files.ts";
-import { isInside, makeFolder, remove } from "./paths.ts";
+import { realPath } from "../locate.ts";
+import { isCache, isInstallMark, relocatorOf } from "./ecosystems.ts";
+import { isInside, makeFolder, type Places, redirectPath, remove } from "./paths.ts";
 
-// Folders are made anew and their files are hard links. Through a symbolic link, an install or an `rm` would empty
-// the original, and a package would find its own imports in the checkout, where the peers' work is.
+// Files are clones where the file system has them, and otherwise copies. Through a hard link, a generator that writes
+// in place would change the checkout's file. Through a symbolic link, a package would also find its imports there.
+//
+// A copy that a command has changed is the tree's own, and so is a file that it has added. Those stay, whatever happens
+// to the original, until their package is installed anew in the checkout. What a command has deleted comes back.
 
-/** A larger file is not worth a copy. */
-const MOST_COPIED_BYTES = 32 * 1024 * 1024;
-
-/** Each tree has its own: they are written in place, and hold what was built from its sources. */
-const CACHE = /\/(__pycache__|node_modules\/\.(cache|vite|vite-temp|vitest|tmp|astro))$/;
-/** Launchers, editable installs and the package managers' records, which name the checkout by its absolute path. */
-const NAMES_CHECKOUT = /\/(\.bin\/[^/]+|node_modules\/\.[^/]+|site-packages\/[^/]+|pyvenv\.cfg)$/;
-/** What tools generate beside the packages, as `prisma generate` does. */
-const GENERATED = /\/node_modules\/\.(?!(pnpm|bun|store|deno)\/)/;
+/** A larger file is no launcher or record of a package manager's. */
+const MOST_RELOCATED_BYTES = 64 * 1024 * 1024;
 
 export interface MirrorOptions {
-  /** The checkout's root, and the private tree's. */
-  from: string;
-  to: string;
-  /** Whether a folder's files may be hard links. */
-  shares: boolean;
+  places: Places;
+  /**
+   * A file of the tree is its own only if it changed before this time. After a kill it is when the copying began,
+   * since a later file may be half a copy. With 0, the target becomes exactly the source.
+   */
+  ownBefore: number;
   onFile?: () => void;
 }
 
-/** What was mirrored, so that the next run lists only the folders that have changed on either side. */
-export interface Mirrored {
-  stamp: string;
-  /** Of a folder: its folders and copied files. Any other change in it shows in its own stamp. */
-  entries?: [name: string, Mirrored][];
-}
+/** The change times of an original and of its copy, when it was made. A folder's moves when a name in it comes or goes. */
+export type Mirrored = [source: number, target: number, entries?: MirroredEntry[]];
+type MirroredEntry = [name: string, Mirrored];
 
 interface Job extends MirrorOptions {
   top: string;
-  /** A virtual environment's scripts name its interpreter. */
-  scripts: string | undefined;
-  canLink: boolean;
 }
 
-/** Makes `target` what `source` is, or leads to. Undefined if the source is gone. */
+/** One file or folder on both sides. */
+interface Pair {
+  source: string;
+  target: string;
+  last: Mirrored | undefined;
+  /** Nothing has come or gone in the target's folder, so the target is still there. */
+  isPresent?: boolean;
+  isReinstalled?: boolean;
+}
+
+/** Brings `target` up to date with `source`. Undefined if the source is gone. */
 export function mirror(source: string, target: string, options: MirrorOptions, last?: Mirrored): Mirrored | undefined {
-  if (!fs.existsSync(source)) return undefined;
-  const top = fs.realpathSync(source);
-  const scripts = fs.existsSync(`${top}/pyvenv.cfg`) ? `${top}/bin` : undefined;
-  const isFolder = fs.statSync(top).isDirectory();
-  return update({ ...options, shares: options.shares && isFolder, top, scripts, canLink: true }, top, target, last);
+  return update({ ...options, top: source }, { source, target, last });
 }
 
-function update(job: Job, source: string, target: string, last: Mirrored | undefined): Mirrored | undefined {
-  try {
-    const stats = fs.lstatSync(source);
-    const stamp = (): string => `${stampOf(stats)} ${stampOf(statOf(target))}`;
-    if (last?.stamp === stamp() && !last.entries) return last;
-    if (last?.stamp === stamp() && last.entries) {
-      const entries = last.entries.flatMap(([name, entry]) => updateEntry(job, source, target, name, entry));
-      if (entries.every(([, entry], at) => entry === last.entries?.[at]?.[1])) return last;
-      return { stamp: stamp(), entries };
-    }
-    if (!stats.isDirectory()) return placeFile(job, source, target, stats) ? { stamp: stamp() } : undefined;
-    const entries = updateFolder(job, source, target, new Map(last?.entries));
-    return { stamp: stamp(), entries };
-  } catch (error) {
-    // Someone is installing in the checkout. The folder's stamp has changed, so the next run catches up.
-    if (codeOf(error) === "ENOENT" && !statOf(source)) return undefined;
-    throw error;
-  }
-}
-
-function updateEntry(job: Job, source: string, target: string, name: string, last?: Mirrored): [string, Mirrored][] {
-  const entry = update(job, `${source}/${name}`, `${target}/${name}`, last);
-  return entry ? [[name, entry]] : [];
-}
-
-function updateFolder(job: Job, source: string, target: string, last: Map<string, Mirrored>): [string, Mirrored][] {
-  const namesIn = (folder: string): string[] =>
-    fs.readdirSync(folder).filter((name) => !CACHE.test(`${target}/${name}`));
-  makeFolder(target);
-  const names = new Set(namesIn(source));
-  for (const name of namesIn(target)) if (!names.has(name)) remove(`${target}/${name}`);
-  return [...names].flatMap((name) => updateEntry(job, source, target, name, last.get(name)));
-}
-
-/** Whether it made a copy, which has to be watched on both sides. */
-function placeFile(job: Job, source: string, target: string, stats: fs.Stats): boolean {
+/** Removes the copies of an original that is gone, or no longer wanted. What is the tree's own stays. */
+export function withdraw(target: string, last: Mirrored | undefined, ownBefore: number): void {
   const present = statOf(target);
-  if (present?.ino === stats.ino && present.dev === stats.dev) return false;
-  if (present) remove(target);
-  job.onFile?.();
-  if (stats.isSymbolicLink()) fs.symlinkSync(linkTarget(job, source, target), target);
-  if (!stats.isFile()) return false;
-
-  const isLarge = stats.size > MOST_COPIED_BYTES;
-  const namesCheckout = !isLarge && (NAMES_CHECKOUT.test(target) || dirname(source) === job.scripts);
-  const isShared = isLarge || (job.shares && !namesCheckout && !GENERATED.test(target));
-  if (isShared && hardLink(job, source, target)) return false;
-  if (isLarge) fs.symlinkSync(source, target);
-  else if (namesCheckout) fs.writeFileSync(target, redirected(job, fs.readFileSync(source)), { mode: stats.mode });
-  else fs.copyFileSync(source, target, fs.constants.COPYFILE_FICLONE);
-  return true;
+  const entries = present?.isDirectory() ? last?.[2] : undefined;
+  if (!entries || entries.some(([name]) => isInstallMark(`${target}/${name}`))) {
+    if (present && (entries || !isOwn(present, last, ownBefore))) remove(target);
+    return;
+  }
+  for (const [name, entry] of entries) withdraw(`${target}/${name}`, entry, ownBefore);
+  if (ownBefore === 0 || fs.readdirSync(target).length === 0) remove(target);
 }
 
-function hardLink(job: Job, source: string, target: string): boolean {
+function isOwn(present: fs.Stats, last: Mirrored | undefined, ownBefore: number): boolean {
+  return present.ctimeMs !== last?.[1] && present.ctimeMs < ownBefore;
+}
+
+function update(job: Job, pair: Pair): Mirrored | undefined {
   try {
-    if (job.canLink) fs.linkSync(source, target);
+    const stats = fs.lstatSync(pair.source);
+    return stats.isDirectory() ? updateFolder(job, pair, stats) : updateFile(job, pair, stats);
   } catch (error) {
-    // Another file system or mount, as in a sandbox, or another user's files.
-    if (!["EXDEV", "EPERM", "EMLINK", "ENOTSUP", "EROFS"].includes(codeOf(error) ?? "")) throw error;
-    job.canLink = false;
+    // The original is gone, or someone is installing in the checkout, or it belongs to a container's user.
+    const isGone = ["ENOENT", "ENOTDIR"].includes(codeOf(error) ?? "") && !statOf(pair.source);
+    if (!isGone && !(codeOf(error) === "EACCES" && !isReadable(pair.source))) throw error;
+    withdraw(pair.target, pair.last, pair.isReinstalled ? 0 : job.ownBefore);
+    return undefined;
   }
-  return job.canLink;
+}
+
+function isReadable(path: string): boolean {
+  try {
+    fs.accessSync(path, fs.constants.R_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function updateFolder(job: Job, pair: Pair, { ctimeMs }: fs.Stats): Mirrored {
+  const { source, target, last } = pair;
+  const keepsAllOwn = job.ownBefore === Number.POSITIVE_INFINITY;
+  const isPresent = keepsAllOwn && last !== undefined && statOf(target)?.ctimeMs === last[1];
+  if (!isPresent) makeFolder(target);
+  const known = last?.[2] ?? [];
+  let { isReinstalled } = pair;
+  let candidates: [name: string, Mirrored | undefined][] = known;
+  if (last?.[0] !== ctimeMs || !last[2] || !keepsAllOwn) {
+    const names = new Set(fs.readdirSync(source).filter((name) => !isCache(`${target}/${name}`)));
+    const lastOf = new Map(known);
+    candidates = [...new Set([...lastOf.keys(), ...names])].map((name) => [name, lastOf.get(name)]);
+    isReinstalled ||= candidates.some(
+      ([name]) => isInstallMark(`${target}/${name}`) && !isSame(`${source}/${name}`, `${target}/${name}`),
+    );
+    const strays = keepsAllOwn ? [] : fs.readdirSync(target).filter((name) => !names.has(name) && !lastOf.has(name));
+    for (const name of strays) withdraw(`${target}/${name}`, undefined, job.ownBefore);
+  }
+
+  const entries: MirroredEntry[] = [];
+  for (const [name, last] of candidates) {
+    const inner = { source: `${source}/${name}`, target: `${target}/${name}`, last, isPresent, isReinstalled };
+    const entry = update(job, inner);
+    if (entry) entries.push([name, entry]);
+  }
+  const isAsItWas = entries.length === known.length && entries.every(([, entry], at) => entry === known[at]?.[1]);
+  return isPresent && isAsItWas && last[0] === ctimeMs ? last : [ctimeMs, fs.lstatSync(target).ctimeMs, entries];
+}
+
+function isSame(source: string, target: string): boolean {
+  const [a, b] = [statOf(source), statOf(target)];
+  if (!a?.isFile() || !b?.isFile()) return a?.isDirectory() === b?.isDirectory();
+  return fs.readFileSync(source).equals(fs.readFileSync(target));
+}
+
+function updateFile(job: Job, pair: Pair, stats: fs.Stats): Mirrored | undefined {
+  const { source, target, last } = pair;
+  const isUnchanged = last?.[0] === stats.ctimeMs;
+  if (isUnchanged && pair.isPresent) return last;
+  const present = statOf(target);
+  if (isUnchanged && present?.ctimeMs === last[1]) return last;
+  if (present && isOwn(present, last, job.ownBefore) && (isUnchanged || !pair.isReinstalled)) {
+    if (present.isFile() && present.nlink > 1) unshare(target, present);
+    return [stats.ctimeMs, 0];
+  }
+
+  if (present) remove(target);
+  const relocate = stats.size > MOST_RELOCATED_BYTES ? undefined : relocatorOf(source);
+  if (stats.isSymbolicLink()) fs.symlinkSync(linkTarget(job, source, target), target);
+  else if (!stats.isFile()) return undefined;
+  else {
+    const content = relocate && fs.readFileSync(source, "latin1");
+    const relocated = content && !content.includes("\0") && relocate(content, { source, target, places: job.places });
+    if (relocated) fs.writeFileSync(target, relocated, { encoding: "latin1", mode: stats.mode });
+    else fs.copyFileSync(source, target, fs.constants.COPYFILE_FICLONE);
+    // Make would take an old build's output, with today's date, for newer than the sources.
+    fs.utimesSync(target, stats.atimeMs / 1000, stats.mtimeMs / 1000);
+  }
+  job.onFile?.();
+  return [stats.ctimeMs, fs.lstatSync(target).ctimeMs];
+}
+
+/** An install in the tree may have linked the file from the store that the checkout's is linked from too. */
+function unshare(path: string, { atime, mtime }: fs.Stats): void {
+  fs.copyFileSync(path, `${path}.copy`, fs.constants.COPYFILE_FICLONE);
+  fs.utimesSync(`${path}.copy`, atime, mtime);
+  fs.renameSync(`${path}.copy`, path);
 }
 
 /** A link into the checkout, as a workspace package's is, leads to the same place in the private tree. */
-function linkTarget({ top, from, to }: Job, source: string, target: string): string {
+function linkTarget({ top, places }: Job, source: string, target: string): string {
   const destination = resolve(dirname(source), fs.readlinkSync(source));
   if (isInside(destination, top)) return relative(dirname(source), destination) || ".";
-  if (!isInside(destination, from)) return destination;
-  return relative(dirname(target), to + destination.slice(from.length)) || ".";
-}
-
-function redirected({ from, to }: Job, content: Buffer): Buffer {
-  if (content.includes(0)) return content;
-  const bytes = (text: string): string => Buffer.from(text).toString("latin1");
-  const checkout = new RegExp(`(?<![\\w.-])${RegExp.escape(bytes(from))}(?![\\w.-])`, "g");
-  return Buffer.from(content.toString("latin1").replace(checkout, to), "latin1");
-}
-
-/** A folder's change time moves whenever a name in it is added, removed or replaced. */
-function stampOf(stats: fs.Stats | undefined): string {
-  return stats ? `${stats.ino}-${stats.ctimeMs}` : "";
+  // `npm link` goes out to a global folder, and from there back into the checkout.
+  const there = redirectPath(destination, places) ?? redirectPath(realPath(destination), places);
+  return there ? relative(dirname(target), there) || "." : destination;
 }

@@ -1,15 +1,15 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { replaceFile, systemDisk } from "@abreast/events-v3";
+import { replaceFile } from "@abreast/events-v3";
 import { statOf } from "../files.ts";
+import { realPath } from "../locate.ts";
 import { Repository } from "../repository.ts";
 import type { Selection } from "../selection.ts";
-import { findDependencies } from "./dependencies.ts";
-import { type Mirrored, mirror } from "./mirror.ts";
-import { isInside, makeParents, remove, removeAndPrune } from "./paths.ts";
-import { type Origin, readOrigin, resetRepository } from "./repository.ts";
-import type { Slot } from "./slots.ts";
-import { changedSources, checkIndex, indexStamp, restoreUnselected, writeSelected } from "./sources.ts";
+import { type Origin, readOrigin, resetGitDir } from "./git-dir.ts";
+import { type Mirrored, type MirrorOptions, mirror, withdraw } from "./mirror.ts";
+import { hasRealParents, isInside, makeParents, remove, removeAndPrune, textOf } from "./paths.ts";
+import { Sources } from "./sources.ts";
+import { findUntracked, ignoredIn, type Untracked, type Wishes } from "./untracked.ts";
 
 /** Longer than a tick of the clock that stamps files. */
 const CLOCK_TICK_MS = 10;
@@ -19,144 +19,161 @@ const CLOCK_TICK_MS = 10;
  */
 const TRUSTED_MS = 5 * 60 * 1000;
 
-export type Progress =
-  { step: "new" } | { step: "sources"; done: number; total: number } | { step: "dependencies"; done: number };
-
 /** The checkout's repository or one of its submodules, and what the tree holds of it. */
-interface Part {
+export interface Part {
   /** From the tree's root, with a slash at its end unless it is empty. */
   prefix: string;
   origin: Origin;
   selection: Selection;
-  dependencies: string[];
+  untracked: Untracked[];
 }
 
-/** What the last run left in a part. */
-interface PartRecord {
-  selected: string[];
-  dependencies: [path: string, Mirrored | null][];
-}
-
-export function partsOf(root: string, prefix: string, { head, files }: Selection, link: readonly string[]): Part[] {
-  const submodules = submodulesOf(root, head);
-  const origin = readOrigin(root);
+export function partsOf(repository: Repository, prefix: string, { head, files }: Selection, wishes: Wishes): Part[] {
+  const submodules = submodulesOf(repository, head);
+  const origin = readOrigin(repository);
   const selection = { head, files: files.filter((file) => !submodules.some(({ path }) => isInside(file.path, path))) };
   return [
-    { prefix, origin, selection, dependencies: findDependencies(origin, selection, link, prefix) },
+    { prefix, origin, selection, untracked: findUntracked(origin, selection, wishes, prefix) },
     ...submodules.flatMap(({ path, commit }) => {
       const inside = files.filter((file) => isInside(dirname(file.path), path));
       const moved = inside.map((file) => ({ ...file, path: file.path.slice(path.length + 1) }));
-      return partsOf(join(root, path), `${prefix}${path}/`, { head: commit, files: moved }, link);
+      const submodule = new Repository(join(repository.root, path));
+      return partsOf(submodule, `${prefix}${path}/`, { head: commit, files: moved }, wishes);
     }),
   ];
 }
 
 /** Those that the checkout has initialised, each at the commit that HEAD records. */
-function submodulesOf(root: string, head: string | undefined): { path: string; commit: string }[] {
-  if (!head || !existsSync(join(root, ".gitmodules"))) return [];
-  const declared =
-    new Repository(root).ask(["config", "--blob", `${head}:.gitmodules`, "-z", "--get-regexp", "\\.path$"]) ?? "";
-  const paths = [...declared.matchAll(/\n([^\0]+)/g)].map(([, path = ""]) => path);
-  const { stdout } = new Repository(root).require(["--literal-pathspecs", "ls-tree", "-z", head, "--", ...paths]);
-  return [...stdout.matchAll(/160000 commit (\w+)\t([^\0]+)/g)]
-    .map(([, commit = "", path = ""]) => ({ path, commit }))
-    .filter(({ path }) => existsSync(join(root, path, ".git")));
+function submodulesOf(repository: Repository, head: string | undefined): { path: string; commit: string }[] {
+  if (!head || !existsSync(join(repository.root, ".gitmodules"))) return [];
+  const declared = repository.ask(["config", "--blob", `${head}:.gitmodules`, "-z", "--get-regexp", "\\.path$"]) ?? "";
+  const paths = Array.from(declared.matchAll(/\n([^\0]+)/g), ([, path = ""]) => path);
+  return [...repository.objects.entriesOf(head, paths)].flatMap(([path, { mode, id }]) =>
+    mode === "160000" && existsSync(join(repository.root, path, ".git")) ? { path, commit: id } : [],
+  );
 }
 
-export function updatePart(slot: Slot, from: string, part: Part, onProgress?: (progress: Progress) => void): void {
-  const { prefix, origin, selection, dependencies } = part;
-  const root = join(slot.root, prefix, ".");
-  const recordPath = notePath(slot.root, part, "record");
-  const recorded = systemDisk.read(recordPath)?.toString();
-  const last: PartRecord | undefined = recorded ? JSON.parse(recorded) : undefined;
-  const selected = selection.files.map(({ path }) => path);
+interface Preparation extends MirrorOptions {
+  onSources(done: number, total: number): void;
+}
 
-  makeParents(slot.root, `${prefix}.git`);
-  resetRepository(root, origin, selection.head, dependencies);
-  const wasIntact = takeIntactNote(slot.root, part);
-  const hasSameIndex = requireSoundIndex(slot.root, part);
+/** Brings one part of the tree up to date, by what differs from the last run. */
+export function updatePart(tree: string, part: Part, preparation: Preparation): void {
+  const { prefix, origin, selection, untracked } = part;
+  makeParents(tree, `${prefix}.git`);
+  const wasIntact = takeIntactNote(tree, part);
+  const { root, sources, hasSameIndex } = open(tree, part);
+  const selected = selection.files.map(({ path }) => path);
+  const wanted = new Set([...selected, ...untracked.map(({ path }) => path)]);
+
+  const lastSelected: string[] = JSON.parse(textOf(notePath(tree, prefix, "selected")) || "[]");
+  const unselected = [...new Set(lastSelected).difference(new Set(selected))];
   // Git does not list these if they are ignored.
-  const wanted = new Set([...selected, ...dependencies]);
-  for (const path of [...(last?.selected ?? []), ...(last?.dependencies ?? []).map(([path]) => path)]) {
-    if (!wanted.has(path)) removeAndPrune(root, path);
+  for (const path of unselected) removeAndPrune(root, path);
+  replaceFile(notePath(tree, prefix, "selected"), JSON.stringify(selected));
+  if (preparation.ownBefore === 0) {
+    for (const path of ignoredIn(new Repository(root)).map((path) => path.replace(/\/$/, ""))) {
+      if (!wanted.has(path)) remove(join(root, path));
+    }
   }
-  if (!slot.isOwn) removeIgnored(root, dependencies);
-  const restore = (): string[] =>
-    restoreUnselected(root, selection, (done, total) => onProgress?.({ step: "sources", done, total }));
-  const onlyGains = wasIntact && hasSameIndex && last?.selected.every((path) => wanted.has(path));
-  const touched = [...(onlyGains ? [] : restore()), ...writeSelected(root, selection)];
+
+  const copies = new Copies(notePath(tree, prefix, "copies"), preparation);
+  copies.withdrawAllBut(root, new Set(untracked.map(({ path }) => path)));
+  const restore = (): string[] => sources.restoreUnselected(preparation.onSources);
+  const onlyGains = wasIntact && hasSameIndex && unselected.length === 0;
+  const touched = [...(onlyGains ? [] : restore()), ...sources.writeSelected()];
   // What was ignored a moment ago may not be now.
   if (touched.some((path) => basename(path) === ".gitignore")) restore();
-  noteIndex(slot.root, part);
+  noteIndex(tree, part, sources);
 
-  let done = 0;
-  const onFile = (): void => onProgress?.({ step: "dependencies", done: done++ });
-  const lastMirrored = new Map(last?.dependencies);
-  const mirrored = dependencies.map((path): [string, Mirrored | null] => {
+  for (const { path, kind } of untracked) {
+    // The folder may be someone else's, or outside a sparse checkout.
+    if (kind === "file" && !hasRealParents(root, path)) continue;
     makeParents(root, path);
-    // Husky rewrites its hooks in place at every install.
-    const shares = origin.hooksFolder === undefined || !isInside(path, origin.hooksFolder);
-    const options = { from, to: slot.root, shares, onFile };
-    return [
-      path,
-      mirror(join(origin.root, path), join(root, path), options, lastMirrored.get(path) ?? undefined) ?? null,
-    ];
-  });
-
-  const record = JSON.stringify({ selected, dependencies: mirrored } satisfies PartRecord);
-  if (record === recorded) return;
-  replaceFile(recordPath, record);
-  // A change in the same tick as ours would leave the stamps as they are.
-  Bun.sleepSync(CLOCK_TICK_MS);
+    const source = join(origin.repository.root, path);
+    // A link is followed, unless it leads to a source file, of which the tree has its own version.
+    const isFollowed = kind !== "file" && !(kind === "setting" && isInside(realPath(source), origin.repository.root));
+    copies.update(path, isFollowed ? realPath(source) : source, join(root, path), kind);
+  }
+  copies.save();
 }
 
-/** A folder is one entry, with a slash at its end. */
-export function ignoredIn(root: string): string[] {
-  const listing = ["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"];
-  return new Repository(root).require(listing).stdout.split("\0").filter(Boolean);
-}
+/** The record of what has been copied into a tree, by which a later run copies only what has changed. */
+export class Copies {
+  private readonly last: Map<string, Mirrored>;
+  private readonly now = new Map<string, Mirrored>();
+  private readonly options: MirrorOptions;
 
-function removeIgnored(root: string, kept: string[]): void {
-  for (const entry of ignoredIn(root)) {
-    const path = entry.replace(/\/$/, "");
-    if (!kept.includes(path)) remove(join(root, path));
+  constructor(
+    private readonly path: string,
+    options: MirrorOptions,
+  ) {
+    const text = textOf(path);
+    this.last = new Map(JSON.parse(text || "[]"));
+    // Without the record, nothing tells a copy from a file of the tree's own.
+    this.options = text ? options : { ...options, ownBefore: 0 };
+  }
+
+  withdrawAllBut(root: string, kept: Set<string>): void {
+    for (const [path, last] of this.last) {
+      if (!kept.has(path) && hasRealParents(root, path)) withdraw(join(root, path), last, this.options.ownBefore);
+    }
+  }
+
+  update(key: string, source: string, target: string, kind: Untracked["kind"]): void {
+    const options = kind === "setting" || kind === "secret" ? { ...this.options, ownBefore: 0 } : this.options;
+    const mirrored = mirror(source, target, options, this.last.get(key));
+    if (mirrored && kind !== "secret") this.now.set(key, mirrored);
+  }
+
+  save(): void {
+    const isSame = this.now.size === this.last.size && [...this.now].every(([key, now]) => now === this.last.get(key));
+    if (isSame && existsSync(this.path)) return;
+    replaceFile(this.path, JSON.stringify([...this.now]));
+    // A change in the same tick as ours would leave the change times as they are.
+    if (this.now.size > 0) Bun.sleepSync(CLOCK_TICK_MS);
   }
 }
 
+/** The files, ignored ones aside, that a command has changed in a part. */
 export function changedIn(tree: string, part: Part): string[] {
-  const { prefix, origin, selection, dependencies } = part;
-  const root = join(tree, prefix, ".");
-  if (!existsSync(root)) return [prefix || "."];
-  resetRepository(root, origin, selection.head, dependencies);
-  requireSoundIndex(tree, part);
-  const changed = changedSources(root, selection);
-  noteIndex(tree, part);
-  if (changed.length === 0) writeFileSync(notePath(tree, part, "intact"), selection.head ?? "");
-  return changed.map((path) => prefix + path);
+  if (!existsSync(join(tree, part.prefix))) return [part.prefix || "."];
+  const { sources } = open(tree, part);
+  const changed = sources.changed();
+  noteIndex(tree, part, sources);
+  if (changed.length === 0) writeFileSync(notePath(tree, part.prefix, "intact"), stateOf(part));
+  return changed.map((path) => part.prefix + path);
 }
 
-/** Checks the index if anyone else has written it, and gives whether nobody has. */
-function requireSoundIndex(tree: string, part: Part): boolean {
-  const root = join(tree, part.prefix, ".");
-  const isOurs = systemDisk.read(notePath(tree, part, "index"))?.toString() === indexStamp(root);
-  if (!isOurs) checkIndex(root);
-  return isOurs;
+/** Undoes whatever a command has done to the part's git directory. It checks the index if anyone else has written that. */
+function open(tree: string, part: Part): { root: string; sources: Sources; hasSameIndex: boolean } {
+  const { prefix, origin, selection, untracked } = part;
+  const root = join(tree, prefix, ".");
+  resetGitDir(root, origin, selection.head, untracked);
+  const sources = new Sources(new Repository(root), selection, origin.sparsePatterns !== undefined);
+  const hasSameIndex = textOf(notePath(tree, prefix, "index")) === sources.indexStamp() + (origin.sparsePatterns ?? "");
+  if (!hasSameIndex) sources.checkIndex();
+  return { root, sources, hasSameIndex };
 }
 
 /** Our own `git status` writes the index too. */
-function noteIndex(tree: string, part: Part): void {
-  writeFileSync(notePath(tree, part, "index"), indexStamp(join(tree, part.prefix, ".")));
+function noteIndex(tree: string, { prefix, origin }: Part, sources: Sources): void {
+  writeFileSync(notePath(tree, prefix, "index"), sources.indexStamp() + (origin.sparsePatterns ?? ""));
 }
 
 /** Whether the part was lately found unchanged, at this commit. The note is gone before any command can outdate it. */
 function takeIntactNote(tree: string, part: Part): boolean {
-  const path = notePath(tree, part, "intact");
+  const path = notePath(tree, part.prefix, "intact");
   const isRecent = Math.abs(Date.now() - (statOf(path)?.mtimeMs ?? 0)) < TRUSTED_MS;
-  const head = systemDisk.read(path)?.toString();
+  const state = textOf(path);
   remove(path);
-  return isRecent && head === (part.selection.head ?? "");
+  return isRecent && state === stateOf(part);
 }
 
-function notePath(tree: string, { prefix }: Part, kind: "record" | "index" | "intact"): string {
+function stateOf({ selection, untracked }: Part): string {
+  return JSON.stringify([selection.head, untracked]);
+}
+
+function notePath(tree: string, prefix: string, kind: "selected" | "copies" | "index" | "intact"): string {
   return join(dirname(tree), `.${kind}-${Bun.hash(prefix).toString(36)}`);
 }

@@ -1,9 +1,9 @@
-import { mkdirSync, rmdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { systemDisk } from "@abreast/events-v3";
 import { statOf } from "../files.ts";
 
-// A command can leave anything in a private tree, links into the checkout included. Nothing here follows one.
+// A command can leave anything in a private tree, links into the checkout included. Nothing here writes through one.
 
 export function isInside(path: string, folder: string): boolean {
   return path === folder || path.startsWith(`${folder}/`);
@@ -42,4 +42,50 @@ export function removeAndPrune(root: string, path: string): void {
     if (systemDisk.list(join(root, parent)).length > 0) return;
     rmdirSync(join(root, parent));
   }
+}
+
+/** Folders that have a counterpart for a private tree: the checkout, and an environment outside it. */
+export type Places = readonly (readonly [from: string, to: string])[];
+
+/** A file that is being copied, and has paths in it. */
+export interface Relocation {
+  source: string;
+  target: string;
+  places: Places;
+}
+
+/** Undefined for a path that is in none of the places, or in git's own folder. */
+export function redirectPath(path: string, places: Places): string | undefined {
+  const [from, to] = places.find(([from]) => isInside(path, from) && !isInside(path, `${from}/.git`)) ?? [];
+  return from && to + path.slice(from.length);
+}
+
+/** Redirects the paths and `file:` URLs in a text. In one that was read as latin1, a name has a character a byte. */
+export function redirectText(text: string, places: Places): string {
+  return places.reduce((text, [from, to]) => {
+    const spellings = [...new Set([from, Buffer.from(from).toString("latin1"), encodeURI(from)])];
+    if (!spellings.some((spelling) => text.includes(spelling))) return text;
+    const either = spellings.map((spelling) => RegExp.escape(spelling)).join("|");
+    return text.replace(
+      new RegExp(`(?<=^|[^\\w.-]|(?:^|\\s)-[A-Za-z])(?:${either})(?![\\w.-]|/\\.git(?![\\w.-]))`, "g"),
+      to,
+    );
+  }, text);
+}
+
+/** The file of that name in `folder`, or in the closest folder above it, up to the root. */
+export function nearest(root: string, folder: string, name: string): string | undefined {
+  return ["", ...parentsOf(join(folder, "any"))].map((up) => join(root, up, name)).findLast(existsSync);
+}
+
+export function upwards(folder: string, top: string): string[] {
+  return folder === top || folder === dirname(folder) ? [folder] : [folder, ...upwards(dirname(folder), top)];
+}
+
+export function namesIn(folder: string): string[] {
+  return existsSync(folder) && statSync(folder).isDirectory() ? systemDisk.list(folder) : [];
+}
+
+export function textOf(path: string): string {
+  return existsSync(path) && statSync(path).isFile() ? readFileSync(path, "utf8") : "";
 }

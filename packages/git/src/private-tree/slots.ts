@@ -1,11 +1,12 @@
-import { accessSync, constants, existsSync, mkdirSync, renameSync, utimesSync } from "node:fs";
+import { accessSync, constants, existsSync, mkdirSync, renameSync, rmdirSync, symlinkSync, utimesSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { basename, dirname, isAbsolute, join } from "node:path";
-import { isReadOnly, mayBeRunning, processOf, replaceFile, systemDisk } from "@abreast/events-v3";
+import { basename, dirname, isAbsolute, join, relative } from "node:path";
+import { codeOf, isReadOnly, mayBeRunning, processOf, replaceFile, systemDisk } from "@abreast/events-v3";
 import { statOf } from "../files.ts";
 import { type Checkout, findCheckout, realPath } from "../locate.ts";
 import { GitError } from "../problems.ts";
-import { isInside } from "./paths.ts";
+import { hasRealParents, isInside, remove } from "./paths.ts";
+import { listeningPorts } from "./servers.ts";
 
 // A slot is the folder of one private tree: BASE/WORKTREE/NUMBER, with the tree, its lock and its records.
 
@@ -13,26 +14,109 @@ import { isInside } from "./paths.ts";
 const MOST_SLOTS = 6;
 const LIFETIME_MS = 3 * 24 * 60 * 60 * 1000;
 const EXPIRED = ".expired-";
+const PORTS = ".ports";
+/** Above the ports that servers have by custom, and below those that the system hands out. */
+const FIRST_PORT = 20_000;
+const PORT_BLOCKS = 1_200;
 
 /** A tree's path goes into `#!` lines and shell scripts, where nothing can be quoted afterwards. */
 const NEEDS_QUOTING = /[^\w./-]/g;
 
-export interface Slot {
-  folder: string;
+/** A slot whose lock this process holds. */
+export class Slot {
   /** Where the tree is, or will be. */
-  root: string;
+  readonly root: string;
+  /** A folder for what the checkout too keeps outside itself, such as a virtual environment. */
+  readonly beside: string;
   /** Whether it last held the same authors' work, so that what was built there is theirs. */
-  isOwn: boolean;
-  release(): void;
+  readonly isOwn: boolean;
+
+  constructor(
+    private readonly folder: string,
+    worktree: string,
+    private readonly key: string,
+    private readonly lock: { release(): void },
+  ) {
+    // Tools name things after the folder that they run in.
+    this.root = join(folder, "tree", basename(worktree).replace(NEEDS_QUOTING, "-"));
+    this.beside = join(folder, "beside");
+    this.isOwn = noteIn(folder, "key") === key;
+    // After a kill, the slot must not pass for its last owner's with part of these authors' work in it.
+    if (!this.isOwn) remove(join(folder, "key"));
+  }
+
+  /** Call it once nothing that was built from other authors' work is left in the slot. */
+  markOwn(): void {
+    if (!this.isOwn) replaceFile(join(this.folder, "key"), this.key);
+  }
+
+  /** The lock ends with this process, and a command outlives it if it is killed. Gives the way to undo this. */
+  keepFor(pid: number): () => void {
+    replaceFile(join(this.folder, "command"), `${pid}`);
+    return () => remove(join(this.folder, "command"));
+  }
+
+  /** Call it before the files are copied. If this process is killed, the next one that looks at the trees removes them. */
+  noteSecrets(paths: string[]): void {
+    removeSecrets(this.folder);
+    const inSlot = paths.map((path) => relative(this.folder, join(this.root, path)));
+    if (paths.length > 0) replaceFile(join(this.folder, "secrets"), inSlot.join("\0"));
+  }
+
+  /** The first of ten ports that no other tree has. A link with the port's name says whose they are. */
+  firstPort(): number {
+    const claims = join(this.folder, "../..", PORTS);
+    const noted = noteIn(this.folder, "port");
+    if (noted && realPath(join(claims, noted)) === this.folder) return Number(noted);
+    mkdirSync(claims, { recursive: true });
+    const busy = [...listeningPorts().values()];
+    const start = Bun.hash.crc32(this.folder);
+    for (let tries = 0; tries < PORT_BLOCKS; tries++) {
+      const port = FIRST_PORT + 10 * ((start + tries) % PORT_BLOCKS);
+      const claim = join(claims, `${port}`);
+      if (existsSync(claim) || busy.some((other) => other >= port && other < port + 10)) continue;
+      try {
+        symlinkSync(this.folder, claim);
+      } catch (error) {
+        if (codeOf(error) === "EEXIST") continue;
+        throw error;
+      }
+      replaceFile(join(this.folder, "port"), `${port}`);
+      return port;
+    }
+    throw new GitError({ why: "no_place_for_tree", tried: [dirname(claims)] });
+  }
+
+  /** Whether a path is in another slot of the same worktree. */
+  isInNeighbour(path: string): boolean {
+    return isInside(path, dirname(this.folder)) && !isInside(path, this.folder);
+  }
+
+  /** Leaves the slot as if it were new. */
+  empty(): void {
+    removeSecrets(this.folder);
+    for (const path of [dirname(this.root), this.beside].filter(statOf)) {
+      renameSync(path, join(this.folder, "../..", EXPIRED + crypto.randomUUID()));
+    }
+  }
+
+  release(): void {
+    try {
+      removeSecrets(this.folder);
+    } finally {
+      this.lock.release();
+    }
+  }
 }
 
 /** Locks a slot that no other run is using. It never waits. */
-export function takeSlot(checkout: Checkout, key: string): Slot {
-  const worktree = checkout.worktree.root;
-  const pool = join(usableBase(checkout), Bun.hash(worktree).toString(36));
+export function takeSlot(worktree: string, key: string): Slot {
+  const pool = poolIn(usableBase(worktree), worktree);
   const existing = slotsIn(pool).sort((a, b) => lastUsed(b) - lastUsed(a));
   const candidates = [
-    ...existing.filter((folder) => textOf(folder, "key") === key),
+    ...existing.filter((folder) => noteIn(folder, "key") === key),
+    // A slot has no key if its first run did not get as far as the command.
+    ...existing.filter((folder) => !noteIn(folder, "key")),
     ...(existing.length < MOST_SLOTS ? [] : existing.toReversed()),
   ];
   for (let number = 1; ; ) {
@@ -47,62 +131,54 @@ export function takeSlot(checkout: Checkout, key: string): Slot {
       continue;
     }
     utimesSync(join(folder, "lock"), new Date(), new Date());
-    if (textOf(folder, "worktree") !== worktree) replaceFile(join(folder, "worktree"), worktree);
-    // Tools name things after the folder that they run in.
-    const root = join(folder, "tree", basename(worktree).replace(NEEDS_QUOTING, "-"));
-    return { folder, root, isOwn: textOf(folder, "key") === key, release: lock.release };
+    if (noteIn(folder, "worktree") !== worktree) replaceFile(join(folder, "worktree"), worktree);
+    return new Slot(folder, worktree, key, lock);
   }
 }
 
-/** Call it once nothing that was built from other authors' work is left in the slot. */
-export function markOwn(slot: Slot, key: string): void {
-  replaceFile(join(slot.folder, "key"), key);
-}
-
-/** The lock ends with this process, and a command outlives it if it is killed. Gives the way to undo this. */
-export function keepFor({ folder }: Slot, pid: number): () => void {
-  replaceFile(join(folder, "command"), `${pid}`);
-  return () => systemDisk.remove(join(folder, "command"));
-}
-
 function hasOrphan(folder: string): boolean {
-  const pid = Number(textOf(folder, "command"));
+  const pid = Number(noteIn(folder, "command"));
   return pid > 0 && mayBeRunning(processOf(pid));
 }
 
-/** Leaves the slot as if it were new. */
-export function emptySlot({ folder, root }: Slot): void {
-  renameSync(dirname(root), join(folder, "../..", EXPIRED + crypto.randomUUID()));
+function removeSecrets(folder: string): void {
+  const paths = noteIn(folder, "secrets").split("\0").filter(Boolean);
+  for (const path of paths) if (hasRealParents(folder, path)) remove(join(folder, path));
+  remove(join(folder, "secrets"));
 }
 
 /** Removes the trees, of any checkout, that have not been used for three days or whose worktree is gone. */
 export function expirePrivateTrees(now: number): void {
-  removeSlots((folder) => now - lastUsed(folder) > LIFETIME_MS || !existsSync(textOf(folder, "worktree") ?? folder));
+  const isGone = (worktree: string): boolean => worktree !== "" && !existsSync(join(worktree, ".git"));
+  removeSlots((folder) => now - lastUsed(folder) > LIFETIME_MS || isGone(noteIn(folder, "worktree")));
 }
 
 export function removePrivateTrees(checkout: Checkout): void {
-  removeSlots((folder) => textOf(folder, "worktree") === checkout.worktree.root);
+  removeSlots((folder) => noteIn(folder, "worktree") === checkout.worktree.root);
 }
 
 /** How many trees a worktree has, and the disk that they take. A clone's blocks are counted as if they were its own. */
 export function privateTreeUsage(worktree: string): { trees: number; bytes: number } {
   const slots = bases()
     .filter(isUsable)
-    .flatMap((base) => slotsIn(join(base, Bun.hash(worktree).toString(36))));
+    .flatMap((base) => slotsIn(poolIn(base, worktree)));
   if (slots.length === 0) return { trees: 0, bytes: 0 };
   const { stdout } = Bun.spawnSync(["du", "-skc", ...slots], { env: { PATH: `${process.env.PATH}:/usr/bin:/bin` } });
   return { trees: slots.length, bytes: 1024 * Number.parseInt(`${stdout}`.trim().split("\n").at(-1) ?? "", 10) };
 }
 
+/** It also removes the secrets that a killed run has left in any other slot. */
 function removeSlots(isDue: (folder: string) => boolean): void {
   for (const base of bases().filter(isUsable)) {
-    for (const pool of systemDisk.list(base).filter((name) => !name.startsWith(EXPIRED))) {
-      for (const folder of slotsIn(join(base, pool)).filter((folder) => isDue(folder) && !hasOrphan(folder))) {
-        const lock = systemDisk.lockExisting(join(folder, "lock"));
-        if (!lock) continue;
-        renameSync(folder, join(base, EXPIRED + crypto.randomUUID()));
-        lock.release();
+    const pools = systemDisk.list(base).filter((name) => !name.startsWith("."));
+    for (const folder of pools.flatMap((pool) => slotsIn(join(base, pool)))) {
+      const lock = (isDue(folder) || noteIn(folder, "secrets")) && systemDisk.lockExisting(join(folder, "lock"));
+      if (!lock) continue;
+      if (!hasOrphan(folder)) {
+        removeSecrets(folder);
+        if (isDue(folder)) retire(base, folder);
       }
+      lock.release();
     }
     const expired = systemDisk.list(base).filter((name) => name.startsWith(EXPIRED));
     // A large tree takes seconds to delete, and nobody needs to wait for that.
@@ -111,18 +187,33 @@ function removeSlots(isDue: (folder: string) => boolean): void {
   }
 }
 
-/** The user's cache comes first: it outlasts a restart, and can more often share files with the checkout. */
-function bases(): string[] {
-  const cache = [process.env.XDG_CACHE_HOME ?? "", join(homedir(), ".cache")].find(isAbsolute);
-  const temporary = ["/tmp", tmpdir()].map((folder) => join(folder, `abreast-trees-${process.getuid?.()}`));
-  const all = [...(cache ? [join(cache, "abreast/trees")] : []), ...temporary];
-  return [...new Set(all.map((base) => join(realPath(dirname(base)), basename(base))))];
+function retire(base: string, folder: string): void {
+  const port = noteIn(folder, "port");
+  if (port) remove(join(base, PORTS, port));
+  renameSync(folder, join(base, EXPIRED + crypto.randomUUID()));
+  try {
+    rmdirSync(dirname(folder));
+  } catch (error) {
+    if (!["ENOTEMPTY", "ENOENT"].includes(codeOf(error) ?? "")) throw error;
+  }
 }
 
-function usableBase(checkout: Checkout): string {
+/**
+ * Those that outlast a restart come first, and one under a hidden folder last, as `~/.cache` is:
+ * Express's `sendFile` and many globs refuse a path in which any name starts with a dot.
+ */
+function bases(): string[] {
+  const usual = join(homedir(), process.platform === "darwin" ? "Library/Caches" : ".cache");
+  const caches = [[process.env.XDG_CACHE_HOME ?? "", usual].find(isAbsolute) ?? [], join(homedir(), ".cache")].flat();
+  const temporary = ["/var/tmp", "/tmp", tmpdir()].map((folder) => join(folder, `abreast-trees-${process.getuid?.()}`));
+  const all = [...caches.map((cache) => join(cache, "abreast/trees")), ...temporary];
+  const real = [...new Set(all.map((base) => join(realPath(dirname(base)), basename(base))))];
+  return real.sort((a, b) => Number(a.includes("/.")) - Number(b.includes("/.")));
+}
+
+function usableBase(worktree: string): string {
   // Programs look for their packages and settings in every folder above them, and would find the peers'.
-  const isOutside = (base: string): boolean =>
-    !isInside(base, checkout.worktree.root) && !isInside(base, checkout.mainRoot) && !findCheckout(base);
+  const isOutside = (base: string): boolean => !isInside(base, worktree) && !findCheckout(base);
   for (const base of bases().filter((base) => base.search(NEEDS_QUOTING) < 0 && isOutside(base))) {
     try {
       mkdirSync(base, { recursive: true, mode: 0o700 });
@@ -147,6 +238,10 @@ function isUsable(base: string): boolean {
   }
 }
 
+function poolIn(base: string, worktree: string): string {
+  return join(base, Bun.hash(worktree).toString(36));
+}
+
 function slotsIn(pool: string): string[] {
   return systemDisk.list(pool).map((name) => join(pool, name));
 }
@@ -155,6 +250,6 @@ function lastUsed(folder: string): number {
   return statOf(join(folder, "lock"))?.mtimeMs ?? 0;
 }
 
-function textOf(folder: string, name: string): string | undefined {
-  return systemDisk.read(join(folder, name))?.toString();
+function noteIn(folder: string, name: "key" | "worktree" | "command" | "secrets" | "port"): string {
+  return systemDisk.read(join(folder, name))?.toString() ?? "";
 }

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { contentOf, stampOf, statOf } from "../files.ts";
-import { Repository } from "../repository.ts";
+import type { Repository } from "../repository.ts";
 import type { SelectedFile, Selection } from "../selection.ts";
 import { type PathStatus, readStatus, STATUS } from "../status.ts";
 import { hasRealParents, makeParents, remove, removeAndPrune } from "./paths.ts";
@@ -15,86 +15,91 @@ const BATCH = 10_000;
 /** A path as git gave it, one character a byte, since a name need not be UTF-8. */
 type RawPath = string;
 
-interface Differences {
-  untracked: RawPath[];
-  tracked: RawPath[];
-}
+/** The files of a private tree that git tracks, or that are selected. */
+export class Sources {
+  private readonly selected: Set<string>;
 
-/** Makes the files outside the selection HEAD's, and names those that were not. */
-export function restoreUnselected(
-  root: string,
-  selection: Selection,
-  onProgress: (done: number, total: number) => void,
-): string[] {
-  const selected = new Set(selection.files.map(({ path }) => path));
-  const isStray = (path: RawPath): boolean => !selected.has(decoded(path));
+  constructor(
+    private readonly git: Repository,
+    private readonly selection: Selection,
+    private readonly isSparse: boolean,
+  ) {
+    this.selected = new Set(selection.files.map(({ path }) => path));
+  }
 
-  const { untracked, tracked } = differences(root, selection.head);
-  const strays = untracked.filter(isStray);
-  const outdated = tracked.filter(isStray);
-  for (const path of strays) removeRaw(root, path);
-  for (let done = 0; done < outdated.length; done += BATCH) {
-    onProgress(done, outdated.length);
-    const input = Buffer.from(outdated.slice(done, done + BATCH).join("\0"), "latin1");
-    new Repository(root).require(
-      ["-c", "checkout.workers=0", "checkout-index", "--force", "--index", "-z", "--stdin"],
-      { input },
+  /** Makes the files outside the selection HEAD's, and names those that were not. */
+  restoreUnselected(onProgress: (done: number, total: number) => void): string[] {
+    const { untracked, tracked } = this.differences();
+    for (const path of untracked) removeRaw(this.git.root, path);
+    for (let done = 0; done < tracked.length; done += BATCH) {
+      onProgress(done, tracked.length);
+      const input = Buffer.from(tracked.slice(done, done + BATCH).join("\0"), "latin1");
+      this.git.require(["-c", "checkout.workers=0", "checkout-index", "--force", "--index", "-z", "--stdin"], {
+        input,
+      });
+    }
+    return [...untracked, ...tracked];
+  }
+
+  /** Names the files that it wrote. One that is right already is not touched, so build caches hold. */
+  writeSelected(): string[] {
+    const wrong = this.wronglyWritten();
+    for (const { path } of wrong) removeAndPrune(this.git.root, path);
+    for (const file of wrong) write(this.git.root, file);
+    return wrong.map(({ path }) => path);
+  }
+
+  /** The files, ignored ones aside, that are not HEAD's plus the selection. */
+  changed(): string[] {
+    const { untracked, tracked } = this.differences();
+    return [...[...tracked, ...untracked].map(decoded), ...this.wronglyWritten().map(({ path }) => path)];
+  }
+
+  /** Changes whenever git writes the index. */
+  indexStamp(): string {
+    return stampOf(statOf(join(this.git.root, ".git/index")));
+  }
+
+  /** Drops an index that is damaged, or in which a command has told git to overlook files. */
+  checkIndex(): void {
+    const { ok, stdout } = this.git.run(["ls-files", "-v", "-z"]);
+    const overlooked = this.isSparse ? /(^|\0)[^HS]/ : /(^|\0)[^H]/;
+    if (!ok || overlooked.test(stdout)) remove(join(this.git.root, ".git/index"));
+    else if (stdout) this.applySparsePatterns();
+  }
+
+  private applySparsePatterns(): void {
+    if (this.isSparse) this.git.require(["sparse-checkout", "reapply"]);
+  }
+
+  private wronglyWritten(): SelectedFile[] {
+    return this.selection.files.filter((file) => !isWritten(this.git.root, file));
+  }
+
+  /** Where unselected files differ from HEAD. It first makes the index HEAD's, if that has moved or something was staged. */
+  private differences(): { untracked: RawPath[]; tracked: RawPath[] } {
+    const { head } = this.selection;
+    let entries = this.status();
+    // Its ignore rules may cover a file that HEAD has just lost, and then git would not list it again.
+    const dropped = entries.filter(({ added }) => added);
+    if (entries.some(({ staged, added }) => staged || added)) {
+      this.git.require(["read-tree", ...(head ? ["--reset", head] : ["--empty"])]);
+      this.applySparsePatterns();
+      entries = this.status();
+    }
+    const { untracked = [], tracked = [] } = Object.groupBy(entries, (entry) =>
+      entry.untracked ? "untracked" : "tracked",
     );
+    const unselected = (entries: PathStatus[]): RawPath[] =>
+      [...new Set(entries.map(({ path }) => path))].filter((path) => !this.selected.has(decoded(path)));
+    return { untracked: unselected([...dropped, ...untracked]), tracked: unselected(tracked) };
   }
-  return [...strays, ...outdated];
-}
 
-/** Names the files that it wrote. One that is right already is not touched, so build caches hold. */
-export function writeSelected(root: string, selection: Selection): string[] {
-  const wrong = selection.files.filter((file) => !isWritten(root, file));
-  for (const { path } of wrong) removeAndPrune(root, path);
-  for (const file of wrong) write(root, file);
-  return wrong.map(({ path }) => path);
-}
-
-/** The files, ignored ones aside, that are not HEAD's plus the selection. */
-export function changedSources(root: string, selection: Selection): string[] {
-  const selected = new Set(selection.files.map(({ path }) => path));
-  const { untracked, tracked } = differences(root, selection.head);
-  return [
-    ...[...tracked, ...untracked].map(decoded).filter((path) => !selected.has(path)),
-    ...selection.files.filter((file) => !isWritten(root, file)).map(({ path }) => path),
-  ];
-}
-
-/** Changes whenever git writes the index. */
-export function indexStamp(root: string): string {
-  return stampOf(statOf(join(root, ".git/index")));
-}
-
-/** Drops an index that is damaged, or in which a command has told git to overlook files. */
-export function checkIndex(root: string): void {
-  const { ok, stdout } = new Repository(root).run(["ls-files", "-v", "-z"]);
-  if (!ok || /(^|\0)[^H]/.test(stdout)) remove(join(root, ".git/index"));
-}
-
-/** Where the files differ from HEAD. It first makes the index HEAD's, if that has moved or something was staged. */
-function differences(root: string, head: string | undefined): Differences {
-  let entries = status(root);
-  // Its ignore rules may cover a file that HEAD has just lost, and then git would not list it again.
-  const dropped = entries.filter(({ added }) => added).map(({ path }) => path);
-  if (entries.some(({ staged, added }) => staged || added)) {
-    new Repository(root).require(["read-tree", ...(head ? ["--reset", head] : ["--empty"])]);
-    entries = status(root);
+  /** With raw paths, from the root. */
+  private status(): PathStatus[] {
+    const listing = this.git.require(STATUS, { refreshes: true }).bytes.toString("latin1");
+    return Array.from(readStatus(listing, ""), ([path, state]) => ({ ...state, path: path.slice(1) }));
   }
-  const { untracked = [], tracked = [] } = Object.groupBy(entries, (entry) =>
-    entry.untracked ? "untracked" : "tracked",
-  );
-  return {
-    untracked: [...new Set([...dropped, ...untracked.map(({ path }) => path)])],
-    tracked: tracked.map(({ path }) => path),
-  };
-}
-
-/** With raw paths, from the root. */
-function status(root: string): PathStatus[] {
-  const { bytes } = new Repository(root).require(STATUS, { refreshes: true });
-  return Array.from(readStatus(bytes.toString("latin1"), ""), ([path, state]) => ({ ...state, path: path.slice(1) }));
 }
 
 function decoded(path: RawPath): string {

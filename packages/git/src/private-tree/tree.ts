@@ -1,39 +1,44 @@
-import { existsSync, mkdirSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { nearestCheckout } from "../locate.ts";
-import { GitError } from "../problems.ts";
-import { gitEnvironment, type Repository } from "../repository.ts";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { basename, dirname, isAbsolute, join } from "node:path";
+import { codeOf } from "@abreast/events-v3";
+import { statOf } from "../files.ts";
+import { realPath } from "../locate.ts";
+import { type Environment, gitEnvironment, type Repository } from "../repository.ts";
 import type { Selection } from "../selection.ts";
-import { changedIn, ignoredIn, type Progress, partsOf, updatePart } from "./parts.ts";
-import { isInside, makeFolder } from "./paths.ts";
-import { emptySlot, expirePrivateTrees, keepFor, markOwn, takeSlot } from "./slots.ts";
+import { finishSite, outsideFolders, type Site } from "./ecosystems.ts";
+import { Copies, changedIn, type Part, partsOf, updatePart } from "./parts.ts";
+import { isInside, makeFolder, type Places, redirectPath, redirectText, remove } from "./paths.ts";
+import { type Server, serversIn } from "./servers.ts";
+import { expirePrivateTrees, type Slot, takeSlot } from "./slots.ts";
+import { ignoredIn, type Wishes } from "./untracked.ts";
 
-export type { Progress };
+/** These say where the user's own things are, which is in the checkout if the home is one. */
+const NEVER_REDIRECTED = /^(HOME|TMPDIR|SSH_AUTH_SOCK|XDG_\w+|GIT_\w+|_)$/;
 
-/** Search paths, and what an activated environment or a package runner such as `bunx` says of the project. */
-const LOCATIONS = /PATH$|^(VIRTUAL_ENV|UV_PROJECT_ENVIRONMENT|INIT_CWD|npm_config_local_prefix|npm_package_json)$/;
+export type Progress =
+  { step: "new" } | { step: "sources"; done: number; total: number } | { step: "dependencies"; done: number };
 
-/** HEAD plus a selection, outside the checkout, in a repository of its own. */
+/** A commit plus a selection, outside the checkout, in a repository of its own. */
 export interface PrivateTree {
   root: string;
-  gitDir: string;
-  /** This process's environment, with the search paths that led into the checkout leading here. */
-  env: Record<string, string | undefined>;
+  /** This process's environment, with all that led into the checkout leading here. */
+  env: Environment;
   /** The files, ignored ones aside, that differ from when the tree was handed over. It resets the refs and index. */
   changedFiles(): string[];
-  /** The checkout's ignored folders that are not here, such as a build's output. */
-  missingFolders(): string[];
+  /** The checkout's ignored files and folders that are not here, such as a build's output. A folder ends in a slash. */
+  missing(): string[];
+  /** The servers that were started in the checkout or in another of its trees, and so serve other code than this. */
+  otherServers(): Server[];
   /** Keeps other runs out while that process lives, even if this one is killed. Gives the way to undo it. */
   keepFor(pid: number): () => void;
 }
 
-export interface PrivateTreeOptions {
+export interface PrivateTreeOptions extends Wishes {
   /** Whose work this is. What was built in a tree is kept only for the next run with the same key. */
   key: string;
-  /** The setting `run.link`. */
-  link?: readonly string[];
-  /** A git hook also has its settings that are in no commit. */
-  isForHook?: boolean;
+  /** Where a command will run, from the root, and its program. By them its environment outside the checkout is found. */
+  folder?: string;
+  program?: string;
   onProgress?: (progress: Progress) => void;
 }
 
@@ -44,52 +49,98 @@ export async function withPrivateTree<R>(
   options: PrivateTreeOptions,
   use: (tree: PrivateTree) => R | Promise<R>,
 ): Promise<R> {
-  const checkout = nearestCheckout(repository.root, () => true);
-  if (!checkout) throw new GitError({ why: "no_place_for_tree", tried: [] });
+  const checkout = repository.root;
   const slot = takeSlot(checkout, options.key);
   const { root } = slot;
   try {
-    const parts = partsOf(checkout.worktree.root, "", selection, options.link ?? []);
-    const update = (): void => {
-      mkdirSync(dirname(root), { recursive: true });
-      makeFolder(root);
-      for (const part of parts) updatePart(slot, checkout.worktree.root, part, options.onProgress);
-    };
+    // First, since that may free the disk that this tree needs.
+    expirePrivateTrees(Date.now());
+    const parts = partsOf(repository, "", selection, options);
     const wasUsed = existsSync(root);
     if (!wasUsed) options.onProgress?.({ step: "new" });
+    let env: Environment;
     try {
-      update();
+      env = prepare(slot, checkout, parts, options);
     } catch (error) {
-      if (!wasUsed) throw error;
+      if (!wasUsed || ["ENOSPC", "EDQUOT", "EFBIG"].includes(codeOf(error) ?? "")) throw error;
       // A command, or a cleaner of temporary files, has broken it past mending. Any other failure comes again.
-      emptySlot(slot);
-      update();
+      slot.empty();
+      env = prepare(slot, checkout, parts, options);
     }
-    expirePrivateTrees(Date.now());
-    if (!slot.isOwn) markOwn(slot, options.key);
     return await use({
       root,
-      gitDir: join(root, ".git"),
-      env: environment(checkout.worktree.root, root),
+      env,
       changedFiles: () => parts.flatMap((part) => changedIn(root, part)).sort(),
-      missingFolders: () =>
-        ignoredIn(checkout.worktree.root).filter((path) => path.endsWith("/") && !existsSync(join(root, path))),
-      keepFor: (pid) => keepFor(slot, pid),
+      missing: () => ignoredIn(repository).filter((path) => !statOf(join(root, path))),
+      otherServers: () => serversIn((folder) => isInside(folder, checkout) || slot.isInNeighbour(folder)),
+      keepFor: (pid) => slot.keepFor(pid),
     });
   } finally {
     slot.release();
   }
 }
 
-function environment(from: string, to: string): PrivateTree["env"] {
-  const redirect = (path: string): string => {
-    const there = to + path.slice(from.length);
-    return isInside(path, from) && existsSync(there) ? there : path;
+/** Gives the environment for a command in the tree. */
+function prepare(slot: Slot, checkout: string, parts: Part[], options: PrivateTreeOptions): Environment {
+  const { root, beside } = slot;
+  const { folder = "", program = "", onProgress } = options;
+  if (!slot.isOwn) remove(beside);
+  for (const path of [dirname(root), beside]) mkdirSync(path, { recursive: true });
+  makeFolder(root);
+  // A run that was killed, or that filled the disk, has left this file, and no command has run here since.
+  const unfinished = join(dirname(root), ".unfinished");
+  const ownBefore = slot.isOwn ? (statOf(unfinished)?.ctimeMs ?? Number.POSITIVE_INFINITY) : 0;
+  if (!statOf(unfinished)) writeFileSync(unfinished, "");
+  slot.noteSecrets(
+    parts.flatMap(({ prefix, untracked }) =>
+      untracked.flatMap(({ path, kind }) => (kind === "secret" ? prefix + path : [])),
+    ),
+  );
+
+  const site: Site = { checkout, tree: root, beside, folder, program, env: gitEnvironment() };
+  const copyOf = (path: string): string => join(beside, Bun.hash(realPath(path)).toString(36));
+  const outside = outsideFolders(site);
+  const places: Places = [
+    ...outside.flatMap(([, path]) => [path, realPath(path)].map((from) => [from, copyOf(path)] as const)),
+    [checkout, root],
+  ];
+  let done = 0;
+  const preparation = {
+    places,
+    ownBefore,
+    onFile: () => onProgress?.({ step: "dependencies", done: ++done }),
+    onSources: (done: number, total: number) => onProgress?.({ step: "sources", done, total }),
+  };
+  for (const part of parts) updatePart(root, part, preparation);
+  for (const path of new Set(outside.map(([, path]) => realPath(path)))) {
+    const copies = new Copies(`${copyOf(path)}.json`, preparation);
+    copies.update(basename(path), path, copyOf(path), "dependency");
+    copies.save();
+  }
+
+  const env = finishSite(
+    { ...site, env: redirected(site.env, places) },
+    parts.flatMap(({ prefix, untracked }) => untracked.map(({ path }) => prefix + path)),
+    outside.map(([tool, path]) => [tool, copyOf(path)]),
+  );
+  slot.markOwn();
+  remove(unfinished);
+  return { ...env, ABREAST_PORT: `${slot.firstPort()}` };
+}
+
+function redirected(env: Environment, places: Places): Environment {
+  const redirect = (name: string, entry: string): string => {
+    const direct = redirectText(entry, places);
+    // A shell keeps the path by which the checkout was reached, which may go through a link.
+    const there = direct === entry && isAbsolute(entry) ? (redirectPath(realPath(entry), places) ?? entry) : direct;
+    // Tools that were installed in a hidden folder, such as `.tools/bin`, are nobody's code.
+    const isTool = name === "PATH" && /\/\.[^/]/.test(there) && !there.includes("/node_modules/") && !existsSync(there);
+    return isTool ? entry : there;
   };
   return Object.fromEntries(
-    Object.entries(gitEnvironment()).map(([name, value]) => [
-      name,
-      LOCATIONS.test(name) ? value?.split(":").map(redirect).join(":") : value,
-    ]),
+    Object.entries(env).map(([name, value = ""]) => {
+      const entries = value.split(":");
+      return [name, NEVER_REDIRECTED.test(name) ? value : entries.map((entry) => redirect(name, entry)).join(":")];
+    }),
   );
 }

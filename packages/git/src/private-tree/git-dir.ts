@@ -1,17 +1,16 @@
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { systemDisk } from "@abreast/events-v3";
-import { PRIVATE_TREE_MARK } from "../locate.ts";
-import { Repository } from "../repository.ts";
+import { PRIVATE_TREE_MARK, realPath } from "../locate.ts";
+import type { Repository } from "../repository.ts";
 import { mirror } from "./mirror.ts";
-import { isInside, makeFolder, remove } from "./paths.ts";
+import { isInside, makeFolder, remove, textOf } from "./paths.ts";
 
 // A private tree is a repository of its own. A linked worktree would share the checkout's branches and stash,
 // and could not be made where `.git` is read-only.
 
 /** What a private repository takes from the checkout's, or from one of its submodules. */
 export interface Origin {
-  root: string;
+  repository: Repository;
   commonDir: string;
   objectFormat: string;
   branch: string | undefined;
@@ -20,13 +19,14 @@ export interface Origin {
   config: Setting[];
   /** The folder of git's hooks, where that is in the working tree. */
   hooksFolder: string | undefined;
+  /** What a sparse checkout has of the files. */
+  sparsePatterns: string | undefined;
 }
 
 type Setting = [key: string, value: string | undefined];
 
 /** Settings that describe the checkout's own files, or that `git config --list` has already followed. */
-const NOT_TAKEN =
-  /^(core\.(repositoryformatversion|bare|worktree|sparsecheckout\w*)$|index\.sparse$|(extensions|include|includeif)\.)/;
+const NOT_TAKEN = /^(core\.(repositoryformatversion|bare|worktree)$|index\.sparse$|(extensions|include|includeif)\.)/;
 
 /** What keeps `git status` quick and exact there, and leaves no process behind. */
 const OWN_SETTINGS: Setting[] = [
@@ -41,39 +41,55 @@ const OWN_SETTINGS: Setting[] = [
   ["maintenance.auto", "false"],
 ];
 
-const COPIED = ["hooks", "info/attributes", "shallow", "git-crypt"];
+const COPIED = ["hooks", "info", "shallow", "git-crypt"];
 const KEPT_BETWEEN_RUNS = ["index", "objects"];
 
-export function readOrigin(root: string): Origin {
-  const facts = ["--show-object-format", "--git-path", "hooks", "--git-common-dir"];
-  const [objectFormat = "", hooks = "", commonDir = ""] = new Repository(root)
-    .require(["rev-parse", ...facts])
-    .stdout.split("\n");
+export function readOrigin(repository: Repository): Origin {
+  const { root } = repository;
+  const facts = [
+    "--show-object-format",
+    "--git-path",
+    "hooks",
+    "--git-path",
+    "info/sparse-checkout",
+    "--git-common-dir",
+  ];
+  const answers = repository.require(["rev-parse", ...facts]).stdout.split("\n");
+  const [objectFormat = "", hooks = "", patterns = "", commonDir = ""] = answers;
   const hooksFolder = resolve(root, hooks);
   const hooksAreInTree = isInside(hooksFolder, root) && !isInside(hooksFolder, join(root, ".git"));
-  const refs = new Repository(root).require(["for-each-ref", "--format=%(objectname) %(refname)"]).stdout;
+  const refs = repository.require(["for-each-ref", "--format=%(objectname) %(refname)"]).stdout;
+  const isSparse = existsSync(resolve(root, patterns)) && repository.config("core.sparseCheckout", "bool") === "true";
   return {
-    root,
+    repository,
     commonDir: resolve(root, commonDir),
     objectFormat,
-    branch: new Repository(root).ask(["symbolic-ref", "--quiet", "HEAD"])?.trimEnd(),
+    branch: repository.refs.current(),
     refs: refs.replace(/^\w+ refs\/(stash$|bisect\/|worktree\/|rewritten\/).*\n/gm, ""),
-    config: configOf(root),
+    config: configOf(repository),
     hooksFolder: hooksAreInTree ? relative(root, hooksFolder) : undefined,
+    sparsePatterns: isSparse ? textOf(resolve(root, patterns)) : undefined,
   };
 }
 
 /** Puts the repository at `root` in the origin's image, at `head`, whatever a command has done to it. */
-export function resetRepository(root: string, origin: Origin, head: string | undefined, ignored: string[]): void {
+export function resetGitDir(root: string, origin: Origin, head: string | undefined, ignored: { path: string }[]): void {
   const gitDir = join(root, ".git");
   const write = (name: string, text: string): void => {
     mkdirSync(dirname(join(gitDir, name)), { recursive: true });
+    // A copy of a link would lead to the original.
+    remove(join(gitDir, name));
     writeFileSync(join(gitDir, name), text);
   };
   makeFolder(gitDir);
   for (const name of readdirSync(gitDir)) if (!KEPT_BETWEEN_RUNS.includes(name)) remove(join(gitDir, name));
 
-  write(PRIVATE_TREE_MARK, origin.root);
+  const places = [[origin.repository.root, root] as const];
+  for (const name of COPIED.filter((name) => existsSync(join(origin.commonDir, name)))) {
+    mirror(realPath(join(origin.commonDir, name)), join(gitDir, name), { places, ownBefore: 0 });
+  }
+  write(PRIVATE_TREE_MARK, origin.repository.root);
+  if (origin.sparsePatterns !== undefined) write("info/sparse-checkout", origin.sparsePatterns);
   write("objects/info/alternates", `${join(origin.commonDir, "objects")}\n`);
   write("config", configText(origin));
   mkdirSync(join(gitDir, "refs"));
@@ -82,11 +98,11 @@ export function resetRepository(root: string, origin: Origin, head: string | und
   write("packed-refs", otherRefs.map((line) => `${line}\n`).join(""));
   if (origin.branch && head) write(origin.branch, `${head}\n`);
 
-  const exclude = systemDisk.read(join(origin.commonDir, "info/exclude")) ?? "";
-  write("info/exclude", [exclude, ...ignored.map((path) => `/${path.replace(/[\\*?[ \n]/g, literal)}`), ""].join("\n"));
-  for (const name of COPIED.filter((name) => existsSync(join(origin.commonDir, name)))) {
-    mirror(join(origin.commonDir, name), join(gitDir, name), { from: origin.root, to: root, shares: false });
-  }
+  const exclude = textOf(join(origin.commonDir, "info/exclude"));
+  write(
+    "info/exclude",
+    [exclude, ...ignored.map(({ path }) => `/${path.replace(/[\\*?[ \n]/g, literal)}`), ""].join("\n"),
+  );
 }
 
 function literal(character: string): string {
@@ -94,14 +110,16 @@ function literal(character: string): string {
 }
 
 /** The repository's own settings. The user's too if any depends on where a repository is, as a work identity may. */
-function configOf(root: string): Setting[] {
-  const { stdout } = new Repository(root).require(["config", "--list", "--show-scope", "-z"]);
+function configOf(repository: Repository): Setting[] {
+  const { stdout } = repository.require(["config", "--list", "--show-scope", "-z"]);
   const entries = [...stdout.matchAll(/(\w+)\0([^\0\n]+)(?:\n([^\0]*))?\0/g)];
   const isConditional = entries.some(([, , key]) => key?.startsWith("includeif."));
   const scopes = ["local", "worktree", ...(isConditional ? ["system", "global"] : [])];
-  return entries.flatMap(([, scope = "", key = "", value]): Setting[] =>
-    scopes.includes(scope) && !NOT_TAKEN.test(key) ? [[key, value]] : [],
-  );
+  return entries.flatMap(([, scope = "", key = "", value]): Setting[] => {
+    if (!scopes.includes(scope) || NOT_TAKEN.test(key)) return [];
+    const isRelativeUrl = /^remote\..*url$/.test(key) && value?.startsWith(".");
+    return [[key, isRelativeUrl ? resolve(repository.root, value ?? "") : value]];
+  });
 }
 
 function configText({ config, objectFormat, hooksFolder }: Origin): string {
