@@ -13,8 +13,6 @@ async function atWork() {
   return { checkout, ada, bo };
 }
 
-const storedFiles = (checkout) => [...new Bun.Glob("rescue/*/*").scanSync({ cwd: checkout.state, absolute: true })];
-
 test("a stash that no hook saw is reported once at the holder's next hook, and restore undoes it", async () => {
   const { checkout, ada, bo } = await atWork();
   await checkout.git("stash", "-u");
@@ -23,7 +21,9 @@ test("a stash that no hook saw is reported once at the holder's next hook, and r
   expect(context).toMatch(/"src\/a.ts" was reverted to HEAD.*`agents restore src\/a.ts`/);
   expect(context).toMatch(/"src\/new.ts" was removed.*`agents restore src\/new.ts`/);
   expect((await ada.read()).context).toBe("");
-  expect((await ada.agents("restore")).stdout).toMatch(new RegExp(`src/a.ts .* lost, work of ${ada.label}`));
+  expect((await ada.agents("restore")).stdout).toMatch(
+    new RegExp(`src/a.ts .* stashed, not lost, work of ${ada.label}`),
+  );
 
   expect(await ada.shell("agents restore src/a.ts src/new.ts")).toMatchObject({ context: "", result: { code: 0 } });
   expect([checkout.read("src/a.ts"), checkout.read("src/new.ts")]).toEqual(["hours of work\n", "new work\n"]);
@@ -72,8 +72,12 @@ test("any other outside change asks once for a re-read, and advises no undoing",
   expect(context).toContain("Re-read");
   expect(context).not.toContain("restore");
   expect((await ada.read()).context).toBe("");
-  const kept = await Promise.all(storedFiles(checkout).map((file) => Bun.file(file).text()));
-  expect(kept).toEqual(expect.arrayContaining(["hours of work\n", "hours of work, formatted\n"]));
+  const [, id] = /src\/a.ts +(\w+) .*written over/.exec((await ada.agents("restore")).stdout);
+  await ada.agents("restore", "before.ts", "--copy", id);
+  expect([checkout.read("before.ts"), checkout.read("src/a.ts")]).toEqual([
+    "hours of work\n",
+    "hours of work, formatted\n",
+  ]);
 });
 
 test("a commit is not damage, whatever follows it, and neither is a touch", async () => {
@@ -132,22 +136,15 @@ test("a person can restore a binary, executable file into a folder that is gone"
   expect((await checkout.holders())["tools/run"]).toBe(ada.name);
 });
 
-test("an oversized file gets no copy, an ignored one does, and old copies expire unless their file is still held", async () => {
+test("an oversized file gets no copy, and an ignored one does", async () => {
   const { checkout, ada } = await atWork();
   await ada.write("secret.log", "token");
   await ada.write("huge.bin", "x".repeat(11 * 1024 * 1024));
-  expect(storedFiles(checkout).filter((file) => !file.endsWith(".json"))).toHaveLength(3);
   rmSync(checkout.at("secret.log"));
   await ada.agents("restore", "secret.log");
   expect(checkout.read("secret.log")).toBe("token");
   rmSync(checkout.at("huge.bin"));
   expect((await ada.read()).context).toContain("There is no copy");
-
-  await checkout.git("commit", "-m", "a", "src/a.ts");
-  for (const file of storedFiles(checkout)) utimesSync(file, new Date(0), new Date(0));
-  await checkout.must(["agents", "reconcile"]);
-  const [copy, ...others] = storedFiles(checkout).filter((file) => !file.endsWith(".json"));
-  expect([await Bun.file(copy).text(), others]).toEqual(["new work\n", []]);
 });
 
 test("a change while the holder's script and a peer's both ran is reported, with nobody blamed", async () => {

@@ -1,4 +1,4 @@
-import type { Version, Weave } from "@abreast/changes";
+import type { Version } from "@abreast/changes";
 import type { FileState, Origin, Process } from "@abreast/events-v3";
 import type { History } from "./hazards/hazard.ts";
 import type { OpenUpdate } from "./updates.ts";
@@ -46,12 +46,12 @@ export interface CheckoutAccess {
   readonly history: History;
   updates(): OpenUpdate[];
 
-  /** Undefined when it is missing or damaged. */
-  record(id: string): AuthorRecord | undefined;
-  /** Newest first. */
-  removals(file: FileRef): Removal[];
-  filesWithRemovals(): FileRef[];
-  rescueCopy(file: FileRef, digest: string): Version | undefined;
+  /** The file's versions in the stash entries that were made since that time, newest first. */
+  stashedVersions(file: FileRef, since: number): StashedVersion[];
+  /** It counts the entry that git has made for `--autostash`. */
+  hasStash(worktree: string, commit: string): boolean;
+  /** Has a person told that the file's step cannot be read. */
+  noteDamagedStep(file: FileRef): void;
 
   /** False only when the process is known to be gone. */
   mayBeRunning(process: Process): boolean;
@@ -63,40 +63,16 @@ export interface Reading {
   state: FileState;
   /** Undefined when there is no file. The text of a large one only stands for its content. */
   version: Version | undefined;
-  /** Undefined when it is too large for a rescue copy. */
+  /** Undefined when it is too large to keep. */
   content?: Buffer;
   permissions: number;
   /** It could not be read this time, so nothing is known of what has changed in it. */
   unread?: true;
 }
 
-/** Who wrote which line of a file. */
-export interface AuthorRecord {
-  weave: Weave;
-  /** How the digests of its earlier versions begin, by which a return to one is known. */
-  versions: string[];
+export interface StashedVersion {
+  stash: string;
+  /** Left out where the entry deletes the file. */
+  blob?: string;
+  read(): Version | undefined;
 }
-
-/** A step in which changes left a file. It is kept so that it can be undone, and so that they keep their authors if they come back. */
-export interface Removal {
-  id: string;
-  file: FileRef;
-  /** `replaced`: on purpose, with nothing to mend. `undone`: the changes are back. */
-  reason: "lost" | "discarded" | "replaced" | "committed" | "undone";
-  authors: string[];
-  by?: string;
-  at: number;
-  /** The rescue copy of the file before. */
-  digest?: string;
-  before: Weave;
-  after: Weave;
-}
-
-type CopyReason = "held" | "found" | "discarded" | "lost" | "replaced";
-
-/** What must be on disk before a decision's events are. */
-export type Save =
-  | { kind: "record"; id: string; json: string }
-  | { kind: "removal"; removal: Removal }
-  | { kind: "copy"; file: FileRef; reason: CopyReason; owner?: string; reading: Reading }
-  | { kind: "label"; file: FileRef; digest: string; reason: CopyReason; owner?: string };

@@ -7,7 +7,7 @@ const MOST_MISSES = 32;
 /** What can be asked of a claim without parsing it. Claims that have all of it in common are stored together. */
 export interface ClaimGroup extends Pick<Claim, "repository" | "head"> {
   worktree: string;
-  /** Its holders, and those who have lost work there. */
+  /** Its holders. */
   parties: string[];
 }
 
@@ -89,6 +89,6 @@ export class ClaimTable {
 }
 
 function groupOf({ file: { worktree }, claim }: Holding): ClaimGroup {
-  const { repository, head, lost } = claim;
-  return { worktree, repository, head, parties: lost ? [...holdersOf(claim), ...lost.authors] : holdersOf(claim) };
+  const { repository, head } = claim;
+  return { worktree, repository, head, parties: holdersOf(claim) };
 }

@@ -6,10 +6,10 @@ export { mentionsIn } from "./claims/attribution.ts";
 export { type Party, partyOf } from "./claims/authors.ts";
 export type { Conflict } from "./claims/judge.ts";
 export { writesInProgress } from "./claims/judge.ts";
-export { recordId } from "./claims/records.ts";
+export { describeFile, headFor } from "./claims/records.ts";
 export { snapshot } from "./claims/refresh.ts";
-export { type Rewrite, requireNoWriters } from "./claims/rewrites.ts";
-export { distinct, fileKey } from "./files.ts";
+export { type Rewrite, withReplaced } from "./claims/rewrites.ts";
+export { distinct, fileFields, fileKey } from "./files.ts";
 export { isWrite } from "./fold/claims.ts";
 export { oldestNeeded, projection } from "./fold/projection.ts";
 export type * from "./hazards/hazard.ts";
@@ -48,6 +48,22 @@ export {
   type SignalOf,
   signalSchema,
 } from "./signal.ts";
+export { collectSteps, damagedSteps } from "./steps/collector.ts";
+export { type Copy, findCopy, listCopies, planCopy } from "./steps/copies.ts";
+export { reportDamage } from "./steps/drops.ts";
+export { keepIgnored } from "./steps/ignored.ts";
+export { planRestore, type RestorePlan } from "./steps/restore.ts";
+export {
+  addStep,
+  type Drop,
+  keepStep,
+  keptContent,
+  keptPermissions,
+  latestStepId,
+  type NewStep,
+  nameIn,
+  weaveIn,
+} from "./steps/step.ts";
 export {
   type Overview,
   overviewOf,
@@ -75,5 +91,4 @@ export {
 } from "./work/choice.ts";
 export { makerOfCommit } from "./work/commits.ts";
 export type { Changes, Loss, Obstacle } from "./work/progress.ts";
-export { planRestore, requireMayReplace } from "./work/restore.ts";
 export { type Whereabouts, whereaboutsOf } from "./work/who.ts";

@@ -2,7 +2,7 @@ import { LIFECYCLES, lineSchema, processSchema, WAIT_OUTCOMES } from "@abreast/e
 import * as v from "valibot";
 import { branchRequestSchema, recordBranches } from "./branches.ts";
 import { release, reserve } from "./claims/reservations.ts";
-import { copiesRestored, type Rewrite, storeRewrites } from "./claims/rewrites.ts";
+import { type Rewrite, storeRewrites } from "./claims/rewrites.ts";
 import { send } from "./messages.ts";
 import { fileSchema } from "./plan.ts";
 import type { Transaction } from "./transaction.ts";
@@ -30,10 +30,6 @@ export function requestSchema() {
       outcome: v.optional(v.picklist(WAIT_OUTCOMES)),
     }),
     v.object({ command: v.literal("send"), to: text, text, about: v.optional(lineSchema()) }),
-    v.object({
-      command: v.literal("restore"),
-      copies: v.array(v.object({ file: fileSchema(), digest: text, owner: v.optional(text) })),
-    }),
     v.object({
       command: v.literal("rewrite"),
       rewrites: v.array(v.custom<Rewrite>((input) => v.is(v.object({ file: fileSchema() }), input))),
@@ -72,9 +68,6 @@ export function applyRequest(tx: Transaction, actor: string, request: Request): 
       break;
     case "send":
       send(tx, actor, request.to, request.text, request.about);
-      break;
-    case "restore":
-      copiesRestored(tx, actor, request.copies);
       break;
     case "rewrite":
       storeRewrites(tx, actor, request.rewrites);

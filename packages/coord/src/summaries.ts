@@ -138,7 +138,7 @@ export function overviewOf(queue: Queue): Overview {
       const authors = new Set(claim.shares.flatMap(({ id, conflict }) => (conflict ? labelOf(view, id) : [])));
       return authors.size > 0 ? { path: file.path, worktree: file.worktree || null, authors: [...authors] } : [];
     }),
-    losses: lossesOf(view),
+    losses: lossesOf(queue),
     time: iso(now),
   };
 }

@@ -1,5 +1,6 @@
-import type { Draft, Event, EventBody, EventOf, Facts } from "@abreast/events-v3";
-import type { AuthorRecord, CheckoutAccess, Save } from "./access.ts";
+import type { Weave } from "@abreast/changes";
+import type { Draft, Event, EventBody, EventOf, Facts, Steps } from "@abreast/events-v3";
+import type { CheckoutAccess } from "./access.ts";
 import { fileKey } from "./files.ts";
 import type { Touch } from "./plan.ts";
 import type { Settings } from "./settings.ts";
@@ -15,12 +16,10 @@ export interface ClosedCall {
   touches: readonly Touch[];
 }
 
-/** One decision in the making: the view and the time, and the events and files that it adds. */
+/** One decision in the making: the view and the time, and the events and steps that it adds. */
 export class Transaction {
-  /** For the caller to write, unless this is a dry run. */
-  readonly saves: Save[] = [];
-  /** The records that it has read or made, by id. */
-  readonly records = new Map<string, AuthorRecord | undefined>();
+  /** The weaves that it has read or made, by step. */
+  readonly weaves = new Map<string, Weave | undefined>();
   readonly closedCalls: ClosedCall[] = [];
   private openUpdates: readonly OpenUpdate[] | undefined;
   private readonly learned = new Map<string, Facts>();
@@ -41,6 +40,10 @@ export class Transaction {
   get updates(): readonly OpenUpdate[] {
     this.openUpdates ??= this.access.updates();
     return this.openUpdates;
+  }
+
+  get steps(): Steps {
+    return this.draft.steps;
   }
 
   emit(instanceId: string, body: EventBody, cause?: string): Event {

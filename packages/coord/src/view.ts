@@ -1,12 +1,21 @@
 import type { Branch, EventOf, Facts, FileState, Process, Share } from "@abreast/events-v3";
 import type { ClaimTable } from "./claim-table.ts";
+import type { FileTable } from "./file-table.ts";
 
-// Apart from its claims the view is plain JSON, so that a snapshot is one parse. Times are milliseconds since the epoch.
+// Apart from its tables the view is plain JSON, so that a snapshot is one parse. Times are milliseconds since the epoch.
 
 export interface View {
   /** By instance id: every session that has not ended or still holds a file, and the last few others. */
   sessions: Record<string, Session>;
   claims: ClaimTable;
+  /** The last step of each file that has had a claim. */
+  lastSteps: FileTable<string>;
+  /** Oldest first in each file. */
+  drops: FileTable<ListedDrop[]>;
+  /** By `fileKey`: the ignored files that have lines from an edit tool. */
+  ignored: Record<string, { step: string; stamp: string; at: number }>;
+  /** Whether events of format 3 have come since the last migration, and when that was. */
+  migration: { isDue: boolean; at: number };
   /** By `fileKey`: the event that freed each of the last few files, which causes the next claim on it. */
   freed: Record<string, string>;
   /** First come first. */
@@ -149,8 +158,8 @@ export interface Claim {
   event: string;
   state: FileState;
   shares: Share[];
-  /** Names the record of who wrote which line. Without one, the file has one author as a whole. */
-  record?: string;
+  /** The step that has who wrote which line. */
+  step?: string;
   head?: string;
   repository?: string;
   /** Its first write has not landed yet. */
@@ -158,8 +167,12 @@ export interface Claim {
   reservation?: { by: string; brief?: true };
   /** The authors that have let go of it since they last changed it. */
   released?: string[];
-  /** Work that has been lost here, and not restored. */
-  lost?: { authors: string[]; at: number };
+}
+
+/** Work that has left a file, and that `restore` lists until it is back. */
+export interface ListedDrop extends Pick<EventOf<"work.dropped">, "step" | "kind" | "owners" | "by" | "stash"> {
+  id: string;
+  at: number;
 }
 
 export interface Wait {
@@ -174,12 +187,14 @@ export interface Wait {
 
 type Disturbance = EventOf<"work.disturbed">["how"];
 
+type Remedy = Pick<EventOf<"work.disturbed">, "restorable" | "drop" | "stashed">;
+
 /** News that waits for one session. `id` is the event that made it; sessions are given as they are shown. */
 export type Notice = { id: string } & (
   | { kind: "message"; from: string; text: string; about?: EventOf<"message.sent">["about"]; quote?: string }
   | { kind: "released"; path: string; by: string }
-  | { kind: "disturbed"; path: string; how: Disturbance; cause: Cause; restorable: boolean }
-  | { kind: "disturbed_peer"; path: string; how: Disturbance; holder: string; restorable: boolean }
+  | ({ kind: "disturbed"; path: string; how: Disturbance; cause: Cause } & Remedy)
+  | ({ kind: "disturbed_peer"; path: string; how: Disturbance; holder: string } & Remedy)
   | { kind: "confirmed"; path: string; reason: string; by: string }
   | { kind: "conflict"; path: string; with: Named; reason: string; rule: string; warned?: true }
   | { kind: "awaited"; path: string; by: string; reserved: boolean }

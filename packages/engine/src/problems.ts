@@ -1,10 +1,11 @@
 import type { BranchProblem } from "./branch/problems.ts";
 import type { CommitProblem } from "./commit/problems.ts";
 import type { LockfileProblem } from "./lockfiles/problems.ts";
+import type { RestoreProblem } from "./restore.ts";
 import type { UpdateProblem } from "./update/problems.ts";
 
 /** Why a command did nothing, as facts. packages/render has the words. */
-export type Problem = BranchProblem | CommitProblem | LockfileProblem | UpdateProblem;
+export type Problem = RestoreProblem | BranchProblem | CommitProblem | LockfileProblem | UpdateProblem;
 
 export class Declined extends Error {
   constructor(readonly problem: Problem) {

@@ -1,20 +1,21 @@
 import { authorsOf, baseOf, currentOf, rebase, select, type Version, type Weave } from "@abreast/changes";
 import type { Rewrite } from "@abreast/coord";
+import { nameIn } from "@abreast/coord";
 import { type EntryChange, fileMode, Repository } from "@abreast/git";
 import type { Access } from "./access/access.ts";
-import { nameIn, versionOf } from "./access/working-files.ts";
+import { versionOf } from "./access/working-files.ts";
 
 /** Takes discarded changes out of the index too. What others have staged in the same files stays staged. */
 export function unstage(access: Access, rewrites: readonly Rewrite[]): void {
   const { name, root } = access.checkout.worktree;
   const { staged } = new Repository(root).index.changesFrom(access.headOf({ worktree: name }) || undefined);
-  const changes = rewrites.flatMap(({ file: { path }, weave, discards }): EntryChange[] => {
+  const changes = rewrites.flatMap(({ file: { path }, weave, replaced }): EntryChange[] => {
     const change = staged.get(path);
-    if (!change || !discards) return [];
+    if (!change || !replaced) return [];
     const mode = fileMode(change.after);
     const inIndex =
       change.after && mode && versionOf(new Repository(root).objects.checkedOut(path, change.after), mode).version;
-    const version = without(inIndex, discards.before, weave);
+    const version = without(inIndex, replaced.weave, weave);
     // What is not plain lines goes back to HEAD's, which loses nothing: the working file has the rest.
     if (!version || nameIn(version) !== undefined || Bun.deepEquals(version, baseOf(weave)))
       return [{ path, after: change.before }];

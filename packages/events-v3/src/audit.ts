@@ -9,6 +9,7 @@ import { readSegments } from "./reader.ts";
 import { decodeRow, type Piece, scan } from "./rows.ts";
 import { listLedger, plainSegment } from "./segments.ts";
 import { openFindings } from "./set-aside.ts";
+import { placeOfStep } from "./step-log.ts";
 import { walPath } from "./wal.ts";
 import { encodeRecord, ensureDirectory, readRecord, replaceDurably } from "./writes.ts";
 
@@ -34,8 +35,15 @@ export interface Verification {
   active_ledger: string;
 }
 
-export function verify(files: Files): Verification {
+export interface DamagedStep {
+  id: string;
+  detail: string;
+}
+
+export function verify(files: Files, damagedSteps: readonly DamagedStep[]): Verification {
   const tally = new Tally();
+  for (const { id, detail } of damagedSteps)
+    tally.add(diagnose({ kind: "damaged_step", file: files.steps, offset: 0, ...placeOfStep(files, id), detail }));
   const objection = formatObjection(files);
   if (objection) tally.add(diagnose({ kind: "newer_format", file: files.format, offset: 0, detail: objection }));
   for (const finding of openFindings(files)) tally.add(finding);

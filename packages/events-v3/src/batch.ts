@@ -1,20 +1,20 @@
 import type { Event, NewEvent } from "./event.ts";
 import { laterId, nextId } from "./ids.ts";
 import type { Fold, SnapshotLoader } from "./snapshots.ts";
+import type { StepLog, Steps } from "./step-log.ts";
 
 /** What a decision works on: the state, and a way to add events to it. */
 export interface Draft<S> {
   readonly state: S;
   /** Gives the event its id and applies it to `state` at once. */
   emit(event: NewEvent): Event;
-  /** Runs under the lock before each append, and only if this is the draft that counts. */
-  beforeAppend?: () => void;
+  /** Those that it adds are durable before its events are written. */
+  readonly steps: Steps;
 }
 
 /** The events decided on top of one fold, until they are taken to be written. */
 export class Batch<S> implements Draft<S> {
   readonly state: S;
-  beforeAppend?: () => void;
   #events: string[] = [];
   #intake: string | undefined;
 
@@ -22,6 +22,7 @@ export class Batch<S> implements Draft<S> {
   constructor(
     private readonly snapshots: SnapshotLoader<S>,
     readonly fold: Fold<S>,
+    readonly steps: StepLog,
     intake?: string,
   ) {
     this.state = fold.state;

@@ -7,6 +7,7 @@ const MEANINGS = {
   duplicate_event: "an event that is there twice",
   missing_cause: "an event whose cause is gone",
   cause_after_effect: "an event that comes before its cause, or is in a cycle",
+  damaged_step: "a step that cannot be read",
   bad_intake: "a spooled entry that cannot be recorded",
   newer_format: "a format newer than this release",
 };

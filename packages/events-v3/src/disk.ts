@@ -5,8 +5,10 @@ export interface Lock {
 
 /** Everything the store asks of the file system, so that a test can put a disk that crashes in its place. */
 export interface Disk {
-  /** The file from `offset` to its end, or undefined if there is no such file. */
-  read(path: string, offset?: number): Buffer | undefined;
+  /** The file from `offset` to its end, or `most` bytes of that. Undefined if there is no such file. */
+  read(path: string, offset?: number, most?: number): Buffer | undefined;
+  /** In bytes. An absent file has none. */
+  size(path: string): number;
   exists(path: string): boolean;
   /** The names in a directory, sorted. An absent directory has none. */
   list(directory: string): string[];

@@ -13,9 +13,9 @@ const flag = v.optional(v.literal(true));
 /** A file of the checkout. `worktree` is git's name for a linked worktree, and is left out for the main one. */
 const file = { worktree: v.optional(text), path: text };
 
-/** A file as it was last seen. `digest` names its rescue copy, unless it is absent or too large. `reflog` is unused. */
+/** A file as it was last seen. `digest` is git's id for its bytes, unless it is absent or too large to keep. */
 function stateSchema() {
-  return v.object({ stamp: text, digest: v.optional(text), reflog: count });
+  return v.object({ stamp: text, digest: v.optional(text) });
 }
 
 /**
@@ -128,9 +128,9 @@ export function bodySchema() {
   const authorship = {
     state: stateSchema(),
     authors: v.optional(v.array(shareSchema())),
-    /** Names the stored record of who wrote which line. */
-    record: v.optional(text),
-    /** The commit that the record starts from: empty on a branch with none, left out if git could not say. */
+    /** The step that has who wrote which line. */
+    step: v.optional(text),
+    /** The commit that its weave starts from: empty on a branch with none, left out if git could not say. */
     head: v.optional(text),
     /** The nested repository or submodule that the file is in, from the worktree's root. */
     repository: v.optional(text),
@@ -229,8 +229,6 @@ export function bodySchema() {
       brief: flag,
       ...authorship,
     }),
-    body("claim.joined", file),
-    body("claim.left", file),
     body("claim.updated", {
       ...file,
       ...authorship,
@@ -249,17 +247,51 @@ export function bodySchema() {
     body("base.moved", { worktree: v.optional(text), from: text, to: text }),
     body("work.disturbed", {
       ...file,
-      how: v.picklist(["removed", "reverted", "overwritten", "changed", "rewritten", "committed", "discarded"]),
+      how: v.picklist([
+        "removed",
+        "reverted",
+        "overwritten",
+        "changed",
+        "rewritten",
+        "committed",
+        "discarded",
+        "undone",
+        "displaced",
+        "unstashed",
+      ]),
       /** A session, `person`, or `unknown`. Left out when it happened outside any call. */
       by: v.optional(text),
       /** That session knew what it was doing, and need not be told. */
       meant: flag,
       restorable: v.boolean(),
-      /** The version that the holder had left. */
-      digest: v.optional(text),
+      /** The listed drop that has the work. */
+      drop: v.optional(text),
+      /** The work is in git's stash. */
+      stashed: flag,
+    }),
+    /** `restore` lists what this step took from the file, under the name `drop`. */
+    body("work.dropped", {
+      ...file,
+      drop: text,
+      step: text,
+      /** `displaced`: by a restore. */
+      kind: v.picklist(["lost", "stashed", "discarded", "displaced"]),
+      owners: v.array(text),
+      by: v.optional(text),
+      /** The stash entry that has it. */
+      stash: v.optional(text),
+      /** When it went, if that was before this event. */
+      since: v.optional(text),
     }),
     /** `returned`: it came back by itself, as when a stash is popped. */
-    body("work.restored", { ...file, digest: text, returned: flag }),
+    body("work.restored", { ...file, drop: v.optional(text), returned: flag }),
+    /** A step that no claim event names. With `stamp`, git ignores the file, and we look out for its loss. */
+    body("step.kept", { ...file, step: text, stamp: v.optional(text) }),
+    /** These segments of steps are removed, and drops from before that time are listed no more. */
+    body("steps.collected", { before: text, segments: v.array(text) }),
+    body("state.migrated", { from: count }),
+    /** A stash entry is gone, and work that it had has not come back. */
+    body("stash.dropped", { commit: text }),
     /** A command of ours begins to change so many files, or their authors. */
     body("update.started", { worktree: v.optional(text), files: count }),
     body("stash.pushed", { commit: text }),

@@ -13,6 +13,7 @@ export function filesIn(root: string, disk: Disk) {
     ledger: `${root}/ledger`,
     receipt: `${root}/receipt.json`,
     intake: `${root}/intake`,
+    steps: `${root}/steps`,
     setAside: `${root}/set-aside`,
     cache: `${root}/cache`,
     claimLock: `${root}/claim.lock`,

@@ -5,7 +5,7 @@ import { listLedger } from "./segments.ts";
 import { systemDisk } from "./system-disk.ts";
 import { createFile, ensureDirectory, replace } from "./writes.ts";
 
-const FORMAT = 3;
+const FORMAT = 4;
 
 /** Safe to repeat, also while hooks are running. */
 export function initialiseStore(dir: string, disk: Disk = systemDisk): void {
@@ -16,10 +16,13 @@ export function initialiseStore(dir: string, disk: Disk = systemDisk): void {
   createFile(disk, listLedger(files).active.path);
 }
 
-/** Every writer begins here. A version that is missing or unreadable is taken for ours, so that recording goes on. */
+/**
+ * Every writer begins here. An older version is raised, which stops the older release from writing. One that is missing
+ * or unreadable is taken for ours, so that recording goes on.
+ */
 export function requireKnownFormat(files: Files): void {
   const version = storedFormat(files);
-  if (version === undefined) replace(files.disk, files.format, Buffer.from(`${FORMAT}\n`));
+  if (version === undefined || version < FORMAT) replace(files.disk, files.format, Buffer.from(`${FORMAT}\n`));
   else if (version > FORMAT) throw new StoreError("NEWER_FORMAT", newerFormatMessage(files, version));
 }
 

@@ -1,3 +1,4 @@
+export type { Verification } from "./audit.ts";
 export type { Draft } from "./batch.ts";
 export type { Diagnostic } from "./diagnostic.ts";
 export type { Disk } from "./disk.ts";
@@ -10,5 +11,6 @@ export { giveToDirectoryOwner, makePrivateDirectory } from "./ownership.ts";
 export { type DraftFile, draftFile, replaceFile } from "./private-file.ts";
 export { mayBeRunning, originOf, processOf } from "./processes.ts";
 export type { Projection } from "./snapshots.ts";
+export { isStepId, type StepSegment, type Steps, segmentOf } from "./step-log.ts";
 export { Store, type StoreOptions } from "./store.ts";
 export { systemDisk } from "./system-disk.ts";

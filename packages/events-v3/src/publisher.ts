@@ -5,6 +5,7 @@ import { nextId } from "./ids.ts";
 import { Entry } from "./intake.ts";
 import { START } from "./position.ts";
 import type { Fold, SnapshotLoader } from "./snapshots.ts";
+import { StepLog } from "./step-log.ts";
 import {
   appendBatch,
   currentGeneration,
@@ -32,7 +33,7 @@ export class Publisher<S> {
   constructor(
     private readonly files: Files,
     private readonly snapshots: SnapshotLoader<S>,
-    private readonly snapshotBytes: number,
+    private readonly limits: { snapshotBytes: number; stepBytes?: number },
   ) {}
 
   /** `adopted` is the id of the spooled entry being recorded, if there is one. */
@@ -40,9 +41,10 @@ export class Publisher<S> {
     const { disk, claimLock } = this.files;
     const peeked = this.#peeked;
     this.#peeked = undefined;
-    let batch = new Batch(this.snapshots, this.load(peeked), adopted);
+    let batch = this.begin(this.load(peeked), adopted);
     let result = decide(batch);
     if (batch.isEmpty && !options.published) return result;
+    batch.steps.encode();
 
     let lock = disk.lock(claimLock, 0);
     const entry = !lock && options.intake ? Entry.create(disk, this.files.intake, options.intake()) : undefined;
@@ -55,8 +57,8 @@ export class Publisher<S> {
 
       let wrote = false;
       try {
-        if (entry || !this.#isAtEnd(batch.fold.position)) {
-          batch = new Batch(this.snapshots, this.catchUp(), entry?.id ?? adopted);
+        if (entry || !this.#isAtEnd(batch.fold.position) || !batch.steps.hasItsPlace) {
+          batch = this.begin(this.catchUp(), entry?.id ?? adopted);
           result = decide(batch);
         }
         wrote = this.#append(batch);
@@ -70,11 +72,15 @@ export class Publisher<S> {
 
       entry?.remove();
       const { position, snapshotAt = Number.NEGATIVE_INFINITY } = batch.fold;
-      if (wrote && position.offset - snapshotAt > this.snapshotBytes) this.snapshots.trySave(batch.fold);
+      if (wrote && position.offset - snapshotAt > this.limits.snapshotBytes) this.snapshots.trySave(batch.fold);
       return result;
     } finally {
       entry?.release();
     }
+  }
+
+  begin(fold: Fold<S>, intake?: string): Batch<S> {
+    return new Batch(this.snapshots, fold, new StepLog(this.files, this.limits.stepBytes), intake);
   }
 
   /** Loads the state, and keeps it for the next publish, which checks that it is current before it appends. */
@@ -115,8 +121,9 @@ export class Publisher<S> {
   }
 
   #append(batch: Batch<S>): boolean {
-    batch.beforeAppend?.();
     if (batch.isEmpty) return false;
+    // Under the lock, since anyone's flush of the WAL can make the events durable once they are in it.
+    batch.steps.write();
     batch.fold.position = appendBatch(this.files, batch.fold.position, batch.take());
     return true;
   }

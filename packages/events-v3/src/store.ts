@@ -1,6 +1,5 @@
-import { type Verification, verify } from "./audit.ts";
+import { type DamagedStep, type Verification, verify } from "./audit.ts";
 import type { Draft } from "./batch.ts";
-import { Batch } from "./batch.ts";
 import type { Diagnostic } from "./diagnostic.ts";
 import type { Disk } from "./disk.ts";
 import { Drainer } from "./drainer.ts";
@@ -16,6 +15,7 @@ import { closeFindings } from "./set-aside.ts";
 import type { Projection } from "./snapshots.ts";
 import { SnapshotLoader } from "./snapshots.ts";
 import { Spool } from "./spool.ts";
+import { type StepSegment, stepSegments } from "./step-log.ts";
 import { systemDisk } from "./system-disk.ts";
 
 /** How long a command run by a person waits for the append lease. */
@@ -29,6 +29,8 @@ export interface StoreOptions {
   walBytes?: number;
   /** A rotation seals an active ledger of this size. */
   segmentBytes?: number;
+  /** Steps go to a new segment once theirs has this size. */
+  stepBytes?: number;
   /** Hears of a snapshot that could not be saved. That fails no write, but makes reads slow. */
   onCacheFailure?: (error: unknown) => void;
 }
@@ -50,7 +52,7 @@ export class Store<S> {
     } = options;
     this.#files = filesIn(dir, disk);
     this.#snapshots = new SnapshotLoader(this.#files, projection, options.onCacheFailure);
-    this.#publisher = new Publisher(this.#files, this.#snapshots, snapshotBytes);
+    this.#publisher = new Publisher(this.#files, this.#snapshots, { snapshotBytes, stepBytes: options.stepBytes });
     this.#drainer = new Drainer(this.#files, this.#snapshots, this.#publisher, { walBytes, segmentBytes });
   }
 
@@ -66,7 +68,7 @@ export class Store<S> {
 
   /** Like `publish`, but nothing is stored. */
   dryRun<R>(decide: (draft: Draft<S>) => R): R {
-    return decide(new Batch(this.#snapshots, this.#snapshots.load()));
+    return decide(this.#publisher.begin(this.#snapshots.load()));
   }
 
   /**
@@ -94,9 +96,18 @@ export class Store<S> {
     return readEvents(this.#files, options);
   }
 
-  /** Never writes or locks. */
-  verify(): Verification {
-    return verify(this.#files);
+  /** Never writes or locks. `damagedSteps` are those that the caller needs and cannot read, each with what it is of. */
+  verify(damagedSteps: readonly DamagedStep[] = []): Verification {
+    return verify(this.#files, damagedSteps);
+  }
+
+  stepSegments(): StepSegment[] {
+    return stepSegments(this.#files);
+  }
+
+  /** Only once a durable event has said that nothing names their steps any longer. */
+  removeStepSegments(names: readonly string[]): void {
+    for (const name of names) this.#files.disk.remove(`${this.#files.steps}/${name}`);
   }
 
   /** Drains, sets all damage aside, and gives the findings that are now closed and the directory of their evidence. */

@@ -9,6 +9,7 @@ import {
   readSync,
   renameSync,
   rmSync,
+  statSync,
   truncateSync,
   writeSync,
 } from "node:fs";
@@ -23,7 +24,9 @@ const LONGEST_PAUSE_MS = 8;
 const ABSENT = ["ENOENT", "ENOTDIR", "EISDIR"];
 
 export const systemDisk: Disk = {
-  read: (path, offset = 0) => unlessAbsent(() => withFile(path, "r", (file) => readToEnd(file, offset))),
+  read: (path, offset = 0, most = Number.POSITIVE_INFINITY) =>
+    unlessAbsent(() => withFile(path, "r", (file) => readPart(file, offset, most))),
+  size: (path) => unlessAbsent(() => statSync(path).size) ?? 0,
   exists: existsSync,
   list: (directory) => unlessAbsent(() => readdirSync(directory).sort()) ?? [],
 
@@ -61,8 +64,8 @@ function acquire(path: string, flags: string, deadline: number): Lock | undefine
   }
 }
 
-function readToEnd(file: number, offset: number): Buffer {
-  const bytes = Buffer.allocUnsafe(Math.max(0, fstatSync(file).size - offset));
+function readPart(file: number, offset: number, most: number): Buffer {
+  const bytes = Buffer.allocUnsafe(Math.max(0, Math.min(most, fstatSync(file).size - offset)));
   let filled = 0;
   while (filled < bytes.length) {
     const count = readSync(file, bytes, filled, bytes.length - filled, offset + filled);

@@ -80,16 +80,22 @@ function details(event: Event, label: Labeller): (string | false | undefined)[] 
       return [event.lifecycle, event.reason && quoted(event.reason)];
     case "claim.taken":
       return [file(event), event.from && `from ${label(event.from)}`, `(${event.basis})`];
-    case "claim.joined":
-    case "claim.left":
+    case "step.kept":
     case "work.restored":
       return [file(event)];
+    case "work.dropped":
+      return [file(event), `(${event.kind})`, `work of ${event.owners.map(label).join(" and ")}`];
+    case "steps.collected":
+      return [`from before ${event.before}`];
+    case "state.migrated":
+      return [`from format ${event.from}`];
     case "claim.updated":
       return [file(event), `(${event.change})`];
     case "claim.released":
       return [file(event), event.holder !== event.instance_id && `from ${label(event.holder)}`, `(${event.reason})`];
     case "work.disturbed":
       return [file(event), `was ${event.how}`, event.by && `by ${label(event.by)}`, event.restorable && "(restorable)"];
+    case "stash.dropped":
     case "stash.pushed":
       return [event.commit.slice(0, 12)];
     case "commit.made":

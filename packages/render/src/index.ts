@@ -4,7 +4,7 @@ export { type CommitReport, renderCommit, renderNothingToCommit } from "./commit
 export { renderContext } from "./context.ts";
 export { describeEvent, type Incident, incidentOf, renderLogLine } from "./events.ts";
 export { renderPeerChanges } from "./failure.ts";
-export { renderCopies, renderList } from "./listings.ts";
+export { renderList } from "./listings.ts";
 export { explainProblem } from "./problems/explain.ts";
 export { otherWorkLines } from "./progress.ts";
 export { type PullReport, renderCommitConflict, renderPull, renderPullConflicts } from "./pull.ts";
@@ -12,6 +12,7 @@ export { type Circumstances, renderDoubt, renderRefusal, renderWarning } from ".
 export { renderRejection, renderWait } from "./rejections.ts";
 export type * from "./report/model.ts";
 export { renderReport } from "./report/page.ts";
+export { renderCopies, renderRestored } from "./restore.ts";
 export { BOUNCE_OPENING, BOX_TITLE, renderBounce } from "./ritual.ts";
 export { renderStatusLine } from "./status-line.ts";
 export { aligned, oneLine, plural, quoted, quotedFiles, quotedPath, quotedPaths } from "./text.ts";

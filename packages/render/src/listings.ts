@@ -1,7 +1,7 @@
-import type { FileRef, Overview, Summary } from "@abreast/coord";
+import type { Overview, Summary } from "@abreast/coord";
 import { stateOf } from "./box.ts";
 import { amount, type OtherWork, otherWorkLines, stuckOn } from "./progress.ts";
-import { ago, aligned, bytes, clip, oneLine, quoted, quotedPaths } from "./text.ts";
+import { ago, aligned, clip, oneLine, quoted, quotedPaths } from "./text.ts";
 
 /** `columns` is the terminal's width, if there is one. */
 export function renderList(
@@ -36,34 +36,4 @@ function sessionLines(sessions: Summary[], now: number): string[] {
       stuck_on.length > 0 && `  ${stuckOn(stuck_on)}`,
     ].filter((line) => typeof line === "string");
   return [header, ...sessions.flatMap((session, at) => [lines[at] ?? "", ...details(session)])];
-}
-
-interface CopyRow {
-  file: FileRef;
-  /** Left out for a loss that has no copy, such as that of a deletion. */
-  digest?: string;
-  size?: number;
-  time: number;
-  reason: keyof typeof REASONS;
-  owner?: string;
-}
-
-const REASONS = {
-  held: "as last left",
-  lost: "lost",
-  discarded: "discarded",
-  found: "found uncommitted",
-  replaced: "replaced by a restore",
-};
-
-export function renderCopies(copies: CopyRow[], now: number): string {
-  if (copies.length === 0) return "Nothing to restore: no rescue copy differs from its file.";
-  const rows = copies.map(({ file, digest, size, time, reason, owner }) => [
-    oneLine(file.worktree ? `${file.path} (worktree ${file.worktree})` : file.path),
-    digest?.slice(0, 8) ?? "-",
-    ago(now, time),
-    size === undefined ? "-" : bytes(size),
-    REASONS[reason] + (owner ? `, work of ${oneLine(owner)}` : ""),
-  ]);
-  return aligned([["FILE", "COPY", "SAVED", "SIZE", "STATE"], ...rows]).join("\n");
 }

@@ -17,7 +17,7 @@ export function renderNotices(notices: readonly Notice[], format: CommandFormat)
 }
 
 function subject(notice: Notice): string {
-  return "path" in notice ? JSON.stringify({ ...notice, id: "", path: "" }) : notice.id;
+  return "path" in notice ? JSON.stringify({ ...notice, id: "", path: "", drop: "" }) : notice.id;
 }
 
 function sentence(notice: Notice, paths: string[], format: CommandFormat): string {
@@ -88,7 +88,7 @@ function conflict(notice: NoticeOf<"conflict">, files: string, { cli }: CommandF
 }
 
 function disturbance(
-  { how, cause, restorable }: NoticeOf<"disturbed">,
+  { how, cause, restorable, stashed }: NoticeOf<"disturbed">,
   paths: string[],
   format: CommandFormat,
 ): string {
@@ -104,6 +104,12 @@ function disturbance(
       return `your uncommitted changes in ${files} went into a commit during a command of ${who}. The files are as you left them.`;
     case "discarded":
       return `${who} discarded your changes in ${files} on purpose. Do not redo them unless you are asked to.`;
+    case "undone":
+      return `${who} undid your latest changes in ${files} on purpose. Re-read before editing there again, and do not redo them unless you are asked to.`;
+    case "displaced":
+      return `${who} restored earlier work in ${files}, which took out some of your changes there. Re-read before editing there again. \`${format.cli} restore\` lists your version.`;
+    case "unstashed":
+      return `the stash entry that had your uncommitted work in ${files} is gone, and the work has not come back. That may have been meant, so ask before you bring it back with ${restoreCommand(paths, format)}.`;
   }
   const when = {
     peer: `during a command of ${who}`,
@@ -113,6 +119,8 @@ function disturbance(
     outside: "outside any agent's call",
   };
   const restore = restoreCommand(paths, format);
+  if (stashed)
+    return `${were} ${LOSSES[how]} ${when[cause.is]}. Your uncommitted work there is in git's stash, and is yours again when that is popped, so do not redo it. If you need it sooner, ask before you bring it back with ${restore}.`;
   const loss = `${were} ${LOSSES[how]} ${when[cause.is]}, with your uncommitted work.`;
   if (!restorable)
     return `${loss} There is no copy of your last change; \`${format.cli} restore\` lists what there is.`;
@@ -125,13 +133,15 @@ function disturbance(
 }
 
 function damageDone(
-  { how, holder, restorable }: NoticeOf<"disturbed_peer">,
+  { how, holder, restorable, stashed }: NoticeOf<"disturbed_peer">,
   paths: string[],
   format: CommandFormat,
 ): string {
   const work = `uncommitted work of ${oneLine(holder)} in ${quotedPaths(paths, 5)}`;
   if (how === "committed")
     return `${work} went into a commit during your command, and may be unfinished. Tell the user.`;
+  if (stashed)
+    return `${work} went into git's stash during your command. If the command did that, pop that entry as soon as you can, and do not drop it.`;
   const remedy = restorable ? ` ${restoreCommand(paths, format)} brings it back.` : " There is no copy of it.";
   return `${work} was lost during your command. If the command did that, do not repeat it, and tell the user.${remedy}`;
 }

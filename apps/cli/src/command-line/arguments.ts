@@ -6,6 +6,7 @@ import {
   CliError,
   concludeUpdates,
   fileAt,
+  migrateIfDue,
   requireCheckout,
   usageError,
   workspaceAt,
@@ -28,6 +29,7 @@ export const sessionFlag = {
 /** It first finishes or undoes an update that was killed, unless the command `onlyReads`. */
 export function openWorkspace({ onlyReads = false } = {}): Workspace {
   const workspace = workspaceAt(requireCheckout(), log.warn);
+  if (!onlyReads) migrateIfDue(workspace);
   try {
     if (!onlyReads) concludeUpdates(workspace, { mayWriteFiles: true });
   } catch (error) {

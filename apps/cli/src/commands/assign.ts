@@ -1,5 +1,5 @@
 import { labelOf, planAssign } from "@abreast/coord";
-import { CliError, operate, rewriting, usageError } from "@abreast/engine";
+import { CliError, update, usageError } from "@abreast/engine";
 import { PERSON } from "@abreast/events-v3";
 import { oneLine, quotedFiles } from "@abreast/render";
 import { defineCommand } from "citty";
@@ -29,9 +29,9 @@ export default defineCommand({
       .map((name) => authorCalled(workspace.store.read(), caller, name));
     const choice = { worktree: workspace.checkout.worktree.name, ids: from.length > 0 ? from : undefined, paths };
 
-    const { rewrites, label } = operate(workspace, caller, (tx, access) => {
+    const { rewrites, label } = update(workspace, caller, (tx) => {
       const rewrites = planAssign(tx, caller?.id ?? PERSON, choice, to);
-      return { ...rewriting(access, rewrites), rewrites, label: oneLine(labelOf(tx.view, to)) };
+      return { update: { files: rewrites }, rewrites, label: oneLine(labelOf(tx.view, to)) };
     });
     if (rewrites.length === 0)
       throw new CliError(`There are no such changes to assign to ${label}.`, "See agents who PATH.");

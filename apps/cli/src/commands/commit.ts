@@ -173,7 +173,7 @@ function moveHeadTo({ workspace, caller }: Job, commit: PreparedCommit, chosen: 
           uncommitted.map(({ weave }) => weave),
         );
         isMoved = weaves !== undefined;
-        return storing(worktree.name, weaves ?? []);
+        return storing(worktree.name, weaves ?? [], "commit");
       },
     };
   });

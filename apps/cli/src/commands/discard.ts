@@ -1,5 +1,5 @@
 import { labelOf, planDiscard } from "@abreast/coord";
-import { CliError, choiceOf, operate, rewriting, unstage } from "@abreast/engine";
+import { CliError, choiceOf, unstage, update } from "@abreast/engine";
 import { messageOf, PERSON } from "@abreast/events-v3";
 import { commandOn, oneLine, quotedFiles, quotedPaths } from "@abreast/render";
 import { defineCommand } from "citty";
@@ -20,10 +20,10 @@ export default defineCommand({
     const workspace = openWorkspace();
     const caller = callerOf(workspace, context.args.session);
     const choice = choiceOf(workspace, caller, operandsOf(workspace, caller, commandLineOf(context)));
-    const { rewrites, spared, whose, access } = operate(workspace, caller, (tx, access) => {
+    const { rewrites, spared, whose, access } = update(workspace, caller, (tx, access) => {
       const plan = planDiscard(tx, caller?.id ?? PERSON, choice);
       const whose = choice.ids.map((id) => oneLine(labelOf(tx.view, id))).join(" and ");
-      return { ...plan, ...rewriting(access, plan.rewrites), whose, access };
+      return { ...plan, update: { files: plan.rewrites }, whose, access };
     });
 
     const kept = `The changes in ${quotedPaths(spared, 8)} are only inferred, or from an earlier conversation, and go only if you name their path.`;

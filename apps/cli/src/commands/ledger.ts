@@ -1,5 +1,5 @@
 import { oldestNeeded } from "@abreast/coord";
-import { openStore, requireCheckout, usageError } from "@abreast/engine";
+import { openStore, requireCheckout, usageError, verifyState } from "@abreast/engine";
 import type { Diagnostic } from "@abreast/events-v3";
 import { plural } from "@abreast/render";
 import { defineCommand } from "citty";
@@ -13,7 +13,7 @@ const verify = defineCommand({
   meta: { name: "verify", description: "Check every row, and change nothing" },
   args: { json: { type: "boolean", description: "Print JSON" } },
   run({ args }) {
-    const verification = openStore(requireCheckout()).verify();
+    const verification = verifyState(requireCheckout());
     const { events, ready_rows, intake_signals, diagnostics } = verification;
     if (diagnostics.length > 0) process.exitCode = 1;
     if (args.json) return printJson(verification);

@@ -112,7 +112,7 @@ function moveTo(workspace: Workspace, caller: Caller | undefined, from: string |
         const merged = ownersOf(files.flatMap(({ chosen }) => chosen)).filter((id) => !left.includes(id));
         const still = weaves.flatMap((weave) => (authorsOf(weave).length > 0 ? weave.path : []));
         carried = { carried: still, merged: partiesOf(tx, merged), renamed, unstaged };
-        return storing(worktree.name, weaves);
+        return storing(worktree.name, weaves, "pull");
       },
     };
   });

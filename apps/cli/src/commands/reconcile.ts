@@ -20,13 +20,13 @@ export default defineCommand({
     let recorded = 0;
     for (let some = recordSome(); some > 0; some = recordSome()) recorded += some;
 
-    const { ended, view } = publish(workspace, (tx) => {
+    const ended = publish(workspace, (tx) => {
       const ended = endDeadSessions(tx, Number.POSITIVE_INFINITY);
       snapshot(tx, { glance: "all" });
-      return { ended, view: tx.view };
+      return ended;
     });
     const { events } = store.drain(Date.now() + WAIT_MS);
-    tidy(checkout, view);
+    tidy(workspace);
     print(
       `Recorded ${plural(recorded, "signal")}, ended ${plural(ended, "session")}, drained ${plural(events, "event")}.`,
     );

@@ -12,19 +12,17 @@ import {
   type Weave,
   weaveOf,
 } from "@abreast/changes";
-import { PERSON, UNKNOWN } from "@abreast/events-v3";
+import { UNKNOWN } from "@abreast/events-v3";
 import { ABSENT, type Reading } from "../access.ts";
-import { reactivate } from "../calls.ts";
-import { changeOf, shareOf } from "../change.ts";
-import { fileFields, fileKey } from "../files.ts";
+import { fileKey } from "../files.ts";
+import type { Observation } from "../steps/damage.ts";
+import { recall } from "../steps/recall.ts";
+import { storeStep } from "../steps/store.ts";
 import type { Transaction } from "../transaction.ts";
 import type { Claim, FileRef } from "../view.ts";
 import { type Attribution, attribute, type Suspect } from "./attribution.ts";
-import { type Change, reportDamage } from "./damage.ts";
 import { applyWrites } from "./impact.ts";
-import { describeFile, headFor, recordOf, removalsOf } from "./records.ts";
-
-const MOST_PLACES = 5;
+import { headFor, recordOf } from "./records.ts";
 
 /** A file that is not as its claim says, or has changes and no claim. */
 export interface Outdated {
@@ -58,14 +56,14 @@ export function recordChanges(tx: Transaction, outdated: readonly Outdated[], su
     // Until git can say, the file as it is stands in for HEAD's.
     const base = bases.has(key) ? bases.get(key) : reading.version;
     const before =
-      recordOf(tx, file)?.weave ?? (claim ? wholeWeave(tx, file, claim, base, reading) : weaveOf(file.path, base));
+      recordOf(tx, file)?.weave ?? (claim ? wholeWeave(file, claim, base, reading) : weaveOf(file.path, base));
     // Lines that a session typed are its own, whoever had the same ones before.
-    const isTyped = by.suspect?.call.expected?.[file.path] !== undefined || by.how === "edit";
+    const isTyped = by.suspect?.call.action === "edit";
     const isSame = Bun.deepEquals(currentOf(before), reading.version);
-    const earlier =
-      isTyped || (isSame && !entry.baseMoved) ? [] : removalsOf(tx, file).map((removal) => removal.before);
-    const edit: Edit = { weave: before, next: reading.version, author: by.author, how: by.how, earlier };
-    const isRebase = bases.has(key) && !Bun.deepEquals(base, baseOf(before));
+    const plain: Edit = { weave: before, next: reading.version, author: by.author, how: by.how };
+    const mayBeBack = !isTyped && (!isSame || entry.baseMoved);
+    const edit = mayBeBack ? recall(tx, file, plain, bases.has(key) ? base : baseOf(before)) : plain;
+    const isRebase = bases.has(key) && !Bun.deepEquals(base, baseOf(edit.weave));
     const knowsBase =
       bases.has(key) || (recordOf(tx, file) !== undefined && claim?.head !== undefined && !entry.baseMoved);
     const head = knowsBase ? headFor(tx, file) : undefined;
@@ -79,7 +77,7 @@ export function recordChanges(tx: Transaction, outdated: readonly Outdated[], su
     const { file, reading, by, edit, base, isSame, head } = step;
     const result = results.get(step) ?? moveBase(edit, base);
     const isEdit = !isSame && !(step.isRebase && !authorsOf(result.weave).includes(by.author));
-    store(tx, { committed: [], ...result, file, reading, by, before: edit.weave, isEdit }, head, suspects);
+    storeStep(tx, { committed: [], ...result, file, reading, by, before: edit.weave, isEdit, head }, suspects);
   }
 }
 
@@ -101,10 +99,10 @@ function recordForeseenPart(tx: Transaction, entry: Pending, suspects: readonly 
   if (!hasLanded && !isTidied()) return entry;
 
   const content = Buffer.from(foreseen.version.text, "latin1");
-  const state = { stamp: "", digest: foreseen.digest, reflog: 0 };
+  const state = { stamp: "", digest: foreseen.digest };
   const part = { ...reading, state, version: foreseen.version, content };
   const head = tx.view.claims.get(file)?.head;
-  store(tx, { ...edited, committed: [], file, reading: part, by, before: weave, isEdit: true }, head, suspects);
+  storeStep(tx, { ...edited, committed: [], file, reading: part, by, before: weave, isEdit: true, head }, suspects);
   const others = suspects.filter((suspect) => suspect !== by.suspect);
   return { ...entry, by: hasLanded ? attribute(tx, file, reading.state.digest, others) : { ...by, how: "format" } };
 }
@@ -129,75 +127,22 @@ function newBases(tx: Transaction, pending: readonly Pending[]): Map<string, Ver
 }
 
 /** With no record, a file has one author as a whole. Where it had several, we do not know which. */
-function wholeWeave(tx: Transaction, file: FileRef, claim: Claim, base: Version | undefined, reading: Reading): Weave {
+function wholeWeave(file: FileRef, claim: Claim, base: Version | undefined, reading: Reading): Weave {
   const [share, ...others] = claim.shares;
   if (!share) return weaveOf(file.path, base);
   const author = others.every(({ id }) => id === share.id) && share.mark !== "uncertain" ? share.id : UNKNOWN;
   const { stamp, digest } = claim.state;
   const isAsLeft = stamp === reading.state.stamp || (digest !== undefined && digest === reading.state.digest);
-  const copy = isAsLeft || !digest ? undefined : tx.access.rescueCopy(file, digest);
-  const left = !isAsLeft && stamp === ABSENT ? undefined : (copy ?? reading.version);
+  const left = !isAsLeft && stamp === ABSENT ? undefined : reading.version;
   return record({ weave: weaveOf(file.path, base, { whole: true }), next: left, author, how: "edit" }).weave;
 }
 
 function moveBase(
   { weave, next, author, earlier }: Edit,
   base: Version | undefined,
-): Recorded & Pick<Change, "committed"> {
+): Recorded & Pick<Observation, "committed"> {
   const moved = rebase(weave, { base, working: next, author, earlier });
   const known = [author, ...authorsOf(weave)];
   const returned = authorsOf(moved.weave).filter((other) => !known.includes(other));
   return { ...moved, rewritten: [], returned, reformatted: false, lines: [] };
-}
-
-function store(tx: Transaction, change: Change, head: string | undefined, suspects: readonly Suspect[]): void {
-  const { file, reading, by, weave, isEdit } = change;
-  const claim = tx.view.claims.get(file);
-  if (!claim && authorsOf(weave).length === 0) return;
-  const { id, mark } = shareOf(by.author);
-  const isSessions = isEdit && id !== PERSON && id !== UNKNOWN;
-  const { turn } = changeOf(by.author);
-  const report = reportDamage(tx, change, suspects);
-
-  const fields = describeFile(tx, file, weave, reading.state, head);
-  const lines = isSessions ? change.lines.slice(0, MOST_PLACES) : undefined;
-  if (claim) {
-    const kind = !isEdit ? "none" : !isSessions ? "outside" : mark ? "script" : "edit";
-    const whole = isSessions && wroteAll(by, file) ? true : undefined;
-    tx.emitClaim(isSessions ? id : claim.holder, {
-      type: "claim.updated",
-      ...fields,
-      change: kind,
-      lines,
-      turn,
-      whole,
-    });
-  } else {
-    tx.emitClaim(isSessions ? id : PERSON, {
-      type: "claim.taken",
-      ...fields,
-      basis: isSessions ? "inferred" : "found",
-      lines,
-      turn,
-    });
-  }
-  report();
-
-  const reserver = claim?.reservation?.by;
-  if (reserver && reserver !== PERSON && fields.authors.length === 0 && change.committed.length > 0) {
-    tx.emitClaim(reserver, {
-      type: "claim.released",
-      ...fileFields(file),
-      holder: reserver,
-      reason: "clean",
-      kept: true,
-    });
-  }
-  if (isSessions) reactivate(tx, id);
-  if (fields.authors.length === 0 || !isEdit) return;
-  tx.saves.push({ kind: "copy", file, reading, ...(isSessions ? { reason: "held", owner: id } : { reason: "found" }) });
-}
-
-function wroteAll({ suspect }: Attribution, file: FileRef): boolean {
-  return suspect?.touches.some((touch) => touch.byTool && !touch.how && fileKey(touch.file) === fileKey(file)) ?? false;
 }

@@ -1,19 +1,19 @@
 import { authorsOf, reassign, sharesOf, type Weave, weaveOf } from "@abreast/changes";
 import { type FileState, type Share, UNKNOWN } from "@abreast/events-v3";
-import type { AuthorRecord, Removal } from "../access.ts";
-import { type ChangeId, changeOf, heirOf, settledChange, shareOf } from "../change.ts";
-import { fileFields, fileKey } from "../files.ts";
+import { type ChangeId, changeOf, heirOf, shareOf } from "../change.ts";
+import { fileFields } from "../files.ts";
+import { addStep, latestStepId, type NewStep, weaveIn } from "../steps/step.ts";
 import type { Transaction } from "../transaction.ts";
 import type { FileRef } from "../view.ts";
 
-const MOST_VERSIONS = 200;
 const MOST_TURNS_SHOWN = 4;
 
-/** Undefined when the file has no claim, or its record is missing or damaged. */
-export function recordOf(tx: Transaction, file: FileRef): AuthorRecord | undefined {
-  const id = tx.view.claims.get(file)?.record;
-  if (id && !tx.records.has(id)) tx.records.set(id, tx.access.record(id));
-  return id ? tx.records.get(id) : undefined;
+/** Undefined when the file has no claim, or its step is damaged. */
+export function recordOf(tx: Transaction, file: FileRef): { weave: Weave } | undefined {
+  const step = tx.view.claims.get(file)?.step;
+  const weave = weaveIn(tx, step);
+  if (step && !weave && !tx.view.migration.isDue) tx.access.noteDamagedStep(file);
+  return weave && { weave };
 }
 
 /** The file's weave. With no claim, and its claims up to date, it is as HEAD has it. */
@@ -26,67 +26,37 @@ export function describeAsIs(tx: Transaction, file: FileRef) {
   const { view, access } = tx;
   const claim = view.claims.get(file);
   if (claim) {
-    const { state, shares, record, head, repository } = claim;
-    return { ...fileFields(file), state, authors: shares, record, head, repository };
+    const { state, shares, step, head, repository } = claim;
+    return { ...fileFields(file), state, authors: shares, step, head, repository };
   }
-  const { version, state } = access.read(file);
+  const reading = access.read(file);
   // Where git cannot say that the file is clean, a later refresh asks what HEAD has.
   const head = access.statuses([file])(file) === "unknown" ? undefined : headFor(tx, file);
-  return describeFile(tx, file, weaveOf(file.path, version), state, head);
+  return describeFile(
+    tx,
+    file,
+    { weave: weaveOf(file.path, reading.version), reading, cause: "found" },
+    reading.state,
+    head,
+  );
 }
 
 export function headFor({ access }: Transaction, file: FileRef): string | undefined {
   return access.headOf({ worktree: file.worktree, repository: access.repositoryOf(file) });
 }
 
-export function wasVersion(tx: Transaction, file: FileRef, digest: string | undefined): boolean {
-  return digest !== undefined && (recordOf(tx, file)?.versions.includes(digest.slice(0, 8)) ?? false);
-}
-
-/** Stores a file's new record, and gives the fields by which a claim event describes it. */
-export function describeFile(tx: Transaction, file: FileRef, weave: Weave, state: FileState, head: string | undefined) {
-  const known = recordOf(tx, file)?.versions ?? [];
-  const versions = [...new Set([...known, ...(state.digest ? [state.digest.slice(0, 8)] : [])])].slice(-MOST_VERSIONS);
-  const record: AuthorRecord = { weave: withHeirs(tx, weave), versions };
-  const json = JSON.stringify(record);
-  const id = recordId(json);
-  tx.records.set(id, record);
-  tx.saves.push({ kind: "record", id, json });
-  const repository = tx.access.repositoryOf(file);
-  return { ...fileFields(file), state, authors: sharesIn(tx, file, record.weave), record: id, head, repository };
-}
-
-/** A record is named by its content, so a damaged one is known for what it is. */
-export function recordId(json: string): string {
-  return Bun.hash(json).toString(36);
-}
-
-export function keepRemoval(tx: Transaction, removal: Omit<Removal, "id" | "at">): void {
-  const id = recordId(JSON.stringify([removal.before, removal.after]));
-  const { file, digest, reason, authors } = removal;
-  tx.saves.push({ kind: "removal", removal: { ...removal, id, at: tx.now } });
-  if (digest && (reason === "lost" || reason === "discarded"))
-    tx.saves.push({ kind: "label", file, digest, reason, owner: authors[0] });
-}
-
-export function markUndone(tx: Transaction, removal: Removal): void {
-  const { file, digest } = removal;
-  tx.saves.push({ kind: "removal", removal: { ...removal, reason: "undone" } });
-  if (digest) tx.saves.push({ kind: "label", file, digest, reason: "held" });
-}
-
-/** Newest first, with those that this transaction has made or changed. */
-export function removalsOf(tx: Transaction, file: FileRef): Removal[] {
-  const fresh = tx.saves.flatMap((save) =>
-    save.kind === "removal" && fileKey(save.removal.file) === fileKey(file) ? save.removal : [],
-  );
-  const latest = new Map([...tx.access.removals(file).toReversed(), ...fresh].map((removal) => [removal.id, removal]));
-  return [...latest.values()].reverse();
-}
-
-function withHeirs({ view }: Transaction, weave: Weave): Weave {
-  const hasPassed = authorsOf(weave).some((author) => settledChange(view, author) !== author);
-  return hasPassed ? reassign(weave, (author) => settledChange(view, author)) : weave;
+/** Adds a file's new step, and gives the fields by which a claim event describes it. */
+export function describeFile(
+  tx: Transaction,
+  file: FileRef,
+  next: NewStep,
+  state: FileState,
+  head: string | undefined,
+  { isUncertain = !recordOf(tx, file) } = {},
+) {
+  const step = addStep(tx, latestStepId(tx.view, file), next);
+  const authors = sharesIn(tx, file, weaveIn(tx, step) ?? next.weave, isUncertain);
+  return { ...fileFields(file), state, authors, step, head, repository: tx.access.repositoryOf(file) };
 }
 
 /** Each share's lines in a weave. A line that its author rewrote in a later turn counts once. */
@@ -100,15 +70,15 @@ export function sharesBy(weave: Weave) {
   }));
 }
 
-function sharesIn(tx: Transaction, file: FileRef, weave: Weave): Share[] {
+function sharesIn(tx: Transaction, file: FileRef, weave: Weave, isUncertain: boolean): Share[] {
   const shares = sharesBy(weave).map(({ share, changes, added, removed }): Share => {
     const turns = [...new Set(changes.flatMap((id) => changeOf(id).turn ?? []))].sort().slice(-MOST_TURNS_SHOWN);
     return { ...share, added, removed, turns: turns.length > 0 ? turns : undefined };
   });
   if (!shares.some(({ id }) => id === UNKNOWN)) return shares;
-  // With the record gone, nobody knows whose lines are whose. All who had some are still guarded.
+  // With the step gone, nobody knows whose lines are whose. All who had some are still guarded.
   const before = tx.view.claims.get(file)?.shares ?? [];
-  const possible = recordOf(tx, file) ? before.filter(({ mark }) => mark === "uncertain") : before;
+  const possible = isUncertain ? before : before.filter(({ mark }) => mark === "uncertain");
   const ids = new Set(possible.map(({ id }) => heirOf(tx.view, id)).filter((id) => id !== UNKNOWN));
   return [...shares, ...[...ids].map((id): Share => ({ id, mark: "uncertain", added: 0, removed: 0 }))];
 }

@@ -3,6 +3,8 @@ import { ABSENT } from "../access.ts";
 import { writes } from "../calls.ts";
 import { distinct, fileFields, fileKey, type Holding } from "../files.ts";
 import { isOpaque, lineage } from "../session.ts";
+import { awaitedBy, awaitsReturn, noteDroppedStashes } from "../steps/drops.ts";
+import { reviewIgnored } from "../steps/ignored.ts";
 import type { ClosedCall, Transaction } from "../transaction.ts";
 import { updateOf } from "../updates.ts";
 import type { FileRef } from "../view.ts";
@@ -15,7 +17,6 @@ import { recordOf } from "./records.ts";
 const MOST_NEW_CLAIMS = 1000;
 const MOST_OF_PERSON = 500;
 const MOST_NAMED = 100;
-const LOSS_KEPT_MS = 14 * 24 * 60 * 60 * 1000;
 
 /** How far to look. The files of the calls that have just closed are always looked at. */
 export interface Scope {
@@ -63,7 +64,7 @@ export function snapshot(tx: Transaction, scope: Scope): { crowded: boolean } {
   const listed = [...worktrees].flatMap((worktree) => access.uncommitted(worktree));
   for (const holding of worktrees.size > 0 ? view.claims.list() : []) {
     const { file, claim } = holding;
-    if (worktrees.has(file.worktree) && (!claim.record || hasChanged(holding))) add(file, { urgent: true });
+    if (worktrees.has(file.worktree) && (!claim.step || hasChanged(holding))) add(file, { urgent: true });
   }
   const { found, crowded } = unclaimedOf(tx, asked, listed, closed, !scope.hurried);
   for (const file of found) add(file, { urgent: true });
@@ -81,7 +82,8 @@ export function snapshot(tx: Transaction, scope: Scope): { crowded: boolean } {
     tx.emit(PERSON, { type: "base.moved", worktree: worktree || undefined, from, to });
   }
 
-  keepIgnored(tx, closed);
+  reviewIgnored(tx, closed);
+  if (scope.glance === "all") noteDroppedStashes(tx);
   const files = [...asked, ...[...glanced, ...outdated.values()].map(({ file }) => file)];
   for (const file of files) freeIfEmpty(tx, file, outdated.has(fileKey(file)) ? "clean" : "unused");
   return { crowded };
@@ -90,7 +92,7 @@ export function snapshot(tx: Transaction, scope: Scope): { crowded: boolean } {
 function glancedAt({ view }: Transaction, glance: Scope["glance"]): Holding[] {
   if (typeof glance !== "object") return glance === "all" ? view.claims.list() : [];
   // A parent's hooks are silent while its subagent runs.
-  return view.claims.of(lineage(view, glance.session));
+  return [...view.claims.of(lineage(view, glance.session)), ...awaitedBy(view, glance.session)];
 }
 
 function filesOf({ call }: ClosedCall): FileRef[] {
@@ -146,30 +148,20 @@ function headMoves({
   );
 }
 
-/** An ignored file has no author, but what an edit tool wrote there is still somebody's work. */
-function keepIgnored(tx: Transaction, closed: readonly ClosedCall[]): void {
-  for (const { session, call, outcome, touches } of closed) {
-    if (call.action !== "edit" || outcome !== "succeeded") continue;
-    for (const { file } of touches.filter((touch) => !writes(call, touch.file)))
-      tx.saves.push({ kind: "copy", file, reason: "held", owner: session, reading: tx.access.read(file) });
-  }
-}
-
 export function freeIfEmpty(tx: Transaction, file: FileRef, reason: "clean" | "unused"): void {
-  const { view, now } = tx;
+  const { view } = tx;
   const claim = view.claims.get(file);
   if (!claim || claim.shares.length > 0 || reserverOf(tx, claim)) return;
   if (Object.values(view.sessions).some(({ calls }) => calls.some((call) => writes(call, file)))) return;
-  const { holder, lost, pending, state, record, head, repository } = claim;
-  if (!lost || now - lost.at > LOSS_KEPT_MS)
-    tx.emitClaim(holder, { type: "claim.released", ...fileFields(file), holder, reason });
+  const { holder, pending, state, step, head, repository } = claim;
+  if (!awaitsReturn(tx, file)) tx.emitClaim(holder, { type: "claim.released", ...fileFields(file), holder, reason });
   else if (pending)
     tx.emitClaim(holder, {
       type: "claim.updated",
       ...fileFields(file),
       state,
       authors: [],
-      record,
+      step,
       head,
       repository,
       change: "none",

@@ -1,98 +1,117 @@
-import { authorsOf, currentOf, type Weave } from "@abreast/changes";
-import { PERSON } from "@abreast/events-v3";
-import { writersOf } from "../calls.ts";
+import { authorsOf, baseOf, currentOf, isSameVersion, ownerOf, type Weave } from "@abreast/changes";
+import { type ChangeId, heirOf } from "../change.ts";
 import { fileFields } from "../files.ts";
-import { Rejected } from "../rejection.ts";
+import { isFamily } from "../session.ts";
+import { type Damage, type Disturbance, heirsOf } from "../steps/damage.ts";
+import { reportDamage } from "../steps/drops.ts";
+import { keepIgnored } from "../steps/ignored.ts";
+import { type Command, keepStep, type NewStep, nameIn } from "../steps/step.ts";
 import type { Transaction } from "../transaction.ts";
-import type { Call, FileRef } from "../view.ts";
-import { conflictsOf, type Finding } from "./judge.ts";
-import { describeFile, headFor, keepRemoval, markUndone, removalsOf } from "./records.ts";
-import { freeIfEmpty, snapshot } from "./refresh.ts";
+import type { FileRef } from "../view.ts";
+import { describeFile, headFor, recordOf } from "./records.ts";
+import { freeIfEmpty } from "./refresh.ts";
 
 /** A file's new weave, made by one of our own commands. It is plain data, since a sandbox has to send it to a hook. */
 export interface Rewrite {
   file: FileRef;
   weave: Weave;
-  /** Whose changes it takes out, and what it takes to put them back. */
-  discards?: { authors: string[]; before: Weave; digest?: string };
-  /** The removals that it undoes, which may be another worktree's. */
-  undoes?: { file: FileRef; id: string }[];
+  cause: Command;
+  /** The changes that a discard or an undo takes out. They are listed, and their owners are told. */
+  dropped?: ChangeId[];
+  /** The listed drops that it brings back, which may be another worktree's. */
+  undoes?: { file: FileRef; drop: string }[];
+  /** Git ignores the file, so it gets no claim. */
+  isIgnored?: true;
+  /** The file before, where its last step may not have that. `content` is in base 64, for a binary or large one. */
+  replaced?: { weave: Weave; content?: string; permissions: number };
 }
 
-/** Throws if a peer's call is writing one of the files. */
-export function requireNoWriters(tx: Transaction, actor: string, files: readonly FileRef[]): void {
-  const findings = files.flatMap((file) =>
-    writersOf(tx.view, file, tx.now)
-      .filter((id) => id !== actor)
-      .map((id): Finding => ({ id, ruling: "busy", reason: "busy", rule: "write", file })),
-  );
-  if (findings.length > 0) throw new Rejected({ why: "held", conflicts: conflictsOf(tx, findings) });
+/** Adds the file as it is now, for when this transaction's steps will not be stored, as in a sandbox. */
+export function withReplaced(tx: Transaction, rewrite: Rewrite, weave = recordOf(tx, rewrite.file)?.weave): Rewrite {
+  if (!weave || rewrite.replaced) return rewrite;
+  const { version, content, permissions } = tx.access.read(rewrite.file);
+  const bytes = version && nameIn(version) ? content?.toString("base64") : undefined;
+  return { ...rewrite, replaced: { weave, content: bytes, permissions } };
 }
 
 /** Records files that a command of ours has just written, so that the change is not taken for damage. */
 export function storeRewrites(tx: Transaction, actor: string, rewrites: readonly Rewrite[]): void {
   for (const rewrite of rewrites) {
-    const { file, weave, discards, undoes = [] } = rewrite;
-    storeWeave(tx, actor, file, weave);
-    if (discards) {
-      keepRemoval(tx, { ...discards, file, reason: "discarded", by: actor, after: weave });
-      for (const victim of discards.authors.filter((id) => id !== actor && tx.view.sessions[id])) {
-        const what = { how: "discarded", by: actor, meant: true, restorable: true, digest: discards.digest } as const;
-        tx.emit(victim, { type: "work.disturbed", ...fileFields(file), ...what });
-      }
-    }
+    const { file, weave, cause, undoes = [] } = rewrite;
+    const before = keepReplaced(tx, rewrite);
+    const dropped = before && droppedBy(tx, rewrite, before);
+    const reading = tx.access.read(file);
+    // If the file has changed again already, the next snapshot records that.
+    const isAsWritten = isSameVersion(currentOf(weave), reading.version);
+    const next: NewStep = {
+      weave,
+      cause,
+      by: actor,
+      reading: isAsWritten ? reading : undefined,
+      dropped: dropped && { ...dropped, from: before },
+    };
+    const step = storeWeave(tx, actor, rewrite, next, isAsWritten ? reading.state : { stamp: "" });
+    if (step) reportDamage(tx, file, step, { dropped, disturbances: victimsOf(tx, actor, cause, dropped) });
     for (const undone of undoes) {
-      const removal = removalsOf(tx, undone.file).find(({ id }) => id === undone.id);
-      if (removal) markUndone(tx, removal);
-      tx.emit(actor, { type: "work.restored", ...fileFields(undone.file), digest: removal?.digest ?? "" });
+      tx.emit(actor, { type: "work.restored", ...fileFields(undone.file), drop: undone.drop });
       freeIfEmpty(tx, undone.file, "clean");
     }
     freeIfEmpty(tx, file, "clean");
   }
 }
 
-/** Records files that were written back whole from rescue copies. What has no earlier author is the copy's owner's. */
-export function copiesRestored(
-  tx: Transaction,
-  actor: string,
-  copies: readonly { file: FileRef; digest: string; owner?: string }[],
-): void {
-  for (const { file, owner = PERSON } of copies) {
-    const { worktree, path } = file;
-    const call: Call = {
-      event: "",
-      id: "",
-      tool: "restore",
-      action: "shell",
-      startedAt: tx.now,
-      worktree,
-      paths: [path],
-      confirmed: true,
-    };
-    tx.closedCalls.push({ session: owner, call, outcome: "succeeded", touches: [] });
-  }
-  snapshot(tx, {});
-  for (const { file, digest } of copies) {
-    tx.emit(actor, { type: "work.restored", ...fileFields(file), digest });
-    freeIfEmpty(tx, file, "clean");
-  }
+/** Gives the weave that the rewrite was planned on, and stores it if it came along. */
+function keepReplaced(tx: Transaction, { file, replaced }: Rewrite): Weave | undefined {
+  if (!replaced) return recordOf(tx, file)?.weave;
+  const content = replaced.content === undefined ? undefined : Buffer.from(replaced.content, "base64");
+  keepStep(tx, file, { weave: replaced.weave, cause: "found", reading: { ...replaced, content, state: {} } });
+  return replaced.weave;
 }
 
-function storeWeave(tx: Transaction, actor: string, file: FileRef, weave: Weave): void {
+function droppedBy(tx: Transaction, { cause, dropped = [], weave }: Rewrite, before: Weave): Damage["dropped"] {
+  if (dropped.length > 0) return { kind: "discarded", owners: heirsOf(tx, dropped) };
+  if (cause === "restore") {
+    const owners = displaced(tx, before, weave);
+    // Even with nobody's lines gone, so that a second restore does not go further back.
+    return { kind: owners.length > 0 ? "displaced" : "revised", owners };
+  }
+  const hasLanded = authorsOf(before).length > 0 && !isSameVersion(baseOf(before), baseOf(weave));
+  return hasLanded ? { kind: "committed", owners: heirsOf(tx, authorsOf(before)) } : undefined;
+}
+
+/** Those who have added or removed a line in one weave, and have not in the next. */
+function displaced({ view }: Transaction, before: Weave, after: Weave): string[] {
+  const marksIn = ({ runs }: Weave): [string, string][] =>
+    runs.flatMap(({ text, by, gone }) =>
+      [by, gone].flatMap((change, role) => {
+        const owner = change && heirOf(view, ownerOf(change));
+        return owner ? text.split("\n").map((line): [string, string] => [`${role} ${owner} ${line}`, owner]) : [];
+      }),
+    );
+  const left = new Map(marksIn(after));
+  return [...new Set(marksIn(before).flatMap(([mark, owner]) => (left.has(mark) ? [] : owner)))];
+}
+
+function victimsOf({ view }: Transaction, actor: string, cause: Command, dropped: Damage["dropped"]): Disturbance[] {
+  if (dropped?.kind !== "discarded" && dropped?.kind !== "displaced") return [];
+  const how = cause === "restore" ? "displaced" : cause === "undo" ? "undone" : "discarded";
+  return dropped.owners
+    .filter((id) => view.sessions[id] && id !== actor && !(view.sessions[id].ended && isFamily(view, id, actor)))
+    .map((victim) => ({ victim, how, by: actor, meant: true }));
+}
+
+function storeWeave(
+  tx: Transaction,
+  actor: string,
+  { file, isIgnored }: Rewrite,
+  next: NewStep,
+  state: { stamp: string; digest?: string },
+): string | undefined {
   const claim = tx.view.claims.get(file);
-  if (!claim && authorsOf(weave).length === 0) return;
-  const reading = tx.access.read(file);
-  // If the file has changed again already, the next refresh records that.
-  const isAsWritten = Bun.deepEquals(currentOf(weave), reading.version);
-  const fields = describeFile(
-    tx,
-    file,
-    weave,
-    isAsWritten ? reading.state : { stamp: "", reflog: 0 },
-    headFor(tx, file),
-  );
+  if (isIgnored && !claim) return keepIgnored(tx, file, next, { state });
+  if (!claim && authorsOf(next.weave).length === 0 && !next.dropped) return undefined;
+  const fields = describeFile(tx, file, next, state, headFor(tx, file));
   if (claim) tx.emitClaim(actor, { type: "claim.updated", ...fields, change: "none" });
   else tx.emitClaim(actor, { type: "claim.taken", ...fields, basis: "returned" });
-  const [share] = fields.authors;
-  if (share && isAsWritten) tx.saves.push({ kind: "copy", file, reading, reason: "held", owner: share.id });
+  return fields.step;
 }

@@ -31,7 +31,7 @@ export function postNotices(view: View, event: Event): void {
     case "work.restored":
       // A loss that has healed is no news, to its victim or to whoever caused it.
       for (const session of Object.values(view.sessions))
-        withdraw(session, event.path, ["disturbed", "disturbed_peer"]);
+        session.inbox = session.inbox.filter((notice) => !tellsOfDrop(notice, event));
       break;
     case "guard.noticed":
       for (const { holder, presence, paths, ...what } of event.conflicts) {
@@ -78,16 +78,22 @@ export function markShown(view: View, session: Session, event: EventOf<"news.sho
 }
 
 function tellOfDisturbance(view: View, event: EventOf<"work.disturbed">): void {
-  const { id, instance_id: victim, path, how, by, restorable } = event;
+  const { id, instance_id: victim, path, how, by, restorable, drop, stashed } = event;
   const isPeer = by !== undefined && ![victim, PERSON, UNKNOWN].includes(by);
   const other = by === undefined ? "outside" : by === victim ? "self" : by === PERSON ? "person" : "unknown";
   const cause = isPeer ? ({ is: "peer", label: labelOf(view, by) } as const) : ({ is: other } as const);
   // What happened says more than what was about to.
   withdraw(view.sessions[victim], path, ["confirmed", "stale_read"]);
-  post(view, victim, { id, kind: "disturbed", path, how, cause, restorable });
+  post(view, victim, { id, kind: "disturbed", path, how, cause, restorable, drop, stashed });
   if (isPeer && !event.meant) {
-    post(view, by, { id, kind: "disturbed_peer", path, how, holder: labelOf(view, victim), restorable });
+    post(view, by, { id, kind: "disturbed_peer", path, how, holder: labelOf(view, victim), restorable, drop, stashed });
   }
+}
+
+/** A notice from before the migration names no drop, and is taken to be of any in its file. */
+function tellsOfDrop(notice: Notice, { path, drop }: EventOf<"work.restored">): boolean {
+  if ((notice.kind !== "disturbed" && notice.kind !== "disturbed_peer") || notice.path !== path) return false;
+  return notice.drop ? notice.drop === drop : notice.restorable;
 }
 
 /** Takes back news of a file that has not been told yet, and is no longer true. */

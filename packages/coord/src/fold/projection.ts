@@ -1,10 +1,12 @@
 import type { Event, Projection } from "@abreast/events-v3";
 import { branchChanged } from "../branches.ts";
 import { type ClaimGroup, ClaimTable } from "../claim-table.ts";
+import { FileTable } from "../file-table.ts";
 import { holdersOf } from "../files.ts";
 import type { Session, View } from "../view.ts";
 import { pushBounded, setBounded } from "./bounded.ts";
 import { applyClaim } from "./claims.ts";
+import { upgraded } from "./format-3.ts";
 import { applyToHazards } from "./hazards.ts";
 import { markShown, postNotices } from "./notices.ts";
 import { noteReads } from "./reads.ts";
@@ -24,17 +26,22 @@ import {
   turnStarted,
   writeRefused,
 } from "./sessions.ts";
+import { applyToSteps } from "./steps.ts";
 
 const MOST_STASHES = 64;
 const MOST_CONFIRMABLE = 16;
 const MOST_REMARKS = 200;
 
 /** The view as a fold of events. Raise `version` with any change to the fold: it voids the stored snapshots. */
-export const projection: Projection<View, Omit<View, "claims"> & { groups: ClaimGroup[] }> = {
+export const projection: Projection<View, Omit<View, "claims" | "lastSteps" | "drops"> & { groups: ClaimGroup[] }> = {
   version: 10,
   initial: () => ({
     sessions: {},
     claims: new ClaimTable(),
+    lastSteps: new FileTable(),
+    drops: new FileTable(),
+    ignored: {},
+    migration: { isDue: false, at: 0 },
     freed: {},
     waits: [],
     stashes: {},
@@ -45,11 +52,16 @@ export const projection: Projection<View, Omit<View, "claims"> & { groups: Claim
     heardFrom: {},
   }),
   apply,
-  pack({ claims, ...rest }) {
+  pack({ claims, lastSteps, drops, ...rest }) {
     const { groups, parts } = claims.pack();
-    return { json: { ...rest, groups }, parts };
+    return { json: { ...rest, groups }, parts: [lastSteps.pack(), drops.pack(), ...parts] };
   },
-  unpack: ({ groups, ...rest }, parts) => ({ ...rest, claims: new ClaimTable(groups, parts) }),
+  unpack: ({ groups, ...rest }, [lastSteps, drops, ...parts]) => ({
+    ...rest,
+    lastSteps: new FileTable(lastSteps),
+    drops: new FileTable(drops),
+    claims: new ClaimTable(groups, parts),
+  }),
 };
 
 /** The time before which no event bears on a session that has not ended, a claim or an applied branch. */
@@ -60,7 +72,9 @@ export function oldestNeeded(view: View): number {
   return needed.reduce((oldest, session) => Math.min(oldest, session.firstSeenAt), branches);
 }
 
-function apply(view: View, event: Event): void {
+function apply(view: View, stored: Event): void {
+  const event = upgraded(view, stored);
+  if (!event) return;
   const at = Date.parse(event.time);
   postNotices(view, event);
   applyToHazards(view, event, at);
@@ -70,14 +84,20 @@ function apply(view: View, event: Event): void {
       sessionStarted(view, event, at);
       break;
     case "claim.taken":
-    case "claim.joined":
-    case "claim.left":
     case "claim.updated":
     case "claim.released":
     case "base.moved":
-    case "work.disturbed":
+      applyClaim(view, event);
+      break;
+    case "step.kept":
+    case "steps.collected":
+    case "work.dropped":
     case "work.restored":
-      applyClaim(view, event, at);
+    case "stash.dropped":
+      applyToSteps(view, event, at);
+      break;
+    case "state.migrated":
+      view.migration = { isDue: false, at };
       break;
     case "branch.changed":
       branchChanged(view, event, at);

@@ -69,6 +69,8 @@ function forgetOldSessions(view: View): void {
   const ended = Object.values(view.sessions).filter((session) => session.ended);
   if (ended.length <= MOST_ENDED) return;
   const holders = view.claims.parties();
+  for (const [, drops] of view.drops.list())
+    for (const owner of drops.flatMap(({ owners }) => owners)) holders.add(owner);
   const worth = (session: Session): number => (session.parent ? 0 : (session.ended?.at ?? 0));
   const spare = ended.filter((session) => !holders.has(session.id)).sort((a, b) => worth(a) - worth(b));
   for (const session of spare.slice(0, -MOST_ENDED)) delete view.sessions[session.id];

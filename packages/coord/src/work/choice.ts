@@ -15,6 +15,7 @@ import { type Party, partyOf, presenceOf } from "../claims/authors.ts";
 import { recordOf } from "../claims/records.ts";
 import { snapshot } from "../claims/refresh.ts";
 import type { Rewrite } from "../claims/rewrites.ts";
+import { withReplaced } from "../claims/rewrites.ts";
 import { endDeadPeers } from "../reconciler.ts";
 import { Rejected } from "../rejection.ts";
 import type { Transaction } from "../transaction.ts";
@@ -131,8 +132,7 @@ export function planDiscard(tx: Transaction, actor: string, choice: Choice): { r
       ];
       throw new Rejected({ why: "depends", action: "discard", path: file.path, dependents, needed });
     }
-    const digest = tx.view.claims.get(file)?.state.digest;
-    return [{ file, weave: left.weave, discards: { authors: ownersOf(going), before: weave, digest } }];
+    return [withReplaced(tx, { file, weave: left.weave, cause: "discard", dropped: going })];
   });
   return { rewrites, spared };
 }
@@ -146,6 +146,7 @@ export function planAssign(tx: Transaction, actor: string, choice: Choice, to: s
   requirePermission(tx, actor, "assign", ownersOf(moving));
   return files.map(({ file, weave, chosen }) => ({
     file,
+    cause: "assign",
     weave: reassign(weave, (author) => (chosen.includes(author) ? given(author) : author)),
   }));
 }

@@ -1,6 +1,7 @@
-import { isPresent, presenceOf } from "../claims/authors.ts";
-import { holdersOf } from "../files.ts";
+import { isPresent, presenceOf, type Situation } from "../claims/authors.ts";
+import { fileKey, holdersOf } from "../files.ts";
 import { labelOf } from "../session.ts";
+import { allListed } from "../steps/drops.ts";
 import type { FileRef, Session, View } from "../view.ts";
 import { awaitedBy, type Queue } from "../waits.ts";
 
@@ -72,15 +73,14 @@ export function obstaclesOf(queue: Queue, { id, refused, ended, lifecycle }: Ses
 }
 
 /** The losses that `agents restore` can still undo, newest first. */
-export function lossesOf(view: View): Loss[] {
-  return view.claims
-    .list()
-    .flatMap(({ file, claim: { lost } }) => (lost ? { ...file, ...lost } : []))
-    .sort((a, b) => b.at - a.at)
-    .map(({ path, worktree, authors, at }) => ({
+export function lossesOf(situation: Situation): Loss[] {
+  const lost = allListed(situation).filter(({ kind }) => kind === "lost");
+  return [...Map.groupBy(lost, ({ file }) => fileKey(file)).values()].flatMap((drops) =>
+    drops.slice(0, 1).map(({ file: { path, worktree }, at }) => ({
       path,
       worktree: worktree || null,
-      authors: authors.map((id) => labelOf(view, id)),
+      authors: [...new Set(drops.flatMap(({ owners }) => owners))].map((id) => labelOf(situation.view, id)),
       time: new Date(at).toISOString(),
-    }));
+    })),
+  );
 }

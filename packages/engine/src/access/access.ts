@@ -1,18 +1,22 @@
-import type { Version } from "@abreast/changes";
-import type { CheckoutAccess, FileRef, History, Save } from "@abreast/coord";
+import {
+  type CheckoutAccess,
+  type FileRef,
+  type History,
+  keptContent,
+  keptPermissions,
+  type Transaction,
+} from "@abreast/coord";
 import type { Origin } from "@abreast/events-v3";
 import { mayBeRunning, messageOf, originOf } from "@abreast/events-v3";
 import type { Checkout } from "@abreast/git";
 import { branchOf, type Remember, stampOf, stashCommits, statOf } from "@abreast/git";
 import * as v from "valibot";
-import { AuthorRecords } from "../authors/records.ts";
-import { Removals } from "../authors/removals.ts";
 import { Cache } from "../cache.ts";
 import { historyOf } from "../history.ts";
-import { contentOfCopy, copiesOf } from "../rescue/copies.ts";
 import { openUpdates } from "../update/journal.ts";
 import { Repositories } from "./repositories.ts";
-import { modeOf, versionOf, WorkingFiles } from "./working-files.ts";
+import { Stashes } from "./stashes.ts";
+import { versionOf, WorkingFiles } from "./working-files.ts";
 
 type Question<Name extends keyof CheckoutAccess> = CheckoutAccess[Name];
 
@@ -28,6 +32,9 @@ export class Access implements CheckoutAccess {
   readonly files: WorkingFiles;
   readonly git: Repositories;
   readonly history: History;
+  /** The latest decision that was begun with it, whose steps have the earlier versions of files. */
+  decision: Transaction | undefined;
+  private readonly stash: Stashes;
   private knownOrigin: Origin | undefined;
 
   /** When `readOnly`, it leaves nothing in the cache. */
@@ -38,6 +45,7 @@ export class Access implements CheckoutAccess {
     const onFailure = (problem: string): void => void this.problems.add(problem);
     this.files = new WorkingFiles(checkout, onFailure);
     this.git = new Repositories(checkout, this.files, this.remember, onFailure);
+    this.stash = new Stashes(this.files, this.stashes, (commit, file) => this.git.versionsIn(commit, [file])[0]?.[1]);
     this.history = historyOf(checkout);
   }
 
@@ -55,9 +63,8 @@ export class Access implements CheckoutAccess {
   headVersions: Question<"headVersions"> = (files) => this.git.headVersions(files);
   committedVersions: Question<"committedVersions"> = (file, base) => this.git.committedVersions(file, base);
   stashes: Question<"stashes"> = () => stashCommits(this.checkout, this.remember);
-  record: Question<"record"> = (id) => new AuthorRecords(this.checkout).read(id);
-  removals: Question<"removals"> = (file) => new Removals(this.checkout).of(file);
-  filesWithRemovals: Question<"filesWithRemovals"> = () => new Removals(this.checkout).files();
+  stashedVersions: Question<"stashedVersions"> = (file, since) => this.stash.versionsOf(file, since);
+  hasStash: Question<"hasStash"> = (worktree, commit) => this.stash.all(worktree).includes(commit);
   updates: Question<"updates"> = () => openUpdates(this.checkout, this.ownUpdates);
   mayBeRunning = mayBeRunning;
 
@@ -66,10 +73,20 @@ export class Access implements CheckoutAccess {
     return this.knownOrigin;
   }
 
-  rescueCopy(file: FileRef, digest: string): Version | undefined {
-    const copy = copiesOf(this.checkout).find(file, digest);
-    const content = copy && contentOfCopy(copy);
-    return content && versionOf(content, modeOf(copy.mode)).version;
+  noteDamagedStep({ path }: FileRef): void {
+    this.problems.add(
+      `the step that says who wrote which line of ${JSON.stringify(path)} is damaged, so the file now has one author as a whole. Its contents are safe`,
+    );
+  }
+
+  /** The bytes of a binary or large version that the file has had. */
+  keptContent(file: FileRef, digest: string): Buffer | undefined {
+    return this.decision && keptContent(this.decision, file, digest);
+  }
+
+  /** Those that the file had when it last existed. */
+  keptPermissions(file: FileRef): number | undefined {
+    return this.decision && keptPermissions(this.decision, file);
   }
 
   branch({ mayAskGit }: { mayAskGit: boolean }): string | undefined {
@@ -77,28 +94,11 @@ export class Access implements CheckoutAccess {
     return branch === "" ? "a detached commit" : branch;
   }
 
-  /** A decision stands without what could not be saved: its files then have one author as a whole, or no copy. */
-  save(saves: readonly Save[]): void {
-    for (const save of saves) this.tryTo(() => this.write(save));
-  }
-
-  private write(save: Save): void {
-    const copies = copiesOf(this.checkout);
-    if (save.kind === "record") new AuthorRecords(this.checkout).write(save.id, save.json);
-    else if (save.kind === "removal") new Removals(this.checkout).keep(save.removal);
-    else if (save.kind === "label") copies.relabel(save.file, save.digest, save.reason, save.owner);
-    else {
-      const { file, reason, owner, reading } = save;
-      const { content, state, permissions: mode } = reading;
-      if (content && state.digest) copies.save({ file, reason, owner, mode }, content, state.digest);
-    }
-  }
-
   private tryTo(write: () => void): void {
     try {
       write();
     } catch (error) {
-      this.problems.add(`a record, a rescue copy or a cache could not be written: ${messageOf(error)}`);
+      this.problems.add(`a cache could not be written: ${messageOf(error)}`);
     }
   }
 

@@ -1,8 +1,7 @@
 import type { Mode, Version } from "@abreast/changes";
 import type { Reading } from "@abreast/coord";
 import { MOST_PATHSPECS, Repository, readTreeListing } from "@abreast/git";
-import { MOST_BYTES_A_FILE } from "../rescue/copies.ts";
-import { standIn, versionOf } from "./working-files.ts";
+import { MOST_BYTES_A_FILE, standIn, versionOf } from "./working-files.ts";
 
 /** A file of one repository, by its path from that repository's root. */
 export interface WorkingFile {

@@ -113,7 +113,7 @@ export class Repositories {
   }
 
   /** The files are all of one repository. Those that git cannot tell of are left out. */
-  private versionsIn(commit: string, files: readonly FileRef[]): [string, Version | undefined][] {
+  versionsIn(commit: string, files: readonly FileRef[]): [string, Version | undefined][] {
     const keyOf = (file: FileRef): string => `${commit} ${this.files.read(file).state.stamp} ${fileKey(file)}`;
     const unknown = files.filter((file) => !this.versions.has(keyOf(file)));
     if (unknown[0]) {

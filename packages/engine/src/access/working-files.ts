@@ -3,8 +3,9 @@ import type { Mode, Version } from "@abreast/changes";
 import { ABSENT, type FileRef, type Reading } from "@abreast/coord";
 import { messageOf } from "@abreast/events-v3";
 import { blobId, type Checkout, contentOf, stampOf, statOf, type Worktree, worktreeNamed } from "@abreast/git";
-import { MOST_BYTES_A_FILE } from "../rescue/copies.ts";
 
+/** A larger file is guarded, but its content is not kept. */
+export const MOST_BYTES_A_FILE = 10 * 1024 * 1024;
 /** A larger file has one author as a whole. */
 const MOST_BYTES_BY_LINE = 1024 * 1024;
 /** Once a process has read this much, it reads only what is small enough to be somebody's writing. */
@@ -43,7 +44,7 @@ export class WorkingFiles {
 
   read(file: FileRef): Reading {
     const [path, stats] = [this.pathOf(file), this.stat(file)];
-    if (!path || !stats) return { state: { stamp: ABSENT, reflog: 0 }, version: undefined, permissions: 0 };
+    if (!path || !stats) return { state: { stamp: ABSENT }, version: undefined, permissions: 0 };
     const stamp = stampOf(stats);
     const known = this.readings.get(path);
     if (known?.state.stamp === stamp) return known;
@@ -54,7 +55,7 @@ export class WorkingFiles {
       ? versionOf(content, mode)
       : { version: standIn(stamp, mode), digest: undefined };
     const unread = (!content && stats.size <= MOST_BYTES_A_FILE) || undefined;
-    const reading = { state: { stamp, digest, reflog: 0 }, version, content, permissions: stats.mode, unread };
+    const reading = { state: { stamp, digest }, version, content, permissions: stats.mode, unread };
     this.readings.set(path, reading);
     return reading;
   }
@@ -71,7 +72,7 @@ export class WorkingFiles {
   }
 }
 
-/** The text of a binary or large file's version only stands for its content, which is in its rescue copy. */
+/** The text of a binary or large file's version only stands for its content, which its step keeps apart. */
 export function versionOf(content: Buffer, mode: Mode): { version: Version; digest: string } {
   const digest = blobId(content);
   const isText = content.length <= MOST_BYTES_BY_LINE && !content.includes(0);
@@ -86,9 +87,4 @@ export function modeOf(bits: number): Mode {
 
 export function standIn(name: string, mode: Mode): Version {
   return { text: `\0${name}`, mode };
-}
-
-/** What a version's text stands for, if it is not the content itself. */
-export function nameIn({ text }: Version): string | undefined {
-  return text.startsWith("\0") ? text.slice(1) : undefined;
 }

@@ -9,9 +9,10 @@ import {
   type Weave,
   weaveOf,
 } from "@abreast/changes";
+import { nameIn } from "@abreast/coord";
 import type { SelectedFile } from "@abreast/git";
 import { type Entry, fileMode, Repository } from "@abreast/git";
-import { nameIn, versionOf as storedVersion } from "../access/working-files.ts";
+import { versionOf as storedVersion } from "../access/working-files.ts";
 import { readWorkingFile } from "./working-file.ts";
 
 export function versionOf({ content, mode }: SelectedFile): Version | undefined {

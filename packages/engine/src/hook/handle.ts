@@ -149,9 +149,8 @@ export function handle(checkout: Checkout, reported: Signal, bodies: Delivery["b
 
   let published = attempt(publish);
   for (busyUntil = Date.now() + BUSY_MS; published?.retry; published = attempt(publish)) Bun.sleepSync(BUSY_POLL_MS);
-  // A peer's work is worth guarding, and copying, even when nothing can be recorded.
+  // A peer's work is worth guarding even when nothing can be recorded.
   if (!published) {
-    access.save(latest?.tx.saves.filter(({ kind }) => kind === "copy") ?? []);
     output.reply({ refusal: latest?.reply.refusal });
     return;
   }
@@ -165,7 +164,7 @@ export function handle(checkout: Checkout, reported: Signal, bodies: Delivery["b
     }
   }
   const hasTimeToTidy = signal.kind === "session_start" || signal.kind === "stop";
-  if (hasTimeToTidy && tidyIsDue(checkout)) tidy(checkout, published.tx.view);
+  if (hasTimeToTidy && tidyIsDue(checkout)) attempt(() => tidy(workspace));
 }
 
 /** The same for the same command in the same place, or the same paths and text. */

@@ -1,9 +1,10 @@
 import { endDeadSessions, snapshot, Transaction, type View } from "@abreast/coord";
 import type { Draft } from "@abreast/events-v3";
 import { Access } from "../access/access.ts";
+import { migrate } from "../migration.ts";
 import type { Workspace } from "../workspace.ts";
 
-/** Starts a decision. What it saves is written before its events, if they are. */
+/** Starts a decision. */
 export function begin(
   { settings }: Pick<Workspace, "settings">,
   access: Access,
@@ -12,7 +13,8 @@ export function begin(
 ): Transaction {
   access.git.forgetHeads();
   const tx = new Transaction(draft, access, settings, now);
-  draft.beforeAppend = () => access.save(tx.saves.splice(0));
+  access.decision = tx;
+  if (tx.view.migration.isDue) migrate(tx, access);
   return tx;
 }
 

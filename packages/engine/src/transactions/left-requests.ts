@@ -9,11 +9,9 @@ import {
   type View,
 } from "@abreast/coord";
 import type { Draft } from "@abreast/events-v3";
-import type { Checkout } from "@abreast/git";
 import { statOf } from "@abreast/git";
 import * as v from "valibot";
 import type { Access } from "../access/access.ts";
-import { Copies, copiesOf } from "../rescue/copies.ts";
 import type { Workspace } from "../workspace.ts";
 import { begin } from "./begin.ts";
 import { sandboxFolder, sandboxFolderIfAny } from "./sandbox.ts";
@@ -37,25 +35,19 @@ export function leaveRequest({ checkout, store }: Workspace, left: LeftRequest):
   store.spool(sandboxFolder(checkout)).leave(left);
 }
 
-/** Where a command in a sandbox saves what it replaces, until a hook moves that to the rescue copies. */
-export function sandboxCopies(checkout: Checkout): Copies {
-  return new Copies(`${sandboxFolder(checkout)}-rescue`);
-}
-
 /** Applies the requests of one session's group, or with no session everyone's. One that lost is reported to its sender. */
 export function recordRequests(
   workspace: Workspace,
   access: Access,
   { deadline, session, explain }: Recording,
 ): number {
-  const { checkout, store } = workspace;
+  const { store } = workspace;
   return eachRequest(workspace, deadline, ({ client, session: sender, request }) => {
-    const wroteFiles = request.command === "restore" || request.command === "rewrite";
+    const wroteFiles = request.command === "rewrite";
     // A session that waits fires no hook, and any hook could take files that were written for damage.
     const isUrgent = wroteFiles || (request.command === "wait" && !request.outcome);
     if (session && !isUrgent && !inSameGroup(store.read(), sender, session)) return undefined;
     return (draft) => {
-      if (wroteFiles) copiesOf(checkout).absorb(sandboxCopies(checkout));
       const tx = begin(workspace, access, draft, Date.now());
       joinAs(tx, client, sender);
       try {

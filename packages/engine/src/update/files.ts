@@ -1,10 +1,9 @@
 import { constants } from "node:fs";
 import { currentOf, isSameVersion, type Mode } from "@abreast/changes";
-import type { FileRef, Rewrite } from "@abreast/coord";
+import type { Rewrite } from "@abreast/coord";
 import { hasUtf8Name } from "@abreast/git";
 import type { Access } from "../access/access.ts";
 import { Declined } from "../problems.ts";
-import { copiesOf } from "../rescue/copies.ts";
 import { contentOfVersion } from "../versions.ts";
 
 /** Bytes for a working file, in place of what its weave gives. With no `content`, the file is removed. */
@@ -34,14 +33,10 @@ export function writesFor(access: Access, rewrites: readonly Rewrite[], contents
     if (!hasUtf8Name(access.files.pathOf(file) ?? "")) throw new Declined({ why: "name_not_utf8", path });
     if (!own && now.version && !now.state.digest) throw new Declined({ why: "too_large_to_keep", path });
     const content = own ? own.content : weave && version && contentOfVersion(access, file, weave, version);
-    const before = now.version ? now.permissions : lastPermissions(access, file);
+    const before = now.version ? now.permissions : (access.keptPermissions(file) ?? 0);
     const mode = version?.mode ?? now.version?.mode ?? "100644";
     return [{ path, content, permissions: own?.permissions ?? permissionsFor(mode, before) }];
   });
-}
-
-function lastPermissions(access: Access, file: FileRef): number {
-  return copiesOf(access.checkout).of(file)[0]?.mode ?? 0;
 }
 
 /** The permissions that the file had, as far as git's mode allows. */

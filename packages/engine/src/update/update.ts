@@ -7,6 +7,7 @@ import {
   type Rewrite,
   snapshot,
   type Transaction,
+  withReplaced,
   writesInProgress,
 } from "@abreast/coord";
 import { messageOf, PERSON } from "@abreast/events-v3";
@@ -215,7 +216,9 @@ class Attempt {
       if (this.filesHaveChanged()) return undefined;
       throw error;
     }
-    const rewriting: Request[] = files.length > 0 ? [{ command: "rewrite", rewrites: [...files] }] : [];
+    // A sandbox cannot store the files as they are now, so that goes with the request.
+    const rewrites = files.map((rewrite) => (journal.isSandboxed ? withReplaced(tx, rewrite) : rewrite));
+    const rewriting: Request[] = files.length > 0 ? [{ command: "rewrite", rewrites }] : [];
     const requests = [...rewriting, ...(wanted.requests ?? [])];
     const left: UpdateRecord = { by: this.by, client: this.caller?.client, requests };
     if (requests.length > 0) workspace.store.spool(journal.recordFolder).leave(left);

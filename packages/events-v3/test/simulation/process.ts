@@ -42,9 +42,14 @@ export class SimulatedProcess implements Disk {
     throw new Killed();
   }
 
-  read(path: string, offset = 0): Buffer | undefined {
+  read(path: string, offset = 0, most = Number.POSITIVE_INFINITY): Buffer | undefined {
     this.#step("read", path);
-    return this.#file(path)?.content.subarray(offset);
+    return this.#file(path)?.content.subarray(offset, offset + most);
+  }
+
+  size(path: string): number {
+    this.#step("read", path);
+    return this.#file(path)?.content.length ?? 0;
   }
 
   exists(path: string): boolean {

@@ -45,7 +45,7 @@ export function emitCall(draft: Draft<Holders>, { tag, session = "ada", path, ti
   const file = draft.state.files[path];
   const claim = { ...envelope, path, caused_by: file ? [request.id, file.event] : [request.id] };
   if (file?.holder) draft.emit({ type: "claim.released", ...claim, holder: file.holder, reason: "asked" });
-  else draft.emit({ type: "claim.taken", ...claim, basis: "edit", state: { stamp: "", reflog: 0 } });
+  else draft.emit({ type: "claim.taken", ...claim, basis: "edit", state: { stamp: "" } });
 }
 
 export function tagsOf(events: Iterable<Event>): string[] {

@@ -1,7 +1,7 @@
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Settings } from "@abreast/coord";
-import { loadSettings, openStore, recentFailures, remedyFor } from "@abreast/engine";
+import { loadSettings, openStore, recentFailures, remedyFor, verifyState } from "@abreast/engine";
 import { messageOf } from "@abreast/events-v3";
 import type { Checkout } from "@abreast/git";
 import type { HookState } from "../binary.ts";
@@ -83,7 +83,7 @@ export function checkLedger(checkout: Checkout): { check: Check; heardFrom: Reco
   const remedy = "Run agents ledger verify for the details, and agents ledger repair to set the damage aside.";
   try {
     const store = openStore(checkout);
-    const { events, diagnostics } = store.verify();
+    const { events, diagnostics } = verifyState(checkout);
     const problems = diagnostics.map(({ file, offset, message }) => ({
       problem: `${file}, byte ${offset}: ${message}.`,
       remedy,

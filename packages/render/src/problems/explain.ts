@@ -1,6 +1,7 @@
 import type { Problem } from "@abreast/engine";
 import type { GitProblem } from "@abreast/git";
 import type { CommandFormat } from "../command-format.ts";
+import { RESTORE_PROBLEMS } from "../restore.ts";
 import { BRANCH_PROBLEMS } from "./branch.ts";
 import { COMMIT_PROBLEMS } from "./commit.ts";
 import { GIT_PROBLEMS } from "./git.ts";
@@ -16,6 +17,7 @@ export function explainProblem(problem: AnyProblem, format: CommandFormat): Expl
     ...COMMIT_PROBLEMS,
     ...GIT_PROBLEMS,
     ...LOCKFILE_PROBLEMS,
+    ...RESTORE_PROBLEMS,
     ...UPDATE_PROBLEMS,
   };
   // The compiler cannot see that a problem's `why` picks the function that takes that very problem.

@@ -1,0 +1,81 @@
+import { isStepId, PERSON, type StepSegment, segmentOf } from "@abreast/events-v3";
+import { distinct, fileOf } from "../files.ts";
+import type { Transaction } from "../transaction.ts";
+import type { FileRef, View } from "../view.ts";
+import { allListed, KEPT_MS } from "./drops.ts";
+import { dropsOf, type Step, stepAt } from "./step.ts";
+
+/** Past this, steps go before their time, unless a claim or the list of drops needs them. */
+const MOST_BYTES = 512 * 1024 ** 2;
+
+/** Decides which segments of steps can go, and gives their names. They may be removed once the decision is stored. */
+export function collectSteps(tx: Transaction, segments: readonly StepSegment[], mostBytes = MOST_BYTES): string[] {
+  const { view, now } = tx;
+  const cutoff = now - KEPT_MS;
+  let bytes = segments.reduce((sum, segment) => sum + segment.bytes, 0);
+  if (bytes <= mostBytes && segments.every(({ closesAt }) => closesAt >= cutoff)) return [];
+
+  const needed = segmentsOf(neededSteps(tx).flatMap(({ id }) => partsOf(stepAt(tx, id))));
+  // A recent drop may have taken lines that were written long before.
+  const recent = filesWithSteps(view).flatMap((file) => [...dropsOf(tx, file).filter(({ at }) => at >= cutoff)]);
+  const wanted = segmentsOf(recent.flatMap(({ parent }) => partsOf(stepAt(tx, parent))));
+  const going: string[] = [];
+  // The last segment is the one that is appended to.
+  for (const { name, closesAt, bytes: size } of segments.slice(0, -1)) {
+    if (needed.has(name) || (bytes <= mostBytes && (closesAt >= cutoff || wanted.has(name)))) continue;
+    going.push(name);
+    bytes -= size;
+  }
+  const hasExpired = view.drops.list().some(([, drops]) => drops.some(({ at }) => at < cutoff));
+  if (going.length > 0 || hasExpired || Object.values(view.ignored).some(({ at }) => at < cutoff))
+    tx.emit(PERSON, { type: "steps.collected", before: new Date(cutoff).toISOString(), segments: going });
+  return going;
+}
+
+/** The steps that claims and listed drops need, and that cannot be read. */
+export function damagedSteps(tx: Pick<Transaction, "view" | "now" | "steps">): NeededStep[] {
+  const isWhole = (id: string): boolean => {
+    const step = stepAt(tx, id);
+    return step !== undefined && partsOf(step).every((part) => tx.steps.body(part) !== undefined);
+  };
+  // What an older release stored is no step until the migration has run.
+  return neededSteps(tx).filter(({ id }) => isStepId(id) && !isWhole(id));
+}
+
+export function filesWithSteps(view: View): FileRef[] {
+  return distinct([
+    ...view.claims.list().map(({ file }) => file),
+    ...Object.keys(view.ignored).map(fileOf),
+    ...[...view.lastSteps.list(), ...view.drops.list()].map(([file]) => file),
+  ]);
+}
+
+export interface NeededStep {
+  id: string;
+  file: FileRef;
+  /** It holds the file's present authors, or work that has left the file. */
+  holds: "authors" | "drop";
+}
+
+function neededSteps(tx: Pick<Transaction, "view" | "now" | "steps">): NeededStep[] {
+  const { view, now } = tx;
+  const ignored = Object.entries(view.ignored).filter(([, { at }]) => now - at <= KEPT_MS);
+  return [
+    ...view.claims
+      .list()
+      .flatMap(({ file, claim }) => (claim.step ? { id: claim.step, file, holds: "authors" as const } : [])),
+    ...ignored.map(([key, { step }]) => ({ id: step, file: fileOf(key), holds: "authors" as const })),
+    ...allListed(tx).flatMap(({ file, step }) =>
+      [step, stepAt(tx, step)?.parent].flatMap((id) => (id ? { id, file, holds: "drop" as const } : [])),
+    ),
+  ];
+}
+
+/** A step, and the bytes of the versions that it names. */
+function partsOf(step: Step | undefined): string[] {
+  return step ? [step.id, ...Object.values(step.contents ?? {})] : [];
+}
+
+function segmentsOf(ids: readonly string[]): Set<string> {
+  return new Set(ids.map(segmentOf));
+}

@@ -1,0 +1,45 @@
+import type { Version } from "@abreast/changes";
+
+/** A drop of more lines than this keeps no traces, and is always looked at. */
+const MOST_TRACES = 200;
+
+export function linesIn(version: Version | undefined): string[] {
+  return version?.text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+}
+
+/** A line without its indentation, or nothing if it has no word. A bracket or a blank line says little of whose it is. */
+export function gistOf(line: string): string | undefined {
+  return /[\w\x80-\xff]/.test(line) ? line.trim() : undefined;
+}
+
+/** How many more times each line occurs in one version than in the other, by its gist. Order does not count. */
+export function gainsBetween(from: Version | undefined, to: Version | undefined): Map<string, number> {
+  const [old, next] = [linesIn(from), linesIn(to)];
+  let first = 0;
+  while (first < old.length && old[first] === next[first]) first++;
+  while (old.length > first && next.length > first && old.at(-1) === next.at(-1)) {
+    old.pop();
+    next.pop();
+  }
+  const gains = new Map<string, number>();
+  const count = (lines: string[], gain: number): void => {
+    for (const gist of lines.slice(first).map(gistOf)) if (gist) gains.set(gist, (gains.get(gist) ?? 0) + gain);
+  };
+  count(old, -1);
+  count(next, 1);
+  return gains;
+}
+
+/** A hash of each line that a change adds, and of each that it removes. */
+export function allTracesBetween(from: Version | undefined, to: Version | undefined): number[] {
+  return [...gainsBetween(from, to)].flatMap(([gist, gain]) => (gain ? Bun.hash.crc32(`${gain > 0}${gist}`) : []));
+}
+
+/**
+ * The traces of what a drop would take to undo, so that a later change can be compared with hundreds of drops without
+ * reading their weaves. Undefined when they would tell nothing.
+ */
+export function tracesBetween(from: Version | undefined, to: Version | undefined): number[] | undefined {
+  const traces = allTracesBetween(from, to);
+  return traces.length > 0 && traces.length <= MOST_TRACES ? traces : undefined;
+}

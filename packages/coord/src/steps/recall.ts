@@ -1,0 +1,72 @@
+import {
+  authorsOf,
+  baseOf,
+  currentOf,
+  type Edit,
+  isSameVersion,
+  ownerOf,
+  type Version,
+  type Weave,
+} from "@abreast/changes";
+import type { Transaction } from "../transaction.ts";
+import type { FileRef } from "../view.ts";
+import { allTracesBetween, gainsBetween } from "./lines.ts";
+import { dropsOf, hashOf, sidesOf, stepsOf, weaveIn } from "./step.ts";
+
+/**
+ * Lines that come back have their old authors, however they went and came. This gives an edit what the file's steps
+ * know of its lines: the weave to go back to, or else the earlier weaves that had some of them. `base` is HEAD's version.
+ */
+export function recall(tx: Transaction, file: FileRef, edit: Edit, base: Version | undefined): Edit {
+  const weave = beforeHalfWritten(tx, file, edit, base) ?? edit.weave;
+  const from = isSameVersion(base, baseOf(weave)) ? currentOf(weave) : base;
+  if (weave !== edit.weave && isSameVersion(from, edit.next)) return { ...edit, weave };
+
+  const listed = new Set(tx.view.drops.get(file)?.map(({ step }) => step));
+  let traces: Set<number> | undefined;
+  const earlier: Weave[] = [];
+  for (const step of dropsOf(tx, file)) {
+    traces ??= new Set(allTracesBetween(from, edit.next));
+    // An item can come back to an import list in a line that is like none before, so a listed drop always counts.
+    const mayBeBack = listed.has(step.id) || (step.dropped.traces?.some((trace) => traces?.has(trace)) ?? true);
+    const sides = mayBeBack && step.dropped.kind !== "copied" ? sidesOf(tx, step) : undefined;
+    if (!sides) continue;
+    const { before, after } = sides;
+    const isAllBack = isSameVersion(currentOf(before), edit.next) && isSameVersion(baseOf(before), base);
+    if (isAllBack && (authorsOf(weave).length === 0 || Bun.deepEquals(weave, after))) return { ...edit, weave: before };
+    earlier.push(before);
+  }
+  return { ...edit, weave, earlier };
+}
+
+/** Whether the file has been like this before, or HEAD's version of it has. */
+export function wasVersion(tx: Transaction, file: FileRef, version: Version | undefined, digest?: string): boolean {
+  const hash = hashOf(version);
+  return stepsOf(tx, file).some((step) => (digest && step.digest === digest) || step.dropped?.base === hash);
+}
+
+/**
+ * Editors and formatters empty a file and then write it. If the last steps saw only the start of what is there now, and
+ * most of what they missed is back, they were no change at all, and the weave from before them is the one to go on from.
+ */
+function beforeHalfWritten(tx: Transaction, file: FileRef, edit: Edit, base: Version | undefined): Weave | undefined {
+  const text = edit.next?.text ?? "";
+  let shortest: Version | undefined;
+  for (const step of stepsOf(tx, file)) {
+    const weave = step.cause === "seen" && (step.size ?? 0) < text.length ? weaveIn(tx, step.id) : undefined;
+    shortest = weave && currentOf(weave);
+    const part = shortest?.text ?? "";
+    const mayBeHalf = step.by === ownerOf(edit.author) || !part.endsWith("\n");
+    if (!weave || !mayBeHalf || !text.startsWith(part)) return undefined;
+    const before = weaveIn(tx, step.parent);
+    if (!before || !isSameVersion(baseOf(before), base)) return undefined;
+    const whole = currentOf(before);
+    if ((whole?.text.length ?? 0) <= part.length) continue;
+    const missed = (version: Version | undefined): number =>
+      gainsBetween(version, whole)
+        .values()
+        .reduce((sum, gain) => sum + Math.max(gain, 0), 0);
+    return missed(edit.next) * 2 <= missed(shortest) ? before : undefined;
+  }
+  return undefined;
+}

@@ -1,0 +1,258 @@
+import {
+  authorsOf,
+  baseOf,
+  currentOf,
+  diff,
+  discard,
+  isSameVersion,
+  ownerOf,
+  record,
+  sharesOf,
+  undo,
+  type Weave,
+  weaveOf,
+} from "@abreast/changes";
+import { PERSON, UNKNOWN } from "@abreast/events-v3";
+import { type ChangeId, heirOf } from "../change.ts";
+import { presenceOf } from "../claims/authors.ts";
+import { weaveNow } from "../claims/records.ts";
+import { snapshot } from "../claims/refresh.ts";
+import { type Rewrite, withReplaced } from "../claims/rewrites.ts";
+import { distinct, fileKey } from "../files.ts";
+import { Rejected } from "../rejection.ts";
+import { isFamily } from "../session.ts";
+import type { Transaction } from "../transaction.ts";
+import type { FileRef } from "../view.ts";
+import { isUnder, partiesOf } from "../work/choice.ts";
+import { hasDropped } from "./damage.ts";
+import { allListed, listedIn } from "./drops.ts";
+import { ignoredWeave } from "./ignored.ts";
+import { linesIn } from "./lines.ts";
+import { type Drop, dropsOf, type Step, sidesOf, stepAt } from "./step.ts";
+
+/** What to restore in a worktree: the last drop in each file, and every loss and discard in each folder or with `all`. */
+export interface Wanted {
+  worktree: string;
+  places: readonly string[];
+  all: boolean;
+}
+
+export interface RestorePlan {
+  /** `source` has the bytes of a binary version. It is another worktree's file, if that worktree is gone. */
+  rewrites: (Rewrite & { source: FileRef })[];
+  /** What was asked for and stays out: other work has its lines now, or its step is damaged. */
+  left: { file: FileRef; owners: string[]; digest?: string; why: "superseded" | "damaged" }[];
+}
+
+/** A step to undo. `id` is its name in the list, if it is listed. */
+interface Candidate extends Pick<Drop, "kind" | "owners"> {
+  id?: string;
+  source: FileRef;
+  step: Step | undefined;
+  by?: string;
+}
+
+type Sides = { before: Weave; after: Weave };
+
+/** Throws if a loss cannot be put back around what has been written since. */
+export function planRestore(tx: Transaction, actor: string, { worktree, places, all }: Wanted): RestorePlan {
+  const { access } = tx;
+  snapshot(tx, { glance: "all" });
+  // What was lost with a worktree comes back in this one.
+  const sources = distinct(allListed(tx).map(({ file }) => file)).filter(
+    ({ worktree: from, path }) => (from === worktree || !access.hasWorktree(from)) && isUnder(path, places),
+  );
+  const isFolder = (place: string): boolean =>
+    access.isFolder({ worktree, path: place }) || sources.some(({ path }) => path.startsWith(`${place}/`));
+  const named = all ? [] : places.filter((place) => !isFolder(place));
+  const targets = [...new Set([...named, ...sources.map(({ path }) => path)])].map((path) => ({ worktree, path }));
+  snapshot(tx, { files: targets });
+
+  const byPath = Map.groupBy(sources, ({ path }) => path);
+  const statusOf = access.statuses(targets, { withIgnored: true });
+  const plan: RestorePlan = { rewrites: [], left: [] };
+  for (const file of targets) {
+    const listed = (byPath.get(file.path) ?? []).flatMap((source) => listedFor(tx, actor, source));
+    const isNamed = named.includes(file.path);
+    const candidates = isNamed ? forNamedFile(tx, actor, file, listed) : listed.filter((one) => isDue(one, actor));
+    const isIgnored = statusOf(file) === "ignored" || undefined;
+    restoreFile(tx, actor, { file, isIgnored, isNamed }, candidates, plan);
+  }
+  return plan;
+}
+
+/** The file's weave, also if git ignores it. */
+export function weaveToRestoreOn(tx: Transaction, file: FileRef, isIgnored: boolean | undefined): Weave {
+  return isIgnored && !tx.view.claims.get(file) ? ignoredWeave(tx, file) : weaveNow(tx, file);
+}
+
+function restoreFile(
+  tx: Transaction,
+  actor: string,
+  { file, isIgnored, isNamed }: Pick<Rewrite, "file" | "isIgnored"> & { isNamed: boolean },
+  candidates: readonly Candidate[],
+  plan: RestorePlan,
+): void {
+  const start = weaveToRestoreOn(tx, file, isIgnored);
+  let weave = start;
+  const restored: Candidate[] = [];
+  const left: RestorePlan["left"] = [];
+  const undoes: Rewrite["undoes"] = [];
+  for (const candidate of candidates) {
+    const { id, source, step, owners } = candidate;
+    const sides = sidesFor(tx, file, candidate);
+    // The first may push a later try aside. The others come back only where nothing else has their place.
+    const isFirst = restored.length === 0 && !isSuperseded(tx, candidate);
+    const back =
+      sides && (isFirst ? putBack(tx, actor, file, weave, candidate, sides) : putBeside(weave, candidate, sides));
+    if (!back) {
+      left.push({ file, owners, digest: stepAt(tx, step?.parent)?.digest, why: sides ? "superseded" : "damaged" });
+      continue;
+    }
+    weave = back.weave;
+    restored.push(candidate);
+    if (id && back.isWhole) undoes.push({ file: source, drop: id });
+    if (isNamed) break;
+  }
+  plan.left.push(...left);
+  const source = restored.at(-1)?.source;
+  if (!source) return;
+  const rewrite: Rewrite = { file, weave, cause: "restore", undoes, isIgnored };
+  plan.rewrites.push({ ...(tx.view.claims.get(file) ? rewrite : withReplaced(tx, rewrite, start)), source });
+}
+
+/** Those that the actor may undo, newest first. */
+function listedFor(tx: Transaction, actor: string, source: FileRef): Candidate[] {
+  const all = listedIn(tx, source).map((drop) => ({ ...drop, source, step: stepAt(tx, drop.step) }));
+  return all.reverse().filter((drop) => mayUndo(tx, actor, drop));
+}
+
+function mayUndo(tx: Transaction, actor: string, { owners, by }: Pick<Candidate, "owners" | "by">): boolean {
+  const isAbsent = (id: string): boolean => ["ended", PERSON, UNKNOWN].includes(presenceOf(tx, heirOf(tx.view, id)));
+  return actor === PERSON || by === actor || isActors(tx, actor, owners) || owners.every(isAbsent);
+}
+
+function isActors({ view }: Transaction, actor: string, owners: readonly string[]): boolean {
+  return owners.some((owner) => isFamily(view, heirOf(view, owner), actor));
+}
+
+/** A session does not bring back, unasked, what somebody else threw away on purpose. */
+function isDue({ kind, by }: Candidate, actor: string): boolean {
+  return kind === "lost" || kind === "stashed" || (kind === "discarded" && (actor === PERSON || by === actor));
+}
+
+/** With no loss or discard to undo, a named file gets back what was last written over. */
+function forNamedFile(tx: Transaction, actor: string, file: FileRef, listed: readonly Candidate[]): Candidate[] {
+  // A second restore must not take back the first.
+  const drops = listed.filter(
+    ({ kind, by, owners }) => kind !== "displaced" || (by !== actor && isActors(tx, actor, owners)),
+  );
+  const isOwn = ({ owners }: Candidate): number => Number(actor !== PERSON && isActors(tx, actor, owners));
+  if (drops.length > 0) return drops.toSorted((a, b) => isOwn(b) - isOwn(a));
+
+  const { version } = tx.access.read(file);
+  const isPassed = ({ dropped: { kind }, cause }: Step & { dropped: Drop }): boolean =>
+    cause !== "restore" && (kind === "revised" || (kind === "copied" && version !== undefined));
+  const step = dropsOf(tx, file).find((one) => !isPassed(one));
+  const sides = sidesOf(tx, step);
+  if (!step || !sides || !["replaced", "copied"].includes(step.dropped.kind) || hasDropped(version, sides)) return [];
+  const candidate = { ...step.dropped, source: file, step, by: step.by };
+  return mayUndo(tx, actor, candidate) ? [candidate] : [];
+}
+
+/** Whether the same authors have had another try since, which was dropped in its turn. */
+function isSuperseded(tx: Transaction, { source, step, owners, kind }: Candidate): boolean {
+  if (kind === "displaced") return false;
+  for (const { id, dropped } of dropsOf(tx, source)) {
+    if (id === step?.id) return false;
+    const isAlike = `${dropped.owners.toSorted()}` === `${owners.toSorted()}`;
+    if (isAlike && ["lost", "stashed", "discarded"].includes(dropped.kind)) return true;
+  }
+  return false;
+}
+
+function sidesFor(tx: Transaction, file: FileRef, { source, step, kind, owners }: Candidate): Sides | undefined {
+  const sides = sidesOf(tx, step);
+  if (!sides) return undefined;
+  if (fileKey(source) !== fileKey(file)) return { ...sides, after: weaveOf(file.path, baseOf(sides.before)) };
+  const isSave = kind === "lost" && step?.by === PERSON && step.cause === "seen";
+  return isSave ? { ...sides, before: withSavedLines(sides, (id) => owners.includes(ownerOf(id))) } : sides;
+}
+
+/**
+ * An editor that saves an old buffer drops an agent's lines, and may add the person's in the same step. This gives the
+ * weave from before with the person's part of the save, so that undoing the rest gives both.
+ */
+function withSavedLines({ before, after }: Sides, isVictims: (id: ChangeId) => boolean): Weave {
+  const [old, saved] = [currentOf(before), currentOf(after)];
+  const isPersons = (id: ChangeId): boolean => ownerOf(id) === PERSON;
+  if (!old || !saved || !isSameVersion(baseOf(before), baseOf(after)) || !authorsOf(after).some(isPersons))
+    return before;
+  const [oldLines, savedLines] = [linesIn(old), linesIn(saved)];
+  const victims = sharesOf(before).filter(({ author }) => isVictims(author));
+  const typed = sharesOf(after).flatMap(({ author, lines }) => (isPersons(author) ? lines : []));
+
+  let [text, done] = ["", 0];
+  for (const { from, to, start, end } of diff(oldLines, savedLines)) {
+    const added = savedLines.slice(start, end);
+    const fresh = added.filter((_, at) => typed.some(([first, last]) => first <= start + at + 1 && start + at < last));
+    const cutsLines = victims.some(({ lines }) =>
+      lines.some(([first, last]) => first <= to && from < last && from < to),
+    );
+    const hadRemoved = victims.some(({ removedAt }) => removedAt.some((line) => from < line && line <= to + 1));
+    const isHarm = cutsLines || (hadRemoved && fresh.length < added.length);
+    // With nothing of HEAD's come back, the new lines stand in the place of the agent's, and both cannot stay.
+    const takesPlace = (hadRemoved && fresh.length === added.length) || to - from === oldLines.length;
+    const lines = isHarm ? [...oldLines.slice(from, to), ...(takesPlace ? [] : fresh)] : added;
+    text += [...oldLines.slice(done, from), ...lines].join("").replace(/(?<=[^\n])$/, to < oldLines.length ? "\n" : "");
+    done = to;
+  }
+  const next = { ...old, text: text + oldLines.slice(done).join("") };
+  return record({ weave: before, next, author: PERSON, how: "overwrite", earlier: [after] }).weave;
+}
+
+function putBeside(weave: Weave, { kind }: Candidate, sides: Sides): { weave: Weave; isWhole: true } | undefined {
+  // Two tries at one place were never meant to stand together. A loss is better back beside other lines than missing.
+  const back = undo(weave, sides, { apart: kind === "discarded" });
+  return "weave" in back ? { weave: back.weave, isWhole: true } : undefined;
+}
+
+/** Without `isWhole`, some authors have written their lost lines anew, and their old ones have stayed out. */
+function putBack(
+  tx: Transaction,
+  actor: string,
+  file: FileRef,
+  weave: Weave,
+  { owners, step }: Candidate,
+  sides: Sides,
+): { weave: Weave; isWhole: boolean } {
+  const undone = undo(weave, sides);
+  if ("weave" in undone) return { weave: undone.weave, isWhole: true };
+
+  const idOf = (change: ChangeId): string => heirOf(tx.view, ownerOf(change));
+  const victims = [...new Set(owners.map(idOf))];
+  const since = undone.conflicts;
+  const isInTheWay = (change: ChangeId): boolean => {
+    const others = since.filter((other) => idOf(other) !== idOf(change));
+    const alone = without(weave, others);
+    return !alone || "conflicts" in undo(alone, sides);
+  };
+  const inTheWay = since.filter(isInTheWay);
+  // The caller's later try gives way, and is listed. So does that of the one author whose work a person asks for.
+  const givesWay = (id: string): boolean => id === actor || (actor === PERSON && victims.every((one) => one === id));
+  const { going = [], staying = [] } = Object.groupBy(inTheWay, (one) => (givesWay(idOf(one)) ? "going" : "staying"));
+  const redone = staying.map(idOf).filter((id) => victims.includes(id));
+  const superseded = authorsOf(sides.before).filter((change) => redone.includes(idOf(change)));
+
+  const [now, before] = [without(weave, going), without(sides.before, superseded)];
+  const isAnyLeft = victims.some((id) => !redone.includes(id));
+  const again = now && before && isAnyLeft ? undo(now, { ...sides, before }) : undefined;
+  if (again && "weave" in again) return { weave: again.weave, isWhole: staying.length === 0 };
+  const authors = partiesOf(tx, staying.length > 0 ? staying : since);
+  throw new Rejected({ why: "in_the_way", path: file.path, digest: stepAt(tx, step?.parent)?.digest, authors });
+}
+
+function without(weave: Weave, changes: readonly ChangeId[]): Weave | undefined {
+  const left = discard(weave, changes);
+  return "weave" in left ? left.weave : undefined;
+}

@@ -1,0 +1,110 @@
+import { currentOf } from "@abreast/changes";
+import {
+  type Copy,
+  type FileRef,
+  findCopy,
+  keptContent,
+  labelOf,
+  latestStepId,
+  listCopies,
+  nameIn,
+  planCopy,
+  planRestore,
+  type RestorePlan,
+  snapshot,
+  type Transaction,
+} from "@abreast/coord";
+import { PERSON } from "@abreast/events-v3";
+import { Declined } from "./problems.ts";
+import { cannotWrite, commit, preview } from "./transactions/submit.ts";
+import { update } from "./update/update.ts";
+import type { Caller, Workspace } from "./workspace.ts";
+
+export type RestoreProblem =
+  | { why: "no_such_copy"; id: string }
+  | { why: "copy_to_folder"; path: string }
+  | { why: "nothing_kept"; path: string }
+  | { why: "not_restored"; left: Restored["left"] };
+
+/** `copy` is the start of a version's digest. It goes with exactly one place. */
+export interface RestoreRequest {
+  places: readonly string[];
+  all: boolean;
+  copy?: string | undefined;
+}
+
+/** In all of these, `owners` are as they are shown. */
+export interface Restored {
+  files: FileRef[];
+  /** Named files that had nothing to bring back. */
+  unchanged: FileRef[];
+  left: RestorePlan["left"];
+}
+
+/** What `restore` can bring back. A loss that no hook has seen yet is recorded first. */
+export function restorable(workspace: Workspace): Copy[] {
+  const list = (tx: Transaction): Copy[] => {
+    snapshot(tx, { glance: "all" });
+    return listCopies(tx).map((copy) => withLabels(tx, copy));
+  };
+  try {
+    return commit(workspace, list);
+  } catch (error) {
+    if (!cannotWrite(error)) throw error;
+    return preview(workspace, undefined, list);
+  }
+}
+
+/** Undoes losses and discards, and keeps what others have written since. */
+export function restore(workspace: Workspace, caller: Caller | undefined, request: RestoreRequest): Restored {
+  const worktree = workspace.checkout.worktree.name;
+  const named = request.places.map((path) => ({ worktree, path }));
+  return update(workspace, caller, (tx) => {
+    const plan = planFor(tx, caller?.id ?? PERSON, worktree, request);
+    const files = plan.rewrites.map(({ file }) => file);
+    const left = plan.left.map((drop) => withLabels(tx, drop));
+    if (files.length === 0 && left.some(({ why }) => why === "damaged" || !request.all))
+      throw new Declined({ why: "not_restored", left });
+    const isPassed = ({ path }: FileRef): boolean =>
+      ![...files, ...left.map(({ file }) => file)].some((file) => file.path === path);
+    const unchanged = request.all ? [] : named.filter((file) => isPassed(file) && isFile(tx, file, files));
+    const unknown = unchanged.find((file) => !latestStepId(tx.view, file) && request.copy === undefined);
+    if (unknown) throw new Declined({ why: "nothing_kept", path: unknown.path });
+
+    const large = files.find((file) => tx.access.read(file).version && !tx.access.read(file).state.digest);
+    if (large) throw new Declined({ why: "too_large_to_keep", path: large.path });
+
+    const contents = plan.rewrites.flatMap(({ file, weave, source }) => {
+      const version = currentOf(weave);
+      const digest = version && nameIn(version);
+      const content = digest && keptContent(tx, source, digest);
+      return content ? { path: file.path, content } : [];
+    });
+    const rewrites = plan.rewrites.map(({ source: _, ...rewrite }) => rewrite);
+    return { update: { files: rewrites, contents }, restored: { files, unchanged, left } };
+  }).restored;
+}
+
+function planFor(
+  tx: Transaction,
+  actor: string,
+  worktree: string,
+  { places, all, copy: id }: RestoreRequest,
+): RestorePlan {
+  if (id === undefined) return planRestore(tx, actor, { worktree, places, all });
+  const file = { worktree, path: places[0] ?? "" };
+  if (tx.access.isFolder(file)) throw new Declined({ why: "copy_to_folder", path: file.path });
+  snapshot(tx, { glance: "all" });
+  const copy = findCopy(tx, id, file);
+  if (!copy) throw new Declined({ why: "no_such_copy", id });
+  return planCopy(tx, actor, file, copy);
+}
+
+/** A folder may be gone, and come back with the files that are restored. */
+function isFile({ access }: Transaction, place: FileRef, restored: readonly FileRef[]): boolean {
+  return !access.isFolder(place) && !restored.some(({ path }) => path.startsWith(`${place.path}/`));
+}
+
+function withLabels<T extends { owners: string[] }>({ view }: Transaction, item: T): T {
+  return { ...item, owners: item.owners.map((owner) => labelOf(view, owner)) };
+}
