@@ -29,7 +29,9 @@ test("every commit hook runs, and sees these changes alone", async () => {
 test.each(["pre-commit", "commit-msg"])("when %s fails, its output is shown and nothing changes", async (hook) => {
   const { checkout, ada } = await twoSessions(machine);
   await replace(ada, "list.txt", "two", "ADA");
-  addHook(checkout, hook, "echo spoilt > list.txt; git add list.txt; echo 'Not like that'; exit 3");
+  // As under git, commit-msg runs in the checkout itself.
+  const spoil = hook === "pre-commit" ? "echo spoilt > list.txt" : "true";
+  addHook(checkout, hook, `${spoil}; git add list.txt; echo 'Not like that'; exit 3`);
   const before = await stateOf(checkout);
   const { result } = await ada.shell("agents commit -m Ada");
   expect(result).toMatchObject({

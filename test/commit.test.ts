@@ -86,7 +86,7 @@ describe("agents commit", () => {
     const calls = [await ada.requestShell("./one"), await bo.requestShell("./two")];
     checkout.write({ "either.txt": "either\n" });
     for (const call of calls) await call.succeed();
-    const said = await succeed(ada, "agents commit -m Made");
+    const said = await succeed(ada, "agents commit -m Made --no-inferred -- . made.txt");
     expect(said).toMatch(/inference.*"made.txt"/);
     expect(said).toMatch(/Left out.*"either.txt"/);
     await succeed(ada, "agents commit unknown -m Either -- either.txt");

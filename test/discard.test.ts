@@ -186,8 +186,9 @@ test("a file in the place of a folder that a peer removed depends on that remova
   await bo.shell("rm -r lib notes.md");
   for (const path of ["notes.md/in.txt", "lib"]) {
     await ada.write(path);
-    const { stderr } = await ada.agents("diff");
+    const { stderr } = await ada.agents("commit", "-m", "Mine");
     expect(stderr).toContain(`In "${path}", the change of ${ada.label} depends on that of ${bo.label}`);
+    expect(await ada.agents("diff")).toMatchObject({ code: 0, stderr: expect.stringContaining(bo.label) });
   }
   expect(await ada.agents("diff", "me", bo.name)).toMatchObject({ code: 0 });
 });

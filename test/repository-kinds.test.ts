@@ -1,28 +1,10 @@
 import { describe, expect, test } from "bun:test";
-import { rmSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
 import { Checkout } from "./support/checkout.ts";
+import { KINDS, useNewerGit } from "./support/kinds.ts";
 import { Machine } from "./support/machine.ts";
 import { APP, changesOf, FILES } from "./support/shared-file.ts";
 
-const newGit = process.env.ABREAST_TEST_GIT;
-if (!newGit) console.warn("Reftable repositories are not tested: set ABREAST_TEST_GIT to a git of 2.45 or later.");
-
-const machine = new Machine().withAgents();
-if (newGit) {
-  rmSync(join(machine.bin, "git"));
-  symlinkSync(newGit, join(machine.bin, "git"));
-}
-
-const KINDS = {
-  reftable: { init: ["--ref-format=reftable"] },
-  "SHA-256": { init: ["--object-format=sha256"] },
-  "packed refs and no reflog": { config: { "core.logAllRefUpdates": "false" } },
-  "line-end conversion": { config: { "core.autocrlf": "true" }, eol: "\r\n" },
-  "a clean filter": {
-    config: { "filter.case.clean": "sed s/return/RETURN/", "filter.case.smudge": "sed s/RETURN/return/" },
-  },
-};
+const machine = useNewerGit(new Machine().withAgents());
 
 async function checkoutOf({ init = [], config = {}, eol = "\n" }) {
   const folder = machine.folder({
@@ -41,7 +23,7 @@ async function checkoutOf({ init = [], config = {}, eol = "\n" }) {
   return { checkout, ada, bo };
 }
 
-describe.each(Object.entries(KINDS).filter(([name]) => newGit || name !== "reftable"))("with %s", (_, kind) => {
+describe.each(Object.entries(KINDS))("with %s", (_, kind) => {
   test("a loss is told and undone, a commit is no loss, and a switch is told", async () => {
     const { checkout, ada, bo } = await checkoutOf(kind);
     await bo.edit("app.ts", "return 2", "return 22");

@@ -40,6 +40,14 @@ export function alterChange(id: ChangeId, fields: Partial<Change>): ChangeId {
   return changeId({ ...changeOf(id), ...fields });
 }
 
+/**
+ * A second id for the same change, under which a weave can hold some of its lines apart, as for `--partial`. It differs
+ * only in how its fields are spelled, so `alterChange` gives an ordinary id again.
+ */
+export function partOf(id: ChangeId): ChangeId {
+  return ownerOf(id) === id ? `${id}\0{}` : `${id} `;
+}
+
 export function ownersOf(ids: readonly ChangeId[]): string[] {
   return [...new Set(ids.map(ownerOf))];
 }

@@ -6,7 +6,7 @@ export { mentionsIn } from "./claims/attribution.ts";
 export { type Party, partyOf } from "./claims/authors.ts";
 export type { Conflict } from "./claims/judge.ts";
 export { writesInProgress } from "./claims/judge.ts";
-export { describeFile, headFor } from "./claims/records.ts";
+export { describeFile, headFor, weaveNow } from "./claims/records.ts";
 export { snapshot } from "./claims/refresh.ts";
 export { type Rewrite, withReplaced } from "./claims/rewrites.ts";
 export { distinct, fileFields, fileKey } from "./files.ts";
@@ -79,16 +79,16 @@ export type * from "./view.ts";
 export { advanceWait, type Waiter, type WaitProgress } from "./waits.ts";
 export {
   type Choice,
+  type Chosen,
   type ChosenFile,
-  changedFiles,
+  choose,
+  type FileChanges,
+  foldersOf,
   isUnder,
   partiesOf,
-  planAssign,
-  planDiscard,
-  requirePermission,
-  requirePlaces,
-  versionAlone,
+  type WritingTurn,
 } from "./work/choice.ts";
 export { makerOfCommit } from "./work/commits.ts";
+export { requirePermission } from "./work/permission.ts";
 export type { Changes, Loss, Obstacle } from "./work/progress.ts";
 export { type Whereabouts, whereaboutsOf } from "./work/who.ts";

@@ -15,8 +15,8 @@ export type Rejection =
   | { why: "inbox_full" | "ended"; label: string }
   /** The caller may not do that to these authors' changes. */
   | { why: "not_permitted"; action: "commit" | "discard" | "assign"; authors: Party[] }
-  /** In this file, the changes of `dependents` cannot stand without those of `needed`. */
-  | { why: "depends"; action: "take" | "discard"; path: string; dependents: Party[]; needed: Party[] }
+  /** `turns` are those that can be chosen. With `hasOlder`, the author has changes that are in none of them. */
+  | { why: "no_such_turn"; author: Party; wanted: number; turns: { task?: string }[]; hasOlder: boolean }
   /** What was lost cannot be put back around what these authors have written since. */
   | { why: "in_the_way"; path: string; digest?: string; authors: Party[] };
 

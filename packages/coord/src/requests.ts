@@ -10,6 +10,8 @@ import type { FileRef } from "./view.ts";
 import { joinQueue, leaveQueue } from "./waits.ts";
 import { ownCommitSchema, recordOwnCommit } from "./work/commits.ts";
 
+const MOST_PATHS_TOLD = 5;
+
 /** A function, so that a hook builds it only when a sandboxed command has left it a request. */
 export function requestSchema() {
   const text = v.string();
@@ -35,6 +37,9 @@ export function requestSchema() {
       rewrites: v.array(v.custom<Rewrite>((input) => v.is(v.object({ file: fileSchema() }), input))),
     }),
     ownCommitSchema(),
+    // The commits that took these turns' changes have been taken back.
+    v.object({ command: v.literal("uncommit"), turns: v.array(text) }),
+    assignmentSchema(),
     branchRequestSchema(),
   ]);
 }
@@ -75,9 +80,31 @@ export function applyRequest(tx: Transaction, actor: string, request: Request): 
     case "branch":
       recordBranches(tx, actor, request);
       break;
+    case "uncommit":
+      tx.emit(actor, { type: "turns.committed", turns: request.turns });
+      break;
+    case "assign":
+      recordAssignment(tx, actor, request);
+      break;
     case "commit":
       recordOwnCommit(tx, actor, request);
       break;
   }
   return [];
+}
+
+function assignmentSchema() {
+  const entries = v.array(v.object({ file: fileSchema(), change: v.string() }));
+  return v.object({ command: v.literal("assign"), to: v.string(), paths: v.array(v.string()), entries });
+}
+
+function recordAssignment(
+  tx: Transaction,
+  actor: string,
+  { to, paths, entries }: v.InferOutput<ReturnType<typeof assignmentSchema>>,
+): void {
+  void entries; // ENTRIES
+  if (to === actor || !tx.view.sessions[to]) return;
+  const told = paths.slice(0, MOST_PATHS_TOLD);
+  tx.emit(actor, { type: "work.assigned", to, paths: told, more: paths.length - told.length });
 }

@@ -68,7 +68,7 @@ export interface Session {
   /** The event that began its latest turn, open or not. Before its first prompt, the event that began the session. */
   latestTurn: string;
   /** The turns in which it or its subagents changed something, oldest first. Old ones of one task are merged up to `last`. */
-  writingTurns: { id: string; last?: string; task?: string }[];
+  writingTurns: { id: string; last?: string; task?: string; committedIn?: string }[];
   /** The client's ids for its last few finished turns. */
   pastTurns: string[];
   ritual: { usedTools: boolean; taskSet: boolean; statusShown: boolean; bounced: boolean };
@@ -136,7 +136,7 @@ export interface Call {
   overtaken?: true;
 }
 
-export interface Commit extends Pick<EventOf<"commit.made">, "key" | "files" | "inferred"> {
+export interface Commit extends Pick<EventOf<"commit.made">, "key" | "files" | "inferred" | "authors"> {
   id: string;
   by: string;
   at: number;
@@ -199,6 +199,7 @@ export type Notice = { id: string } & (
   | { kind: "conflict"; path: string; with: Named; reason: string; rule: string; warned?: true }
   | { kind: "awaited"; path: string; by: string; reserved: boolean }
   | { kind: "inherited"; path: string }
+  | { kind: "assigned"; paths: string[]; more: number; by: string }
   | { kind: "stale_read"; path: string; by: string; lines: [number, number][] }
   | { kind: "deadlock"; cycle: string[]; yielder: string }
   | { kind: "commit_undone"; commits: string[]; in?: string; paths: string[]; isOwn: boolean; other: string }

@@ -3,9 +3,8 @@ import type { FileRef } from "@abreast/coord";
 import { nameIn } from "@abreast/coord";
 import type { Selection } from "@abreast/git";
 import { contentOf, fileMode, Repository } from "@abreast/git";
-import { quotedPath } from "@abreast/render";
 import type { Access } from "./access/access.ts";
-import { CliError } from "./errors.ts";
+import { Declined } from "./problems.ts";
 
 /** One version of a file, taken from its weave. */
 export interface Taken {
@@ -18,7 +17,7 @@ export interface Taken {
 export function selectionOf(access: Access, taken: readonly Taken[]): Selection {
   const { name, root } = access.checkout.worktree;
   const head = access.headOf({ worktree: name });
-  if (head === undefined) throw new CliError("Git cannot say which commit HEAD is.", "See git status.");
+  if (head === undefined) throw new Declined({ why: "no_head" });
   const changed = taken.filter(({ weave, version }) => !Bun.deepEquals(version, baseOf(weave)));
   const entries = new Repository(root).objects.entriesOf(
     head,
@@ -42,7 +41,7 @@ export function contentOfVersion(access: Access, file: FileRef, weave: Weave, ve
     access.keptContent(file, name) ||
     (baseOf(weave)?.text === version.text && contentInHead(access, file));
   if (content) return content;
-  throw new CliError(`That version of ${quotedPath(file.path)} has no copy: it was too large, or has expired.`);
+  throw new Declined({ why: "no_copy", path: file.path });
 }
 
 function contentInHead(access: Access, file: FileRef): Buffer | undefined {

@@ -303,11 +303,17 @@ export function bodySchema() {
       key: text,
       files: v.optional(v.array(text)),
       inferred: flag,
+      /** Whose changes it has, where those are not just its maker's. */
+      authors: v.optional(v.array(text)),
       /** It is on another branch than the one that is checked out. */
       aside: flag,
       /** Those of its files that a peer has read in this turn, as they were before. */
       outdates: v.optional(v.array(v.object({ reader: text, path: text }))),
     }),
+    /** A commit has taken changes from these turns. With none named, that commit has been taken back. */
+    body("turns.committed", { turns: v.array(text), commit: v.optional(text) }),
+    /** Changes in these files, and in so many `more`, have been made that session's. */
+    body("work.assigned", { to: text, paths: v.array(text), more: v.number() }),
     /** The session's commits were taken back by the commit `in`, or without one taken off the branch. */
     body("commit.undone", { commits: v.array(text), by: text, in: v.optional(text), paths: v.array(text) }),
     /** The moves of HEAD up to this mark have been accounted for. */

@@ -10,8 +10,7 @@ export {
 } from "./entries.ts";
 export { blobId, contentOf, hasUtf8Name, stampOf, statOf, writeTarget } from "./files.ts";
 export { branchOf, headOf, type Remember, stashCommits } from "./head.ts";
-export { findHooks, HookRunner } from "./hook-runner.ts";
-export { hasHook, judgeInTree, runHook } from "./hooks.ts";
+export { hasHook, hooksAmong, judgeInTree, runHook } from "./hooks.ts";
 export {
   type Checkout,
   findCheckout,
@@ -21,6 +20,7 @@ export {
   type Worktree,
   worktreeNamed,
 } from "./locate.ts";
+export { authorVariables } from "./objects.ts";
 export { runInTree } from "./private-tree/command.ts";
 export { isInside, parentsOf, removeAndPrune } from "./private-tree/paths.ts";
 export type { Server } from "./private-tree/servers.ts";

@@ -17,7 +17,8 @@ import { writeTree } from "./write-tree.ts";
 
 interface NewCommit {
   tree: string;
-  parent: string | undefined;
+  /** A merge has several. */
+  parent: string | readonly string[] | undefined;
   message: string;
   /** Another author than the user, as git writes an identity. */
   author?: string;
@@ -95,7 +96,7 @@ export class Objects {
   /** `git commit-tree` applies the user's identity, but not the setting that signs every commit. */
   createCommit({ tree, parent, message, author }: NewCommit): string {
     const signs = this.git.config("commit.gpgSign", "bool") === "true";
-    const args = ["commit-tree", ...(signs ? ["-S"] : []), ...(parent ? ["-p", parent] : []), tree];
+    const args = ["commit-tree", ...(signs ? ["-S"] : []), ...[parent ?? []].flat().flatMap((id) => ["-p", id]), tree];
     const options = { input: message, env: author ? authorVariables(author) : {} };
     const { ok, stdout, stderr } = this.git.run(["-c", "i18n.commitEncoding=UTF-8", ...args], options);
     if (!ok) throw new GitError({ why: "commit_failed", stderr });

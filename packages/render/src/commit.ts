@@ -1,73 +1,50 @@
-import type { Party } from "@abreast/coord";
+import type { CommitReport, DiscardReport, Spared } from "@abreast/engine";
 import { type CommandFormat, commandOn } from "./command-format.ts";
 import { labelsOf } from "./rejections.ts";
-import { plural, quoted, quotedPaths } from "./text.ts";
-
-const MOST_PATHS = 8;
-
-interface Leftovers {
-  authors: Party[];
-  /** The files with changes of `unknown`'s. */
-  unknown: string[];
-  /** The files that a branch changes, and the working tree no longer does. */
-  kept: string[];
-}
-
-export interface CommitReport extends Leftovers {
-  id: string;
-  subject: string;
-  /** Undefined while HEAD is detached. */
-  branch: string | undefined;
-  movedHead: boolean;
-  paths: string[];
-  inferred: string[];
-  /** The files that a hook changed. */
-  rewritten: string[];
-}
+import { leftovers, listed } from "./selection.ts";
+import { plural, quoted } from "./text.ts";
 
 export function renderCommit(report: CommitReport, format: CommandFormat): string {
-  const { id, subject, branch, movedHead, authors, paths, inferred, rewritten } = report;
-  const follows = movedHead ? "in the commit and in the working tree" : "in the commit, and not in the working tree";
+  const { id, subject, branch, movedHead, isAmended, authors, paths, inferred, rewritten } = report;
+  const follows = movedHead ? "in the commit and in the working tree" : "in the commit";
+  const changes = `the changes of ${labelsOf(authors)} in ${plural(paths.length, "file")}: ${listed(paths)}.`;
   return [
-    `Committed ${id.slice(0, 7)} on ${branch ? quoted(branch) : "a detached HEAD"}: ${quoted(subject, 72)}`,
-    `It has the changes of ${labelsOf(authors)} in ${plural(paths.length, "file")}: ${listed(paths)}.`,
+    `${isAmended ? "Amended the last commit to" : "Committed"} ${id.slice(0, 7)} on ${branch ? quoted(branch) : "a detached HEAD"}: ${quoted(subject, 72)}`,
+    paths.length > 0 && `It ${isAmended ? "gains" : "has"} ${changes}`,
     inferred.length > 0 && `Included by inference, as changed while a command ran: ${listed(inferred)}.`,
     rewritten.length > 0 && `The pre-commit hook changed ${listed(rewritten)}, ${follows}.`,
-    !movedHead &&
-      `The changes stay in the working tree too, until the branch is merged and \`${format.cli} pull\` is run.`,
-    ...leftovers(report, format),
+    ...leftovers(report.left, format),
   ]
     .filter(Boolean)
     .join("\n");
 }
 
-export function renderNothingToCommit(
-  facts: Leftovers & { branch: string | undefined; hasPaths: boolean },
-  format: CommandFormat,
-): string {
-  const changes = `changes of ${labelsOf(facts.authors)}${facts.hasPaths ? " in those paths" : ""}`;
-  const opening = facts.branch
-    ? `There is nothing new to commit: the branch ${quoted(facts.branch)} lacks no ${changes}.`
-    : `There is nothing to commit: the working tree has no ${changes}.`;
-  return [opening, ...leftovers(facts, format)].join("\n");
-}
-
-function leftovers({ authors, unknown, kept }: Leftovers, format: CommandFormat): string[] {
-  const diff = commandOn(
-    format,
-    "diff unknown",
-    unknown.map((path) => ({ path })),
-    { orAll: true },
-  );
-  const mayBeTheirs = unknown.length > 0 && authors.some(({ presence }) => presence !== "person");
+export function renderDiscard(report: DiscardReport, format: CommandFormat): string {
+  const { authors, paths, unstaged, spared, turns, isPartlyCommitted } = report;
+  const files = paths.map((path) => ({ path }));
+  const restore = commandOn(format, "restore", files).replace("-- <paths>", "--all");
+  const tasks = [...new Set(turns.flatMap(({ task }) => (task ? quoted(task, 60) : [])))].join(", ");
+  const which = `last ${turns.length === 1 ? "turn" : `${turns.length} turns`}`;
+  const done =
+    turns.length > 0
+      ? `Undid the ${which} of ${labelsOf(authors)}${tasks && ` (${tasks})`} in ${listed(paths)}. ${restore} redoes that.`
+      : `Discarded the changes of ${labelsOf(authors)} in ${listed(paths)}. ${restore} brings them back.`;
   return [
-    mayBeTheirs &&
-      `Left out, since we do not know who made them: changes in ${listed(unknown)}. ${diff} shows them. If they belong with these, name unknown and their paths in a commit.`,
-    kept.length > 0 &&
-      `The branch keeps its changes to ${listed(kept)}, which the working tree no longer has. To take one back, name that file after --.`,
-  ].filter((line) => line !== false);
+    paths.length > 0 && done,
+    unstaged.length > 0 &&
+      `Set the index back to HEAD for ${listed(unstaged)}. Ignored files and submodules stay on disk as they are.`,
+    isPartlyCommitted && "The rest is committed, and commits are not undone.",
+    ...sparedLines(spared),
+  ]
+    .filter(Boolean)
+    .join("\n");
 }
 
-function listed(paths: string[]): string {
-  return quotedPaths(paths, MOST_PATHS);
+export function sparedLines({ doubtful, inherited }: Spared): string[] {
+  return [
+    doubtful.length > 0 &&
+      `Left alone: changes in ${listed(doubtful)} that are only inferred. They were made while a command ran, so the user or the command may have made them. If they are to go, name those files after --, or add --inferred.`,
+    inherited.length > 0 &&
+      `Left alone: the changes in ${listed(inherited)} are from an earlier conversation, and go only if you name their path.`,
+  ].filter((line) => line !== false);
 }

@@ -1,5 +1,5 @@
 import type { Event, EventOf } from "@abreast/coord";
-import { oneLine, pad, quoted, quotedPath, quotedPaths } from "./text.ts";
+import { oneLine, pad, plural, quoted, quotedPath, quotedPaths } from "./text.ts";
 import { dateAndTime, elapsed } from "./time.ts";
 
 /** How a session is shown, given its instance id. */
@@ -99,7 +99,15 @@ function details(event: Event, label: Labeller): (string | false | undefined)[] 
     case "stash.pushed":
       return [event.commit.slice(0, 12)];
     case "commit.made":
-      return [event.commit.slice(0, 12), event.inferred && "(inferred)"];
+      return [
+        event.commit.slice(0, 12),
+        event.authors && `of ${event.authors.map(label).join(" and ")}`,
+        event.inferred && "(inferred)",
+      ];
+    case "turns.committed":
+      return [plural(event.turns.length, "turn"), event.commit ? `in ${event.commit.slice(0, 12)}` : "no longer"];
+    case "work.assigned":
+      return [quotedPaths(event.paths), `to ${label(event.to)}`];
     case "commit.undone":
       return [...event.commits.map((commit) => commit.slice(0, 12)), `by ${label(event.by)}`];
     case "branch.switched":

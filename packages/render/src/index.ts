@@ -1,6 +1,6 @@
 export { renderBox, renderOverview } from "./box.ts";
 export { type CommandFormat, commandOn } from "./command-format.ts";
-export { type CommitReport, renderCommit, renderNothingToCommit } from "./commit.ts";
+export { renderCommit, renderDiscard } from "./commit.ts";
 export { renderContext } from "./context.ts";
 export { describeEvent, type Incident, incidentOf, renderLogLine } from "./events.ts";
 export { renderPeerChanges } from "./failure.ts";
@@ -14,6 +14,7 @@ export type * from "./report/model.ts";
 export { renderReport } from "./report/page.ts";
 export { renderCopies, renderRestored } from "./restore.ts";
 export { BOUNCE_OPENING, BOX_TITLE, renderBounce } from "./ritual.ts";
+export { headingOf, noteOnSelection } from "./selection.ts";
 export { renderStatusLine } from "./status-line.ts";
 export { aligned, oneLine, plural, quoted, quotedFiles, quotedPath, quotedPaths } from "./text.ts";
 export { clock, dateAndTime, elapsed } from "./time.ts";

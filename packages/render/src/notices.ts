@@ -33,6 +33,8 @@ function sentence(notice: Notice, paths: string[], format: CommandFormat): strin
       return `${oneLine(notice.by)} has changed ${files}${notice.lines.length > 0 ? ` (${linesOf(notice.lines)})` : ""} since you read it.`;
     case "inherited":
       return `the uncommitted changes in ${files} are yours from before this conversation. \`${format.cli} diff\` shows them.`;
+    case "assigned":
+      return `${oneLine(notice.by)} assigned the uncommitted changes in ${quotedPaths(notice.paths, 5)}${notice.more > 0 ? ` +${notice.more} more` : ""} to you. They are yours now, and \`${format.cli} diff\` shows them.`;
     case "released":
       return `${oneLine(notice.by)} released your claim on ${files}. Your changes there are still yours, and others may now change them.`;
     case "disturbed":

@@ -3,7 +3,7 @@ import { type CommandFormat, command } from "./command-format.ts";
 import { factsOf, whoIs } from "./conflicts.ts";
 import { cycleOf } from "./notices.ts";
 import { waysToAsk } from "./refusals.ts";
-import { linesOf, oneLine, plural, quotedPath } from "./text.ts";
+import { linesOf, oneLine, plural, quoted, quotedPath } from "./text.ts";
 
 const PERMITTED = {
   commit: "A session may not commit the changes of an author that is in a turn.",
@@ -37,8 +37,8 @@ export function renderRejection(rejection: Rejection, format: CommandFormat): st
       return `${oneLine(rejection.label)} has ended, and would never read the message.`;
     case "not_permitted":
       return `Nothing was done to the changes of ${rejection.authors.map(whoIs).join(" and ")}. ${PERMITTED[rejection.action]} For the rest, ask the user.`;
-    case "depends":
-      return dependency(rejection);
+    case "no_such_turn":
+      return noSuchTurn(rejection, format);
     case "in_the_way": {
       const { path, digest, authors } = rejection;
       const whole =
@@ -65,16 +65,18 @@ export function renderWait(progress: Exclude<WaitProgress, { state: "claimed" }>
   return [opening[progress.state], ...held, ...queue].join("\n");
 }
 
-function dependency({ action, path, dependents, needed }: Extract<Rejection, { why: "depends" }>): string {
-  const fact = `In ${quotedPath(path)}, the change of ${labelsOf(dependents)} depends on that of ${labelsOf(needed)}`;
-  const names = [...new Set([...dependents, ...needed].map(({ address }) => oneLine(address)))].join(" ");
-  const reason = "it rewrites those lines, lies inside them, or needs a file that they created or removed";
-  const working = needed.filter(({ presence }) => presence === "working");
-  const limit =
-    working.length > 0 ? ` A session cannot commit the changes of ${labelsOf(working)} during its turn.` : "";
-  return action === "take"
-    ? `${fact}: ${reason}. Nothing was done. Name both (${names}) to take both, or leave that file out by naming the others after --.${limit}`
-    : `${fact}: ${reason}. Nothing was discarded. Leave that file out by naming the others after --, or edit it by hand.`;
+function noSuchTurn({ author, turns, hasOlder }: Extract<Rejection, { why: "no_such_turn" }>, { cli }: CommandFormat) {
+  const who = oneLine(author.label);
+  if (["person", "unknown"].includes(author.presence))
+    return `Only a session has turns, and ${who} is none. Nothing was done. Choose by path instead.`;
+  const rows = turns.map(({ task }, at) => `  --turns ${at + 1}${task ? `  back to ${quoted(task, 80)}` : ""}`);
+  const count = turns.length === 0 ? "no turn" : `only ${plural(turns.length, "turn")}`;
+  const older = `Its other changes are too old to tell apart by turn, or were handed to it. Choose those by path; \`${cli} diff ${oneLine(author.address)}\` shows all.`;
+  return [
+    `Nothing was done: ${who} has ${count} with changes to choose from.`,
+    ...rows,
+    ...(hasOlder ? [older] : []),
+  ].join("\n");
 }
 
 export function labelsOf(parties: readonly Party[]): string {

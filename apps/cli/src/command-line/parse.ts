@@ -50,9 +50,11 @@ export async function parseInvocation(root: CommandDef, argv: string[]): Promise
     words.push(name);
   }
 
-  help ||= rest.slice(0, rest.includes("--") ? rest.indexOf("--") : undefined).some(isHelp);
-  if (help) return { command, words };
   const defined = await resolve(command.args ?? {});
+  // As in git, `-m --help` is a message.
+  const isValue = (at: number): boolean => flagNames(defined).get(rest[at - 1] ?? "") === "message";
+  const flags = rest.slice(0, rest.includes("--") ? rest.indexOf("--") : undefined);
+  if (help || flags.some((arg, at) => isHelp(arg) && !isValue(at))) return { command, words };
   const line = split(defined, rest, words);
   return { command, words, context: { cmd: command, rawArgs: rest, args: argsOf(defined, line, words), data: line } };
 }
@@ -73,7 +75,12 @@ function split(defined: ArgsDef, argv: string[], words: string[]): CommandLine {
       continue;
     }
     const isSwitch = defined[name]?.type === "boolean";
-    if (isSwitch && attached !== undefined && !flag.startsWith("--")) throw usageError(`${flag} takes no value.`);
+    // Short switches can be joined, as in `-sm TEXT`.
+    if (isSwitch && attached !== undefined && !flag.startsWith("--")) {
+      if (!names.has(`-${attached[0]}`)) throw usageError(`${flag} takes no value.`);
+      rest.unshift(flag, `-${attached}`);
+      continue;
+    }
     const nextIsValue = rest[0] !== "--" && !names.has(rest[0] ?? "");
     const value = attached ?? (isSwitch ? "true" : nextIsValue ? rest.shift() : undefined);
     if (value === undefined) throw usageError(`${flag} needs a value.`);

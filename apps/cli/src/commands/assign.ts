@@ -1,7 +1,6 @@
-import { labelOf, planAssign } from "@abreast/coord";
-import { CliError, update, usageError } from "@abreast/engine";
-import { PERSON } from "@abreast/events-v3";
-import { oneLine, quotedFiles } from "@abreast/render";
+import type { Choice } from "@abreast/coord";
+import { assignChanges, usageError } from "@abreast/engine";
+import { oneLine, quotedPaths } from "@abreast/render";
 import { defineCommand } from "citty";
 import { callerOf, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
 import { authorCalled, operandsOf } from "../command-line/operands.ts";
@@ -17,24 +16,23 @@ export default defineCommand({
     ...sessionFlag,
   },
   run(context) {
+    const line = commandLineOf(context);
     const workspace = openWorkspace();
     const caller = callerOf(workspace, context.args.session);
-    const { before, after } = commandLineOf(context);
-    const { ids, paths } = operandsOf(workspace, caller, { before, after });
-    const [to] = ids;
-    if (!to || ids.length > 1 || paths.length === 0)
+    const { owners, branches, paths } = operandsOf(workspace, caller, line);
+    const [to] = owners;
+    if (!to || owners.length > 1 || branches.length > 0 || paths.length === 0)
       throw usageError("Name one author, and then the paths.", "For example: agents assign me -- src/app.ts");
-    const from = commandLineOf(context)
-      .values("from")
-      .map((name) => authorCalled(workspace.store.read(), caller, name));
-    const choice = { worktree: workspace.checkout.worktree.name, ids: from.length > 0 ? from : undefined, paths };
-
-    const { rewrites, label } = update(workspace, caller, (tx) => {
-      const rewrites = planAssign(tx, caller?.id ?? PERSON, choice, to);
-      return { update: { files: rewrites }, rewrites, label: oneLine(labelOf(tx.view, to)) };
-    });
-    if (rewrites.length === 0)
-      throw new CliError(`There are no such changes to assign to ${label}.`, "See agents who PATH.");
-    print(`Assigned the changes in ${quotedFiles(rewrites.map(({ file }) => file))} to ${label}.`);
+    const from = line.values("from").map((name) => workspace.store.peek((view) => authorCalled(view, caller, name)));
+    const choice: Choice = {
+      worktree: workspace.checkout.worktree.name,
+      owners: from.length > 0 ? from : undefined,
+      paths,
+      ownLinesOnly: true,
+      doubt: "shown",
+      needs: "include",
+    };
+    const assigned = assignChanges(workspace, caller, choice, to);
+    print(`Assigned the changes in ${quotedPaths(assigned.paths, 8)} to ${oneLine(assigned.to.label)}.`);
   },
 });

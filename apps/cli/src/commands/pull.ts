@@ -4,7 +4,6 @@ import type { Caller } from "@abreast/engine";
 import {
   CliError,
   fetchUpstream,
-  filesInHead,
   inTurn,
   moveHead,
   operate,
@@ -15,13 +14,13 @@ import {
   rebaseOnto,
   requireNoOperation,
   runPullHook,
+  select,
   storing,
   type Upstream,
   untilDone,
   type Workspace,
   waitForIndex,
 } from "@abreast/engine";
-import { PERSON } from "@abreast/events-v3";
 import { Repository } from "@abreast/git";
 import { type PullReport, quoted, renderCommitConflict, renderPull, renderPullConflicts } from "@abreast/render";
 import { defineCommand } from "citty";
@@ -91,7 +90,9 @@ function moveTo(workspace: Workspace, caller: Caller | undefined, from: string |
       access.uncommitted(worktree.name).map(({ path }) => path),
     );
     const files =
-      paths.length > 0 ? filesInHead(tx, access, caller?.id ?? PERSON, { worktree: worktree.name, paths }) : [];
+      paths.length > 0
+        ? select(tx, access, { worktree: worktree.name, paths, doubt: "shown", needs: "include" }).files
+        : [];
     const plan = planPull(
       { worktree, from, to: tip, reason: "pull --rebase: agents pull" },
       new Map(files.map(({ weave }) => [weave.path, weave])),

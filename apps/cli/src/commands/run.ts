@@ -1,10 +1,10 @@
 import { isAbsolute, relative } from "node:path";
-import { chooseChanges, usageError, type Workspace } from "@abreast/engine";
+import { patchesOf, treeKeyOf, usageError, type Workspace } from "@abreast/engine";
 import { type PrivateTree, Repository, realPath, runInTree, type Selection, withPrivateTree } from "@abreast/git";
 import { quotedPath, quotedPaths } from "@abreast/render";
 import { defineCommand } from "citty";
 import { callerOf, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
-import { authorCalled, requireCurrentHook } from "../command-line/operands.ts";
+import { choiceIn } from "../command-line/operands.ts";
 import { commandLineOf } from "../command-line/parse.ts";
 import { log } from "../output/print.ts";
 import { treeProgress } from "../output/progress.ts";
@@ -55,20 +55,15 @@ function headAlone({ checkout }: Workspace): Choice {
 }
 
 function changesOf(workspace: Workspace, names: string[], session: string | undefined): Choice {
-  requireCurrentHook(workspace);
   const caller = callerOf(workspace, session);
-  if (!caller && names.length === 0)
-    throw usageError(
-      "Say whose changes: a session's name, person or unknown. For nobody's, give --head.",
-      "See agents status.",
-    );
-  const ids = workspace.store.peek((view) => [...new Set(names.map((name) => authorCalled(view, caller, name)))]);
-  const { authors, selection } = chooseChanges(workspace, caller, { ids, paths: [] }, "view");
-  const key = authors
-    .map(({ id }) => id)
-    .sort()
-    .join(" ");
-  return { key, selection };
+  const choice = choiceIn(
+    workspace,
+    caller,
+    { before: names, after: [], values: () => [] },
+    { doubt: "shown", needs: "include" },
+  );
+  const [patch] = patchesOf(workspace, caller, choice);
+  return patch ? { key: treeKeyOf(patch.selected), selection: patch.selected.selection } : headAlone(workspace);
 }
 
 /** Agents favour absolute paths, and would take the result for that of their own work. */

@@ -13,14 +13,18 @@ export function applyToHazards(view: View, event: Event, at: number): void {
   const session = view.sessions[actor];
   switch (event.type) {
     case "commit.made": {
-      const { commit, key, files, inferred } = event;
+      const { commit, key, files, inferred, authors } = event;
       view.commits = view.commits.filter((known) => known.id !== commit);
-      pushBounded(view.commits, { id: commit, key, by: actor, at, files, inferred }, MOST_COMMITS);
+      pushBounded(view.commits, { id: commit, key, by: actor, at, files, inferred, authors }, MOST_COMMITS);
       if (session && !inferred && !event.aside) delete session.movedFrom;
       for (const { reader, path } of event.outdates ?? [])
         tellOfStaleRead(view, reader, { worktree: event.worktree, path }, event);
       break;
     }
+    case "turns.committed":
+      for (const turn of Object.values(view.sessions).flatMap(({ writingTurns }) => writingTurns))
+        if (event.turns.includes(turn.id)) turn.committedIn = event.commit;
+      break;
     case "commit.undone": {
       const { commits, by, paths } = event;
       const notice = { id, kind: "commit_undone", commits, in: event.in, paths } as const;

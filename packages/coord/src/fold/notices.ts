@@ -20,6 +20,9 @@ export function postNotices(view: View, event: Event): void {
         : [])
         post(view, actor, { id, kind: "inherited", path: file.path });
       break;
+    case "work.assigned":
+      post(view, event.to, { id, kind: "assigned", paths: event.paths, more: event.more, by: label(actor) });
+      break;
     case "claim.released":
       if (event.reason === "asked" && !isFamily(view, actor, event.holder)) {
         post(view, event.holder, { id, kind: "released", path: event.path, by: label(actor) });

@@ -15,10 +15,10 @@ const MOST_PATHS_TOLD = 20;
 const MAKES = /^(commit|cherry-pick|revert|am)\b|^(merge|pull).*: Merge made|^rebase.*\((reword|squash)\)/;
 const ONLY_MOVES = /^(checkout|reset|rebase|pull|merge|clone|branch|filter-branch)\b/i;
 /** `agents commit` says itself whose its commit is. */
-const OURS = /^commit \(agents\)/;
+const OURS = /^commit \(agents\b/;
 const MAY_DROP = /^(reset|commit \(amend\))/;
 
-type Marks = Pick<EventOf<"commit.made">, "inferred" | "aside">;
+type Marks = Pick<EventOf<"commit.made">, "inferred" | "aside" | "authors">;
 
 /** A call that was open while HEAD moved. */
 export interface Suspect {

@@ -1,4 +1,4 @@
-import { UNKNOWN } from "@abreast/events-v3";
+import { PERSON, UNKNOWN } from "@abreast/events-v3";
 import { heirOf } from "../change.ts";
 import { presenceOf, type Situation } from "../claims/authors.ts";
 import { isFamily } from "../session.ts";
@@ -19,10 +19,14 @@ export function peerCommits(situation: Situation, actor: string): PeerCommit[] {
   const { view } = situation;
   const arrivedAt = view.sessions[actor]?.startedAt ?? 0;
   return view.commits.flatMap((commit) => {
-    const peer = heirOf(view, commit.by);
-    if (isFamily(view, peer, actor)) return [];
-    const isLive = !["ended", "stale", UNKNOWN].includes(presenceOf(situation, peer));
-    return isLive || commit.at >= arrivedAt ? { ...commit, peer, isLive } : [];
+    if (isFamily(view, heirOf(view, commit.by), actor)) return [];
+    // The person's own commits are plain history, as they are when git makes them.
+    const authors = [...(commit.authors ?? []), commit.by].filter((id) => id !== PERSON);
+    return [...new Set(authors.map((id) => heirOf(view, id)))].flatMap((peer) => {
+      if (isFamily(view, peer, actor)) return [];
+      const isLive = !["ended", "stale", UNKNOWN].includes(presenceOf(situation, peer));
+      return isLive || commit.at >= arrivedAt ? { ...commit, peer, isLive } : [];
+    });
   });
 }
 

@@ -1,160 +1,175 @@
-import {
-  type Author,
-  authorsOf,
-  currentOf,
-  discard,
-  ownerOf,
-  reassign,
-  select,
-  type Version,
-  type Weave,
-} from "@abreast/changes";
+import { authorsOf, type Weave } from "@abreast/changes";
 import { PERSON, UNKNOWN } from "@abreast/events-v3";
-import { alterChange, type ChangeId, ownersOf, shareOf } from "../change.ts";
-import { type Party, partyOf, presenceOf } from "../claims/authors.ts";
+import { type Change, type ChangeId, changeOf, MOST_TURNS, ownersOf, turnTaker } from "../change.ts";
+import { type Party, partyOf } from "../claims/authors.ts";
 import { recordOf } from "../claims/records.ts";
 import { snapshot } from "../claims/refresh.ts";
-import type { Rewrite } from "../claims/rewrites.ts";
-import { withReplaced } from "../claims/rewrites.ts";
 import { endDeadPeers } from "../reconciler.ts";
 import { Rejected } from "../rejection.ts";
+import { lineage } from "../session.ts";
 import type { Transaction } from "../transaction.ts";
-import type { FileRef } from "../view.ts";
+import type { FileRef, Session, View } from "../view.ts";
 
-// What a command does with some authors' changes: take them alone, discard them, or give them to another.
+// Which changes a command is about. diff, run, commit, discard, undo and assign all start here, so they cannot disagree.
 
-/** Whose changes, and where. A path is a file or a folder, from the worktree's root. None means everywhere. */
 export interface Choice {
   worktree: string;
-  /** Undefined for everyone. */
-  ids?: readonly string[];
+  /** Sessions, `person` and `unknown`. Undefined for everyone. */
+  owners?: readonly string[];
+  /** Applied branches, whoever wrote their lines. */
+  branches?: readonly string[];
+  /** Files and folders, from the worktree's root. None means everywhere. */
   paths: readonly string[];
+  /** Only each session's last so many turns that changed something, with its subagents' part in them. */
+  turns?: number;
+  /** Only what is on no branch. */
+  onlyNew?: boolean;
+  /** A session's name stands for its own lines, and not for the whole of each branch that has some. */
+  ownLinesOnly?: boolean;
+  /**
+   * What becomes of a change in doubt that may be an owner's. `ask` leaves it unless its file is named, and a commit then
+   * declines. `shown` goes by the owner under which `agents who` shows it.
+   */
+  doubt: "ask" | "take" | "leave" | "shown";
+  /** What happens when a chosen line cannot stand without one that is not chosen. */
+  needs: "decline" | "include" | "leave";
+  /** The applied branches whose lines count as already there, so that needing them is no obstacle. */
+  onto?: readonly string[] | "any";
 }
 
 export interface ChosenFile {
   file: FileRef;
   weave: Weave;
-  chosen: Author[];
+  chosen: ChangeId[];
 }
 
-export function isUnder(path: string, places: readonly string[]): boolean {
-  return places.length === 0 || places.some((place) => place === "" || path === place || path.startsWith(`${place}/`));
+/** Some changes in one file. */
+export interface FileChanges {
+  path: string;
+  changes: ChangeId[];
 }
 
-/** Every file with changes in those places, up to date and in the order of their paths. Some may have none chosen. */
-export function changedFiles(tx: Transaction, actor: string, { worktree, ids, paths }: Choice): ChosenFile[] {
+export type WritingTurn = Session["writingTurns"][number];
+
+export interface Chosen {
+  /** Every file that has changes, in the order of their paths. In some, none is chosen. */
+  files: ChosenFile[];
+  /** The chosen changes that are in the index alone. */
+  entries: { file: FileRef; change: ChangeId; entry?: { mode: string; id: string } }[];
+  /** The changes in doubt that may be the owners', and are not chosen. */
+  doubtful: FileChanges[];
+  /** The turns that `Choice.turns` reaches, newest first. */
+  turns: WritingTurn[];
+}
+
+/** Git says which files have changed, and the record says only whose each change is. */
+export function choose(tx: Transaction, actor: string, choice: Choice): Chosen {
+  const changed = changedFiles(tx, actor, choice.worktree);
+  const changes = new Map(changed.flatMap(({ weave }) => authorsOf(weave)).map((id) => [id, changeOf(id)]));
+  const all = [...changes.values()];
+  const turns = choice.turns ? (choice.owners ?? []).flatMap((id) => lastTurns(tx, id, all, choice.turns ?? 0)) : [];
+  const standingOf = standings(tx.view, choice, all, turns);
+  const standing = new Map([...changes].map(([id, change]) => [id, standingOf(change)]));
+
+  const places = new Set(choice.paths);
+  const doubtful: FileChanges[] = [];
+  const files = changed.map(({ file, weave }) => {
+    const { path } = file;
+    const ids = isUnder(path, places) ? authorsOf(weave) : [];
+    const isTaken = (id: ChangeId): boolean => {
+      const kind = standing.get(id);
+      return kind === "certain" || (kind !== undefined && takesDoubt(choice, kind, path, places));
+    };
+    const left = ids.filter((id) => standing.get(id) && !isTaken(id));
+    if (left.length > 0) doubtful.push({ path, changes: left });
+    return { file, weave, chosen: ids.filter(isTaken) };
+  });
+  return { files, entries: [], doubtful, turns }; // ENTRIES
+}
+
+function changedFiles(tx: Transaction, actor: string, worktree: string): Omit<ChosenFile, "chosen">[] {
   endDeadPeers(tx, actor);
-  const held = (): FileRef[] =>
-    tx.view.claims.list().flatMap(({ file }) => (file.worktree === worktree && isUnder(file.path, paths) ? file : []));
-  // What has no claim is the person's, or the work of the very command that runs this one.
-  const isRunning = tx.view.sessions[actor]?.calls.some(({ action }) => action !== "read") ?? false;
-  const needsAll = !ids || ids.includes(PERSON) || isRunning;
-  const listed = needsAll ? tx.access.uncommitted(worktree).filter(({ path }) => isUnder(path, paths)) : [];
-  snapshot(tx, { files: [...held(), ...listed] });
-  return held()
-    .flatMap((file) => {
-      const weave = recordOf(tx, file)?.weave;
-      const authors = weave ? authorsOf(weave) : [];
-      const chosen = authors.filter((author) => ids?.includes(ownerOf(author)) ?? true);
-      return weave && authors.length > 0 ? [{ file, weave, chosen }] : [];
+  snapshot(tx, { worktree });
+  return tx.view.claims
+    .list()
+    .flatMap(({ file }) => {
+      const weave = file.worktree === worktree ? recordOf(tx, file)?.weave : undefined;
+      return weave && authorsOf(weave).length > 0 ? { file, weave } : [];
     })
     .sort((a, b) => (a.file.path < b.file.path ? -1 : 1));
 }
 
-/** The file with HEAD's lines and the chosen changes alone. Throws if they depend on another's. */
-export function versionAlone(tx: Transaction, { file, weave, chosen }: ChosenFile): Version | undefined {
-  const selected = select(weave, chosen);
-  if ("version" in selected) return selected.version;
-  const dependents = partiesOf(tx, chosen);
-  const needed = ownersOf(selected.needs).map((id) => partyOf(tx, id, tx.view.claims.get(file)));
-  throw new Rejected({ why: "depends", action: "take", path: file.path, dependents, needed });
+/** `inferred`: in doubt, and shown as a chosen owner's. `possible`: in doubt, and shown as somebody else's. */
+type Standing = "certain" | "inferred" | "possible";
+
+/** How a change stands to the choice, wherever it is. Undefined if it has nothing to do with it. */
+function standings(view: View, choice: Choice, all: readonly Change[], turns: readonly WritingTurn[]) {
+  const { owners, onlyNew } = choice;
+  const isOwner = (id: string): boolean =>
+    !owners || (choice.turns ? owners.some((owner) => worksFor(view, id, owner)) : owners.includes(id));
+  const branches = new Set(choice.branches);
+  if (!choice.turns && !choice.ownLinesOnly)
+    for (const { owner, branch } of all) if (branch && view.sessions[owner] && isOwner(owner)) branches.add(branch);
+
+  return ({ owner, turn, branch, doubt }: Change): Standing | undefined => {
+    if (branch && onlyNew) return undefined;
+    if (branch && branches.has(branch)) return "certain";
+    // A change that several sessions may have made has no turn, and so may be from any.
+    if (choice.turns && !turns.some(({ id }) => id === turn) && !(doubt && !turn)) return undefined;
+    if (isOwner(owner)) return doubt && !branch && owner !== UNKNOWN ? "inferred" : "certain";
+    return doubt && !branch && [PERSON, ...doubt.sessions].some(isOwner) ? "possible" : undefined;
+  };
 }
 
-/** Throws if a chosen new file takes the place of a folder, or the reverse, that somebody else has removed. */
-export function requirePlaces(tx: Transaction, files: readonly ChosenFile[]): void {
-  const removed = files.filter(({ weave, chosen }) => chosen.length === 0 && !currentOf(weave));
-  const byPath = new Map(removed.map((old) => [old.file.path, old]));
-  const byFolder = new Map(removed.flatMap((old) => foldersOf(old.file.path).map((folder) => [folder, old] as const)));
-  for (const { file, chosen } of files.filter(({ weave, chosen }) => chosen.length > 0 && currentOf(weave))) {
-    const old = byFolder.get(file.path) ?? foldersOf(file.path).flatMap((folder) => byPath.get(folder) ?? [])[0];
-    if (!old) continue;
-    const [dependents, needed] = [partiesOf(tx, chosen), partiesOf(tx, authorsOf(old.weave))];
-    throw new Rejected({ why: "depends", action: "take", path: file.path, dependents, needed });
+function takesDoubt(choice: Choice, standing: Standing, path: string, places: ReadonlySet<string>): boolean {
+  switch (choice.doubt) {
+    case "take":
+      return true;
+    case "ask":
+      return places.has(path);
+    case "shown":
+      return standing === "inferred" || (choice.onlyNew === true && places.has(path));
+    case "leave":
+      // `--no-inferred -- app.py` means its certain lines. In `--no-inferred -- . app.py` the name has no other purpose.
+      return places.has(path) && foldersOf(path).some((folder) => places.has(folder));
   }
 }
 
+/** Whether the author is that session, or a subagent that works in its turns. */
+function worksFor(view: View, author: string, session: string): boolean {
+  if (author === session) return true;
+  return lineage(view, author).includes(session) && turnTaker(view, author) === turnTaker(view, session);
+}
+
 /**
- * A person may do anything. A session may commit whoever is not in a turn, or has released all of its `files`, and
- * discard or take over few.
+ * The session's turns that can be chosen one by one, newest first: those whose changes are still in the tree, or have been
+ * committed. A turn that was undone, or whose changes were lost, no longer counts.
  */
-export function requirePermission(
-  tx: Transaction,
-  actor: string,
-  action: "commit" | "discard" | "assign",
-  ids: readonly string[],
-  files: readonly ChosenFile[] = [],
-): void {
-  const hasReleased = (id: string): boolean => {
-    const own = files.filter(({ chosen }) => ownersOf(chosen).includes(id));
-    return own.length > 0 && own.every(({ file }) => presenceOf(tx, id, tx.view.claims.get(file)) === "released");
-  };
-  const mayHave = (id: string): boolean => {
-    const presence = presenceOf(tx, id);
-    return action === "commit"
-      ? presence !== "working" || hasReleased(id)
-      : presence === "ended" || presence === UNKNOWN;
-  };
-  const authors = actor === PERSON ? [] : ids.filter((id) => id !== actor && !mayHave(id));
-  if (authors.length > 0) throw new Rejected({ why: "not_permitted", action, authors: partiesOf(tx, authors) });
+export function turnsOf(view: View, session: string, changes: readonly Change[]): WritingTurn[] {
+  const inTree = new Set(changes.flatMap(({ owner, turn }) => (worksFor(view, owner, session) ? [turn] : [])));
+  const recent = turnTaker(view, session)?.writingTurns.slice(-MOST_TURNS) ?? [];
+  return recent.filter(({ id, committedIn }) => inTree.has(id) || committedIn).reverse();
 }
 
-/** `spared` are the files whose changes are a session's only by inference or inheritance, and were not named. */
-export function planDiscard(tx: Transaction, actor: string, choice: Choice): { rewrites: Rewrite[]; spared: string[] } {
-  const files = changedFiles(tx, actor, choice);
-  requirePermission(tx, actor, "discard", choice.ids ?? []);
-  const named = choice.paths.filter((path) => path !== "");
-  const spared: string[] = [];
-  const rewrites = files.flatMap(({ file, weave, chosen }): Rewrite[] => {
-    const isNamed = named.length > 0 && isUnder(file.path, named);
-    const going = chosen.filter((author) => isNamed || !shareOf(author).mark);
-    if (going.length < chosen.length) spared.push(file.path);
-    if (going.length === 0) return [];
-    const left = discard(weave, going);
-    if ("neededBy" in left) {
-      // What stays of the same session's holds the rest in place, until the file is named.
-      if (left.neededBy.every((author) => chosen.includes(author))) return [];
-      const [dependents, needed] = [
-        partiesOf(
-          tx,
-          left.neededBy.filter((author) => !chosen.includes(author)),
-        ),
-        partiesOf(tx, going),
-      ];
-      throw new Rejected({ why: "depends", action: "discard", path: file.path, dependents, needed });
-    }
-    return [withReplaced(tx, { file, weave: left.weave, cause: "discard", dropped: going })];
-  });
-  return { rewrites, spared };
+function lastTurns(tx: Transaction, session: string, changes: readonly Change[], wanted: number): WritingTurn[] {
+  const turns = turnsOf(tx.view, session, changes);
+  const hasOlder = changes.some(({ owner, turn }) => owner === session && !turns.some(({ id }) => id === turn));
+  if (!tx.view.sessions[session] || (wanted > turns.length && (hasOlder || wanted > MOST_TURNS)))
+    throw new Rejected({ why: "no_such_turn", author: partyOf(tx, session), wanted, turns, hasOlder });
+  return turns.slice(0, wanted);
 }
 
-/** Makes the chosen changes `to`'s, and no longer only by inference. */
-export function planAssign(tx: Transaction, actor: string, choice: Choice, to: string): Rewrite[] {
-  const given = (id: ChangeId): ChangeId => alterChange(id, { owner: to, doubt: undefined, inherited: undefined });
-  const isSettled = (id: ChangeId): boolean => id === given(id);
-  const files = changedFiles(tx, actor, choice).filter(({ chosen }) => chosen.some((author) => !isSettled(author)));
-  const moving = files.flatMap(({ chosen }) => chosen.filter((author) => !isSettled(author)));
-  requirePermission(tx, actor, "assign", ownersOf(moving));
-  return files.map(({ file, weave, chosen }) => ({
-    file,
-    cause: "assign",
-    weave: reassign(weave, (author) => (chosen.includes(author) ? given(author) : author)),
-  }));
+/** With no places, every path is. The worktree's root is the empty string. */
+export function isUnder(path: string, places: Iterable<string>): boolean {
+  const known = places instanceof Set ? places : new Set(places);
+  return known.size === 0 || known.has(path) || foldersOf(path).some((folder) => known.has(folder));
 }
 
-export function partiesOf(tx: Transaction, authors: readonly Author[]): Party[] {
-  return ownersOf(authors).map((id) => partyOf(tx, id));
+/** From the root down: "", "src" and "src/ui" for "src/ui/a.ts". */
+export function foldersOf(path: string): string[] {
+  return ["", ...Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index))];
 }
 
-function foldersOf(path: string): string[] {
-  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+export function partiesOf(tx: Transaction, changes: readonly ChangeId[]): Party[] {
+  return ownersOf(changes).map((id) => partyOf(tx, id));
 }

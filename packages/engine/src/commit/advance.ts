@@ -1,96 +1,166 @@
 import {
-  type Author,
+  authorsOf,
   currentOf,
   isSameVersion,
   merge,
+  reassign,
   rebase,
   type Version,
   type Weave,
-  weaveOf,
 } from "@abreast/changes";
-import type { ChosenFile } from "@abreast/coord";
-import type { Selection, Worktree } from "@abreast/git";
-import { type Entry, type EntryChange, Repository, sameEntry } from "@abreast/git";
-import { moveHead } from "../head/move.ts";
-import type { IndexUpdate } from "../head/mover.ts";
-import { asStored, fileOf, mergeVersions, versionAt, versionOf, withContent } from "../head/versions.ts";
-import { planWrite } from "../head/working-file.ts";
+import {
+  type ChangeId,
+  changeId,
+  changeOf,
+  nameIn,
+  type Request,
+  type Rewrite,
+  snapshot,
+  type Transaction,
+  weaveNow,
+  writesInProgress,
+} from "@abreast/coord";
+import { PERSON } from "@abreast/events-v3";
+import { type EntryChange, fileMode, type Repository, type SelectedFile, sameEntry } from "@abreast/git";
+import type { Access } from "../access/access.ts";
+import { versionOf as storedVersion } from "../access/working-files.ts";
+import { fileOf, mergeVersions, versionAt, versionOf } from "../head/versions.ts";
+import { settle } from "../selection/by-change.ts";
+import { keeperOf } from "../selection/lockfiles.ts";
+import { type TakenFile, versionWith } from "../selection/needs.ts";
+import { type Bytes, isTakenWhole, type Selected, takenOf } from "../selection/select.ts";
+import type { FileContent } from "../update/files.ts";
+import { type Update, update } from "../update/update.ts";
+import type { Caller, Workspace } from "../workspace.ts";
+import type { PreparedCommit } from "./make.ts";
 import { subjectOf } from "./message.ts";
-import type { PreparedCommit } from "./prepare.ts";
-import { stagedAfter } from "./staged.ts";
+import { stagedAfterCommit } from "./staged.ts";
 
-/** What was committed, with the weaves that it was selected from. */
-interface Chosen {
-  selection: Selection;
-  files: readonly ChosenFile[];
+interface Advance {
+  commit: PreparedCommit;
+  selected: Selected;
+  bytes: Bytes;
+  recording: Request;
+  isAmended: boolean;
+}
+
+/** Moves HEAD to the commit, and the index with it. The files that a hook changed follow. False if HEAD has moved meanwhile. */
+export function advanceHead(workspace: Workspace, caller: Caller | undefined, advance: Advance): boolean {
+  const { commit, selected, recording, isAmended } = advance;
+  const plan = (tx: Transaction, access: Access): { update: Update; isMoved: boolean } => {
+    if ((access.headOf({ worktree: selected.choice.worktree }) || undefined) !== commit.from)
+      return { update: {}, isMoved: false };
+    const update = {
+      ...filesAfter(tx, access, caller?.id ?? PERSON, advance),
+      index: indexAfter(workspace.repository, advance),
+      refs: [{ ref: "HEAD", from: commit.from, to: commit.id }],
+      reason: `commit (agents${isAmended ? ", amend" : ""}): ${subjectOf(commit.message)}`,
+      requests: [recording],
+    };
+    return { update, isMoved: true };
+  };
+  return update(workspace, caller, plan).isMoved;
 }
 
 /**
- * Moves HEAD to the commit, and the index with it. The files that a hook changed follow: `uncommitted` has their
- * present weaves, and the result their new ones. Undefined if HEAD or the index has changed meanwhile.
+ * The new weaves of the files that still have changes, and of those that a hook changed. A snapshot would work them out
+ * from the texts, and could then give HEAD a peer's line in place of the committer's line that looks the same.
  */
-export function advanceHead(
-  worktree: Worktree,
-  commit: PreparedCommit,
-  chosen: Chosen,
-  uncommitted: readonly Weave[],
-): Weave[] | undefined {
-  const { root } = worktree;
-  const weaves: Weave[] = [];
-  const files = commit.rewritten.flatMap((hooked) => {
-    const { path } = hooked;
-    const { selected, authors } = sourceOf(root, commit, chosen, path);
-    const stored = uncommitted.find((weave) => weave.path === path);
-    const weave = stored ? withContent(root, stored, commit.parent) : weaveOf(path, selected);
-    const next = follow(withCommitted(weave, selected, authors), versionOf(hooked));
-    // A file that has just been saved, or that git ignores, is not as its weave has it, and is left alone.
-    const write = planWrite(root, path, currentOf(weave), currentOf(next));
-    if (write) weaves.push(asStored(next));
-    return write && !isSameVersion(currentOf(weave), currentOf(next)) ? write : [];
-  });
+function filesAfter(tx: Transaction, access: Access, actor: string, { commit, selected, bytes }: Advance) {
+  const { worktree } = selected.choice;
+  const all = [...selected.files, ...selected.others];
+  const taken = new Map(all.map((one) => [one.file.path, one]));
+  const hooked = new Map(commit.rewritten.map((file) => [file.path, file]));
+  const remade = new Map(bytes.lockfiles.map((file) => [file.path, file]));
+  const changes = new Map(commit.changes.map((change) => [change.path, change]));
+  const unfinished = selected.files.filter((one) => !isTakenWhole(one) || !changes.has(one.file.path));
+  const paths = new Set([...unfinished.map(({ file }) => file.path), ...hooked.keys(), ...remade.keys()]);
+  const places = [...paths].map((path) => ({ worktree, path }));
+  if (places.length > 0) snapshot(tx, { files: places });
 
-  const { staged } = new Repository(root).index.changesFrom(commit.parent);
-  const undone = commit.selected.filter(({ path }) => commit.changes.every((change) => change.path !== path));
-  const changes = [...commit.changes, ...undone.map((change) => ({ ...change, after: change.before }))];
-  const entries = changes.map((change): IndexUpdate => {
-    const now = staged.get(change.path);
-    const isPlain = !now || sameEntry(now.after, change.after);
-    return {
-      ...change,
-      staged: now,
-      after: isPlain ? change.after : restaged(root, change, now.after, commit, chosen),
-    };
+  const contents: FileContent[] = [];
+  const files = places.flatMap((file): Rewrite[] => {
+    const { path } = file;
+    const [own, hook, lockfile] = [taken.get(path), hooked.get(path), remade.get(path)];
+    // A peer's edit is no reason to wait, unless the file has to be written.
+    if (!hook && writesInProgress(tx, actor, [file]).length > 0) return [];
+    let weave = weaveNow(tx, file);
+    // A file that is in neither HEAD nor any change is one that git ignores.
+    if (authorsOf(weave).length === 0 && currentOf(weave) && !changes.get(path)?.before) return [];
+    if (own && lockfile) weave = onLockfile(weave, own, storedOf(lockfile), all);
+    else if (own) weave = withCommitted(weave, own);
+    if (hook) weave = following(weave, storedOf(hook));
+    const version = currentOf(weave);
+    const isHooksBinary = version && hook && nameIn(version) && isSameVersion(version, storedOf(hook));
+    if (isHooksBinary && !isSameVersion(version, access.read(file).version)) contents.push(hook);
+    return [{ file, weave, cause: "commit" }];
   });
-  const reason = `commit (agents): ${subjectOf(commit.message)}`;
-  return moveHead({ worktree, from: commit.parent, to: commit.id, reason, entries, files }) ? weaves : undefined;
+  return { files, contents };
 }
 
-function withCommitted(weave: Weave, selected: Version | undefined, [author]: readonly Author[]): Weave {
-  return author ? rebase(weave, { base: selected, working: currentOf(weave), author }).weave : weave;
+function storedOf({ content, mode }: SelectedFile): Version | undefined {
+  return content && storedVersion(content, mode).version;
+}
+
+/** `now` has whatever was written while the hooks ran. */
+function withCommitted(now: Weave, own: TakenFile): Weave {
+  const taken = takenOf(own);
+  const [author] = taken.map(wholeChange);
+  if (!author) return now;
+  const isUntouched =
+    isSameVersion(currentOf(now), currentOf(own.weave)) &&
+    new Set(authorsOf(now)).symmetricDifference(new Set(authorsOf(own.weave).map(wholeChange))).size === 0;
+  if (isUntouched) return settle(own.weave, taken);
+  return rebase(now, { base: versionWith(own.weave, taken), working: currentOf(now), author }).weave;
+}
+
+function wholeChange(id: ChangeId): ChangeId {
+  return changeId(changeOf(id));
+}
+
+/** What the working lockfile has beyond the committed one is the others', whoever wrote those lines. */
+function onLockfile(now: Weave, own: TakenFile, base: Version | undefined, all: readonly TakenFile[]): Weave {
+  const left = (one: TakenFile) => ({ ...one, chosen: authorsOf(one.weave).filter((id) => !one.chosen.includes(id)) });
+  const author = keeperOf(left(own), all.map(left)) ?? own.chosen[0] ?? PERSON;
+  const others = reassign(now, (id) => (own.chosen.includes(id) ? author : id));
+  return rebase(others, { base, working: currentOf(now), author }).weave;
 }
 
 /** Where the hook changed what a peer has changed too, the peer's version stays. */
-function follow(weave: Weave, base: Version | undefined): Weave {
+function following(weave: Weave, base: Version | undefined): Weave {
   const merged = merge(weave, base);
   const [author] = merged.conflicts;
   return author && !base ? rebase(weave, { base, working: currentOf(weave), author }).weave : merged.weave;
 }
 
-/** The commit's version of a file, with what others have staged in it. */
-function restaged(root: string, change: EntryChange, entry: Entry | undefined, commit: PreparedCommit, chosen: Chosen) {
-  const { path } = change;
-  const { selected, authors, weave } = sourceOf(root, commit, chosen, path);
-  const hooked = commit.rewritten.find((file) => file.path === path);
-  const staged = versionAt(root, path, entry, selected);
-  const ours = weave ? stagedAfter(withContent(root, weave, commit.parent), authors, { staged, selected }) : staged;
-  const { version } = mergeVersions(path, { base: selected, ours, theirs: hooked ? versionOf(hooked) : selected });
-  return new Repository(root).objects.storeFile(fileOf(path, version), change.before);
-}
+/** The commit's version of each file, with what others have staged in it. */
+function indexAfter(repository: Repository, { commit, selected, bytes }: Advance): EntryChange[] {
+  const { root } = repository;
+  const { staged } = repository.index.changesFrom(commit.from);
+  const committed = new Set(commit.changes.map(({ path }) => path));
+  // What the hook undid, and what the committers staged and then took back, is as HEAD has it.
+  const undone = [...commit.selected.map(({ path }) => path), ...selected.files.map(({ file }) => file.path)]
+    .flatMap((path) => (committed.has(path) ? [] : (staged.get(path) ?? [])))
+    .map(({ path, before }) => ({ path, before, after: before }));
+  const taken = new Map(selected.files.map((one) => [one.file.path, one]));
+  const [chosen, hooked] = [bytes.selection.files, commit.rewritten].map(
+    (files) => new Map(files.map((file) => [file.path, file])),
+  );
+  const remade = new Set(bytes.lockfiles.map(({ path }) => path));
 
-/** A file as it went into the hooks, and whose changes it had. */
-function sourceOf(root: string, commit: PreparedCommit, { selection, files }: Chosen, path: string) {
-  const file = selection.files.find((file) => file.path === path);
-  const { weave, chosen: authors = [] } = files.find(({ file }) => file.path === path) ?? {};
-  const before = commit.changes.find((change) => change.path === path)?.before;
-  return { selected: file ? versionOf(file) : versionAt(root, path, before), authors, weave };
+  return [...commit.changes, ...new Map(undone.map((change) => [change.path, change])).values()].map((change) => {
+    const { path, before, after } = change;
+    const [now, own] = [staged.get(path), taken.get(path)];
+    const isWhollyOurs = own && isTakenWhole(own) && (!before || !after);
+    const hasNoLines = remade.has(path) || (after && !fileMode(after));
+    if (!now || sameEntry(now.after, after) || isWhollyOurs || hasNoLines) return change;
+
+    const [file, hook] = [chosen?.get(path), hooked?.get(path)];
+    const base = file ? versionOf(file) : versionAt(root, path, before);
+    const inIndex = versionAt(root, path, now.after, base);
+    const ours = own ? stagedAfterCommit(own.weave, takenOf(own), { staged: inIndex, selected: base }) : inIndex;
+    const { version } = mergeVersions(path, { base, ours, theirs: hook ? versionOf(hook) : base });
+    if (file && !hook && isSameVersion(version, base)) return change;
+    return { ...change, after: repository.objects.storeFile(fileOf(path, version), before) };
+  });
 }

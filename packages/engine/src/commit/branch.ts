@@ -1,13 +1,21 @@
 import { contains, isSameVersion } from "@abreast/changes";
-import { isUnder } from "@abreast/coord";
+import { type Choice, isUnder } from "@abreast/coord";
+import { PERSON } from "@abreast/events-v3";
 import type { Selection } from "@abreast/git";
 import { Repository } from "@abreast/git";
 import { quoted, quotedPaths } from "@abreast/render";
 import { CliError } from "../errors.ts";
+import { untilDone } from "../head/move.ts";
 import { fileOf, mergeVersions, versionAt, versionOf } from "../head/versions.ts";
 import { Declined } from "../problems.ts";
+import { bytesOf } from "../selection/select.ts";
+import { preview, submit } from "../transactions/submit.ts";
+import { requireNoOperation } from "../update/queue.ts";
+import type { Caller, Workspace } from "../workspace.ts";
 import { type BranchCommit, branchCommits, reflogMessage } from "./branch-log.ts";
-import type { PreparedCommit } from "./prepare.ts";
+import { type CommitReport, chooseForCommit, commitRecord, nothingToCommit, reportOf, treeKeyOf } from "./commit.ts";
+import type { PreparedCommit } from "./make.ts";
+import { type CommitOptions, makeCommit } from "./make.ts";
 
 export interface Branch {
   name: string;
@@ -100,10 +108,10 @@ export function updateFor(root: string, branch: Branch, selection: Selection, pl
 
 /** False if the branch has moved meanwhile. */
 export function moveBranch(root: string, { ref, last }: Branch, commit: PreparedCommit, authors: string[]): boolean {
-  const from = last?.selected ?? commit.parent;
-  const isAsSelected = from === commit.parent && commit.rewritten.length === 0;
+  const from = last?.selected ?? commit.from;
+  const isAsSelected = from === commit.from && commit.rewritten.length === 0;
   const selected = isAsSelected ? commit.id : new Repository(root).objects.writeTree(from, commit.selected);
-  const reason = reflogMessage({ base: last ? last.base : commit.parent, selected, authors });
+  const reason = reflogMessage({ base: last ? last.base : commit.from, selected, authors });
   const { ok, stderr } = new Repository(root).run([
     "update-ref",
     "--create-reflog",
@@ -115,4 +123,29 @@ export function moveBranch(root: string, { ref, last }: Branch, commit: Prepared
   ]);
   if (ok || new Repository(root).refs.resolve(ref) !== last?.id) return ok;
   throw new CliError("Git could not write the branch. Nothing was committed.", stderr);
+}
+
+export function commitToBranch(
+  workspace: Workspace,
+  caller: Caller | undefined,
+  { name, choice, options }: { name: string; base: string | undefined; choice: Choice; options: CommitOptions },
+): Promise<CommitReport> {
+  const { root } = workspace.checkout.worktree;
+  return untilDone(async () => {
+    requireNoOperation(workspace.checkout.worktree);
+    const branch = openBranch(root, name);
+    const { selected, bytes } = preview(workspace, caller, (tx, access) => {
+      const selected = chooseForCommit(tx, access, caller?.id ?? PERSON, choice);
+      return { selected, bytes: bytesOf(tx, access, selected) };
+    });
+    const { selection } = updateFor(root, branch, bytes.selection, choice.paths);
+    if (selection.files.length === 0) throw nothingToCommit(selected);
+    const request = { ...options, selection, ref: branch.ref, key: treeKeyOf(selected) };
+    const commit = await makeCommit(workspace, request, (commit) => {
+      const isMoved = moveBranch(root, branch, commit, [...(choice.owners ?? [])]);
+      if (isMoved) submit(workspace, caller, commitRecord(commit, selected, { aside: true }));
+      return isMoved;
+    });
+    return commit && reportOf(commit, selected, { branch: name, movedHead: false, isAmended: false });
+  });
 }

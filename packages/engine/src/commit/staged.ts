@@ -1,37 +1,46 @@
-import {
-  type Author,
-  baseOf,
-  currentOf,
-  diff,
-  type Hunk,
-  merge,
-  select,
-  type Version,
-  type Weave,
-} from "@abreast/changes";
+import { baseOf, currentOf, diff, type Hunk, merge, select, type Version, type Weave } from "@abreast/changes";
+import type { ChangeId } from "@abreast/coord";
+import { nameIn } from "@abreast/coord";
+import { mergeVersions } from "../head/versions.ts";
 
-/** What the index is to hold of a staged file once some authors' changes to it, which give `selected`, are in HEAD. */
-export function stagedAfter(
+// The index is shared, and nothing records who staged what. So a staged line stays staged when some changes are committed
+// or discarded, unless it lies where only those changes do: it is then an earlier version of them.
+
+/** What the index is to hold of a staged file once some changes to it, which give `selected`, are in HEAD. */
+export function stagedAfterCommit(
   weave: Weave,
-  authors: readonly Author[],
+  changes: readonly ChangeId[],
   { staged, selected }: Record<"staged" | "selected", Version | undefined>,
 ): Version | undefined {
-  // A binary file has no lines to keep apart.
-  if (selected?.text.includes("\0")) return selected;
-  const both = select(merge(weave, staged).weave, authors);
-  if (!staged || !selected || !("version" in both) || !both.version) return selected;
+  if (!staged || !selected || !hasLines(weave)) return selected;
+  const both = select(merge(weave, staged).weave, changes);
+  if (!("version" in both) || !both.version) return selected;
+  return withoutOutdated(both.version, selected, { own: baseOf(weave), others: currentOf(weave) });
+}
 
-  // What the committers staged earlier and have since rewritten would otherwise go into the next plain commit.
-  const [lines, next] = [linesOf(selected), linesOf(both.version)];
-  const committed = diff(lines, linesOf(baseOf(weave)));
-  const others = diff(lines, linesOf(currentOf(weave)));
-  const isOutdated = (hunk: Hunk): boolean => touches(hunk, committed) && !touches(hunk, others);
-  const kept = diff(lines, next).filter((hunk) => !isOutdated(hunk));
-  const text = kept.reduceRight(
-    (all, { from, to, start, end }) => all.toSpliced(from, to - from, next.slice(start, end).join("")),
-    lines,
-  );
-  return { text: text.join(""), mode: both.version.mode };
+/** What the index is to hold of a staged file once a discard has turned its weave from `before` to `after`. */
+export function stagedAfterDiscard(before: Weave, after: Weave, staged: Version | undefined): Version | undefined {
+  const [base, theirs] = [currentOf(before), currentOf(after)];
+  const { version } = mergeVersions(before.path, { base, ours: staged, theirs });
+  return version && theirs ? withoutOutdated(version, theirs, { own: base, others: baseOf(after) }) : version;
+}
+
+/** A binary or large file has no lines to keep apart. */
+export function hasLines(weave: Weave): boolean {
+  return [baseOf(weave), currentOf(weave)].every((version) => !version || nameIn(version) === undefined);
+}
+
+/** `staged`, but as `clean` wherever `own` differs from `clean` and `others` does not. */
+function withoutOutdated(
+  staged: Version,
+  clean: Version,
+  { own, others }: Record<"own" | "others", Version | undefined>,
+): Version {
+  const [lines, next] = [linesOf(clean), linesOf(staged)];
+  const [ownHunks, otherHunks] = [diff(lines, linesOf(own)), diff(lines, linesOf(others))];
+  const kept = diff(lines, next).filter((hunk) => !touches(hunk, ownHunks) || touches(hunk, otherHunks));
+  for (const { from, to, start, end } of kept.reverse()) lines.splice(from, to - from, next.slice(start, end).join(""));
+  return { text: lines.join(""), mode: staged.mode };
 }
 
 function linesOf(version: Version | undefined): string[] {

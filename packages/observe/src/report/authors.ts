@@ -23,7 +23,8 @@ export class AuthorTally {
     if (!this.isShown(at)) return;
     const path = pathChangedIn(event);
     if (path !== undefined) this.tally(id).files.add(path);
-    if (event.type === "commit.made") this.tally(id).commits.push(event.commit);
+    if (event.type === "commit.made")
+      for (const author of event.authors ?? [id]) this.tally(author).commits.push(event.commit);
     if (event.type === "work.disturbed" && event.how === "committed" && event.by) {
       const { files, taken } = this.tally(id);
       files.add(event.path);

@@ -1,6 +1,94 @@
-import type { CommitProblem } from "@abreast/engine";
+import type { CommitProblem, Doubt } from "@abreast/engine";
+import type { CommandFormat } from "../command-format.ts";
+import { sparedLines } from "../commit.ts";
+import { labelsOf } from "../rejections.ts";
+import { dependencyRow, leftovers, listed, placeOf, rows } from "../selection.ts";
+import { oneLine, plural, quoted, quotedPath } from "../text.ts";
 import type { Wording } from "./wording.ts";
 
 export const COMMIT_PROBLEMS: Wording<CommitProblem> = {
   empty_message: () => ({ text: "The commit message is empty. Nothing was committed.", exitCode: 2 }),
+  message_file: ({ path, cause, detail }) => {
+    const name = path === "-" ? "Standard input" : quotedPath(path);
+    if (cause === "missing") return `${name} does not exist, so there is no message.`;
+    return cause === "not_text"
+      ? `${name} is not UTF-8 text.\nSave the message as UTF-8.`
+      : `${name} could not be read: ${detail}`;
+  },
+  message_refused: ({ hook }) => `The ${hook} hook failed. Nothing was committed.`,
+  in_doubt: askAboutDoubt,
+  unmerged: ({ paths }) =>
+    `Nothing was committed: as in git, no commit can be made while files are unmerged: ${listed(paths)}.\n` +
+    "Whoever caused the conflict has to resolve it in those files, and then mark that with git add.",
+  conflict_markers: ({ paths }) =>
+    `Nothing was committed: these changes still have conflict markers in ${listed(paths)}.\n` +
+    "Resolve them and commit again, or commit the other files by naming those after --.",
+  nothing_to_commit: ({ authors, hasPaths, turns, left }, format) => {
+    const where = `${hasPaths ? " in those paths" : ""}${turns ? ` from its last ${plural(turns, "turn")}` : ""}`;
+    const rest = leftovers(left, format);
+    const opening = `There is nothing to commit: the working tree has no ${rest.length > 0 ? "other " : ""}uncommitted changes of ${labelsOf(authors)}${where}.`;
+    return [opening, ...rest].join("\n");
+  },
+  stored_as_before: () => "There is nothing to commit: git stores those files as they were.",
+  undone_by_hook: () => "The pre-commit hook undid all of these changes, so there is nothing to commit.",
+  nothing_to_amend: () => "There is no commit to amend. Nothing was committed.\nLeave --amend out.",
+  amended_to_nothing: () =>
+    "Nothing was committed: these changes undo the whole commit, so the amended one would be empty.\n" +
+    "Leave --amend out to commit them on top of it.",
+  displaces: ({ paths }) =>
+    `These changes take the place of ${listed(paths)}, whose deletion is not among them. Nothing was committed.\n` +
+    "Commit the deletion first, or with them.",
+  on_a_branch: ({ branch, command }, { cli }) =>
+    `${quoted(branch)} is a branch, and ${command} acts only on what is on no branch. Nothing was done.\n` +
+    (command === "commit"
+      ? `To add to it, name the author and give --branch ${quoted(branch)}.`
+      : `\`${cli} branch unapply ${oneLine(branch)}\` takes its lines out of the working tree, and keeps its commits.`),
+  nothing_to_discard: ({ authors, spared }) =>
+    [`There is nothing of ${labelsOf(authors)}'s to discard.`, ...sparedLines(spared)].join("\n"),
+  needed: ({ dependencies }) =>
+    [
+      "Nothing was discarded: other changes cannot stand without these.",
+      ...rows(dependencies, dependencyRow),
+      "Leave those files out by naming the others after --, or edit them by hand.",
+    ].join("\n"),
+  being_merged: ({ paths, command }) =>
+    `Nothing was discarded: ${command ? `a git ${command} is in progress, and has changes in` : "git has unresolved conflicts in"} ${listed(paths)}. ` +
+    "A discard there could take the other side's changes out too.\n" +
+    "Leave those files out by naming the others after --, or try again when whoever started that has finished it.",
+  turn_committed: ({ author, turns, branches }) => {
+    const where = branches.length > 0 ? ` to ${branches.map((name) => quoted(name)).join(" and ")}` : "";
+    const which =
+      turns === 1 ? "last turn that changed something is" : `last ${turns} turns that changed something are`;
+    return (
+      `Nothing was undone: ${oneLine(author.label)}'s ${which} committed${where}, and commits are not undone.\n` +
+      "To take that back, change the files again and commit that."
+    );
+  },
+  nothing_to_assign: ({ to }, { cli }) =>
+    `There are no such changes to assign to ${oneLine(to.label)}.\nSee \`${cli} who PATH\`.`,
 };
+
+function askAboutDoubt({ authors, doubts, paths }: CommitProblem & { why: "in_doubt" }, format: CommandFormat): string {
+  const places = (paths.length > 0 ? paths : [""]).map((path) =>
+    (format.argument({ path }) ?? "PATH").replace(/^''$/, "."),
+  );
+  const isPersons = authors.every(({ presence }) => presence === "person");
+  const [theirs, others] = isPersons
+    ? ["you", "those commands"]
+    : [`${labelsOf(authors)} or its commands`, "somebody else"];
+  return [
+    `Nothing was committed yet. These files changed while commands were running, so we cannot tell whether ${isPersons ? "you" : "a command"} or ${isPersons ? "a command" : "the user"} changed them:`,
+    ...rows(doubts, doubtRow),
+    "Run the same command again, with one of these added:",
+    `  --inferred     if ${theirs} made all those changes. They are committed too.`,
+    `  --no-inferred  if ${others} made them, or you are not sure. They stay uncommitted.`,
+    ...(doubts.length > 1
+      ? [`  --no-inferred -- ${places.join(" ")} FILE...  to commit them only in the files that you name.`]
+      : []),
+  ].join("\n");
+}
+
+function doubtRow({ path, lines, sessions, commands }: Doubt): string {
+  const what = commands.length > 0 ? commands.map((command) => quoted(command, 60)).join(" and ") : "a command";
+  return `${placeOf(path, lines)} during ${what} of ${labelsOf(sessions)}`;
+}

@@ -1,0 +1,178 @@
+import {
+  type ChangeId,
+  type Choice,
+  changeOf,
+  ownersOf,
+  type Party,
+  partyOf,
+  type Request,
+  requirePermission,
+  type Transaction,
+} from "@abreast/coord";
+import { PERSON } from "@abreast/events-v3";
+import type { Access } from "../access/access.ts";
+import { Declined } from "../problems.ts";
+import { isOnto, linesOfChanges, versionWith } from "../selection/needs.ts";
+import { bytesOf, type Leftovers, listingOf, type Selected, select, takenOf } from "../selection/select.ts";
+import { preview } from "../transactions/submit.ts";
+import { inQueue, requireNoOperation, untilDone } from "../update/queue.ts";
+import type { Caller, Workspace } from "../workspace.ts";
+import { advanceHead } from "./advance.ts";
+import { commitToBranch } from "./branch.ts";
+import { type CommitOptions, makeCommit, type PreparedCommit } from "./make.ts";
+import { requireMessage, subjectOf } from "./message.ts";
+import type { Doubt } from "./problems.ts";
+
+const CONFLICT_MARKER = /^(<{7}|>{7})( |\r?$)/m;
+
+/** What a commit has, and what it left. */
+export interface CommitReport {
+  id: string;
+  subject: string;
+  /** Undefined while HEAD is detached. */
+  branch: string | undefined;
+  movedHead: boolean;
+  isAmended: boolean;
+  authors: Party[];
+  paths: string[];
+  /** The files in which it took changes that were in doubt. */
+  inferred: string[];
+  /** The files that the pre-commit hook changed. */
+  rewritten: string[];
+  left: Leftovers;
+}
+
+interface CommitJob {
+  choice: Choice;
+  options: CommitOptions;
+  /** Another branch than HEAD's, and where it starts if it is new. */
+  branch: string | undefined;
+  base: string | undefined;
+  /** Called if another commit or a pull has to finish first. */
+  onWait(): void;
+}
+
+export function commitChanges(workspace: Workspace, caller: Caller | undefined, job: CommitJob): Promise<CommitReport> {
+  const { choice, options, branch, base, onWait } = job;
+  if (options.message !== undefined) requireMessage(options.message);
+  return inQueue(workspace.checkout, onWait, () =>
+    branch === undefined
+      ? commitToHead(workspace, caller, choice, options)
+      : commitToBranch(workspace, caller, { name: branch, base, choice, options }),
+  );
+}
+
+function commitToHead(
+  workspace: Workspace,
+  caller: Caller | undefined,
+  choice: Choice,
+  options: CommitOptions,
+): Promise<CommitReport> {
+  return untilDone(async () => {
+    requireNoOperation(workspace.checkout.worktree);
+    const { selected, bytes } = preview(workspace, caller, (tx, access) => {
+      const selected = chooseForCommit(tx, access, caller?.id ?? PERSON, choice);
+      return { selected, bytes: bytesOf(tx, access, selected) };
+    });
+    const { selection, submodules } = bytes;
+    if (selection.files.length + submodules.length === 0 && !options.amend) throw nothingToCommit(selected);
+    const request = { ...options, selection, submodules, key: treeKeyOf(selected) };
+    const commit = await makeCommit(workspace, request, (commit) => {
+      const recording = commitRecord(commit, selected, { aside: false, amend: options.amend });
+      return advanceHead(workspace, caller, { commit, selected, bytes, recording, isAmended: options.amend === true });
+    });
+    const branch = commit && workspace.repository.refs.current()?.replace("refs/heads/", "");
+    return commit && reportOf(commit, selected, { branch, movedHead: true, isAmended: options.amend === true });
+  });
+}
+
+/** The selection for a commit to any branch. Throws unless it is right to commit just that. */
+export function chooseForCommit(tx: Transaction, access: Access, actor: string, choice: Choice): Selected {
+  const [branch] = choice.branches ?? [];
+  if (branch) throw new Declined({ why: "on_a_branch", branch, command: "commit" });
+  const { unmerged } = listingOf(access);
+  if (unmerged.length > 0) throw new Declined({ why: "unmerged", paths: unmerged });
+
+  const selected = select(tx, access, choice, actor);
+  const { files, left, authors } = selected;
+  // A change in doubt that may be the actor's own needs nobody's leave.
+  const taken = files.flatMap(({ chosen }) => chosen).filter((id) => !changeOf(id).doubt?.sessions.includes(actor));
+  const owners = [...(choice.owners ?? []), ...(choice.turns ? [] : ownersOf(taken))];
+  const filesOf = (owner: string) =>
+    files.flatMap(({ file, chosen }) => (ownersOf(chosen).includes(owner) ? file : []));
+  requirePermission(tx, actor, "commit", owners, filesOf);
+
+  if (choice.doubt === "ask" && left.doubtful.length > 0)
+    throw new Declined({ why: "in_doubt", authors, doubts: doubtsOf(tx, access, selected), paths: choice.paths });
+  const unmet = selected.needs.filter(
+    ({ on, branches }) => on.length > 0 || branches.some((name) => !isOnto(choice, name)),
+  );
+  if (unmet.length > 0) throw new Declined({ why: "depends", dependencies: unmet });
+  const marked = files.filter(
+    (one) =>
+      one.chosen.some((id) => changeOf(id).conflict) &&
+      CONFLICT_MARKER.test(versionWith(one.weave, takenOf(one))?.text ?? ""),
+  );
+  if (marked.length > 0) throw new Declined({ why: "conflict_markers", paths: marked.map(({ file }) => file.path) });
+  return selected;
+}
+
+export function nothingToCommit({ authors, choice, left }: Selected): Declined {
+  const { paths, turns } = choice;
+  return new Declined({ why: "nothing_to_commit", authors, hasPaths: paths.length > 0, turns, left });
+}
+
+/** The same authors get the same private tree from `run` and for their hooks. */
+export function treeKeyOf({ choice }: Pick<Selected, "choice">): string {
+  return [...(choice.owners ?? []), ...(choice.branches ?? [])].sort().join(" ");
+}
+
+/** The request that records a commit as its authors'. `aside`: it is on another branch than HEAD's. */
+export function commitRecord(
+  { id, from }: PreparedCommit,
+  { choice, files, entries }: Selected,
+  { aside, amend }: { aside: boolean; amend?: boolean | undefined },
+): Request {
+  const taken = [...files, ...entries.map(({ file, change }) => ({ file, chosen: [change] }))];
+  return {
+    command: "commit",
+    worktree: choice.worktree,
+    id,
+    aside,
+    amends: amend ? from : undefined,
+    named: [...(choice.owners ?? [])],
+    taken: taken.map(({ file, chosen }) => ({ path: file.path, changes: chosen })),
+  };
+}
+
+export function reportOf(
+  { id, message, changes, rewritten }: PreparedCommit,
+  { authors, files, left }: Selected,
+  where: Pick<CommitReport, "branch" | "movedHead" | "isAmended">,
+): CommitReport {
+  const wasInDoubt = (id: ChangeId): boolean => changeOf(id).doubt !== undefined;
+  return {
+    ...where,
+    id,
+    subject: subjectOf(message),
+    authors,
+    paths: changes.map(({ path }) => path).sort(),
+    inferred: files.flatMap(({ file, chosen }) => (chosen.some(wasInDoubt) ? file.path : [])),
+    rewritten: rewritten.map(({ path }) => path),
+    left,
+  };
+}
+
+function doubtsOf(tx: Transaction, _access: Access, { files, others, left }: Selected): Doubt[] {
+  const weaves = new Map([...files, ...others].map(({ file, weave }) => [file.path, weave]));
+  const causes = new Map<string, Pick<Doubt, "sessions" | "commands">>();
+  return left.doubtful.map(({ path, changes }) => {
+    const cause = causes.get(changes.join()) ?? {
+      sessions: [...new Set(changes.flatMap((id) => changeOf(id).doubt?.sessions ?? []))].map((id) => partyOf(tx, id)),
+      commands: [] as string[], // COMMANDS
+    };
+    causes.set(changes.join(), cause);
+    const weave = weaves.get(path);
+    return { ...cause, path, lines: weave ? linesOfChanges(weave, changes) : [] };
+  });
+}

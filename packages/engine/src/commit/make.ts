@@ -1,0 +1,142 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import {
+  authorVariables,
+  type EntryChange,
+  GitError,
+  hooksAmong,
+  judgeInTree,
+  type Progress,
+  type Repository,
+  runHook,
+  type SelectedFile,
+  type Selection,
+} from "@abreast/git";
+import { Declined } from "../problems.ts";
+import type { Workspace } from "../workspace.ts";
+import { requireMessage, signedOff, tidyMessage } from "./message.ts";
+
+const HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"];
+
+/** How to commit. Each is as in git. */
+export interface CommitOptions {
+  /** An amended commit keeps its message if none is given. */
+  message: string | undefined;
+  amend?: boolean;
+  signoff?: boolean;
+  noVerify?: boolean;
+  /** Hears how far the private tree for a pre-commit hook is. */
+  progress?: { show(progress: Progress): void; end(): void };
+}
+
+interface CommitRequest extends CommitOptions {
+  /** The commit to build on or to amend, and the files to change in it. */
+  selection: Selection;
+  /** Submodules to set, which have no content. */
+  submodules?: readonly EntryChange[];
+  /** The full name of the branch that the hooks are to find themselves on, if it is not the checkout's. */
+  ref?: string;
+  /** Whose private tree the pre-commit hook runs in. */
+  key: string;
+}
+
+/** A commit that no ref points to yet. */
+export interface PreparedCommit {
+  id: string;
+  /** The selection's `head`: its parent, or the commit that it amends. */
+  from: string | undefined;
+  message: string;
+  /** What was selected, before any hook. */
+  selected: EntryChange[];
+  /** How it differs from `from`. */
+  changes: EntryChange[];
+  /** The files that a hook staged in another form, or staged of its own accord. */
+  rewritten: SelectedFile[];
+}
+
+/**
+ * Makes a commit as `git commit` would, with the user's hooks and signing, and has `publish` point a ref at it.
+ * Undefined if `publish` says that it came too late.
+ */
+export async function makeCommit(
+  { repository, checkout, settings }: Workspace,
+  request: CommitRequest,
+  publish: (commit: PreparedCommit) => boolean,
+): Promise<PreparedCommit | undefined> {
+  const { selection, submodules = [], noVerify, progress } = request;
+  const { objects } = repository;
+  const from = selection.head;
+  if (request.amend && !from) throw new Declined({ why: "nothing_to_amend" });
+  const amended = request.amend && from ? readCommit(repository, from) : undefined;
+  const selected = [...objects.storeFiles(from, selection.files), ...submodules];
+  if (selected.length === 0 && !amended) throw new Declined({ why: "stored_as_before" });
+
+  const hooks = hooksAmong(repository, HOOKS);
+  const author = amended?.author ?? (hooks.size > 0 ? repository.require(["var", "GIT_AUTHOR_IDENT"]).stdout : "");
+  const env = { ...authorVariables(author.trim()), GIT_EDITOR: ":" };
+  const privateTree = { key: request.key, link: settings.link, onProgress: progress?.show, onReady: progress?.end };
+  const trial = { ...privateTree, branch: request.ref, staged: selected, env };
+  const isJudged = hooks.has("pre-commit") && !noVerify;
+  const { ok = true, rewritten = [] } = isJudged ? await judgeInTree(repository, "pre-commit", selection, trial) : {};
+  if (!ok) throw new GitError({ why: "hook_failed", hook: "pre-commit" });
+
+  const hooked = new Set(rewritten.map(({ path }) => path));
+  const changes = [...selected.filter(({ path }) => !hooked.has(path)), ...objects.storeFiles(from, rewritten)];
+  if (changes.length === 0 && !amended) throw new Declined({ why: "undone_by_hook" });
+  const tree = objects.writeTree(from, changes);
+  requireNoOtherChange(repository, from, tree, changes);
+  const parents = amended?.parents ?? (from ? [from] : []);
+  if (amended && parents.length === 1 && objects.changesBetween(parents[0], tree).length === 0)
+    throw new Declined({ why: "amended_to_nothing" });
+
+  let message = tidyMessage(repository, request.message ?? amended?.message ?? "");
+  if (request.signoff) message = signedOff(repository, message);
+  const file = join(checkout.worktree.gitDir, "COMMIT_EDITMSG");
+  const source = request.message === undefined ? ["commit", "HEAD"] : ["message"];
+  const wording = [
+    { hook: "prepare-commit-msg", args: [file, ...source] },
+    ...(noVerify ? [] : [{ hook: "commit-msg", args: [file] }]),
+  ].filter(({ hook }) => hooks.has(hook));
+  if (wording.length > 0) {
+    writeFileSync(file, message);
+    for (const { hook, args } of wording) {
+      // This hook often takes a ticket's number from the branch's name, and only a private tree can be on another branch.
+      const passes =
+        request.ref && hook === "prepare-commit-msg"
+          ? (await judgeInTree(repository, hook, selection, { ...trial, args })).ok
+          : runHook(repository, hook, { args, env, staged: tree });
+      if (!passes) throw new Declined({ why: "message_refused", hook });
+    }
+    message = tidyMessage(repository, readFileSync(file, "utf8"));
+  }
+  requireMessage(message);
+
+  const id = objects.createCommit({ tree, parent: parents, message, author: amended?.author });
+  const commit = { id, from, message, selected, changes, rewritten };
+  if (!publish(commit)) return undefined;
+  // As in git, a failure from here on changes nothing.
+  if (hooks.has("post-commit")) runHook(repository, "post-commit", { env });
+  if (amended) {
+    const input = `${from} ${id}\n`;
+    repository.run(["notes", "copy", "--for-rewrite=amend"], { input });
+    runHook(repository, "post-rewrite", { args: ["amend"], input });
+  }
+  return commit;
+}
+
+function readCommit(repository: Repository, id: string): { parents: string[]; author: string; message: string } {
+  const plainly = ["--no-show-signature", "--no-notes", "--no-mailmap", "--encoding=UTF-8", "--date=raw"];
+  const { stdout } = repository.require(["log", "-1", ...plainly, "--format=format:%an <%ae> %ad%x00%B", id, "--"]);
+  const [author = "", message = ""] = stdout.split("\0");
+  // `git log` hides the parents of a shallow clone's oldest commit, and the amended commit must keep them.
+  const [header = ""] = repository.require(["cat-file", "commit", id]).stdout.split("\n\n", 1);
+  return { parents: Array.from(header.matchAll(/^parent (\w+)$/gm), ([, parent = ""]) => parent), author, message };
+}
+
+/** Git makes room for a file by dropping the folder of that name, and the reverse. That may be another's deletion. */
+function requireNoOtherChange(git: Repository, from: string | undefined, tree: string, changes: EntryChange[]): void {
+  if (changes.every(({ before }) => before)) return;
+  const paths = new Set(changes.map(({ path }) => path));
+  const others = git.objects.changesBetween(from, tree).flatMap(({ path }) => (paths.has(path) ? [] : path));
+  if (others.length > 0) throw new Declined({ why: "displaces", paths: others });
+}

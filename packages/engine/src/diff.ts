@@ -1,0 +1,74 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { ownerOf } from "@abreast/changes";
+import { type ChangeId, type Choice, changeOf, choose, ownersOf, type Transaction } from "@abreast/coord";
+import { PERSON } from "@abreast/events-v3";
+import type { EntryChange, Selection } from "@abreast/git";
+import type { Access } from "./access/access.ts";
+import { standingAlone, versionWith } from "./selection/needs.ts";
+import { type Bytes, bytesOrWholeLockfiles, type Selected, selectAmong } from "./selection/select.ts";
+import { preview } from "./transactions/submit.ts";
+import { selectionOf } from "./versions.ts";
+import type { Caller, Workspace } from "./workspace.ts";
+
+/** Some changes, as the step from HEAD with what they need to HEAD with those and them. */
+export interface Patch {
+  selected: Selected & Bytes;
+  from: Selection;
+  /** The files in which some of the changes are in doubt. */
+  inferred: Set<string>;
+}
+
+/** One patch or, if the choice names nobody, one for each author. It never declines for a dependency, and stores nothing. */
+export function patchesOf(workspace: Workspace, caller: Caller | undefined, choice: Choice): Patch[] {
+  return preview(workspace, caller, (tx, access) => {
+    const all = choose(tx, caller?.id ?? PERSON, choice);
+    if (choice.owners) return [patchOf(tx, access, selectAmong(tx, access, choice, all))];
+    const changes = [...all.files.flatMap(({ chosen }) => chosen), ...all.entries.map(({ change }) => change)];
+    return ownersOf(changes).map((owner) => {
+      const isOwn = (id: ChangeId): boolean => ownerOf(id) === owner;
+      const files = all.files.map((file) => ({ ...file, chosen: file.chosen.filter(isOwn) }));
+      const own = { ...all, files, entries: all.entries.filter(({ change }) => isOwn(change)) };
+      return patchOf(tx, access, selectAmong(tx, access, { ...choice, owners: [owner] }, own));
+    });
+  });
+}
+
+function patchOf(tx: Transaction, access: Access, chosen: Selected): Patch {
+  const selected = bytesOrWholeLockfiles(tx, access, chosen);
+  // Where two authors need each other, only a part of the other's changes can lie beneath.
+  const beneath = selected.files
+    .filter(({ needed }) => needed.length > 0)
+    .map(({ file, weave, needed }) => standingAlone({ file, weave, chosen: needed }))
+    .map(({ file, weave, chosen }) => ({ file, weave, version: versionWith(weave, chosen) }));
+  const inferred = selected.files.filter(({ chosen }) => chosen.some((id) => changeOf(id).doubt));
+  return { selected, from: selectionOf(access, beneath), inferred: new Set(inferred.map(({ file }) => file.path)) };
+}
+
+/** Git's diff of a patch, with those of its options. The objects that this takes are written outside the repository. */
+export function gitDiffOf(
+  { checkout, repository }: Workspace,
+  { from, selected: to }: Patch,
+  options: readonly string[],
+): Buffer {
+  const scratch = mkdtempSync(join(tmpdir(), "abreast-objects-"));
+  const git = repository.with({
+    GIT_OBJECT_DIRECTORY: scratch,
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(checkout.commonDir, "objects")),
+  });
+  try {
+    const before = git.objects.storeFiles(from.head, from.files);
+    const after = [...git.objects.storeFiles(to.selection.head, to.selection.files), ...to.submodules];
+    // Each tree has only the files that differ, so its cost does not grow with the repository.
+    const inHead = [...before, ...after].map(({ path, before: entry }): EntryChange => ({ path, after: entry }));
+    const trees = [before, after].map((changes) => {
+      const entries = new Map([...inHead, ...changes].map((change) => [change.path, change]));
+      const present = [...entries.values()].filter((entry) => entry.after);
+      return git.objects.writeTree(undefined, present);
+    });
+    return git.require(["diff-tree", "-r", "--find-renames", "--ignore-submodules=none", ...options, ...trees]).bytes;
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}

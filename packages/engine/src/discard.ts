@@ -1,0 +1,230 @@
+import { authorsOf, baseOf, currentOf, isSameVersion, reassign, record, type Weave, weaveOf } from "@abreast/changes";
+import {
+  type ChangeId,
+  type Choice,
+  type Chosen,
+  type ChosenFile,
+  changeOf,
+  choose,
+  isUnder,
+  nameIn,
+  ownersOf,
+  type Party,
+  partyOf,
+  Rejected,
+  type Request,
+  type Rewrite,
+  requirePermission,
+  type Transaction,
+  type WritingTurn,
+} from "@abreast/coord";
+import { PERSON } from "@abreast/events-v3";
+import { type EntryChange, fileMode, type Repository } from "@abreast/git";
+import type { Access } from "./access/access.ts";
+import type { Spared } from "./commit/problems.ts";
+import { hasLines, stagedAfterDiscard } from "./commit/staged.ts";
+import { fileOf, versionAt } from "./head/versions.ts";
+import { isLockfile } from "./lockfiles/make.ts";
+import { Declined } from "./problems.ts";
+import { discardTogether, neededBy } from "./selection/by-change.ts";
+import { keeperOf, remakeLockfiles } from "./selection/lockfiles.ts";
+import { dependencyOf } from "./selection/needs.ts";
+import type { FileContent } from "./update/files.ts";
+import { type Update, update } from "./update/update.ts";
+import type { Caller, Workspace } from "./workspace.ts";
+
+export interface DiscardReport {
+  authors: Party[];
+  /** The working files that it changed. `restore` brings those changes back. */
+  paths: string[];
+  /** The ignored files and the submodules, of which it only set the index back. */
+  unstaged: string[];
+  spared: Spared;
+  /** For an undo: the turns, and whether some of their changes stay because they are committed. */
+  turns: WritingTurn[];
+  isPartlyCommitted: boolean;
+}
+
+/** A file's weave before and after, and the changes that go. */
+interface Step extends ChosenFile {
+  after: Weave;
+}
+
+/** Takes the chosen changes out of the working tree and the index. With `turns`, that is an undo. */
+export function discardChanges(workspace: Workspace, caller: Caller | undefined, choice: Choice): DiscardReport {
+  const actor = caller?.id ?? PERSON;
+  const command = choice.turns ? "undo" : "discard";
+  const [branch] = choice.branches ?? [];
+  if (branch) throw new Declined({ why: "on_a_branch", branch, command });
+
+  return update(workspace, caller, (tx, access): DiscardReport & { update: Update } => {
+    const { repository } = workspace;
+    const all = choose(tx, actor, choice);
+    const authors = (choice.owners ?? []).map((id) => partyOf(tx, id));
+    const { files, spared } = spareUnnamed(all, choice);
+    // A change in doubt is guarded as the person's, except from a session that may have made it.
+    const others = files.flatMap(({ chosen }) => chosen).filter((id) => !changeOf(id).doubt?.sessions.includes(actor));
+    requirePermission(tx, actor, "discard", [...(choice.owners ?? []), ...(choice.turns ? [] : ownersOf(others))]);
+    const commits = commitsOfTurns(tx, repository, all, choice);
+
+    const { staged, unmerged } = repository.index.changesFrom(access.headOf(choice) || undefined);
+    const planned = stepsOf(tx, files, spared);
+    requireNoMerge(workspace, planned, { staged, unmerged });
+    const forced = forceAdded(repository, planned, staged);
+    const { steps, contents } = withLockfiles(tx, access, choice, files, planned);
+    const writing = steps.filter(({ file }) => !forced.has(file.path));
+    const unstaged = [...forced, ...all.entries.map(({ file }) => file.path)].filter((path) => staged.has(path));
+    if (writing.length + unstaged.length === 0) {
+      const [author] = authors;
+      const isSpared = spared.doubtful.length + spared.inherited.length > 0;
+      if (author && commits.isCommitted && !isSpared)
+        throw new Declined({ why: "turn_committed", author, turns: all.turns.length, branches: commits.branches });
+      throw new Declined({ why: "nothing_to_discard", authors, spared });
+    }
+
+    const index = [
+      ...writing.flatMap((step) => indexEntryAfter(repository, step, staged.get(step.file.path))),
+      ...unstaged.map((path) => ({ path, after: staged.get(path)?.before })),
+    ];
+    const rewrites = writing.map(
+      ({ file, after, chosen }): Rewrite => ({ file, weave: after, cause: command, dropped: chosen }),
+    );
+    return {
+      update: { files: rewrites, contents, index, requests: commits.requests },
+      authors,
+      paths: writing.map(({ file }) => file.path),
+      unstaged,
+      spared,
+      turns: all.turns,
+      isPartlyCommitted: commits.isCommitted,
+    };
+  });
+}
+
+/** What a session has from before a `/clear` may be news to it, so that goes only if a file or folder is named. */
+function spareUnnamed(all: Chosen, { paths }: Choice): { files: ChosenFile[]; spared: Spared } {
+  const named = new Set(paths.filter((path) => path !== ""));
+  const inherited: string[] = [];
+  const files = all.files.map((one) => {
+    if (named.size > 0 && isUnder(one.file.path, named)) return one;
+    const chosen = one.chosen.filter((id) => !changeOf(id).inherited);
+    if (chosen.length < one.chosen.length) inherited.push(one.file.path);
+    return { ...one, chosen };
+  });
+  return { files, spared: { doubtful: all.doubtful.map(({ path }) => path), inherited } };
+}
+
+/** Whether the chosen turns have been committed, in whole or in part. Throws if there are fewer than were asked for. */
+function commitsOfTurns(tx: Transaction, repository: Repository, { files, turns }: Chosen, choice: Choice) {
+  const [owner = PERSON] = choice.owners ?? [];
+  const wanted = choice.turns ?? 0;
+  if (turns.length < wanted)
+    throw new Rejected({ why: "no_such_turn", author: partyOf(tx, owner), wanted, turns, hasOlder: false });
+  const changes = wanted ? [...new Set(files.flatMap(({ weave }) => authorsOf(weave)))].map(changeOf) : [];
+  const branches = changes.flatMap(({ turn, branch }) => (branch && turns.some(({ id }) => id === turn) ? branch : []));
+  // After `git reset --soft`, a turn's changes are uncommitted again.
+  const isBack = ({ id, committedIn }: WritingTurn): boolean =>
+    changes.some(({ turn }) => turn === id) &&
+    changes.every(({ turn, branch }) => turn !== id || !branch) &&
+    !repository.run(["merge-base", "--is-ancestor", `${committedIn}`, "HEAD"]).ok;
+  const committed = turns.filter(({ committedIn }) => committedIn);
+  const back = committed.filter(isBack).map(({ id }) => id);
+  const requests: Request[] = back.length > 0 ? [{ command: "uncommit", turns: back }] : [];
+  return {
+    isCommitted: committed.length > back.length || branches.length > 0,
+    branches: [...new Set(branches)],
+    requests,
+  };
+}
+
+/** Lockfiles are left to `withLockfiles`. Throws if changes that stay depend on those that go. */
+function stepsOf(tx: Transaction, files: readonly ChosenFile[], spared: Spared): Step[] {
+  const isSpared = new Set([...spared.doubtful, ...spared.inherited]);
+  const going = files.filter(({ chosen }) => chosen.length > 0);
+  const anywhere = new Set(going.flatMap(({ chosen }) => chosen));
+  // Files are discarded together, so that a line that was moved goes back. One that keeps a change which goes elsewhere is not.
+  const groups = Map.groupBy(going, ({ file, weave, chosen }) =>
+    authorsOf(weave).some((id) => anywhere.has(id) && !chosen.includes(id)) ? file.path : "",
+  );
+  const outcomes = [...groups.values()].flatMap((group) => {
+    const changes = [...new Set(group.flatMap(({ chosen }) => chosen))];
+    const weaves = group.map(({ weave }) => weave);
+    return discardTogether(weaves, changes).map((outcome, at) => ({ one: group[at] as ChosenFile, outcome }));
+  });
+  const dependencies = outcomes.flatMap(({ one, outcome }) => {
+    if ("weave" in outcome || isLockfile(one.file.path)) return [];
+    // What stays of the same author's holds the rest in place, until the file is named.
+    const isOwn = (id: ChangeId): boolean => changeOf(id).doubt !== undefined || changeOf(id).inherited === true;
+    if (isSpared.has(one.file.path) && outcome.neededBy.every(isOwn)) return [];
+    return dependencyOf(tx, one.file, neededBy(one.weave, one.chosen));
+  });
+  if (dependencies.length > 0) throw new Declined({ why: "needed", dependencies });
+  return outcomes
+    .flatMap(({ one, outcome }) => ("weave" in outcome ? { ...one, after: outcome.weave } : []))
+    .sort((a, b) => (a.file.path < b.file.path ? -1 : 1));
+}
+
+/** Makes the lockfiles anew for the manifests that stay. */
+function withLockfiles(tx: Transaction, access: Access, choice: Choice, files: ChosenFile[], planned: Step[]) {
+  const stepOf = new Map(planned.map((step) => [step.file.path, step]));
+  const staying = files.map((one) => {
+    const going = stepOf.has(one.file.path) || isLockfile(one.file.path) ? one.chosen : [];
+    return { ...one, chosen: authorsOf(one.weave).filter((id) => !going.includes(id)) };
+  });
+  const contents: FileContent[] = [];
+  for (const { path, content, mode } of remakeLockfiles(tx, access, staying, choice.paths)) {
+    const at = files.findIndex(({ file }) => file.path === path);
+    const [own, rest] = [files[at], staying[at]];
+    if (!own || !rest) continue;
+    const next = content && access.versionOf(content, { text: "", mode }).version;
+    const author = keeperOf(rest, staying);
+    const weave = reassign(own.weave, (id) => (author && own.chosen.includes(id) ? author : id));
+    const isClean = !author || isSameVersion(next, baseOf(weave));
+    const after = isClean ? weaveOf(path, baseOf(weave)) : record({ weave, next, author, how: "overwrite" }).weave;
+    if (!isClean && next && nameIn(next)) contents.push({ path, content });
+    if (own.chosen.length > 0 || !isSameVersion(next, currentOf(weave))) stepOf.set(path, { ...own, after });
+  }
+  return { steps: [...stepOf.values()], contents };
+}
+
+/** During a merge, the index holds the other side's changes. Setting a file back would take them out of the merge. */
+function requireNoMerge(
+  { repository, checkout }: Workspace,
+  steps: readonly Step[],
+  { staged, unmerged }: { staged: Map<string, EntryChange>; unmerged: string[] },
+): void {
+  const inIndex = steps.map(({ file }) => file.path).filter((path) => staged.has(path));
+  if (inIndex.length === 0) return;
+  const command = repository.refs.unfinishedCommand(checkout.worktree.gitDir);
+  const paths = command ? inIndex : inIndex.filter((path) => unmerged.includes(path));
+  if (paths.length > 0) throw new Declined({ why: "being_merged", paths, command });
+}
+
+/** The ignored files that are changes only because of `git add -f`. What git ignores is never deleted. */
+function forceAdded(repository: Repository, steps: readonly Step[], staged: Map<string, EntryChange>): Set<string> {
+  const added = steps.filter(({ file, after }) => staged.has(file.path) && !currentOf(after));
+  if (added.length === 0) return new Set();
+  const input = added.map(({ file }) => `${file.path}\0`).join("");
+  const { stdout } = repository.run(["check-ignore", "--no-index", "-z", "--stdin"], { input });
+  return new Set(stdout.split("\0").filter(Boolean));
+}
+
+/** Takes the discarded changes out of a staged file. What others have staged in it stays. */
+function indexEntryAfter(
+  repository: Repository,
+  { weave, after }: Step,
+  change: EntryChange | undefined,
+): EntryChange[] {
+  if (!change) return [];
+  const { path, before: inHead } = change;
+  const isClean = authorsOf(after).length === 0;
+  const isWhole = !hasLines(weave) || !inHead || !change.after || !fileMode(change.after);
+  if (isClean && (isWhole || isLockfile(path))) return [{ path, after: inHead }];
+  if (!hasLines(weave)) return [];
+  const staged = versionAt(repository.root, path, change.after, currentOf(weave));
+  const version =
+    isLockfile(path) && !isSameVersion(staged, currentOf(weave)) ? staged : stagedAfterDiscard(weave, after, staged);
+  if (isSameVersion(version, staged)) return [];
+  if (isSameVersion(version, baseOf(after))) return [{ path, after: inHead }];
+  return [{ path, after: repository.objects.storeFile(fileOf(path, version), inHead) }];
+}

@@ -1,0 +1,25 @@
+import type { Party } from "@abreast/coord";
+import type { LockfileProblem } from "../lockfiles/problems.ts";
+
+/** In one file, some changes cannot stand without others. */
+export interface Dependency {
+  path: string;
+  /** The dependent lines in the working file, counted from 1. None if it is the file as a whole. */
+  lines: [number, number][];
+  dependents: Party[];
+  /** Those whose uncommitted changes are needed. */
+  on: Party[];
+  /** The applied branches whose lines are needed. */
+  branches: string[];
+  /** Some of what is needed is in doubt. */
+  isOnDoubt: boolean;
+}
+
+export type SelectionProblem =
+  | { why: "shared_name"; word: string; ids: string[] }
+  | { why: "no_such_name"; word: string; mayBePath: boolean; sessions: string[]; branches: string[] }
+  | { why: "no_such_path" | "no_copy"; path: string }
+  | { why: "no_head" }
+  | { why: "outside"; path: string; isInCheckout: boolean }
+  | { why: "depends"; dependencies: Dependency[] }
+  | { why: "shared_lockfile"; failure: LockfileProblem; others: Party[] };
