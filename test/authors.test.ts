@@ -263,7 +263,7 @@ describe("the record", () => {
     ["damaged", (path) => writeFileSync(path, '{"weave":')],
   ])("when it is %s, the whole file is guarded for all who had lines in it", async (_, harm) => {
     const { checkout, ada, bo } = await sharing(machine);
-    const records = join(checkout.state, "authors");
+    const records = join(checkout.state, "steps");
     for (const name of readdirSync(records)) harm(join(records, name));
     expect((await bo.requestShell("git checkout app.ts")).refusal).toContain(ada.label);
     expect((await ada.requestShell("git checkout app.ts")).refusal).toContain(bo.label);
@@ -306,7 +306,8 @@ describe("the record", () => {
         await call.endBatch();
       }
     }
-    expect(kills).toBeGreaterThan(4);
+    // The step and the events are each written and flushed.
+    expect(kills).toBeGreaterThanOrEqual(4);
     expect([await changesOf(checkout, ada.name), await changesOf(checkout, "person")]).toEqual([ADAS, []]);
     expect(await changesOf(checkout, bo.name)).toHaveLength(BOS.length + kills + 3);
   });

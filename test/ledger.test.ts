@@ -189,12 +189,12 @@ test("each cache, and the receipt, can be deleted or corrupted", async () => {
 
 test("a newer format is read, and never written", async () => {
   const { checkout, ada } = await twoSessions();
-  writeFileSync(join(checkout.state, "format"), "4\n");
+  writeFileSync(join(checkout.state, "format"), "5\n");
   const before = await checkout.events();
 
   await ada.read();
   for (const command of [["ledger", "repair"], ["reconcile"], ["set-task", "Upgrade"]]) {
-    expect(await ada.agents(...command)).toMatchObject({ code: 1, stderr: expect.stringContaining("format 4") });
+    expect(await ada.agents(...command)).toMatchObject({ code: 1, stderr: expect.stringContaining("format 5") });
   }
   expect(await checkout.events()).toEqual(before);
   expect(await checkout.json("ledger", "verify")).toMatchObject({ ...CLEAN, diagnostics: [{ kind: "newer_format" }] });

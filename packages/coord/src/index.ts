@@ -48,10 +48,11 @@ export {
   type SignalOf,
   signalSchema,
 } from "./signal.ts";
-export { collectSteps, damagedSteps } from "./steps/collector.ts";
+export { collectSteps, damagedSteps, type NeededStep, writeOffSteps } from "./steps/collector.ts";
 export { type Copy, findCopy, listCopies, planCopy } from "./steps/copies.ts";
 export { reportDamage } from "./steps/drops.ts";
 export { keepIgnored } from "./steps/ignored.ts";
+export { earlierWeaves } from "./steps/recall.ts";
 export { planRestore, type RestorePlan } from "./steps/restore.ts";
 export {
   addStep,

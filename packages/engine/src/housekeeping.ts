@@ -1,5 +1,12 @@
-import { collectSteps, damagedSteps, fileKey } from "@abreast/coord";
-import type { Verification } from "@abreast/events-v3";
+import {
+  collectSteps,
+  DEFAULT_SETTINGS,
+  damagedSteps,
+  type NeededStep,
+  type View,
+  writeOffSteps,
+} from "@abreast/coord";
+import type { Diagnostic, Draft, Verification } from "@abreast/events-v3";
 import { type Checkout, expirePrivateTrees } from "@abreast/git";
 import * as v from "valibot";
 import { Access } from "./access/access.ts";
@@ -11,11 +18,6 @@ import { openStore, type Workspace } from "./workspace.ts";
 
 const INTERVAL_MS = 10 * 60 * 1000;
 const WAIT_MS = 1000;
-
-const COSTS = {
-  authors: "Its contents are safe, but it now has one author as a whole",
-  drop: "Work that left that file cannot be restored",
-};
 
 /** Holds the steps, the cache and the private trees to their limits. */
 export function tidy(workspace: Workspace): void {
@@ -55,11 +57,27 @@ export function tidyIsDue(checkout: Checkout): boolean {
 /** Checks every event, and every step that is still needed. It changes nothing. */
 export function verifyState(checkout: Checkout): Verification {
   const store = openStore(checkout);
-  const damaged = store.dryRun(({ state: view, steps }) => damagedSteps({ view, steps, now: Date.now() }));
   return store.verify(
-    damaged.map(({ id, file, holds }) => ({
-      id,
-      detail: `it is of ${JSON.stringify(fileKey(file).replace(/^\//, ""))}. ${COSTS[holds]}`,
-    })),
+    store.dryRun(({ state: view, steps }) => damagedSteps({ view, steps, now: Date.now() })).map(describe),
   );
+}
+
+/** Sets the ledger's damage aside, and writes off the steps that cannot be read. It needs no settings. */
+export function repairState(checkout: Checkout): { findings: Diagnostic[]; evidence: string } {
+  const store = openStore(checkout);
+  const { findings, evidence } = store.repair();
+  const writeOff = (draft: Draft<View>): NeededStep[] => {
+    const damaged = damagedSteps({ view: draft.state, steps: draft.steps, now: Date.now() });
+    if (damaged.length > 0)
+      writeOffSteps(begin({ settings: DEFAULT_SETTINGS }, new Access(checkout), draft, Date.now()), damaged);
+    return damaged;
+  };
+  const damaged = store.publish(writeOff, { deadline: Date.now() + WAIT_MS });
+  const { diagnostics = [] } = damaged.length > 0 ? store.verify(damaged.map(describe)) : {};
+  return { findings: [...findings, ...diagnostics], evidence };
+}
+
+function describe({ id, file, drop }: NeededStep): { id: string; detail: string } {
+  const cost = drop ? "work that left it cannot be restored" : "it now has one author as a whole";
+  return { id, detail: `the contents of ${JSON.stringify(file.path)} are safe, but ${cost}` };
 }

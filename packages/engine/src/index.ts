@@ -17,7 +17,7 @@ export { serveMove } from "./head/mover.ts";
 export { changesFromHead, commitsLost } from "./history.ts";
 export { type Answer, handle, type Occasion } from "./hook/handle.ts";
 export { guard } from "./hook/lazy-guard.ts";
-export { migrateIfDue, tidy, tidyIsDue, verifyState } from "./housekeeping.ts";
+export { migrateIfDue, repairState, tidy, tidyIsDue, verifyState } from "./housekeeping.ts";
 export { jsoncTree, lineAt, readJsonc } from "./jsonc.ts";
 export type { LockfileProblem } from "./lockfiles/problems.ts";
 export { needsMigration } from "./migration.ts";

@@ -190,7 +190,11 @@ function readRemovals(stateDir: string): Removal[] {
     .flatMap((path): Removal[] => {
       const [hash, json] = readFileSync(path, "utf8").split("\n");
       const removal: Removal | undefined = parseIfWhole(json, hash);
-      return removal ? [{ ...removal, before: withChanges(removal.before), after: withChanges(removal.after) }] : [];
+      // The old release counted its 14 days by the file's age.
+      const at = statOf(path)?.mtimeMs ?? 0;
+      return removal
+        ? [{ ...removal, at, before: withChanges(removal.before), after: withChanges(removal.after) }]
+        : [];
     });
 }
 

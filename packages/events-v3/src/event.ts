@@ -283,8 +283,8 @@ export function bodySchema() {
       /** When it went, if that was before this event. */
       since: v.optional(text),
     }),
-    /** `returned`: it came back by itself, as when a stash is popped. */
-    body("work.restored", { ...file, drop: v.optional(text), returned: flag }),
+    /** `returned`: it came back by itself, as when a stash is popped. `written_off`: its step is damaged. */
+    body("work.restored", { ...file, drop: v.optional(text), returned: flag, written_off: flag }),
     /** A step that no claim event names. With `stamp`, git ignores the file, and we look out for its loss. */
     body("step.kept", { ...file, step: text, stamp: v.optional(text) }),
     /** These segments of steps are removed, and drops from before that time are listed no more. */

@@ -1,7 +1,7 @@
 import { applyDelta, deltaBetween } from "./delta.ts";
 import type { Files } from "./files.ts";
 import { randomPart } from "./ids.ts";
-import { createFile, ensureDirectory, undoingFailure } from "./writes.ts";
+import { createFile, undoingFailure } from "./writes.ts";
 
 // Events hold no file contents, so they name steps: immutable records, each a small JSON head and a body of bytes.
 // A publish appends all its steps to a segment in one write, and flushes them before it appends its events. A step's
@@ -108,13 +108,16 @@ export class StepLog implements Steps {
   /** Needs the claim lock. The steps are durable when it returns. */
   write(): void {
     if (!this.#place) return;
-    const { disk, steps } = this.files;
+    const { disk, root, steps } = this.files;
     const { segment, offset } = this.#place;
     const path = `${steps}/${segment}`;
     this.encode();
     if (offset === 0) {
       // Before the first byte, so that whoever finds a step here knows that flushing the file is enough.
-      ensureDirectory(disk, steps);
+      if (segmentNames(this.files).length === 0) {
+        disk.makeDirectory(steps);
+        disk.flushDirectory(root);
+      }
       createFile(disk, path);
       disk.flushDirectory(steps);
     }

@@ -143,7 +143,7 @@ test("a snapshot that cannot be saved is reported, and fails no publish", () => 
 test("no writer touches a newer format, and readers still read it", () => {
   const fixture = new Fixture().publish("a");
   fixture.open().spool().leave({});
-  fixture.write(`${STATE}/format`, "4\n");
+  fixture.write(`${STATE}/format`, "5\n");
   const writers: ((store: Store<Holders>) => unknown)[] = [
     (store) => store.publish(call("b"), { deadline }),
     (store) => store.drain(deadline),
@@ -154,7 +154,7 @@ test("no writer touches a newer format, and readers still read it", () => {
     () => initialiseStore(STATE, fixture.disk),
   ];
   for (const write of writers) {
-    const refused = (store: Store<Holders>) => expect(() => write(store)).toThrow(/format 4, newer than/);
+    const refused = (store: Store<Holders>) => expect(() => write(store)).toThrow(/format 5, newer than/);
     expect(stepsOf(fixture, "write", refused)).toEqual([]);
   }
   expect([pendingTags(fixture), fixture.findings()]).toEqual([["a"], ["newer_format"]]);

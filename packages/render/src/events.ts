@@ -81,8 +81,9 @@ function details(event: Event, label: Labeller): (string | false | undefined)[] 
     case "claim.taken":
       return [file(event), event.from && `from ${label(event.from)}`, `(${event.basis})`];
     case "step.kept":
-    case "work.restored":
       return [file(event)];
+    case "work.restored":
+      return [file(event), event.written_off && "(written off, since its step is damaged)"];
     case "work.dropped":
       return [file(event), `(${event.kind})`, `work of ${event.owners.map(label).join(" and ")}`];
     case "steps.collected":

@@ -1,5 +1,5 @@
 import { oldestNeeded } from "@abreast/coord";
-import { openStore, requireCheckout, usageError, verifyState } from "@abreast/engine";
+import { openStore, repairState, requireCheckout, usageError, verifyState } from "@abreast/engine";
 import type { Diagnostic } from "@abreast/events-v3";
 import { plural } from "@abreast/render";
 import { defineCommand } from "citty";
@@ -10,7 +10,7 @@ const DAY_MS = 24 * 60 * 60 * 1000;
 // These commands do not load the settings: a bad settings file must not stand in the way of a repair.
 
 const verify = defineCommand({
-  meta: { name: "verify", description: "Check every row, and change nothing" },
+  meta: { name: "verify", description: "Check every row and step, and change nothing" },
   args: { json: { type: "boolean", description: "Print JSON" } },
   run({ args }) {
     const verification = verifyState(requireCheckout());
@@ -38,9 +38,11 @@ const rebuild = defineCommand({
 const repair = defineCommand({
   meta: { name: "repair", description: "Set damage aside, keeping every whole row and the evidence" },
   run() {
-    const { findings, evidence } = openStore(requireCheckout()).repair();
+    const { findings, evidence } = repairState(requireCheckout());
     if (findings.length === 0) return print("Nothing to repair.");
-    print([...findings.map(describe), `Repaired. The evidence is in ${evidence}.`].join("\n"));
+    // A damaged step stays where it is.
+    const kept = findings.some(({ kind }) => kind !== "damaged_step") ? ` The evidence is in ${evidence}.` : "";
+    print([...findings.map(describe), `Repaired.${kept}`].join("\n"));
   },
 });
 

@@ -75,8 +75,10 @@ function droppedBy(tx: Transaction, { cause, dropped = [], weave }: Rewrite, bef
     // Even with nobody's lines gone, so that a second restore does not go further back.
     return { kind: owners.length > 0 ? "displaced" : "revised", owners };
   }
-  const hasLanded = authorsOf(before).length > 0 && !isSameVersion(baseOf(before), baseOf(weave));
-  return hasLanded ? { kind: "committed", owners: heirsOf(tx, authorsOf(before)) } : undefined;
+  // They have gone into HEAD, or are in the commits of a branch that is no longer applied.
+  const hasMoved = !isSameVersion(baseOf(before), baseOf(weave)) || !isSameVersion(currentOf(before), currentOf(weave));
+  const owners = heirsOf(tx, authorsOf(before));
+  return hasMoved && owners.length > 0 ? { kind: "committed", owners } : undefined;
 }
 
 /** Those who have added or removed a line in one weave, and have not in the next. */

@@ -1,5 +1,6 @@
 import { isStepId, PERSON, type StepSegment, segmentOf } from "@abreast/events-v3";
-import { distinct, fileOf } from "../files.ts";
+import { snapshot } from "../claims/refresh.ts";
+import { distinct, fileFields, fileOf } from "../files.ts";
 import type { Transaction } from "../transaction.ts";
 import type { FileRef, View } from "../view.ts";
 import { allListed, KEPT_MS } from "./drops.ts";
@@ -42,6 +43,15 @@ export function damagedSteps(tx: Pick<Transaction, "view" | "now" | "steps">): N
   return neededSteps(tx).filter(({ id }) => isStepId(id) && !isWhole(id));
 }
 
+/** Goes on without them: such a file has one author as a whole, and such a drop is listed no more. */
+export function writeOffSteps(tx: Transaction, damaged: readonly NeededStep[]): void {
+  for (const { id: step, file, drop } of damaged) {
+    if (drop) tx.emit(PERSON, { type: "work.restored", ...fileFields(file), drop, written_off: true });
+    else if (!tx.view.claims.get(file)) tx.emit(PERSON, { type: "step.kept", ...fileFields(file), step });
+  }
+  snapshot(tx, { files: damaged.map(({ file }) => file) });
+}
+
 export function filesWithSteps(view: View): FileRef[] {
   return distinct([
     ...view.claims.list().map(({ file }) => file),
@@ -53,20 +63,18 @@ export function filesWithSteps(view: View): FileRef[] {
 export interface NeededStep {
   id: string;
   file: FileRef;
-  /** It holds the file's present authors, or work that has left the file. */
-  holds: "authors" | "drop";
+  /** The listed drop that needs it. With none, it has the file's present authors. */
+  drop?: string;
 }
 
 function neededSteps(tx: Pick<Transaction, "view" | "now" | "steps">): NeededStep[] {
   const { view, now } = tx;
   const ignored = Object.entries(view.ignored).filter(([, { at }]) => now - at <= KEPT_MS);
   return [
-    ...view.claims
-      .list()
-      .flatMap(({ file, claim }) => (claim.step ? { id: claim.step, file, holds: "authors" as const } : [])),
-    ...ignored.map(([key, { step }]) => ({ id: step, file: fileOf(key), holds: "authors" as const })),
-    ...allListed(tx).flatMap(({ file, step }) =>
-      [step, stepAt(tx, step)?.parent].flatMap((id) => (id ? { id, file, holds: "drop" as const } : [])),
+    ...view.claims.list().flatMap(({ file, claim }) => (claim.step ? { id: claim.step, file } : [])),
+    ...ignored.map(([key, { step }]) => ({ id: step, file: fileOf(key) })),
+    ...allListed(tx).flatMap(({ file, step, id: drop }) =>
+      [step, stepAt(tx, step)?.parent].flatMap((id) => (id ? { id, file, drop } : [])),
     ),
   ];
 }

@@ -5,9 +5,11 @@ import {
   type Edit,
   isSameVersion,
   ownerOf,
+  reassign,
   type Version,
   type Weave,
 } from "@abreast/changes";
+import { alterChange, type ChangeId, changeOf } from "../change.ts";
 import type { Transaction } from "../transaction.ts";
 import type { FileRef } from "../view.ts";
 import { allTracesBetween, gainsBetween } from "./lines.ts";
@@ -31,7 +33,8 @@ export function recall(tx: Transaction, file: FileRef, edit: Edit, base: Version
     const mayBeBack = listed.has(step.id) || (step.dropped.traces?.some((trace) => traces?.has(trace)) ?? true);
     const sides = mayBeBack && step.dropped.kind !== "copied" ? sidesOf(tx, step) : undefined;
     if (!sides) continue;
-    const { before, after } = sides;
+    const { after } = sides;
+    const before = withAppliedBranches(tx, sides.before);
     const isAllBack = isSameVersion(currentOf(before), edit.next) && isSameVersion(baseOf(before), base);
     if (isAllBack && (authorsOf(weave).length === 0 || Bun.deepEquals(weave, after))) return { ...edit, weave: before };
     earlier.push(before);
@@ -39,10 +42,27 @@ export function recall(tx: Transaction, file: FileRef, edit: Edit, base: Version
   return { ...edit, weave, earlier };
 }
 
+/** The weaves from which changes have left the file, newest first. */
+export function earlierWeaves(tx: Transaction, file: FileRef): Weave[] {
+  return [...dropsOf(tx, file)].flatMap(
+    ({ parent, dropped }) => (dropped.kind !== "copied" && weaveIn(tx, parent)) || [],
+  );
+}
+
 /** Whether the file has been like this before, or HEAD's version of it has. */
 export function wasVersion(tx: Transaction, file: FileRef, version: Version | undefined, digest?: string): boolean {
   const hash = hashOf(version);
   return stepsOf(tx, file).some((step) => (digest && step.digest === digest) || step.dropped?.base === hash);
+}
+
+/** Lines of a branch that is no longer applied are uncommitted if they come back, as by `git cherry-pick -n`. */
+function withAppliedBranches({ view }: Transaction, weave: Weave): Weave {
+  const isUnapplied = (id: ChangeId): boolean => {
+    const { branch } = changeOf(id);
+    return branch !== undefined && !view.branches.some(({ name }) => name === branch);
+  };
+  if (!authorsOf(weave).some(isUnapplied)) return weave;
+  return reassign(weave, (id) => (isUnapplied(id) ? alterChange(id, { branch: undefined }) : id));
 }
 
 /**

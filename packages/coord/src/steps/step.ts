@@ -40,7 +40,7 @@ export interface Drop {
    * Besides the kinds that are listed until they are restored:
    * - `replaced`: by someone who had the right, or with nothing to mend.
    * - `revised`: by their own author's further work.
-   * - `committed`: HEAD has them.
+   * - `committed`: HEAD or a branch has them.
    * - `copied`: a version that an older release kept, with no record of how it went.
    */
   kind: ListedDrop["kind"] | "replaced" | "revised" | "committed" | "copied";

@@ -1,6 +1,6 @@
 import { deepStrictEqual, ok } from "node:assert";
 import { type Disk, type Event, Store } from "../../src/index.ts";
-import { type Call, emitCall, foldOf, type Holders, holders, tagsOf } from "../support/holders.ts";
+import { bodyOf, type Call, emitCall, foldOf, type Holders, holders, tagsOf } from "../support/holders.ts";
 import type { Machine } from "./process.ts";
 
 export const STATE = "/state";
@@ -8,7 +8,7 @@ export const NEVER = Number.POSITIVE_INFINITY;
 
 /** Thresholds of a few rows, so that a short run snapshots, rotates and seals many times. */
 export function openStore(disk: Disk): Store<Holders> {
-  return new Store(STATE, holders, { disk, snapshotBytes: 700, walBytes: 1500, segmentBytes: 3000 });
+  return new Store(STATE, holders, { disk, snapshotBytes: 700, walBytes: 1500, segmentBytes: 3000, stepBytes: 300 });
 }
 
 export function recordIntake(store: Store<Holders>): void {
@@ -22,7 +22,7 @@ export function checkAfterCrash(machine: Machine, acknowledged: string[], hadPow
   deepStrictEqual(store.read(), foldOf(before), "the cached view differs from a replay before recovery");
 
   recordIntake(store);
-  store.publish((draft) => emitCall(draft, { tag: "after the crash", path: "a" }), { deadline: NEVER });
+  store.publish((draft) => emitCall(draft, { tag: "after the crash", path: "a", hasStep: true }), { deadline: NEVER });
   store.drain(NEVER);
 
   const events = [...store.events()];
@@ -31,6 +31,7 @@ export function checkAfterCrash(machine: Machine, acknowledged: string[], hadPow
     "recovery lost or moved an event that could be read",
   );
   checkEvents(events, [...acknowledged, "after the crash"]);
+  checkSteps(store, events);
   const state = store.read();
   deepStrictEqual(state, foldOf(events), "the cached view differs from a replay after recovery");
   ok(state.doubleClaims === 0, "a file had two holders");
@@ -40,6 +41,16 @@ export function checkAfterCrash(machine: Machine, acknowledged: string[], hadPow
   const isHole = ({ kind, file }: (typeof diagnostics)[number]) =>
     hadPowerCut && file.startsWith(`${STATE}/ready/`) && (kind === "damaged_row" || kind === "missing_cause");
   deepStrictEqual([diagnostics.filter((found) => !isHole(found)), ready_rows, intake_signals], [[], 0, 0]);
+}
+
+function checkSteps(store: Store<Holders>, events: Event[]): void {
+  store.dryRun(({ steps }) => {
+    for (const event of events) {
+      if (event.type !== "claim.taken") continue;
+      const [id = "", tag] = [event.step, event.state.stamp];
+      deepStrictEqual([steps.head(id), steps.body(id)], [{ tag }, bodyOf(tag)], "an event names a step that is lost");
+    }
+  });
 }
 
 function checkEvents(events: Event[], acknowledged: string[]): void {

@@ -93,7 +93,7 @@ class Simulation {
 
   #act(disk: Disk): void {
     const store = openStore(disk);
-    const call: Call = { tag: `call ${this.#calls++}`, path: this.#random.pick(["a", "b"]) };
+    const call: Call = { tag: `call ${this.#calls++}`, path: this.#random.pick(["a", "b"]), hasStep: true };
     const role = this.#random.pick(["tool", "tool", "tool", "boundary", "boundary", "leave", "reconcile", "cache"]);
     if (role === "cache") {
       if (this.#random.chance(0.5)) store.rebuild();

@@ -2,7 +2,7 @@ import type { Draft, Event, Projection } from "../../src/index.ts";
 
 /** Who holds which file: the least projection in which order and exactly-once matter. */
 export interface Holders {
-  files: Record<string, { holder?: string; event: string }>;
+  files: Record<string, { holder?: string; event: string; step?: string }>;
   events: number;
   /** A checksum of every id, in order. */
   digest: number;
@@ -20,9 +20,9 @@ export const holders: Projection<Holders> = {
     state.digest = Bun.hash.crc32(state.digest + event.id);
     if (event.type === "claim.taken") {
       if (state.files[event.path]?.holder) state.doubleClaims++;
-      state.files[event.path] = { holder: event.instance_id, event: event.id };
+      state.files[event.path] = { holder: event.instance_id, event: event.id, ...stepOf(event) };
     } else if (event.type === "claim.released") {
-      state.files[event.path] = { event: event.id };
+      state.files[event.path] = { event: event.id, ...stepOf(state.files[event.path]) };
     }
   },
 };
@@ -35,17 +35,28 @@ export interface Call {
   session?: string;
   path?: string;
   time?: string;
+  /** Taking the file stores a step, which is much like the one before. */
+  hasStep?: boolean;
 }
 
-export function emitCall(draft: Draft<Holders>, { tag, session = "ada", path, time = TIME }: Call): void {
+export function bodyOf(tag: string): Buffer {
+  return Buffer.from(`${"the same line each time\n".repeat(50)}${tag}\n`);
+}
+
+function stepOf({ step }: { step?: string } = {}): { step?: string } {
+  return step ? { step } : {};
+}
+
+export function emitCall(draft: Draft<Holders>, { tag, session = "ada", path, time = TIME, hasStep }: Call): void {
   const envelope = { time, instance_id: session, caused_by: [] };
   const request = draft.emit({ type: "tool.requested", ...envelope, tool_call_id: tag, tool: "Edit", action: "edit" });
   if (path === undefined) return;
 
   const file = draft.state.files[path];
   const claim = { ...envelope, path, caused_by: file ? [request.id, file.event] : [request.id] };
-  if (file?.holder) draft.emit({ type: "claim.released", ...claim, holder: file.holder, reason: "asked" });
-  else draft.emit({ type: "claim.taken", ...claim, basis: "edit", state: { stamp: "" } });
+  if (file?.holder) return void draft.emit({ type: "claim.released", ...claim, holder: file.holder, reason: "asked" });
+  const step = hasStep ? draft.steps.add({ head: { tag }, body: () => bodyOf(tag), like: file?.step }) : undefined;
+  draft.emit({ type: "claim.taken", ...claim, basis: "edit", state: { stamp: tag }, step });
 }
 
 export function tagsOf(events: Iterable<Event>): string[] {
