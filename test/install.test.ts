@@ -1,94 +1,13 @@
 import { describe, expect, test } from "bun:test";
-import { chmodSync, readdirSync, rmSync, statSync, symlinkSync, truncateSync } from "node:fs";
+import { chmodSync, readdirSync, statSync, symlinkSync, truncateSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { type Folder, Machine, PACKAGE_ROOT } from "./support/machine.ts";
-
-const CLAUDE = ".claude/settings.local.json";
-
-/** A project whose Bun settings would break either executable, or show in its output, if it heeded them. */
-const BUN_PROJECT = {
-  "package.json": "{}",
-  "bunfig.toml": 'preload = ["./preload.ts"]\n[define]\n"process.argv" = "[]"\n',
-  "preload.ts": 'require("node:fs").writeFileSync("preloaded", "");',
-  ".env": "ABREAST_OFF=1\nABREAST_RITUAL=nonsense\n",
-};
-
-function prompt(repo: Folder): string {
-  return JSON.stringify({ hook_event_name: "UserPromptSubmit", prompt: "Hello", session_id: "ada", cwd: repo.path });
-}
-
-describe("the package", () => {
-  const workshop = new Machine();
-
-  /** Only the download inherits the environment, for its registry, proxy and certificates. */
-  function packageManagerEnv(machine: Machine): Record<string, string | undefined> {
-    return {
-      ...process.env,
-      HOME: machine.home,
-      BUN_INSTALL: join(machine.home, ".bun"),
-      BUN_INSTALL_CACHE_DIR: join(workshop.root, "cache"),
-    };
-  }
-
-  async function gitUrl(): Promise<string> {
-    const copy = workshop.packageCopy();
-    await copy.git("init", "--quiet");
-    await copy.commitAll();
-    return `git+${Bun.pathToFileURL(copy.path)}`;
-  }
-
-  async function tarball(): Promise<string> {
-    const file = workshop.folder().at("abreast.tgz");
-    await workshop.folder().must(["bun", "pm", "pack", "--cwd", PACKAGE_ROOT, "--filename", file]);
-    return file;
-  }
-
-  describe.each([
-    ["a git URL", gitUrl],
-    ["a tarball", tarball],
-  ])("from %s", (_, source) => {
-    const machine = new Machine();
-
-    test.each([
-      ["globally", ["--global"], "agents"],
-      ["into the project", [], "bunx --no-install agents"],
-    ])("installed %s, gives a working CLI and hook", async (_, flags, cli) => {
-      const repo = await machine.repository(BUN_PROJECT);
-      await repo.must(["bun", "add", ...flags, await source()], { env: packageManagerEnv(machine) });
-      const env = flags.length > 0 ? { PATH: `${machine.bin}:${machine.home}/.bun/bin` } : {};
-
-      const init = await repo.run([...cli.split(" "), "init", "claude-code"], { env });
-      expect(init).toMatchObject({ code: 0, stderr: "[info] Compiling the hook, which takes a few seconds, once.\n" });
-      const approved = JSON.parse(repo.read(CLAUDE)).permissions.allow;
-      expect(approved).toEqual(expect.arrayContaining(["Bash(agents status *)", `Bash(${cli} status *)`]));
-
-      const told = await repo.must(["sh", "-c", repo.wiredCommand(CLAUDE)], { stdin: prompt(repo) });
-      expect(told).toContain(`${cli} status`);
-      expect(await repo.must(["bunx", "--no-install", "agents", "status"], { env })).toStartWith("┌─");
-      expect(await repo.must([...cli.split(" "), "doctor"], { env })).toContain("All is well.");
-      expect(repo.has("preloaded")).toBe(false);
-      rmSync(machine.hook);
-    });
-  });
-
-  test("runs through bunx in its own checkout", async () => {
-    const { version } = await Bun.file(join(PACKAGE_ROOT, "package.json")).json();
-    const command = ["sh", "-c", 'cd "$0" && bunx --no-install agents --version', PACKAGE_ROOT];
-    expect(await workshop.folder().must(command)).toBe(`${version}\n`);
-  });
-});
+import { BUN_PROJECT, CLAUDE, prompt } from "./support/installed.ts";
+import { Machine, PACKAGE_ROOT } from "./support/machine.ts";
 
 describe("the hook binary", () => {
   const [machine, other] = [new Machine(), new Machine()];
 
-  /** The CLI of a copy of the package that calls itself this version. */
-  function release(version: string, change = ""): string {
-    const copy = machine.packageCopy();
-    symlinkSync(join(PACKAGE_ROOT, "node_modules"), copy.at("node_modules"));
-    copy.edit("package.json", /"version": ".*?"/, `"version": "${version}"`);
-    copy.edit("packages/engine/src/errors.ts", /$/, change);
-    return copy.at("apps/cli/bin/agents.ts");
-  }
+  const release = machine.release.bind(machine);
 
   async function init(cli: string): Promise<string> {
     return (await machine.repository()).must([cli, "init", "claude-code"]);
@@ -107,10 +26,10 @@ describe("the hook binary", () => {
     expect(await init(release("1.0.0", "// changed\n"))).toContain("Hook: updated");
   });
 
-  test("works as bytecode too, which is what any other Bun or platform gets", async () => {
-    const copy = other.packageCopy();
-    symlinkSync(join(PACKAGE_ROOT, "node_modules"), copy.at("node_modules"));
-    copy.edit("packages/install/src/compile.ts", /AOT_TESTED_ON = ".*"/, 'AOT_TESTED_ON = "none"');
+  test("is bytecode where machine code cannot be made", async () => {
+    const copy = other.packageCopy({ asShipped: true });
+    symlinkSync(join(dirname(release("1.0.0")), "../../../node_modules"), copy.at("node_modules"));
+    copy.edit("packages/install/src/compile.ts", '"--aot", ', '"--aot", "--target=browser", ');
     const cli = copy.at("apps/cli/bin/agents.ts");
     const repo = await other.repository({ ...BUN_PROJECT, "abreast.config.json": "{} // A comment" });
     await repo.must([cli, "init", "claude-code"]);
@@ -139,7 +58,7 @@ describe("the hook binary", () => {
     await upgrade;
     expect(await init(older)).toContain("newer than this CLI");
     expect(await installedVersion()).toStartWith("abreast 1.10.0+");
-    expect(readdirSync(dirname(machine.hook)).sort()).toEqual(["agent-hook", "agent-hook.version", "install.lock"]);
+    expect(readdirSync(dirname(machine.hook)).sort()).toEqual(["agent-hook", "agents", "install.lock", "stamps"]);
   });
 
   test("is repaired when it is cut short or may not run", async () => {
@@ -153,7 +72,7 @@ describe("the hook binary", () => {
   });
 
   test("that compiles but does not run is blamed on Bun's version, and the working one stays", async () => {
-    const cli = release("3.0.0", 'if (process.env.ABREAST_BUILD) process.kill(process.pid, "SIGKILL");\n');
+    const cli = release("3.0.0", 'process.kill(process.pid, "SIGKILL");\n');
     await init(release("2.0.0"));
     const result = await (await machine.repository()).run([cli, "init", "claude-code"]);
     expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining(`Bun's version, ${Bun.version}`) });
@@ -166,5 +85,40 @@ describe("the hook binary", () => {
     const env = { PATH: `${join(PACKAGE_ROOT, "node_modules/.bin")}:${repo.at("bin")}:${machine.bin}` };
     const result = await repo.run([join(PACKAGE_ROOT, "apps/cli/bin/agents.ts"), "init", "codex"], { env });
     expect(result).toMatchObject({ code: 0, stderr: expect.stringContaining("bun add -g") });
+  });
+});
+
+describe("a machine that falls short", () => {
+  const machine = new Machine().withAgents();
+
+  test("an old git is named by init and by doctor", async () => {
+    const git = `#!/bin/sh\ncase "$*" in *version) echo git version 2.34.1;; *) exec '${Bun.which("git")}' "$@";; esac\n`;
+    const repo = await machine.repository({ "bin/git": git });
+    chmodSync(repo.at("bin/git"), 0o755);
+    const env = { PATH: `${repo.at("bin")}:${machine.bin}` };
+    const named = expect.stringMatching(/git 2\.34\.1.*Install git 2\.38 or later/s);
+    expect(await repo.run(["agents", "init", "claude-code"], { env })).toMatchObject({ code: 0, stderr: named });
+    expect(await repo.run(["agents", "doctor"], { env })).toMatchObject({ code: 1, stdout: named });
+  });
+
+  test("an old Bun is named before anything is loaded, and so is a missing one", async () => {
+    const copy = machine.packageCopy();
+    copy.edit("package.json", /"bun": ".*"/, '"bun": ">=99.0.0"');
+    const init = [copy.at("apps/cli/bin/agents"), "init"];
+    const stderr = `This is Bun ${Bun.version}, and Abreast needs >=99.0.0.\nRun bun upgrade, and try again.\n`;
+    expect(await copy.run(init)).toMatchObject({ code: 1, stderr });
+    const missing = await copy.run(init, { env: { PATH: copy.path } });
+    expect(missing).toMatchObject({ code: 1, stderr: expect.stringContaining("Abreast needs Bun") });
+  });
+
+  test("a home that cannot be written is named, and nothing is wired", async () => {
+    const [repo, home] = [await machine.repository(), machine.folder({ ".local": "a file in the way" })];
+    const before = repo.snapshot();
+    const stderr = expect.stringMatching(
+      /Cannot install the hook in .*\.local\/share\/abreast.*Make that folder writable/s,
+    );
+    const result = await repo.run(["agents", "init", "claude-code"], { env: { HOME: home.path } });
+    expect(result).toMatchObject({ code: 1, stderr });
+    expect(repo.snapshot()).toEqual(before);
   });
 });

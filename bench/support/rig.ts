@@ -10,9 +10,7 @@ import {
 } from "node:fs";
 import { cpus, release, tmpdir, totalmem } from "node:os";
 import { dirname, join } from "node:path";
-import { version } from "../../package.json";
-import { COMPILES_AHEAD, compileProgram, type Style } from "../../packages/install/src/compile.ts";
-import { recordVersion } from "../../packages/install/src/hook-version.ts";
+import { compile, type Style } from "../../packages/install/src/compile.ts";
 
 const ROOT = join(import.meta.dir, "../..");
 
@@ -54,20 +52,19 @@ export class Rig {
 
   /** Compiles the floor as `init` compiles the hook, or else to bytecode, and gives its command. */
   floor({ bytecode = false } = {}): string {
-    const program = this.compile("bench/support/floor.ts", bytecode || !COMPILES_AHEAD ? "bytecode" : "machine code");
+    const program = this.compile("bench/support/floor.ts", bytecode ? "bytecode" : "machine code");
     return `exec '${program}' "$HOME/floor.log"`;
   }
 
   /** Makes the installed hook the build that other platforms get, until the next `init`. */
   useBytecodeHook(): void {
     const hook = join(this.root, ".local/share/abreast/agent-hook");
-    renameSync(this.compile("apps/cli/bin/agent-hook.ts", "bytecode"), hook);
-    recordVersion(hook, version);
+    renameSync(this.compile("apps/cli/bin/program.ts", "bytecode"), hook);
   }
 
   private compile(entry: string, style: Style): string {
     const program = join(this.root, crypto.randomUUID());
-    const problem = compileProgram(join(ROOT, entry), program, style);
+    const problem = compile(program, style, { entry });
     if (problem) throw new Error(`Cannot compile ${entry}: ${problem}`);
     return program;
   }

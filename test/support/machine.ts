@@ -59,13 +59,33 @@ export class Machine {
     return folder;
   }
 
-  /** A copy of what the package ships, for a test to alter. */
-  packageCopy(): Folder {
+  /** Takes Bun off PATH. */
+  withoutBun(): this {
+    for (const name of ["bun", "bunx"]) fs.rmSync(join(this.bin, name));
+    return this;
+  }
+
+  /** A copy of what the package ships, for a test to alter. Unless `asShipped`, it compiles only bytecode, which is quicker. */
+  packageCopy({ version = undefined as string | undefined, asShipped = false } = {}): Folder {
     const copy = this.folder();
-    for (const entry of ["apps", "packages", "package.json", "tsconfig.json"]) {
+    for (const entry of ["apps", "packages", "package.json", "tsconfig.json", "bun.lock"]) {
       fs.cpSync(join(PACKAGE_ROOT, entry), copy.at(entry), { recursive: true });
     }
+    if (version) copy.edit("package.json", /"version": ".*?"/, `"version": "${version}"`);
+    if (!asShipped) copy.edit("packages/install/src/compile.ts", 'STYLES = ["machine code", ', "STYLES = [");
     return copy;
+  }
+
+  /** The launcher of such a copy, which calls itself this version, and whose compiled program begins with `change`. */
+  release(version: string, change = ""): string {
+    const copy = this.packageCopy({ version });
+    // Linked one by one, so that the copy has a build cache of its own.
+    fs.mkdirSync(copy.at("node_modules"));
+    for (const name of fs.readdirSync(join(PACKAGE_ROOT, "node_modules")).filter((name) => !name.startsWith("."))) {
+      fs.symlinkSync(join(PACKAGE_ROOT, "node_modules", name), copy.at(`node_modules/${name}`));
+    }
+    copy.edit("apps/cli/bin/program.ts", /^/, change);
+    return copy.at("apps/cli/bin/agents");
   }
 }
 

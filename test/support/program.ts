@@ -1,8 +1,8 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { systemDisk } from "@abreast/events-v3";
-import { BUILD_CACHE, PACKAGE_ROOT } from "../../packages/install/src/build-cache.ts";
-import { compileProgram, ownVersion } from "../../packages/install/src/compile.ts";
+import { BUILD_CACHE, compile } from "../../packages/install/src/compile.ts";
+import { ownVersion } from "../../packages/install/src/origin.ts";
 
 const PROGRAMS = join(BUILD_CACHE, "tests");
 const LOCK_TIMEOUT_MS = 300_000;
@@ -17,22 +17,21 @@ export function testProgram(): string {
   const lock = systemDisk.lock(`${PROGRAMS}.lock`, Date.now() + LOCK_TIMEOUT_MS);
   if (!lock) throw new Error("Another test has not finished compiling the program.");
   try {
-    if (!fs.existsSync(program)) compile(program);
+    if (!fs.existsSync(program)) make(program);
     return program;
   } finally {
     lock.release();
   }
 }
 
-function compile(program: string): void {
+function make(program: string): void {
   const folders = fs.readdirSync(PROGRAMS).map((name) => join(PROGRAMS, name));
   folders.sort((a, b) => fs.statSync(b).mtimeMs - fs.statSync(a).mtimeMs);
   for (const folder of folders.slice(KEPT_PROGRAMS - 1)) fs.rmSync(folder, { recursive: true });
 
-  const draft = `${program}.draft`;
+  const draft = `${program}.new`;
   fs.mkdirSync(join(program, ".."), { recursive: true });
-  const problem = compileProgram(join(PACKAGE_ROOT, "apps/cli/bin/program.ts"), draft, "bytecode");
+  const problem = compile(draft, "bytecode");
   if (problem) throw new Error(problem);
-  fs.rmSync(`${draft}.built`);
   fs.renameSync(draft, program);
 }

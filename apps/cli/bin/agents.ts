@@ -1,7 +1,11 @@
 #!/usr/bin/env -S bun --no-env-file --config=/dev/null
 // The flags keep the working directory's .env and bunfig.toml, with its preloads, out of this process.
-import { statusBundle } from "@abreast/install/build-cache";
+import { engines } from "../../../package.json";
 
-const argv = process.argv.slice(2);
-const { main } = (argv[0] === "status" && statusBundle()) || (await import("../src/main.ts"));
-await main(argv);
+// Asked before anything else is loaded, which an old Bun might fail to parse.
+if (Bun.semver.order(Bun.version, engines.bun.replace(">=", "")) < 0) {
+  console.error(`This is Bun ${Bun.version}, and Abreast needs ${engines.bun}.\nRun bun upgrade, and try again.`);
+  process.exit(1);
+}
+const { main } = await import("../src/main.ts");
+await main(process.argv.slice(2));

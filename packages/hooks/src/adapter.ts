@@ -70,6 +70,8 @@ export interface Adapter {
   loginShell?: true;
   /** Set where the hooks of all terminals run in one daemon: the command that stops it. */
   stopDaemon?: string;
+  /** Set where a hook ends each batch of calls: the session's folder, which is empty while that hook has no work. */
+  batchFolder?(env: Environment): string | undefined;
   /** The context in use, if this line of the client's transcript tells it. */
   contextUse(transcriptLine: string): ContextUse | undefined;
   wiring: Wiring;

@@ -12,6 +12,10 @@ export function hookBinary(): string {
   return join(homedir(), HOOK_FROM_HOME);
 }
 
+export function isInstalledHook(): boolean {
+  return process.execPath.endsWith(HOOK_MARK);
+}
+
 /** For a file that a team commits: no path of this machine, and silent for a teammate without Abreast. */
 export function sharedCommand(adapter: Adapter): string {
   return shellCommand(`"$HOME/${HOOK_FROM_HOME}"`, adapter.name, adapter.wiring.idleOutput);

@@ -3,4 +3,5 @@ export { CLIENT_NAMES } from "./clients.ts";
 export { diagnose, findingsOf } from "./doctor/diagnose.ts";
 export { diagnosisAsJson, diagnosisAsText } from "./doctor/format.ts";
 export { unwire } from "./unwire.ts";
+export { upgradeHook } from "./upgrade.ts";
 export { wire } from "./wire.ts";

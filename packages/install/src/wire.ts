@@ -4,15 +4,13 @@ import { CliError, clearFailures, remedyFor } from "@abreast/engine";
 import { initialiseStore, messageOf } from "@abreast/events-v3";
 import { Repository } from "@abreast/git";
 import type { Adapter } from "@abreast/hooks";
-import { type HookState, installBinary, withInstallLock } from "./binary.ts";
+import { type HookState, installBinary, type Logger, withInstallLock } from "./binary.ts";
 import { CLIENT_NAMES, clientsFound, clientsNamed } from "./clients.ts";
 import { hookBinary, personalCommand, sharedCommand } from "./command.ts";
-import { bundleStatus, type Logger } from "./compile.ts";
-import type { Problem } from "./doctor/checks.ts";
+import { checkGit, type Problem } from "./doctor/checks.ts";
 import { addExclusions, excludeFiles } from "./exclude.ts";
 import { addGitHook, gitHookPath } from "./git-hook.ts";
-import { findCli, HOW_TO_INSTALL, PLAIN_CLI } from "./invocation.ts";
-import { installLauncher, runsInLoginShell } from "./launcher.ts";
+import { findCli, HOME_CLI, HOW_TO_INSTALL, PLAIN_CLI, runsInLoginShell } from "./invocation.ts";
 import { objectionsTo } from "./objections.ts";
 import { applyOperations, createdBy, type Operation, targetOf } from "./operations.ts";
 import { wirePlugin } from "./plugin-file.ts";
@@ -39,17 +37,16 @@ export function wire(cwd: string, options: { clients: string[]; gitHook: boolean
   }
   const cli = findCli(site.local);
 
-  const { operations, record, hook } = withInstallLock(() => {
+  const { operations, record, hook } = withInstallLock(hookBinary(), () => {
     const plan = planWiring(site, clients, { cli: cli ?? PLAIN_CLI, gitHook: options.gitHook });
-    const hook = installBinary(log);
+    const hook = installBinary(hookBinary(), log);
     if (cli && clients.some(({ loginShell }) => loginShell)) {
-      plan.record.loginCli = runsInLoginShell(cli, site.local.worktree.root) ? undefined : installLauncher();
+      plan.record.loginCli = runsInLoginShell(cli, site.local.worktree.root) ? undefined : HOME_CLI;
     }
     applyOperations(plan.operations, () => prepareState(site, plan.record));
     return { ...plan, hook };
   });
   clearFailures(site.checkout);
-  bundleStatus(log);
 
   const outcome = (title: string, files: string[]): Wired["wired"][number] => ({
     title,
@@ -64,6 +61,7 @@ export function wire(cwd: string, options: { clients: string[]; gitHook: boolean
     ],
     nextSteps: [...clients.flatMap(({ wiring }) => wiring.nextSteps), `Check it all with ${record.cli} doctor.`],
     problems: [
+      ...checkGit(site).problems,
       ...clients.flatMap((adapter) => filesToWire(site, adapter).flatMap((file) => objectionsTo(site, adapter, file))),
       ...(cli ? [] : [{ problem: "An agent's shell will not find the agents command here.", remedy: HOW_TO_INSTALL }]),
     ],

@@ -4,10 +4,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { adapters } from "@abreast/hooks";
 import { addEntries, removeEntries } from "../src/entries.ts";
-import { hookIsCurrentEnough, recordVersion } from "../src/hook-version.ts";
 import { JsonDocument } from "../src/json-document.ts";
 import { applyOperations, remove, write } from "../src/operations.ts";
-import { readRecord, saveRecord } from "../src/record.ts";
 
 const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "abreast-install-")));
 const folder = () => fs.mkdtempSync(join(root, "case-"));
@@ -60,22 +58,4 @@ describe("operations", () => {
     expect(() => applyOperations(operations)).toThrow();
     expect(fs.readdirSync(dir)).toEqual(["kept"]);
   });
-});
-
-test("the hook is current enough from the init that installs it until it is replaced or gone", () => {
-  const checkout = { stateDir: folder() };
-  const hookBinary = join(folder(), "agent-hook");
-  saveRecord(checkout, { ...readRecord(checkout), hookBinary });
-  const steps = [
-    [false, () => fs.writeFileSync(hookBinary, "the first release's")],
-    [false, () => recordVersion(hookBinary, "0.1.0+abc")],
-    [true, () => recordVersion(hookBinary, "0.2.0+abc")],
-    [true, () => recordVersion(hookBinary, "0.10.0+abc")],
-    [false, () => fs.writeFileSync(hookBinary, "another")],
-    [false, () => fs.rmSync(hookBinary)],
-  ];
-  for (const [expected, step] of steps) {
-    step();
-    expect(hookIsCurrentEnough(checkout)).toBe(expected);
-  }
 });

@@ -3,7 +3,6 @@ import { type Choice, type FileRef, fileKey, type View } from "@abreast/coord";
 import {
   Access,
   type Caller,
-  CliError,
   Declined,
   fileAt,
   lookUpName,
@@ -12,7 +11,6 @@ import {
   type Workspace,
 } from "@abreast/engine";
 import { realPath, statOf } from "@abreast/git";
-import { hookIsCurrentEnough } from "@abreast/install";
 import { quoted } from "@abreast/render";
 import type { ArgsDef } from "citty";
 import type { CommandLine } from "./parse.ts";
@@ -130,11 +128,4 @@ function knownPaths(workspace: Workspace, view: View): (word: string) => boolean
     const isThere = (file: FileRef): boolean => `${fileKey(file)}/`.startsWith(place);
     return view.claims.list().some(({ file }) => isThere(file)) || access.uncommitted(worktree).some(isThere);
   };
-}
-export function requireCurrentHook({ checkout }: Workspace): void {
-  if (hookIsCurrentEnough(checkout)) return;
-  throw new CliError(
-    "The installed hook is from an earlier release, and does not record who wrote which line.",
-    "Run agents init.",
-  );
 }

@@ -25,7 +25,6 @@ import { Repository } from "@abreast/git";
 import { type PullReport, quoted, renderCommitConflict, renderPull, renderPullConflicts } from "@abreast/render";
 import { defineCommand } from "citty";
 import { callerOf, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
-import { requireCurrentHook } from "../command-line/operands.ts";
 import { commandFormatFor } from "../output/command-format.ts";
 import { log, print } from "../output/print.ts";
 
@@ -36,7 +35,6 @@ export default defineCommand({
   args: sessionFlag,
   async run({ args }) {
     const workspace = openWorkspace();
-    requireCurrentHook(workspace);
     const { worktree } = workspace.checkout;
     const caller = callerOf(workspace, args.session);
     const requireIdle = (): void => requireNoOperation(worktree);

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { CliError } from "@abreast/engine";
-import { PACKAGE_ROOT } from "@abreast/install/build-cache";
+import { PACKAGE_ROOT } from "@abreast/install/origin";
 import * as v from "valibot";
 
 const CLI = process.env.ABREAST_BUILD ? process.execPath : join(PACKAGE_ROOT, "apps/cli/bin/agents.ts");

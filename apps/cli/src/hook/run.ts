@@ -7,6 +7,7 @@ import { isWired, noteSwitchedOff, switchedOffProblem } from "@abreast/install";
 import { version } from "../../../../package.json";
 import { rejectionWording } from "../output/explain.ts";
 import { answer } from "./answer.ts";
+import { trackBatch } from "./batch.ts";
 import { HookOutput } from "./output.ts";
 import { checkCommit } from "./pre-commit.ts";
 import { readPayload } from "./stdin.ts";
@@ -61,6 +62,8 @@ function receive(payload: unknown, wiredAs: string | undefined, output: HookOutp
     reply: (reply) => output.reply(reply),
     fail: (error) => output.fail(error),
   });
+  const folder = adapter.batchFolder?.(process.env);
+  if (folder) trackBatch(folder, signal);
 }
 
 function sayThatItIsOff(payload: unknown, output: HookOutput): void {

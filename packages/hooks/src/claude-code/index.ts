@@ -4,7 +4,7 @@ import { writeReply } from "../claude-protocol/write.ts";
 import { distinct, peek } from "../fields.ts";
 import { tools } from "./tools.ts";
 import { contextUse } from "./transcript.ts";
-import { wiring } from "./wiring.ts";
+import { batchFolder, wiring } from "./wiring.ts";
 
 const name = "claude-code";
 
@@ -19,6 +19,7 @@ export const claudeCode: Adapter = {
   lingerMs: 0,
   // A subagent's shell has its parent's environment, so only the root session can be named.
   callers: (env) => distinct([env.CLAUDE_CODE_SESSION_ID]),
+  batchFolder,
   contextUse,
   wiring,
 };

@@ -1,3 +1,4 @@
+import type { Environment } from "../adapter.ts";
 import { hookGroup } from "../claude-protocol/entry.ts";
 import { EVENTS } from "../claude-protocol/payload.ts";
 import { alsoForCopilot } from "../copilot/wiring.ts";
@@ -5,6 +6,18 @@ import { TIMEOUT_SECONDS, type Wiring } from "../wiring.ts";
 
 /** The user waits for this hook on the way out. */
 const SESSION_END_TIMEOUT_SECONDS = 5;
+
+const BATCHES_FROM_HOME = ".local/share/abreast/batches";
+
+export function batchFolder({ HOME, CLAUDE_CODE_SESSION_ID: session = "" }: Environment): string | undefined {
+  return HOME && /^[\w-]+$/.test(session) ? `${HOME}/${BATCHES_FROM_HOME}/${session}` : undefined;
+}
+
+/** Starts no program if the session's folder is there and empty. `cat` saves the client from a broken pipe. */
+function unlessBatchIsDone(command: string): string {
+  const list = `calls="$HOME/${BATCHES_FROM_HOME}/\${CLAUDE_CODE_SESSION_ID:-none}"; set -- "$calls"/call-*`;
+  return `${list}; [ -d "$calls" ] && [ ! -e "$1" ] && exec cat >/dev/null; ${command}`;
+}
 
 export const wiring: Wiring = {
   // Unlike settings.json, this one is also loaded from a subfolder, and its permissions hold in an untrusted workspace.
@@ -21,6 +34,7 @@ export const wiring: Wiring = {
       // Cursor runs these hooks too, but only from a file in which some group has a matcher.
       PreToolUse: { matcher: "*", ...gate },
       PermissionRequest: gate,
+      PostToolBatch: hookGroup(unlessBatchIsDone(command), TIMEOUT_SECONDS),
       SessionEnd: hookGroup(command, SESSION_END_TIMEOUT_SECONDS),
     };
   },

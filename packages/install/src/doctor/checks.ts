@@ -3,7 +3,8 @@ import { join } from "node:path";
 import type { Settings } from "@abreast/coord";
 import { loadSettings, openStore, recentFailures, remedyFor, verifyState } from "@abreast/engine";
 import { messageOf } from "@abreast/events-v3";
-import type { Checkout } from "@abreast/git";
+import { type Checkout, privateTreeUsage, Repository } from "@abreast/git";
+import { plural } from "@abreast/render";
 import type { HookState } from "../binary.ts";
 import { gitHookPath, runsGitHook } from "../git-hook.ts";
 import { readRecord } from "../record.ts";
@@ -22,6 +23,9 @@ export interface Check {
 }
 
 export const RUN_INIT = "Run agents init.";
+
+/** The first with `git merge-tree --write-tree`. */
+const OLDEST_GIT = "2.38.0";
 
 export function problemOf(error: unknown, remedy: string): Problem {
   return { problem: messageOf(error), remedy: remedyFor(error) ?? remedy };
@@ -43,11 +47,32 @@ export function checkHook(binary: string, state: HookState): Check {
     case "broken":
       return failed(`${binary} does not run.`);
     case "outdated":
-      return failed(`The hook (${state.version}) was not compiled from this version of Abreast.`);
+      return failed(`The hook (${state.version}) was not compiled from this version of Abreast, or not by this Bun.`);
     case "newer":
       return passed("hook", `${state.version}, newer than this CLI`);
     case "current":
       return passed("hook", state.version);
+  }
+}
+
+export function checkGit({ local }: Site): Check {
+  const remedy = `Install git ${OLDEST_GIT.replace(/\.0$/, "")} or later, and put it first on PATH.`;
+  return attempt("git", remedy, () => {
+    const [version = "0.0.0"] =
+      /\d+\.\d+\.\d+/.exec(new Repository(local.worktree.root).require(["version"]).stdout) ?? [];
+    if (Bun.semver.order(version, OLDEST_GIT) >= 0) return passed("git", version);
+    const problem = `This is git ${version}, which is too old for agents commit, pull, switch, branch and push.`;
+    return found("git", [{ problem, remedy }]);
+  });
+}
+
+export function checkPrivateTrees({ local }: Site): { check: Check; usage?: { trees: number; bytes: number } } {
+  try {
+    const usage = privateTreeUsage(local.worktree.root);
+    const size = `${Math.ceil(usage.bytes / 1e6)} MB of disk in ${plural(usage.trees, "private tree")}`;
+    return { check: passed("trees", usage.trees === 0 ? "no private trees" : size), usage };
+  } catch (error) {
+    return { check: found("trees", [problemOf(error, "Make that folder readable.")]) };
   }
 }
 

@@ -3,17 +3,18 @@ import type { Settings } from "@abreast/coord";
 import { type Adapter, adapters } from "@abreast/hooks";
 import { type HookState, hookState } from "../binary.ts";
 import { hookBinary } from "../command.ts";
-import { findCli, HOW_TO_INSTALL } from "../invocation.ts";
-import { runsInLoginShell } from "../launcher.ts";
+import { findCli, HOW_TO_INSTALL, runsInLoginShell } from "../invocation.ts";
 import { cliCommand, readRecord } from "../record.ts";
 import { locateSite, type Site } from "../site.ts";
 import {
   type Check,
   checkEnvironment,
   checkFailures,
+  checkGit,
   checkGitHook,
   checkHook,
   checkLedger,
+  checkPrivateTrees,
   checkSettings,
   checkState,
   found,
@@ -32,6 +33,7 @@ export interface Diagnosis {
   hook: { path: string } & HookState;
   checks: Check[];
   clients: ClientReport[];
+  privateTrees?: { trees: number; bytes: number };
   /** Worth knowing, though the guard works. */
   notes: string[];
 }
@@ -50,18 +52,21 @@ export function diagnose(cwd: string): Diagnosis {
 
   const { check: settingsCheck, settings } = checkSettings(checkout);
   const { check: ledgerCheck, heardFrom } = checkLedger(checkout);
+  const { check: treesCheck, usage: privateTrees } = checkPrivateTrees(site);
   const clients = adapters.map((adapter) => {
     const health = checkClient(site, adapter, heardFrom[adapter.name]);
     return { ...health, adapter, heardAt: heardFrom[adapter.name], guards: guardsOf(adapter, health, settings) };
   });
   const checks = [
     checkHook(path, hook),
+    checkGit(site),
     settingsCheck,
     ...checkEnvironment(),
     checkState(site),
     ledgerCheck,
     checkFailures(checkout),
     ...checkGitHook(site),
+    treesCheck,
   ];
   if (!clients.some(({ expected }) => expected)) {
     checks.push(found("wiring", [{ problem: "No client is wired.", remedy: RUN_INIT }]));
@@ -73,7 +78,7 @@ export function diagnose(cwd: string): Diagnosis {
     ...cliNotes(site, record.cli),
     ...clients.flatMap(({ expected, adapter }) => (expected && adapter.loginShell ? loginNotes(site, adapter) : [])),
   ];
-  return { hook, checks, clients, notes };
+  return { hook, checks, clients, privateTrees, notes };
 }
 
 /** Every problem, with the name of the check or the client that has it. */

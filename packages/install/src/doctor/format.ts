@@ -5,7 +5,7 @@ import { type ClientReport, type Diagnosis, findingsOf } from "./diagnose.ts";
 const LABEL_WIDTH = 13;
 
 export function diagnosisAsJson(diagnosis: Diagnosis): object {
-  const { hook, clients, notes } = diagnosis;
+  const { hook, clients, privateTrees, notes } = diagnosis;
   const findings = findingsOf(diagnosis);
   return {
     ok: findings.length === 0,
@@ -18,6 +18,7 @@ export function diagnosisAsJson(diagnosis: Diagnosis): object {
       last_heard_from: heardAt === undefined ? null : new Date(heardAt).toISOString(),
       guards,
     })),
+    private_trees: privateTrees ? { count: privateTrees.trees, bytes: privateTrees.bytes } : null,
     findings,
     notes,
   };
