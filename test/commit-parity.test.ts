@@ -50,7 +50,13 @@ async function stateOf(folder: Folder, stderr: string) {
   const questions = ["log --notes --format=raw --raw", "show-ref --tags", "ls-files -v --stage", "status --short"];
   const answers = await Promise.all(questions.map((words) => folder.git(...words.split(" "))));
   const hooks = stderr.split("\n").filter((line) => HOOKS.some((hook) => line.startsWith(hook)));
-  return { answers, hooks, files: folder.snapshot() };
+  return {
+    answers,
+    hooks,
+    files: Object.entries(folder.snapshot())
+      .filter(([path]) => !path.includes(".git/"))
+      .sort(),
+  };
 }
 
 test.each(Object.entries(KINDS))("with %s", async (_, kind) => {

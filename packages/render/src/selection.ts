@@ -4,7 +4,7 @@ import { labelsOf } from "./rejections.ts";
 import { linesOf, oneLine, quoted, quotedPath, quotedPaths } from "./text.ts";
 
 const MOST_PATHS = 8;
-const MOST_ROWS = 20;
+export const MOST_ROWS = 20;
 const MOST_RANGES = 8;
 
 /** What `diff` and `run` say on standard error: what the chosen changes need, and what was left out. */
@@ -46,7 +46,7 @@ export function placeOf(path: string, lines: readonly [number, number][]): strin
 
 /** One indented line for each of the first few. */
 export function rows<Item>(items: readonly Item[], row: (item: Item) => string): string[] {
-  const more = items.length > MOST_ROWS ? [`+${items.length - MOST_ROWS} more files`] : [];
+  const more = items.length > MOST_ROWS ? [`+${items.length - MOST_ROWS} more`] : [];
   return [...items.slice(0, MOST_ROWS).map(row), ...more].map((line) => `  ${line}`);
 }
 

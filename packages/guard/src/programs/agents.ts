@@ -23,9 +23,15 @@ export function agents(call: ProgramCall): Outcome {
 function commit(call: ProgramCall): void {
   const options = new Options(call.args, "m|message= F|file= branch= base= turns= session= amend h|help");
   const root = rootOf(call);
-  if (options.has("branch", "help")) return;
+  if (options.has("help")) return;
   const { hazards } = call.simulation;
   const state = hazards.stateOf(root);
+  const branch = options.value("branch");
+  const tip = branch === undefined ? state.head : `refs/heads/${branch}`;
+  // A commit that this very line has made is the caller's own.
+  const amendsOlder = options.has("amend") && (branch !== undefined || state.ahead === 0);
+  if (amendsOlder && isKnown(tip)) hazards.add({ kind: "rewrite", root, tip, kept: [`${tip}^`] });
+  if (branch !== undefined) return;
   hazards.add({ kind: "commit", root, onCurrentBranch: !state.switched, isOurs: true });
   if (!options.has("amend")) state.ahead++;
 }

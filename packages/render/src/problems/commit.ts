@@ -2,7 +2,7 @@ import type { CommitProblem, Doubt } from "@abreast/engine";
 import type { CommandFormat } from "../command-format.ts";
 import { sparedLines } from "../commit.ts";
 import { labelsOf } from "../rejections.ts";
-import { dependencyRow, leftovers, listed, placeOf, rows } from "../selection.ts";
+import { dependencyRow, leftovers, listed, MOST_ROWS, placeOf, rows } from "../selection.ts";
 import { oneLine, plural, quoted, quotedPath } from "../text.ts";
 import type { Wording } from "./wording.ts";
 
@@ -73,22 +73,39 @@ function askAboutDoubt({ authors, doubts, paths }: CommitProblem & { why: "in_do
     (format.argument({ path }) ?? "PATH").replace(/^''$/, "."),
   );
   const isPersons = authors.every(({ presence }) => presence === "person");
-  const [theirs, others] = isPersons
+  const [ours, others] = isPersons
     ? ["you", "those commands"]
-    : [`${labelsOf(authors)} or its commands`, "somebody else"];
+    : [`the commands of ${labelsOf(authors)}`, "somebody else"];
+  const some = `  --no-inferred -- ${places.join(" ")} FILE...  to take them only in the files that you name.`;
   return [
-    `Nothing was committed yet. These files changed while commands were running, so we cannot tell whether ${isPersons ? "you" : "a command"} or ${isPersons ? "a command" : "the user"} changed them:`,
-    ...rows(doubts, doubtRow),
+    `Nothing was committed yet. These files changed while a command was running, and we cannot tell whether it or ${isPersons ? "you" : "the user"} changed them:`,
+    ...rows(byFolder(doubts), doubtRow),
     "Run the same command again, with one of these added:",
-    `  --inferred     if ${theirs} made all those changes. They are committed too.`,
+    `  --inferred     if ${ours} made all those changes. They are committed too.`,
     `  --no-inferred  if ${others} made them, or you are not sure. They stay uncommitted.`,
-    ...(doubts.length > 1
-      ? [`  --no-inferred -- ${places.join(" ")} FILE...  to commit them only in the files that you name.`]
-      : []),
+    ...(doubts.length > 1 ? [some] : []),
   ].join("\n");
 }
 
-function doubtRow({ path, lines, sessions, commands }: Doubt): string {
+/** Many files are summed up by folder, the smallest first, so that the user's one file is not lost among a build's. */
+function byFolder(doubts: readonly Doubt[]): Doubt[][] {
+  if (doubts.length <= MOST_ROWS) return doubts.map((doubt) => [doubt]);
+  const groups = Map.groupBy(doubts, (doubt) => `${topOf(doubt.path)} ${causeOf(doubt)}`);
+  return [...groups.values()].sort((a, b) => a.length - b.length);
+}
+
+function doubtRow([first, ...rest]: Doubt[]): string {
+  if (!first) return "";
+  const many = `${rest.length + 1} files in ${quotedPath(topOf(first.path))}, such as ${quotedPath(first.path)},`;
+  return `${rest.length > 0 ? many : placeOf(first.path, first.lines)} ${causeOf(first)}`;
+}
+
+/** At most the first two folders of a path, or else the file itself. */
+function topOf(path: string): string {
+  return /^(?:[^/]+\/){1,2}/.exec(path)?.[0] ?? path;
+}
+
+function causeOf({ commands, sessions }: Doubt): string {
   const what = commands.length > 0 ? commands.map((command) => quoted(command, 60)).join(" and ") : "a command";
-  return `${placeOf(path, lines)} during ${what} of ${labelsOf(sessions)}`;
+  return `during ${what} of ${labelsOf(sessions)}`;
 }
