@@ -20,7 +20,7 @@ export interface RepositoryRef {
 export interface CheckoutAccess {
   /** Changes whenever the file does. */
   stamp(file: FileRef): string;
-  /** In epoch milliseconds. Undefined when there is no file. */
+  /** In epoch milliseconds by our own clock, and never too early. Undefined when there is no file. */
   changedAt(file: FileRef): number | undefined;
   isFolder(place: FileRef): boolean;
   read(file: FileRef): Reading;
@@ -31,6 +31,8 @@ export interface CheckoutAccess {
   statuses(files: readonly FileRef[], options?: { withIgnored: boolean }): (file: FileRef) => FileStatus;
   /** Those that are likeliest to be somebody's writing, and not a build's, come first. */
   uncommitted(worktree: string): FileRef[];
+  /** The changes that no file's content shows. Undefined when git cannot list the worktree at all. */
+  entries(worktree: string): ListedEntry[] | undefined;
   hasWorktree(name: string): boolean;
   repositoryOf(file: FileRef): string | undefined;
   /** Empty on a branch with no commit. Undefined when git cannot say. */
@@ -56,6 +58,14 @@ export interface CheckoutAccess {
   /** False only when the process is known to be gone. */
   mayBeRunning(process: Process): boolean;
   origin(): Origin;
+}
+
+/** A submodule with its new commit or, with no `entry`, an ignored file that has been taken out of the index. */
+export interface ListedEntry {
+  file: FileRef;
+  entry?: { mode: string; id: string } | undefined;
+  /** Changes when the entry does, and when it is staged. */
+  stamp: string;
 }
 
 /** A file as it is now. */

@@ -3,7 +3,7 @@ import type { EventOf } from "@abreast/events-v3";
 import { heirOf } from "./change.ts";
 import { type Party, partyOf } from "./claims/authors.ts";
 import { recordOf, sharesBy } from "./claims/records.ts";
-import { snapshot } from "./claims/refresh.ts";
+import { snapshot } from "./claims/snapshot.ts";
 import { fileFields } from "./files.ts";
 import { MOST_NOTICES } from "./fold/notices.ts";
 import { Rejected } from "./rejection.ts";

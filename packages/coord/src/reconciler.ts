@@ -1,5 +1,6 @@
+import { ownerOf } from "@abreast/changes";
 import type { EventOf } from "@abreast/events-v3";
-import { closeCall } from "./calls.ts";
+import { closeCall } from "./hook/tool-calls.ts";
 import { lineage, sessionsNotEnded } from "./session.ts";
 import type { Transaction } from "./transaction.ts";
 import type { Session } from "./view.ts";
@@ -58,7 +59,7 @@ export function closeTurn(tx: Transaction, session: Session, outcome: EventOf<"t
 }
 
 export function closeCalls(tx: Transaction, session: Session, outcome: "interrupted" | "abandoned"): void {
-  for (const call of session.calls) closeCall(tx, session, call, outcome);
+  for (const call of session.calls) closeCall(tx, session, call, { outcome });
 }
 
 /**
@@ -69,7 +70,7 @@ export function bequeath(tx: Transaction, from: string, heir: string, { successo
   const { view } = tx;
   const hasLeftSomething =
     view.sessions[from]?.inbox.length ||
-    tx.closedCalls.some(({ session }) => session === from) ||
+    Object.values(view.entries).some(({ change }) => ownerOf(change) === from) ||
     Object.values(view.stashes).includes(from) ||
     view.claims.parties().has(from);
   if (hasLeftSomething) tx.emit(heir, { type: "session.inherited", from, successor: successor || undefined });

@@ -44,8 +44,13 @@ export function signalSchema() {
     commandHash: maybeText,
     invokesCli: v.optional(v.boolean()),
     movesHead: v.optional(v.boolean()),
-    /** Hashes of the file names in its text. */
+    /** This and the next three are as in `tool.requested`. */
+    name: maybeText,
     mentions: v.optional(v.array(text)),
+    replaces: v.optional(v.array(text)),
+    known: v.optional(v.array(text)),
+    /** It has git drop uncommitted changes, or put them aside. */
+    discards: v.optional(v.boolean()),
     /** All that it may write is written by known formatters. */
     formats: v.optional(v.boolean()),
     /** It may run or check the project's code, so that a peer's changes can make it fail. */

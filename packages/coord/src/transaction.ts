@@ -1,26 +1,15 @@
 import type { Weave } from "@abreast/changes";
-import type { Draft, Event, EventBody, EventOf, Facts, Steps } from "@abreast/events-v3";
+import type { Draft, Event, EventBody, Facts, Steps } from "@abreast/events-v3";
 import type { CheckoutAccess } from "./access.ts";
 import { fileKey } from "./files.ts";
-import type { Touch } from "./plan.ts";
 import type { Settings } from "./settings.ts";
 import type { OpenUpdate } from "./updates.ts";
-import type { Call, View } from "./view.ts";
-
-/** A call that has closed, and whose changes have yet to be recorded. */
-export interface ClosedCall {
-  session: string;
-  call: Call;
-  outcome: EventOf<"tool.completed">["outcome"];
-  /** What its result says that it did, if it was an edit. */
-  touches: readonly Touch[];
-}
+import type { View } from "./view.ts";
 
 /** One decision in the making: the view and the time, and the events and steps that it adds. */
 export class Transaction {
   /** The weaves that it has read or made, by step. */
   readonly weaves = new Map<string, Weave | undefined>();
-  readonly closedCalls: ClosedCall[] = [];
   private openUpdates: readonly OpenUpdate[] | undefined;
   private readonly learned = new Map<string, Facts>();
 

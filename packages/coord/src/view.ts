@@ -18,6 +18,10 @@ export interface View {
   migration: { isDue: boolean; at: number };
   /** By `fileKey`: the event that freed each of the last few files, which causes the next claim on it. */
   freed: Record<string, string>;
+  /** By `fileKey`: whose each change is that only the index has, while its entry has that stamp. */
+  entries: Record<string, { change: string; stamp: string }>;
+  /** The commands after which git could not say what had changed. */
+  unexamined: EndedCall[];
   /** First come first. */
   waits: Wait[];
   /** Stash commit to the session that pushed it. */
@@ -73,6 +77,8 @@ export interface Session {
   pastTurns: string[];
   ritual: { usedTools: boolean; taskSet: boolean; statusShown: boolean; bounced: boolean };
   calls: Call[];
+  /** Its last edits, until their batch or the turn ends. A formatter hook may still be tidying up after them. */
+  batch: EndedCall[];
   /** Its last few closed calls, so that a second report of one is not taken for a new call. */
   pastCalls: string[];
   /** Where it has left commands running. */
@@ -122,7 +128,12 @@ export interface Call {
   movesHead?: true;
   alias?: true;
   expected?: Record<string, string>;
+  quoted?: string[];
+  name?: string;
   mentions?: string[];
+  replaces?: string[];
+  known?: string[];
+  discards?: true;
   stashes?: string[];
   formats?: true;
   runsCode?: true;
@@ -130,10 +141,18 @@ export interface Call {
   reflog?: number;
   subjects?: string[];
   detaches?: true;
-  crowded?: true;
+  unprepared?: true;
+  /** A permission dialog was shown while it was open. */
+  asked?: true;
   confirmed?: true;
   /** A peer has written since it was judged, as while it waited at a permission dialog. */
   overtaken?: true;
+}
+
+export interface EndedCall extends Pick<EventOf<"tool.completed">, "outcome" | "batched"> {
+  session: string;
+  call: Call;
+  endedAt: number;
 }
 
 export interface Commit extends Pick<EventOf<"commit.made">, "key" | "files" | "inferred" | "authors"> {
@@ -162,6 +181,8 @@ export interface Claim {
   step?: string;
   head?: string;
   repository?: string;
+  /** The file, as it is with this stamp, has lines of this change that no step has yet. */
+  deferred?: Pick<EventOf<"claims.deferred">, "change" | "how"> & { stamp: string };
   /** Its first write has not landed yet. */
   pending?: true;
   reservation?: { by: string; brief?: true };

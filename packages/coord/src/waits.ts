@@ -1,8 +1,8 @@
 import type { EventOf, Process } from "@abreast/events-v3";
 import type { Situation } from "./claims/authors.ts";
 import type { Conflict } from "./claims/judge.ts";
-import { snapshot } from "./claims/refresh.ts";
 import { obstacles, takeReservations } from "./claims/reservations.ts";
+import { snapshot } from "./claims/snapshot.ts";
 import { fileKey } from "./files.ts";
 import { endDeadPeers } from "./reconciler.ts";
 import { isFamily, labelOf } from "./session.ts";

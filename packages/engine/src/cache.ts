@@ -5,14 +5,18 @@ import type { Checkout } from "@abreast/git";
 import { statOf } from "@abreast/git";
 import * as v from "valibot";
 
-const MOST_AGE_MS = 24 * 60 * 60 * 1000;
+const DAY_MS = 24 * 60 * 60 * 1000;
+const MOST_AGE_MS = { notes: DAY_MS, commands: 30 * DAY_MS };
 
 /** What one hook leaves for a later one, and can be found out again. Any may be missing or damaged, and then reads as absent. */
 export class Cache {
   private readonly dir: string;
 
-  constructor(checkout: Checkout) {
-    this.dir = join(checkout.stateDir, "cache", "notes");
+  constructor(
+    checkout: Checkout,
+    private readonly kind: keyof typeof MOST_AGE_MS = "notes",
+  ) {
+    this.dir = join(checkout.stateDir, "cache", kind);
   }
 
   read<Schema extends v.GenericSchema>(key: string, schema: Schema): v.InferOutput<Schema> | undefined {
@@ -26,11 +30,17 @@ export class Cache {
     replaceFile(this.pathOf(key), JSON.stringify(value));
   }
 
+  /** Writes an empty note, and gives the time that the file system has put on it. */
+  touch(key: string): number {
+    this.write(key, null);
+    return statOf(this.pathOf(key))?.ctimeMs ?? Date.now();
+  }
+
   /** Drops the notes that no hook came back for. */
   expire(now: number): void {
     for (const name of existsSync(this.dir) ? readdirSync(this.dir) : []) {
       const path = join(this.dir, name);
-      if (now - (statOf(path)?.mtimeMs ?? now) > MOST_AGE_MS) rmSync(path, { force: true });
+      if (now - (statOf(path)?.mtimeMs ?? now) > MOST_AGE_MS[this.kind]) rmSync(path, { force: true });
     }
   }
 

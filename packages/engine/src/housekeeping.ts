@@ -25,6 +25,7 @@ export function tidy(workspace: Workspace): void {
   const [cache, access, now] = [new Cache(checkout), new Access(checkout), Date.now()];
   cache.write("tidied", now);
   cache.expire(now);
+  new Cache(checkout, "commands").expire(now);
   const isOld = hasOldFolders(checkout);
   const segments = store.publish(
     (draft) => {

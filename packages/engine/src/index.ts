@@ -15,6 +15,7 @@ export { clearFailures, recentFailures, recordFailure } from "./failures.ts";
 export { inTurn, moveHead, untilDone, waitForIndex } from "./head/move.ts";
 export { serveMove } from "./head/mover.ts";
 export { changesFromHead, commitsLost } from "./history.ts";
+export { commandsOf } from "./hook/command-names.ts";
 export { type Answer, handle, type Occasion } from "./hook/handle.ts";
 export { guard } from "./hook/lazy-guard.ts";
 export { migrateIfDue, repairState, tidy, tidyIsDue, verifyState } from "./housekeeping.ts";

@@ -170,8 +170,16 @@ export function bodySchema() {
       reads: v.optional(v.array(v.object({ ...file, stamp: text, part: flag }))),
       /** By path: the digest of what it is foreseen to leave there. */
       expected: v.optional(v.record(text, text)),
-      /** Hashes of the file names in an opaque command's text. */
+      /** Those of `paths` of which it changes a part. */
+      quoted: v.optional(v.array(text)),
+      /** A hash of the command's short name, such as `make test`. */
+      name: v.optional(text),
+      /** Hashes of the files and folders that a command names, and of those that it removes or replaces whole. */
       mentions: v.optional(v.array(text)),
+      replaces: v.optional(v.array(text)),
+      /** Globs for the files that its programs are known to write. */
+      known: v.optional(v.array(text)),
+      discards: flag,
       /** The newest stash entries before an opaque command, by the start of their ids. */
       stashes: v.optional(v.array(text)),
       formats: flag,
@@ -183,10 +191,21 @@ export function bodySchema() {
       subjects: v.optional(v.array(text)),
       /** Its text leaves a command running. */
       detaches: flag,
-      /** It found more uncommitted files than are given records. */
-      crowded: flag,
+      /** Nobody could look at the tree before it began. */
+      unprepared: flag,
     }),
-    body("tool.completed", { tool_call_id: text, tool: text, outcome: v.picklist(TOOL_OUTCOMES), duration_ms: count }),
+    body("tool.completed", {
+      tool_call_id: text,
+      tool: text,
+      outcome: v.picklist(TOOL_OUTCOMES),
+      duration_ms: count,
+      /** It is an edit, and the client will say when its batch has ended. */
+      batched: flag,
+      /** Git could not say what it had changed. That is found out at the next `worktree.examined`. */
+      unexamined: flag,
+    }),
+    body("batch.ended", {}),
+    body("worktree.examined", { worktree: v.optional(text) }),
     body("guard.objected", {
       tool_call_id: v.optional(text),
       verdict: v.picklist(["refused", "warned"]),
@@ -236,10 +255,21 @@ export function bodySchema() {
       /** The session wrote all of the file, and so knows what is in it. */
       whole: flag,
     }),
+    /** These files, each with its stamp, have new lines of this change, which were too many to read at once. */
+    body("claims.deferred", {
+      worktree: v.optional(text),
+      head: v.optional(text),
+      repository: v.optional(text),
+      change: text,
+      how: v.picklist(["edit", "overwrite", "correct", "format"]),
+      files: v.array(v.tuple([text, text])),
+    }),
+    /** Whose a change is that only the index has. With no `by`, there is none any longer. */
+    body("entry.changed", { ...file, by: v.optional(v.object({ change: text, stamp: text })) }),
     body("claim.released", {
       ...file,
       holder: text,
-      reason: v.picklist(["clean", "asked", "unused", "disowned"]),
+      reason: v.picklist(["clean", "ignored", "asked", "unused", "disowned"]),
       /** The holder has let go, but the file's changes keep their authors. */
       kept: flag,
     }),

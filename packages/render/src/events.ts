@@ -80,6 +80,14 @@ function details(event: Event, label: Labeller): (string | false | undefined)[] 
       return [event.lifecycle, event.reason && quoted(event.reason)];
     case "claim.taken":
       return [file(event), event.from && `from ${label(event.from)}`, `(${event.basis})`];
+    case "claims.deferred":
+      return [
+        files(
+          event.files.map(([path]) => path),
+          event.worktree,
+        ),
+      ];
+    case "entry.changed":
     case "step.kept":
       return [file(event)];
     case "work.restored":
@@ -126,6 +134,8 @@ function details(event: Event, label: Labeller): (string | false | undefined)[] 
     case "session.heartbeat":
     case "turn.started":
     case "status.shown":
+    case "batch.ended":
+    case "worktree.examined":
     case "reflog.read":
     case "update.started":
     case "background.started":

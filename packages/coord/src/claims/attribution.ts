@@ -1,109 +1,213 @@
-import type { Author, Edit } from "@abreast/changes";
-import { PERSON, UNKNOWN } from "@abreast/events-v3";
+import type { Edit } from "@abreast/changes";
+import { type EventOf, PERSON, UNKNOWN } from "@abreast/events-v3";
 import { hasLapsed, writes } from "../calls.ts";
-import { type ChangeId, changeId } from "../change.ts";
-import { fileKey } from "../files.ts";
-import { isLive, isOpaque } from "../session.ts";
-import type { ClosedCall, Transaction } from "../transaction.ts";
-import type { FileRef } from "../view.ts";
-import { hasSeen } from "./impact.ts";
+import { type ChangeId, changeId, changeOf } from "../change.ts";
+import type { Touch } from "../plan.ts";
+import { reachOf } from "../reach.ts";
+import { isOpaque } from "../session.ts";
+import type { Call, FileRef } from "../view.ts";
 
-const MOST_MENTIONS = 32;
+/** A person is unlikely to save the very file that a command names within this time. */
+const QUICK_MS = 5000;
+/** A client's `duration_ms` ends before our hook has started, so a command may have begun this much sooner than it seems. */
+const HOOK_DELAY_MS = 1000;
+const HOOK_DELAY_AFTER_DIALOG_MS = 500;
 
-/** A call that could explain a change: one that has just closed or, with no `outcome`, one that is open. */
-export type Suspect = Omit<ClosedCall, "outcome"> & Partial<Pick<ClosedCall, "outcome">>;
+/** A call that could explain a change. */
+export interface Suspect {
+  session: string;
+  call: Call;
+  /** Left out while the call is open. */
+  outcome?: EventOf<"tool.completed">["outcome"];
+  /** What its result says that it did, if it was an edit. */
+  touches: readonly Touch[];
+  endedAt?: number;
+  /** How long the tool itself ran, where the client says. */
+  ranMs?: number;
+  /** It ended at an earlier hook, at which git could not say what had changed. */
+  isEarlier?: boolean;
+  /** Its batch ended without its result, as when a rule has denied it. Or else our own hook was killed. */
+  isUnlikely?: boolean;
+  /** It is an edit that has been recorded, and the client's formatters may still follow it. */
+  isTidying?: boolean;
+}
+
+/** A file that is no longer as it was when we last looked. */
+export interface Sighting {
+  file: FileRef;
+  now: number;
+  isGone: boolean;
+  /** These two are functions, since each costs some I/O. */
+  changedAt(): number;
+  digest(): string | undefined;
+  /** It had no uncommitted changes that we knew of. */
+  isUnclaimed: boolean;
+  /** It is unclaimed and untracked. */
+  isNew: boolean;
+  /** A file of its name has gone from another folder. Moving a folder leaves the times of its files as they were. */
+  mayHaveMoved: boolean;
+  /** Whether the session has read the file since anyone else changed it. */
+  isSeenBy(session: string): boolean;
+  /** Whether the file has no uncommitted lines but the session's. */
+  isAloneIn(session: string): boolean;
+}
 
 /** Who made a change, and how. */
 export interface Attribution {
-  author: Author;
+  author: ChangeId;
   how: Edit["how"];
-  /** The call that made it, where there is just one. */
+  ground: Ground;
+  /** The call that made it, where only one session is in question. */
   suspect?: Suspect;
-  /** A call that could be making it is still open, so the file may be half written. */
-  unfinished: boolean;
 }
 
-export function suspectsOf({ view, now, settings }: Transaction, closed: readonly ClosedCall[]): Suspect[] {
-  const open = Object.values(view.sessions)
-    // A call that a killed client left open would take the blame for everything after it.
-    .filter((session) => isLive(session, now, settings.freshnessMs))
-    .flatMap(({ id, calls }) => calls.map((call) => ({ session: id, call, touches: [] })));
-  return [...closed, ...open.filter(({ call }) => call.action !== "read" && call.action !== "delegate")];
-}
+/** `deferred`: an earlier hook decided it. */
+type Ground = "deferred" | "foreseen" | "typed" | "known" | "named" | "tidied" | "doubt" | "outside";
 
-/** Who changed the file to what has this digest. Where several could have, it is `unknown`. */
-export function attribute(
-  tx: Transaction,
-  file: FileRef,
-  digest: string | undefined,
-  suspects: readonly Suspect[],
-): Attribution {
-  const writers = suspects.filter((suspect) => couldHaveWritten(tx, suspect, file, digest));
-  const writer =
-    writers.find(({ call }) => digest !== undefined && call.expected?.[file.path] === digest) ?? writers[0];
-  if (writer) {
-    // Nobody saw whether an abandoned call ran at all.
-    const isInDoubt = writer.outcome === "abandoned" && writer.call.expected?.[file.path] === undefined;
-    const author = changeBy(writer, { isInDoubt });
-    return { author, how: mannerOf(tx, writer, file), suspect: writer, unfinished: !writer.outcome };
+/**
+ * Whose a change is. The first row that holds for some call decides. The first five give the change to that call's
+ * session, and `doubt` leaves it between the person and each such session. If none holds, it is the person's.
+ */
+// biome-ignore format: a table
+const TABLE: [Ground, (suspect: Suspect, seen: Sighting) => boolean][] = [
+  ["foreseen", (suspect, seen) => isAsForeseen(suspect, seen)],
+  ["typed",    (suspect, seen) => isEditOf(suspect, seen) && hasSucceeded(suspect) && !suspect.isTidying],
+  ["known",    (suspect, seen) => hasRunOn(suspect, seen) && isKnownToWrite(suspect, seen)],
+  ["named",    (suspect, seen) => hasRunOn(suspect, seen) && names(suspect, seen) && leftNoTime(suspect, seen)],
+  ["tidied",   (suspect, seen) => isEditOf(suspect, seen) && suspect.isTidying === true && !seen.isGone],
+  ["doubt",    (suspect, seen) => couldHaveWritten(suspect, seen)],
+];
+
+export function attribute(seen: Sighting, suspects: readonly Suspect[]): Attribution {
+  for (const [ground, holds] of TABLE) {
+    const suspect = suspects.find((candidate) => holds(candidate, seen));
+    if (!suspect) continue;
+    const writers = suspects.filter((candidate) => couldHaveWritten(candidate, seen));
+    const isRival = (other: Suspect): boolean =>
+      other.session !== suspect.session && (names(other, seen) || isKnownToWrite(other, seen));
+    const isContested = ground !== "foreseen" && ground !== "typed" && writers.some(isRival);
+    if (ground === "doubt" || isContested) return inDoubt(writers);
+    const author = changeId({ owner: suspect.session, turn: suspect.call.turn });
+    return { author, how: mannerOf(ground, suspect, seen), ground, suspect };
   }
+  return { author: PERSON, how: "correct", ground: "outside" };
+}
 
-  const scripts = suspects.filter((suspect) => couldHaveScripted(tx, suspect, file));
-  const unfinished = scripts.length > 0 && scripts.every(({ outcome }) => !outcome);
-  if (scripts.length === 0) {
-    const isAboutTo = suspects.some(({ call, outcome }) => !outcome && writes(call, file) && !hasLapsed(call, tx.now));
-    return { author: PERSON, how: "correct", unfinished: isAboutTo };
+/** A change that the person may have made, or any of these calls. */
+export function inDoubt(suspects: readonly Suspect[]): Attribution {
+  const changes = suspects.map(({ session, call }) =>
+    changeId({ owner: session, turn: call.turn, doubt: { sessions: [session], calls: call.name ? [call.name] : [] } }),
+  );
+  const author = doubtAmong(changes);
+  return {
+    author,
+    how: "overwrite",
+    ground: "doubt",
+    suspect: changeOf(author).owner === UNKNOWN ? undefined : suspects[0],
+  };
+}
+
+/** One change for lines that were made in one or another of these. */
+export function doubtAmong(ids: readonly ChangeId[]): ChangeId {
+  const changes = ids.map(changeOf);
+  const sessionsOf = ({ owner, doubt }: (typeof changes)[number]): string[] =>
+    doubt?.sessions ?? (owner === PERSON || owner === UNKNOWN ? [] : [owner]);
+  const sessions = [...new Set(changes.flatMap(sessionsOf))].sort();
+  const calls = [...new Set(changes.flatMap(({ doubt }) => doubt?.calls ?? []))].sort();
+  const [owner = PERSON, ...others] = sessions;
+  if (owner === PERSON) return PERSON;
+  if (others.length > 0) return changeId({ owner: UNKNOWN, doubt: { sessions, calls } });
+  return changeId({ owner, turn: changes.findLast(({ turn }) => turn)?.turn, doubt: { sessions, calls } });
+}
+
+/** Whether a call that is still open may be writing the file, which may then be half written. */
+export function mayBeWriting(suspect: Suspect, seen: Sighting): boolean {
+  if (suspect.outcome) return false;
+  return couldHaveWritten(suspect, seen) || (writes(suspect.call, seen.file) && !hasLapsed(suspect.call, seen.now));
+}
+
+/** Whether an edit tool is at work on the file just now. Only its result can tell what it typed from what followed. */
+export function isTyping(suspect: Suspect, seen: Sighting): boolean {
+  return isEditOf(suspect, seen) && !suspect.outcome && !suspect.call.asked && !hasLapsed(suspect.call, seen.now);
+}
+
+function isAsForeseen(suspect: Suspect, seen: Sighting): boolean {
+  const { call, isTidying } = suspect;
+  if (isTidying || call.worktree !== seen.file.worktree) return false;
+  if (seen.isGone) return hasRunOn(suspect, seen) && reachOf(call).replaces(seen.file.path);
+  const expected = call.expected?.[seen.file.path];
+  return expected !== undefined && expected === seen.digest();
+}
+
+function isEditOf({ call }: Suspect, { file }: Sighting): boolean {
+  return call.action === "edit" && writes(call, file);
+}
+
+function hasSucceeded({ outcome }: Suspect): boolean {
+  return outcome === "succeeded" || outcome === "finished";
+}
+
+/** Whether the command is known to have run, on a file that we had looked at before it did. */
+function hasRunOn(suspect: Suspect, seen: Sighting): boolean {
+  const { call, outcome } = suspect;
+  const hasRun = outcome ? outcome !== "abandoned" : !call.asked;
+  return hasRun && call.action !== "edit" && !(call.unprepared && seen.isUnclaimed) && couldHaveWritten(suspect, seen);
+}
+
+/** A formatter neither makes files nor removes them. */
+function isKnownToWrite({ call }: Suspect, { file, isNew, isGone }: Sighting): boolean {
+  return reachOf(call).isKnown(file.path) && !(call.formats && (isNew || isGone));
+}
+
+function names({ call }: Suspect, { file }: Sighting): boolean {
+  return writes(call, file) || reachOf(call).names(file.path);
+}
+
+/** Whether the person had no time to change the file too. What they typed at a dialog is gone if it is replaced whole. */
+function leftNoTime(suspect: Suspect, { file, now }: Sighting): boolean {
+  const { call, endedAt = now } = suspect;
+  const { ranMs = endedAt - call.startedAt } = suspect;
+  if (ranMs >= QUICK_MS) return false;
+  const isReplaced = suspect.outcome === "succeeded" && reachOf(call).replaces(file.path);
+  return isReplaced || (!call.asked && endedAt - call.startedAt < QUICK_MS);
+}
+
+function couldHaveWritten(suspect: Suspect, seen: Sighting): boolean {
+  const { call, outcome } = suspect;
+  const { file } = seen;
+  if (call.worktree !== file.worktree || suspect.isTidying) return false;
+  if (call.action === "edit") {
+    // An edit tool does all that it said or nothing, so only one whose end we did not see is in doubt.
+    const isUnseen = outcome === "abandoned" || outcome === "interrupted";
+    const isForeseen = call.expected?.[file.path] !== undefined;
+    return writes(call, file) && (isForeseen ? isUnseen && !suspect.isUnlikely : isUnseen || !outcome);
   }
-  const mention = mentionOf(file.path);
-  const suspect = soleOf(scripts) ?? soleOf(scripts.filter(({ call }) => call.mentions?.includes(mention)));
-  if (!suspect || suspect.outcome === "abandoned") {
-    const doubt = { sessions: [...new Set(scripts.map(({ session }) => session))].sort() };
-    return { author: changeId({ owner: UNKNOWN, doubt }), how: "overwrite", unfinished };
+  const isReached = writes(call, file) || (isOpaque(call) && !suspect.isUnlikely);
+  return isReached && !isOutsideRun(suspect, seen);
+}
+
+/** Whether the file's time shows that it was last changed before the command began, or after it had ended. */
+function isOutsideRun({ call, endedAt, ranMs, isEarlier }: Suspect, seen: Sighting): boolean {
+  if (seen.isGone) return false;
+  const [file, changedAt] = [seen.file, seen.changedAt()];
+  if (changedAt < call.startedAt) {
+    // Git lists an old file anew when it stops being ignored, but also when it is moved or added by force.
+    const reach = reachOf(call);
+    const isTaken = !call.formats && (reach.isKnown(file.path) || reach.replaces(file.path));
+    return seen.isUnclaimed && !seen.mayHaveMoved && !isTaken;
   }
-  const how = suspect.call.formats ? "format" : "overwrite";
-  return { author: changeBy(suspect, { isInDoubt: true }), how, suspect, unfinished };
+  if (endedAt === undefined) return false;
+  const delay = call.asked ? HOOK_DELAY_AFTER_DIALOG_MS : HOOK_DELAY_MS;
+  return (ranMs !== undefined && changedAt < endedAt - ranMs - delay) || (isEarlier === true && changedAt > endedAt);
 }
 
-/** The file names in a command, as hashes, since no event holds a command's text. */
-export function mentionsIn(command: string): string[] {
-  const words = command.slice(0, 64 * 1024).match(/[\p{L}\p{N}_@+./-]+/gu) ?? [];
-  return [...new Set(words.filter((word) => /[./][\p{L}_]/u.test(word)).map(mentionOf))].slice(0, MOST_MENTIONS);
-}
-
-function changeBy({ session, call }: Suspect, { isInDoubt }: { isInDoubt: boolean }): ChangeId {
-  return changeId({ owner: session, turn: call.turn, doubt: isInDoubt ? { sessions: [session] } : undefined });
-}
-
-function mentionOf(path: string): string {
-  return Bun.hash.crc32(/[^/ ]*$/.exec(path)?.[0] ?? "").toString(36);
-}
-
-function couldHaveWritten(tx: Transaction, { call, outcome }: Suspect, file: FileRef, digest?: string): boolean {
-  if (!writes(call, file)) return false;
-  const expected = call.expected?.[file.path];
-  if (expected !== undefined && expected === digest) return true;
-  // An edit tool does all that it said or nothing. A command can fail half way.
-  if (call.action === "edit" && outcome === "failed") return false;
-  if (outcome && outcome !== "abandoned" && outcome !== "interrupted") return true;
-  return expected === undefined || (call.action !== "edit" && !outcome && !hasLapsed(call, tx.now));
-}
-
-function couldHaveScripted({ view, access }: Transaction, { call }: Suspect, file: FileRef): boolean {
-  if (!isOpaque(call) || call.worktree !== file.worktree) return false;
-  // Every uncommitted file got a claim before the call began, unless there were too many.
-  const mayBeOlder = call.crowded && !view.claims.get(file);
-  return !mayBeOlder || (access.changedAt(file) ?? 0) >= call.startedAt;
-}
-
-function mannerOf(tx: Transaction, { session, call, touches }: Suspect, file: FileRef): Edit["how"] {
+/** `edit` says that the session knew which lines it was changing, so that what it removes is no loss. */
+function mannerOf(ground: Ground, { session, call }: Suspect, seen: Sighting): Edit["how"] {
   if (call.formats) return "format";
-  const steps = touches.filter((touch) => fileKey(touch.file) === fileKey(file));
-  if (steps.some(({ kind }) => kind !== "write") || call.action !== "edit") return "overwrite";
+  if (ground === "tidied" || ground === "known" || call.discards) return "overwrite";
+  const isQuoted = call.quoted?.includes(seen.file.path) ?? false;
+  if (seen.isGone) return seen.isAloneIn(session) ? "edit" : "overwrite";
+  if (ground === "named") return isQuoted && !isOpaque(call) && seen.isAloneIn(session) ? "edit" : "overwrite";
   // A whole-file write that waited at a dialog can land on lines that its session has never seen.
-  const isQuoted = steps.length > 0 && steps.every(({ how }) => how !== undefined);
-  return isQuoted || hasSeen(tx.view, session, file) ? "edit" : "overwrite";
-}
-
-function soleOf(suspects: readonly Suspect[]): Suspect | undefined {
-  return suspects.every(({ session }) => session === suspects[0]?.session) ? suspects[0] : undefined;
+  return isQuoted || seen.isSeenBy(session) ? "edit" : "overwrite";
 }

@@ -1,12 +1,13 @@
 import { currentOf, record, sharesOf, type Version, type Weave } from "@abreast/changes";
 import type { Share } from "@abreast/events-v3";
 import { isOfShare } from "../change.ts";
-import { fileHash, fileKey } from "../files.ts";
+import { fileKey } from "../files.ts";
 import { changesFile, type Touch } from "../plan.ts";
 import type { Transaction } from "../transaction.ts";
-import type { Claim, FileRef, View } from "../view.ts";
+import type { Claim, FileRef } from "../view.ts";
 import type { Harm, Impact } from "./judge.ts";
 import { recordOf } from "./records.ts";
+import { hasSeen } from "./suspects.ts";
 
 /** What a call would do to one file, and the digest that it would leave there if that can be foreseen. */
 export interface Foreseen extends Impact {
@@ -26,13 +27,8 @@ export function impactsOf(tx: Transaction, actor: string, touches: readonly Touc
   });
 }
 
-/** Whether the session has read the file since anyone else changed it. */
-export function hasSeen(view: View, actor: string, file: FileRef): boolean {
-  return view.sessions[actor]?.seen[fileHash(file)] === view.claims.get(file)?.state.stamp;
-}
-
 /** The file after these writes. Undefined if one does not say, or would not apply. */
-export function applyWrites(
+function applyWrites(
   { access }: Transaction,
   steps: readonly Touch[],
   before: Version | undefined,
@@ -67,14 +63,14 @@ function impactOfWrite(tx: Transaction, actor: string, touch: Touch, steps: Touc
   const foreseen = { touch, digest: after?.digest, indivisible: version ? undefined : ("deleted" as const) };
   if (claim.shares.every(({ id, mark }) => id === actor && !mark)) return { ...foreseen, harms: [] };
 
-  const weave = recordOf(tx, file)?.weave;
+  const weave = claim.deferred ? undefined : recordOf(tx, file)?.weave;
   if (!weave || isWhole(weave)) {
     const isFormatting = steps.every(({ how }) => how === "format");
     return { ...foreseen, indivisible: "whole", harms: onAll(claim, isFormatting ? "beside" : worst) };
   }
   if (!after) return { ...foreseen, harms: onAll(claim, harmOfUnknown(steps, worst)) };
-  // What a shell command writes may be mere reformatting. What an edit tool writes never is.
-  const how = steps.every(({ byTool }) => byTool) ? "edit" : "overwrite";
+  // A file that is replaced unread may be merely reformatted. An edit that is asked for in so many words never is.
+  const how = isBlind && !steps.every(({ byTool }) => byTool) ? "overwrite" : "edit";
   const { rewritten, removed } = record({ weave, next: after.version, author: actor, how });
   const harmed = [...rewritten, ...removed];
   const harmTo = (share: Share): Harm => (harmed.some((id) => isOfShare(id, share)) ? worst : "beside");

@@ -39,7 +39,11 @@ export interface Conflict extends Party {
 
 export type Finding = Pick<Conflict, "id" | "ruling" | "reason" | "rule" | "mark" | "indivisible"> & { file?: FileRef };
 
-type Relation = "own" | "family" | "working" | "resting" | "gone" | "nobody" | "assumed";
+/**
+ * Whose the lines are, to the caller. `nobody`: the person's, or in doubt. `doubted`: in doubt, and a live peer's if they
+ * are not the person's. `assumed`: the caller's own, from before `/clear` or in a file whose steps are damaged.
+ */
+type Relation = "own" | "family" | "working" | "resting" | "gone" | "nobody" | "doubted" | "assumed";
 
 // biome-ignore format: a table
 const TABLE: Record<Relation, Record<Harm, Ruling>> = {
@@ -49,6 +53,7 @@ const TABLE: Record<Relation, Record<Harm, Ruling>> = {
   resting: { beside: "notice", unforeseen: "confirm", rewrite: "confirm", wipe: "refuse",  commit: "refuse" },
   gone:    { beside: "notice", unforeseen: "notice",  rewrite: "notice",  wipe: "confirm", commit: "notice" },
   nobody:  { beside: "pass",   unforeseen: "pass",    rewrite: "pass",    wipe: "confirm", commit: "notice" },
+  doubted: { beside: "pass",   unforeseen: "pass",    rewrite: "pass",    wipe: "confirm", commit: "confirm" },
   assumed: { beside: "pass",   unforeseen: "pass",    rewrite: "pass",    wipe: "confirm", commit: "pass" },
 };
 
@@ -120,7 +125,7 @@ function onLines(situation: Situation, actor: string, { touch, harms, indivisibl
       rule: kind,
       file,
       indivisible,
-      mark: relation === "assumed" ? mark : undefined,
+      mark: id === actor ? mark : undefined,
     };
     const ruling = TABLE[relation][harm];
     if (relation === "assumed" && !sweep) return { ...finding, ruling: "pass" };
@@ -130,9 +135,11 @@ function onLines(situation: Situation, actor: string, { touch, harms, indivisibl
 }
 
 function relationOf(situation: Situation, actor: string, share: Pick<Share, "id" | "mark">, claim?: Claim): Relation {
+  const isKin = isFamily(situation.view, share.id, actor);
+  const presence = presenceOf(situation, share.id, claim);
+  if (share.mark === "inferred") return !isKin && isPresent(presence) ? "doubted" : "nobody";
   if (share.id === actor) return share.mark ? "assumed" : "own";
-  if (isFamily(situation.view, share.id, actor)) return "family";
-  return RELATIONS[presenceOf(situation, share.id, claim)];
+  return isKin ? "family" : RELATIONS[presence];
 }
 
 /** What keeps the whole file from the caller: another's write in flight, or a reservation. */

@@ -1,9 +1,9 @@
 import {
   authorsOf,
   baseOf,
-  contains,
   currentOf,
   type Edit,
+  isSameVersion,
   type Recorded,
   rebase,
   record,
@@ -14,60 +14,58 @@ import {
 } from "@abreast/changes";
 import { UNKNOWN } from "@abreast/events-v3";
 import { ABSENT, type Reading } from "../access.ts";
+import { type ChangeId, changeId, changeNow, changeOf } from "../change.ts";
 import { fileKey } from "../files.ts";
 import type { Observation } from "../steps/damage.ts";
 import { recall } from "../steps/recall.ts";
+import { nameIn } from "../steps/step.ts";
 import { storeStep } from "../steps/store.ts";
 import type { Transaction } from "../transaction.ts";
-import type { Claim, FileRef } from "../view.ts";
-import { type Attribution, attribute, type Suspect } from "./attribution.ts";
-import { applyWrites } from "./impact.ts";
+import type { Claim, FileRef, View } from "../view.ts";
+import { type Attribution, attribute, inDoubt, type Suspect } from "./attribution.ts";
+import { contentAfter } from "./impact.ts";
 import { headFor, recordOf } from "./records.ts";
+import { sightingOf, tidierOf } from "./suspects.ts";
+import { differsInImports, isReformatting, tidiedPart, typedPart } from "./tidying.ts";
 
-/** A file that is not as its claim says, or has changes and no claim. */
-export interface Outdated {
+/** A file that is not as its claim says, or that has changes and no claim, with the author of what is new. */
+export interface Changed {
   file: FileRef;
-  /** It cannot wait for an open call to finish with it. */
-  urgent?: boolean;
+  by: Attribution;
   baseMoved?: boolean;
 }
 
-interface Pending extends Outdated {
+interface Pending extends Changed {
   reading: Reading;
-  by: Attribution;
 }
 
-/** Gives each file's new changes their author, and stores the result. */
-export function recordChanges(tx: Transaction, outdated: readonly Outdated[], suspects: readonly Suspect[]): void {
-  const pending = outdated.flatMap((entry): Pending[] => {
+/** Reads the files, works out which lines are new, and stores a step for each. */
+export function recordChanges(tx: Transaction, changed: readonly Changed[], suspects: readonly Suspect[]): void {
+  const pending = changed.flatMap((entry): Pending[] => {
     const reading = tx.access.read(entry.file);
-    if (reading.unread && recordOf(tx, entry.file)) return [];
-    const by = attribute(tx, entry.file, reading.state.digest, suspects);
-    if (by.unfinished && !entry.urgent) return [];
-    return [recordForeseenPart(tx, { ...entry, reading, by }, suspects)];
+    return reading.unread && recordOf(tx, entry.file) ? [] : [recordEditorsParts(tx, { ...entry, reading }, suspects)];
   });
   if (pending.length === 0) return;
 
   const bases = newBases(tx, pending);
   const steps = pending.map((entry) => {
-    const { file, reading, by } = entry;
-    const key = fileKey(file);
+    const { file, reading, baseMoved } = entry;
     const claim = tx.view.claims.get(file);
+    const hasBase = bases.has(fileKey(file));
     // Until git can say, the file as it is stands in for HEAD's.
-    const base = bases.has(key) ? bases.get(key) : reading.version;
-    const before =
-      recordOf(tx, file)?.weave ?? (claim ? wholeWeave(file, claim, base, reading) : weaveOf(file.path, base));
+    const base = hasBase ? bases.get(fileKey(file)) : reading.version;
+    const known = recordOf(tx, file)?.weave;
+    const isLost = claim && (claim.step || !claim.deferred);
+    const before = known ?? (isLost ? wholeWeave(file, claim, base, reading) : weaveOf(file.path, base));
+    const isSame = isSameVersion(currentOf(before), reading.version);
+    const by = afterDialog(entry, before);
+    const plain = editOf(tx.view, before, reading.version, by);
     // Lines that a session typed are its own, whoever had the same ones before.
-    const isTyped = by.suspect?.call.action === "edit";
-    const isSame = Bun.deepEquals(currentOf(before), reading.version);
-    const plain: Edit = { weave: before, next: reading.version, author: by.author, how: by.how };
-    const mayBeBack = !isTyped && (!isSame || entry.baseMoved);
-    const edit = mayBeBack ? recall(tx, file, plain, bases.has(key) ? base : baseOf(before)) : plain;
-    const isRebase = bases.has(key) && !Bun.deepEquals(base, baseOf(edit.weave));
-    const knowsBase =
-      bases.has(key) || (recordOf(tx, file) !== undefined && claim?.head !== undefined && !entry.baseMoved);
-    const head = knowsBase ? headFor(tx, file) : undefined;
-    return { ...entry, edit, base, isRebase, isSame, head };
+    const isTyped = by.suspect?.call.action === "edit" && by.ground !== "tidied";
+    const edit = isTyped || (isSame && !baseMoved) ? plain : recall(tx, file, plain, hasBase ? base : baseOf(before));
+    const isRebase = hasBase && !isSameVersion(base, baseOf(edit.weave));
+    const knowsBase = hasBase || (known !== undefined && claim?.head !== undefined && !baseMoved);
+    return { ...entry, by, edit, base, isRebase, isSame, head: knowsBase ? headFor(tx, file) : undefined };
   });
 
   const edits = steps.filter(({ isRebase }) => !isRebase);
@@ -81,33 +79,78 @@ export function recordChanges(tx: Transaction, outdated: readonly Outdated[], su
   }
 }
 
-/** If an edit was foreseen and the file has changed in other ways too, this records the edit, and leaves the rest. */
-function recordForeseenPart(tx: Transaction, entry: Pending, suspects: readonly Suspect[]): Pending {
-  const { file, reading, by } = entry;
-  const steps = by.suspect?.touches.filter((touch) => fileKey(touch.file) === fileKey(file)) ?? [];
-  if (steps.length === 0 || by.suspect?.call.expected?.[file.path] === reading.state.digest) return entry;
-  const weave = recordOf(tx, file)?.weave;
-  const before = weave && currentOf(weave);
-  if (!weave || before?.text.includes("\0")) return entry;
-  const foreseen = applyWrites(tx, steps, before, before && Buffer.from(before.text, "latin1"));
-  if (!foreseen || foreseen.digest === reading.state.digest) return entry;
-  // Otherwise the client did something else than its payload said, and all of that is the session's.
-  const hasLanded = foreseen.version.text !== "" && contains(reading.version, { before, after: foreseen.version });
-  const edited = record({ weave, next: foreseen.version, author: by.author, how: by.how });
-  const isTidied = () =>
-    record({ weave: edited.weave, next: reading.version, author: by.author, how: "overwrite" }).reformatted;
-  if (!hasLanded && !isTidied()) return entry;
-
-  const content = Buffer.from(foreseen.version.text, "latin1");
-  const state = { stamp: "", digest: foreseen.digest };
-  const part = { ...reading, state, version: foreseen.version, content };
-  const head = tx.view.claims.get(file)?.head;
-  storeStep(tx, { ...edited, committed: [], file, reading: part, by, before: weave, isEdit: true, head }, suspects);
-  const others = suspects.filter((suspect) => suspect !== by.suspect);
-  return { ...entry, by: hasLanded ? attribute(tx, file, reading.state.digest, others) : { ...by, how: "format" } };
+function editOf(view: View, weave: Weave, next: Version | undefined, { author, how }: Attribution): Edit {
+  // A branch's lines are as its commits have them, so a correction of one is its owner's next change.
+  const successor = (id: ChangeId): ChangeId => {
+    const { owner, branch } = changeOf(id);
+    return branch === undefined ? id : changeId(changeNow(view, owner));
+  };
+  const edit = { weave, next, author, how, successor };
+  return edit;
 }
 
-/** HEAD's version of each file whose record may not have it. An edit on a sound record asks git nothing. */
+/** While a formatter waited at a permission dialog, the person may have changed more than layout. */
+function afterDialog({ file, by, reading }: Pending, before: Weave): Attribution {
+  if (by.how !== "format" || !by.suspect?.call.asked) return by;
+  return isReformatting(file.path, currentOf(before)?.text ?? "", reading.version?.text ?? "")
+    ? by
+    : inDoubt([by.suspect]);
+}
+
+/**
+ * Where a file is not just as an edit tool typed it, this records what was typed, and then what was tidied, each as a
+ * step of its own. It gives the entry with the author of the last part, which is still to be recorded.
+ */
+function recordEditorsParts(tx: Transaction, entry: Pending, suspects: readonly Suspect[]): Pending {
+  const { file, reading, by } = entry;
+  const editor = by.ground === "typed" || by.ground === "tidied" ? by.suspect : undefined;
+  if (!editor) return entry;
+  const others = suspects.filter(({ call }) => call !== editor.call);
+  const byOthers = (...more: Suspect[]): Attribution => attribute(sightingOf(tx, file), [...more, ...others]);
+
+  const [known, next] = [recordOf(tx, file)?.weave, reading.version];
+  // A formatter may have emptied the file when we last looked.
+  const weave =
+    known && by.ground === "tidied" ? recall(tx, file, editOf(tx.view, known, next, by), baseOf(known)).weave : known;
+  const old = weave && currentOf(weave);
+  if (!weave || !next || nameIn(next) || (old && nameIn(old)))
+    return by.ground === "typed" ? entry : { ...entry, by: byOthers() };
+
+  const [before, after] = [old?.text ?? "", next.text];
+  const wroteAll = !editor.call.quoted?.includes(file.path);
+  const text =
+    by.ground === "typed"
+      ? textTyped(tx, editor, file, old, after)
+      : tidiedPart(weave, { before, after: after || before }, { change: by.author, wroteAll });
+  if (text === after) return entry;
+  if (text !== before || !old) {
+    const content = Buffer.from(text, "latin1");
+    const { version, digest } = tx.access.versionOf(content, old);
+    const part = { ...reading, state: { stamp: "", digest }, version, content };
+    const recorded = record(editOf(tx.view, weave, version, by));
+    const head = tx.view.claims.get(file)?.head;
+    storeStep(tx, { ...recorded, committed: [], file, reading: part, by, before: weave, isEdit: true, head }, suspects);
+  }
+
+  if (by.ground === "typed") return recordEditorsParts(tx, { ...entry, by: byOthers(tidierOf(editor)) }, suspects);
+  const rest = attribute(
+    sightingOf(tx, file),
+    others.filter(({ isTidying }) => !isTidying),
+  );
+  return { ...entry, by: rest.ground === "outside" && differsInImports(text, after) ? inDoubt([editor]) : rest };
+}
+
+/** The file as the edit tool itself left it. */
+function textTyped(tx: Transaction, editor: Suspect, file: FileRef, old: Version | undefined, now: string): string {
+  const expected = editor.call.expected?.[file.path];
+  // A peer's hook has looked in between, and has recorded the edit already.
+  if (expected !== undefined && expected === tx.view.claims.get(file)?.state.digest) return old?.text ?? now;
+  const touches = editor.touches.filter((touch) => fileKey(touch.file) === fileKey(file));
+  const foreseen = touches.length > 0 ? contentAfter(touches, old && Buffer.from(old.text, "latin1")) : undefined;
+  return foreseen?.toString("latin1") ?? (old ? typedPart(file.path, old.text, now) : now);
+}
+
+/** HEAD's version of each file whose weave may not have it. An edit on a sound weave asks git nothing. */
 function newBases(tx: Transaction, pending: readonly Pending[]): Map<string, Version | undefined> {
   const isSound = ({ file, baseMoved }: Pending): boolean => !baseMoved && recordOf(tx, file) !== undefined;
   const isExplained = ({ file, by, reading }: Pending): boolean =>
@@ -118,19 +161,22 @@ function newBases(tx: Transaction, pending: readonly Pending[]): Map<string, Ver
 
   // Git may call a file clean whose bytes are not the base's, as after it has converted line ends.
   const wanted = doubtful.filter((entry) => !isSound(entry) || statusOf(entry.file) === "clean");
-  const [untracked, tracked] = [true, false].map((is) =>
-    wanted.map(({ file }) => file).filter((file) => (statusOf(file) === "untracked") === is),
+  const { untracked = [], tracked = [] } = Object.groupBy(
+    wanted.map(({ file }) => file),
+    (file) => (statusOf(file) === "untracked" ? "untracked" : "tracked"),
   );
-  const bases = new Map(tx.access.headVersions(tracked ?? []));
-  for (const file of untracked ?? []) bases.set(fileKey(file), undefined);
+  const bases = new Map(tx.access.headVersions(tracked));
+  for (const file of untracked) bases.set(fileKey(file), undefined);
   return bases;
 }
 
-/** With no record, a file has one author as a whole. Where it had several, we do not know which. */
+/** With no weave, a file has one author as a whole. Where it had several, we do not know which. */
 function wholeWeave(file: FileRef, claim: Claim, base: Version | undefined, reading: Reading): Weave {
   const [share, ...others] = claim.shares;
   if (!share) return weaveOf(file.path, base);
-  const author = others.every(({ id }) => id === share.id) && share.mark !== "uncertain" ? share.id : UNKNOWN;
+  const owner = others.every(({ id }) => id === share.id) && share.mark !== "uncertain" ? share.id : UNKNOWN;
+  const isInDoubt = owner !== UNKNOWN && claim.shares.some(({ mark }) => mark === "inferred");
+  const author = changeId({ owner, doubt: isInDoubt ? { sessions: [owner] } : undefined });
   const { stamp, digest } = claim.state;
   const isAsLeft = stamp === reading.state.stamp || (digest !== undefined && digest === reading.state.digest);
   const left = !isAsLeft && stamp === ABSENT ? undefined : reading.version;

@@ -10,7 +10,7 @@ import type { FileRef, Presence } from "../view.ts";
 import { isPresent, presenceOf, type Situation } from "./authors.ts";
 import { type Conflict, conflictsOf, type Finding, reserversOf } from "./judge.ts";
 import { describeAsIs } from "./records.ts";
-import { freeIfEmpty, snapshot } from "./refresh.ts";
+import { freeIfEmpty, snapshot } from "./snapshot.ts";
 
 /** What keeps whole files from the actor: reservations, writes in flight, and the lines of authors who stand so. */
 export function obstacles(

@@ -9,7 +9,7 @@ import { type Command, keepStep, type NewStep, nameIn } from "../steps/step.ts";
 import type { Transaction } from "../transaction.ts";
 import type { FileRef } from "../view.ts";
 import { describeFile, headFor, recordOf } from "./records.ts";
-import { freeIfEmpty } from "./refresh.ts";
+import { freeIfEmpty } from "./snapshot.ts";
 
 /** A file's new weave, made by one of our own commands. It is plain data, since a sandbox has to send it to a hook. */
 export interface Rewrite {

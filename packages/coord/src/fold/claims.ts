@@ -1,5 +1,5 @@
 import { type Event, type EventOf, PERSON } from "@abreast/events-v3";
-import { turnTaker } from "../change.ts";
+import { changeOf, isOfShare, shareOf, turnTaker } from "../change.ts";
 import { fileKey, holdersOf } from "../files.ts";
 import type { Claim, View } from "../view.ts";
 import { setBounded } from "./bounded.ts";
@@ -20,6 +20,27 @@ export function applyClaim(view: View, event: ClaimEvent | EventOf<"base.moved">
     return;
   }
   applyToFile(view, event);
+}
+
+/** Each file's claim gets a share for the change, with no count of lines, so that it is guarded like any other. */
+export function claimsDeferred(view: View, event: EventOf<"claims.deferred">): void {
+  const { id, instance_id: holder, worktree, head, repository, change, how } = event;
+  const { turn } = changeOf(change);
+  const share = { ...shareOf(change), added: 0, removed: 0, turns: turn ? [turn] : undefined };
+  for (const [path, stamp] of event.files) {
+    const known = view.claims.get({ worktree, path });
+    const claim: Claim = known ?? { holder, taken: id, event: id, state: { stamp: "" }, shares: [], head, repository };
+    const earlier = claim.deferred?.change;
+    const kept = claim.shares.filter(
+      (other) => !(earlier && isOfShare(earlier, other) && other.added + other.removed === 0),
+    );
+    claim.shares = kept.some((other) => isOfShare(change, other)) ? kept : [...kept, { ...share }];
+    claim.deferred = { change, how, stamp };
+    delete claim.pending;
+    if (!known) view.claims.add({ worktree, path }, claim);
+  }
+  const writer = turnTaker(view, holder);
+  if (writer && turn) turnWrote(writer, turn);
 }
 
 /** Whether the event records that its session changed a file. */
@@ -83,6 +104,7 @@ function update(claim: Claim, event: Exclude<ClaimEvent, { type: "claim.taken" }
 }
 
 function describe(claim: Claim, { state, authors = [], step, head, repository }: Described): void {
+  if (state.stamp !== claim.state.stamp || step !== claim.step) delete claim.deferred;
   Object.assign(claim, { state, shares: authors, step, head, repository });
   claim.released &&= claim.released.filter((id) => holdersOf(claim).includes(id));
 }

@@ -2,10 +2,10 @@ import type { Event, Projection } from "@abreast/events-v3";
 import { branchChanged } from "../branches.ts";
 import { type ClaimGroup, ClaimTable } from "../claim-table.ts";
 import { FileTable } from "../file-table.ts";
-import { holdersOf } from "../files.ts";
+import { fileKey, holdersOf } from "../files.ts";
 import type { Session, View } from "../view.ts";
 import { pushBounded, setBounded } from "./bounded.ts";
-import { applyClaim } from "./claims.ts";
+import { applyClaim, claimsDeferred } from "./claims.ts";
 import { upgraded } from "./format-3.ts";
 import { applyToHazards } from "./hazards.ts";
 import { markShown, postNotices } from "./notices.ts";
@@ -43,6 +43,8 @@ export const projection: Projection<View, Omit<View, "claims" | "lastSteps" | "d
     ignored: {},
     migration: { isDue: false, at: 0 },
     freed: {},
+    entries: {},
+    unexamined: [],
     waits: [],
     stashes: {},
     commits: [],
@@ -102,6 +104,16 @@ function apply(view: View, stored: Event): void {
     case "branch.changed":
       branchChanged(view, event, at);
       break;
+    case "claims.deferred":
+      claimsDeferred(view, event);
+      break;
+    case "entry.changed":
+      if (event.by) view.entries[fileKey(event)] = event.by;
+      else delete view.entries[fileKey(event)];
+      break;
+    case "worktree.examined":
+      view.unexamined = view.unexamined.filter(({ call }) => call.worktree !== (event.worktree ?? ""));
+      break;
     case "stash.pushed":
       setBounded(view.stashes, event.commit, event.instance_id, MOST_STASHES);
       break;
@@ -141,6 +153,7 @@ function applyToSession(view: View, session: Session, event: Event, at: number):
       break;
     case "activity.changed":
       session.activity = event.activity;
+      if (event.activity === "needs_input") for (const call of session.calls) call.asked = true;
       break;
     case "context.compacted":
       contextCompacted(session, event);
@@ -170,7 +183,10 @@ function applyToSession(view: View, session: Session, event: Event, at: number):
       callConfirmed(session, event);
       break;
     case "tool.completed":
-      toolCompleted(session, event);
+      toolCompleted(view, session, event, at);
+      break;
+    case "batch.ended":
+      session.batch = [];
       break;
     case "task.set":
       taskSet(session, event.task);

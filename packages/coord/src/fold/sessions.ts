@@ -8,6 +8,8 @@ import { pushBounded } from "./bounded.ts";
 const MOST_ENDED = 24;
 const MOST_PAST_TURNS = 3;
 const MOST_PAST_CALLS = 6;
+const MOST_IN_BATCH = 8;
+const MOST_UNEXAMINED = 200;
 const MOST_WRITING_TURNS = 60;
 
 export function sessionStarted(view: View, event: EventOf<"session.started">, at: number): void {
@@ -28,6 +30,7 @@ export function sessionStarted(view: View, event: EventOf<"session.started">, at
     pastTurns: [],
     ritual: freshRitual(),
     calls: [],
+    batch: [],
     pastCalls: [],
     background: [],
     seen: {},
@@ -52,6 +55,7 @@ export function sessionEnded(view: View, session: Session, reason: string, at: n
   session.ended = { at, reason };
   session.activity = "idle";
   session.seen = {};
+  session.batch = [];
   view.waits = view.waits.filter((wait) => wait.session !== session.id);
   forgetOldSessions(view);
 }
@@ -114,6 +118,7 @@ export function turnStarted(session: Session, event: EventOf<"turn.started">, at
   session.latestTurn = event.id;
   session.ritual = freshRitual();
   session.unannounced = false;
+  session.batch = [];
   delete session.refused;
   resumeWork(session);
 }
@@ -142,6 +147,7 @@ export function turnCompleted(view: View, session: Session, event: EventOf<"turn
     if (claim.reservation?.brief && claim.reservation.by === session.id) delete claim.reservation;
   if (event.turn_id) pushBounded(session.pastTurns, event.turn_id, MOST_PAST_TURNS);
   delete session.turn;
+  session.batch = [];
   session.readThisTurn = [];
   session.inbox = session.inbox.filter(({ kind }) => kind !== "stale_read");
   session.ritual = freshRitual();
@@ -163,7 +169,12 @@ export function toolRequested(view: View, session: Session, event: EventOf<"tool
     movesHead: event.moves_head,
     alias: event.alias,
     expected: event.expected,
+    quoted: event.quoted,
+    name: event.name,
     mentions: event.mentions,
+    replaces: event.replaces,
+    known: event.known,
+    discards: event.discards,
     stashes: event.stashes,
     formats: event.formats,
     runsCode: event.runs_code,
@@ -171,7 +182,7 @@ export function toolRequested(view: View, session: Session, event: EventOf<"tool
     reflog: event.reflog,
     subjects: event.subjects,
     detaches: event.detaches,
-    crowded: event.crowded,
+    unprepared: event.unprepared,
   });
   session.ritual.usedTools = true;
   if (session.refused?.files.some(({ path }) => event.paths?.includes(path))) delete session.refused;
@@ -188,12 +199,17 @@ export function callConfirmed(session: Session, event: EventOf<"guard.confirmed"
   for (const call of session.calls) if (event.caused_by.includes(call.event)) call.confirmed = true;
 }
 
-export function toolCompleted(session: Session, event: EventOf<"tool.completed">): void {
+export function toolCompleted(view: View, session: Session, event: EventOf<"tool.completed">, at: number): void {
   const call = session.calls.find((open) => event.caused_by.includes(open.event));
   if (!call) return;
   session.calls = session.calls.filter((open) => open !== call);
   pushBounded(session.pastCalls, call.alias ? (call.commandHash ?? "") : pastCallKey(call), MOST_PAST_CALLS);
   if (session.activity === "needs_input") session.activity = "working";
+  const { outcome, batched } = event;
+  const ended = { session: session.id, call, outcome, batched, endedAt: at };
+  if (event.unexamined) pushBounded(view.unexamined, ended, MOST_UNEXAMINED);
+  if (call.action !== "edit" || (outcome !== "succeeded" && outcome !== "finished")) return;
+  pushBounded(session.batch, ended, MOST_IN_BATCH);
 }
 
 export function pastCallKey(call: { id?: string; tool: string }): string {

@@ -1,6 +1,5 @@
 import type { Facts } from "@abreast/events-v3";
-import { closeCall, openCall } from "../calls.ts";
-import { type Scope, snapshot } from "../claims/refresh.ts";
+import { type Scope, snapshot } from "../claims/snapshot.ts";
 import { noteBackground, noteBackgroundTasks } from "../hazards/background.ts";
 import { noteBranch } from "../hazards/branches.ts";
 import { giveName } from "../names.ts";
@@ -12,7 +11,8 @@ import type { Transaction } from "../transaction.ts";
 import type { Call, RitualStep, Session } from "../view.ts";
 import { arrive, keepAlive, succeed } from "./arrival.ts";
 import { answeredCall } from "./pairing.ts";
-import { filesWritten, type RequestDecision, request } from "./request.ts";
+import { filesWritten, pathsOf, type RequestDecision, request } from "./request.ts";
+import { closeCall, endBatch, openCall } from "./tool-calls.ts";
 import { compact, startSubagent, startTurn, stopSubagent, stopTurn } from "./turns.ts";
 
 /** How many dead sessions one session start clears away. */
@@ -30,6 +30,8 @@ export interface Hook {
   wasRefused?: boolean;
   /** A hash of what a call says: the same for the same command, or the same paths and text. */
   identity?: string;
+  /** When the hook began. A decision may be made later, after a wait for the lock. */
+  startedAt?: number;
   /** The hook has time to wait for a peer's write, and to decide again. */
   canWait?: boolean;
 }
@@ -58,7 +60,7 @@ export function decide(tx: Transaction, signal: Signal, hook: Hook): Decision {
   noticeBranch(tx, session, branchBefore, signal, hook);
   const answer = act(tx, session, signal, hook);
   // A request has done this before it was judged.
-  if (signal.kind !== "tool_request") snapshot(tx, { ...scopeOf(tx, session, signal), hurried: true });
+  if (signal.kind !== "tool_request") snapshot(tx, scopeOf(session, signal));
 
   if (isBoundary(signal) && !session.name && !session.parent && !session.ended) giveName(tx, session);
   keepAlive(tx, session);
@@ -82,8 +84,7 @@ function act(tx: Transaction, session: Session, signal: Signal, hook: Hook): Par
     case "tool_result":
       return { completed: complete(tx, session, signal, hook) };
     case "batch_end":
-      for (const call of session.calls) if (signal.calls.includes(call.id)) closeCall(tx, session, call, "abandoned");
-      return;
+      return void endBatch(tx, session, signal);
     case "permission_request":
       return void tx.emit(session.id, { type: "activity.changed", activity: "needs_input" });
     case "stop":
@@ -101,9 +102,9 @@ function act(tx: Transaction, session: Session, signal: Signal, hook: Hook): Par
 }
 
 /** A prompt shows the peers' files, so it looks at them all. A hook that follows a read starts no git. */
-function scopeOf({ closedCalls }: Transaction, session: Session, signal: Signal): Scope {
-  if (signal.kind === "prompt" || signal.kind === "session_start") return { glance: "all" };
-  return { glance: { session: session.id }, ignoreHead: closedCalls.length === 0 && !isBoundary(signal) };
+function scopeOf(session: Session, signal: Signal): Scope {
+  if (signal.kind === "prompt" || signal.kind === "session_start") return { glance: "all", hurried: "hook" };
+  return { glance: { session: session.id }, hurried: isBoundary(signal) ? "hook" : "read" };
 }
 
 function identify(tx: Transaction, signal: Signal, { facts }: Hook): Session {
@@ -125,18 +126,19 @@ function identify(tx: Transaction, signal: Signal, { facts }: Hook): Session {
 function complete(
   tx: Transaction,
   session: Session,
-  { call, outcome }: SignalOf<"tool_result">,
+  { call, outcome, ranMs, batched }: SignalOf<"tool_result">,
   hook: Hook,
 ): Call | undefined {
   const answered = answeredCall(session, call);
   if (answered === "echo") return undefined;
   // Wired in mid-turn, or by a client that drops hooks: the result is the first that we hear of the call.
   const { worktree, touches } = hook.plan;
-  const paths = (): string[] => filesWritten(tx, call, hook.plan).map(({ path }) => path);
-  closeCall(tx, session, answered ?? openCall(tx, session, call, { worktree, paths: paths() }), outcome, touches);
+  const unseen = () => ({ worktree, ...pathsOf(filesWritten(tx, call, hook.plan), hook.plan) });
+  const ending = { outcome, touches, endedAt: hook.startedAt, ranMs, batched };
+  closeCall(tx, session, answered ?? openCall(tx, session, call, unseen()), ending);
   noteBackground(tx, session, answered, call);
   const wrapper = session.calls.find(({ id }) => id === call.wrapper);
-  if (wrapper) closeCall(tx, session, wrapper, outcome);
+  if (wrapper) closeCall(tx, session, wrapper, { outcome });
   return answered;
 }
 

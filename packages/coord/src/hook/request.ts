@@ -1,8 +1,8 @@
-import { closeCall, openCall, reactivate, writes } from "../calls.ts";
+import { reactivate, writes } from "../calls.ts";
 import { type Foreseen, impactsOf } from "../claims/impact.ts";
 import { type Conflict, judge, stops } from "../claims/judge.ts";
 import { describeAsIs } from "../claims/records.ts";
-import { snapshot } from "../claims/refresh.ts";
+import { snapshot } from "../claims/snapshot.ts";
 import { distinct, fileFields, fileKey } from "../files.ts";
 import { pastCallKey } from "../fold/sessions.ts";
 import { judgeHazards } from "../hazards/judge.ts";
@@ -15,8 +15,10 @@ import type { Call, FileRef, Session } from "../view.ts";
 import { serveWaiters } from "../waits.ts";
 import type { Hook } from "./decide.ts";
 import { repeatedCall } from "./pairing.ts";
+import { closeCall, openCall } from "./tool-calls.ts";
 import { inOtherWorktrees, recordVerdict, verdictOn } from "./verdict.ts";
 
+/** The others are claimed afterwards, if they have changed. */
 const MOST_FREE = 100;
 
 export interface RequestDecision {
@@ -34,12 +36,11 @@ export function request(tx: Transaction, session: Session, reported: ReportedCal
   const isRead = reported.action === "read" || reported.action === "delegate";
   if (!isRead) endDeadPeers(tx, session.id);
   // Before the call opens, so that it is not taken for the author of what had already changed.
-  const { crowded } = snapshot(tx, {
+  snapshot(tx, {
     files,
     worktree: isOpaque(reported) ? plan.worktree : undefined,
     glance: { session: session.id },
-    ignoreHead: isRead,
-    hurried: true,
+    hurried: isRead ? "read" : "hook",
   });
   serveWaiters(tx, session.id, files);
 
@@ -59,11 +60,12 @@ export function request(tx: Transaction, session: Session, reported: ReportedCal
 
   const passes = verdict.denied.length === 0;
   if (repeated && passes) return {};
-  const foreseen = passes ? { ...foreseenOf(tx, plan, written, impacts), crowded: crowded || undefined } : {};
+  const unprepared = (isOpaque(reported) && !tx.access.entries(plan.worktree)) || undefined;
+  const foreseen = passes ? { ...foreseenOf(tx, plan, written, impacts), unprepared } : {};
   const call = repeated ?? openCall(tx, session, reported, { worktree: plan.worktree, ...foreseen });
   recordVerdict(tx, session, call, verdict);
   if (!passes) {
-    closeCall(tx, session, call, "refused");
+    closeCall(tx, session, call, { outcome: "refused" });
     return { refusal: verdict.denied };
   }
   claimFreeFiles(tx, session, call, written);
@@ -89,20 +91,24 @@ export function filesWritten(
   const files = distinct(changing.map(({ file }) => file));
   const free = files.filter((file) => !view.claims.get(file));
   const statusOf = access.statuses(free, { withIgnored: true });
-  // Where there were too many uncommitted files for each to get a claim, the rest are not worth naming either.
-  const isKept = (file: FileRef): boolean =>
-    statusOf(file) !== "ignored" && (free.length <= MOST_FREE || statusOf(file) === "clean");
-  return files.filter((file) => view.claims.get(file) || isKept(file));
+  return files.filter((file) => view.claims.get(file) || statusOf(file) !== "ignored");
+}
+
+/** How a call's event gives the files that it writes. */
+export function pathsOf(written: readonly FileRef[], { touches }: Plan): { paths: string[]; quoted: string[] } {
+  const paths = written.map(({ path }) => path);
+  const isWhole = (touch: Touch): boolean => changesFile(touch) && (touch.how === undefined || touch.how === "format");
+  const whole = new Set(touches.filter(isWhole).map(({ file }) => file.path));
+  return { paths, quoted: paths.filter((path) => !whole.has(path)) };
 }
 
 /** The agent has long gone on. What the call did is found when its result is recorded. */
 function recordLate(tx: Transaction, session: Session, reported: ReportedCall, hook: Hook): RequestDecision {
   // Its result got past the lock first, and the call is on record already.
   if ((reported.id && session.pastCalls.includes(pastCallKey(reported))) || repeatedCall(session, reported)) return {};
-  const paths = hook.wasRefused ? [] : filesWritten(tx, reported, hook.plan).map(({ path }) => path);
-  // Nobody looked at the tree before it began, so only what has changed since can be its work.
-  const call = openCall(tx, session, reported, { worktree: hook.plan.worktree, paths, crowded: true });
-  if (hook.wasRefused) closeCall(tx, session, call, "refused");
+  const written = pathsOf(hook.wasRefused ? [] : filesWritten(tx, reported, hook.plan), hook.plan);
+  const call = openCall(tx, session, reported, { worktree: hook.plan.worktree, ...written, unprepared: true });
+  if (hook.wasRefused) closeCall(tx, session, call, { outcome: "refused" });
   return {};
 }
 
@@ -112,7 +118,7 @@ function foreseenOf({ access }: Transaction, plan: Plan, written: readonly FileR
     digest && keys.has(fileKey(file)) ? [[file.path, digest] as const] : [],
   );
   return {
-    paths: written.map(({ path }) => path),
+    ...pathsOf(written, plan),
     reads: plan.reads?.map((file) => ({ ...fileFields(file), stamp: access.stamp(file), part: file.part })),
     expected: digests.length > 0 ? Object.fromEntries(digests) : undefined,
   };

@@ -1,4 +1,3 @@
-import { closeCall, openCall } from "../calls.ts";
 import { closeCalls, closeTurn, endSession } from "../reconciler.ts";
 import { missingSteps, ritualFor } from "../ritual.ts";
 import { instanceId, sessionsNotEnded } from "../session.ts";
@@ -7,6 +6,7 @@ import type { Transaction } from "../transaction.ts";
 import type { RitualStep, Session } from "../view.ts";
 import { arrive, keepAlive } from "./arrival.ts";
 import { repeatedCall } from "./pairing.ts";
+import { closeCall, openCall } from "./tool-calls.ts";
 
 /** Whether the prompt is our own bounce coming back, which continues the turn that it blocked. */
 export function continuesTurn(session: Session, prompt: SignalOf<"prompt">): boolean {
@@ -40,6 +40,8 @@ export function stopTurn(
   }
 
   const promptWasMissed = !session.turn && !alreadyEnded && !stop.retry && session.activity !== "idle";
+  for (const call of stop.declined ? session.calls.filter(({ asked }) => asked) : [])
+    closeCall(tx, session, call, { outcome: "interrupted", wasDeclined: true });
   if (stop.outcome !== "completed") endForegroundSubagents(tx, session);
   closeTurn(tx, session, stop.outcome);
   if (promptWasMissed) tx.emit(session.id, { type: "turn.completed", turn_id: stop.turn, outcome: stop.outcome });
@@ -71,7 +73,7 @@ export function stopSubagent(
 ): void {
   const named = child ? tx.view.sessions[instanceId(client, child)] : undefined;
   const open = call && repeatedCall(parent, call);
-  if (open) closeCall(tx, parent, open, "finished");
+  if (open) closeCall(tx, parent, open, { outcome: "finished" });
 
   if (named && !named.ended) {
     if (!named.parent) {

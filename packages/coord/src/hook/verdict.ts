@@ -102,9 +102,11 @@ function tell(tx: Transaction, session: Session, call: Call, told: readonly Conf
 }
 
 function confirmKey({ view }: Transaction, conflicts: readonly Conflict[], { identity }: Hook): string {
+  // Among many files some are unread, and have no digest until a later hook.
+  const isMany = conflicts.some(({ files }) => files.length > MOST_PATHS);
   const versionOf = (file: FileRef): string => {
-    const state = view.claims.get(file)?.state;
-    return `${fileKey(file)} ${state?.digest ?? state?.stamp}`;
+    const { state, deferred } = view.claims.get(file) ?? {};
+    return `${fileKey(file)} ${deferred?.stamp ?? (isMany ? undefined : state?.digest) ?? state?.stamp}`;
   };
   const facts = conflicts.map(
     ({ id, reason, files, danger }) =>

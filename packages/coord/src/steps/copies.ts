@@ -1,9 +1,9 @@
 import { authorsOf, baseOf, currentOf, isSameVersion, ownerOf, record } from "@abreast/changes";
 import { PERSON } from "@abreast/events-v3";
 import { ownersOf } from "../change.ts";
-import { snapshot } from "../claims/refresh.ts";
 import { obstacles } from "../claims/reservations.ts";
 import { type Rewrite, withReplaced } from "../claims/rewrites.ts";
+import { snapshot } from "../claims/snapshot.ts";
 import { fileKey } from "../files.ts";
 import { Rejected } from "../rejection.ts";
 import type { Transaction } from "../transaction.ts";

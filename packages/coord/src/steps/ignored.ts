@@ -3,9 +3,10 @@ import { PERSON, UNKNOWN } from "@abreast/events-v3";
 import type { Reading } from "../access.ts";
 import { writes } from "../calls.ts";
 import { changeId } from "../change.ts";
+import type { Suspect } from "../claims/attribution.ts";
 import { distinct, fileFields, fileKey, fileOf } from "../files.ts";
 import { isLive } from "../session.ts";
-import type { ClosedCall, Transaction } from "../transaction.ts";
+import type { Transaction } from "../transaction.ts";
 import type { Call, FileRef } from "../view.ts";
 import { heirsOf, type Observation } from "./damage.ts";
 import { reportDamage } from "./drops.ts";
@@ -17,7 +18,7 @@ import { judgeStep } from "./store.ts";
 // has steps, and its author is told when it is lost.
 
 /** Records the ignored files that these calls wrote with an edit tool, and any change to those that were so written. */
-export function reviewIgnored(tx: Transaction, closed: readonly ClosedCall[]): void {
+export function reviewIgnored(tx: Transaction, closed: readonly Suspect[]): void {
   const { view, access } = tx;
   const edits = closed.filter(({ call, outcome }) => call.action === "edit" && outcome === "succeeded");
   const written = edits.flatMap(({ call, touches }) =>
@@ -55,8 +56,8 @@ export function ignoredWeave(tx: Transaction, file: FileRef): Weave {
 }
 
 /** Undefined while a call that may be writing the file is still open. */
-function writerOf(tx: Transaction, file: FileRef, closed: readonly ClosedCall[]): Observation["by"] | undefined {
-  const touchesOf = ({ touches }: ClosedCall) => touches.filter((touch) => fileKey(touch.file) === fileKey(file));
+function writerOf(tx: Transaction, file: FileRef, closed: readonly Suspect[]): Observation["by"] | undefined {
+  const touchesOf = ({ touches }: Suspect) => touches.filter((touch) => fileKey(touch.file) === fileKey(file));
   const mayWrite = ({ action, worktree, invokesCli }: Call): boolean =>
     worktree === file.worktree && (action === "shell" || action === "script") && !invokesCli;
   const editor = closed.findLast((call) => call.outcome === "succeeded" && touchesOf(call).length > 0);

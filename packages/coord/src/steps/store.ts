@@ -41,7 +41,7 @@ export function storeStep(tx: Transaction, seen: Observation & { head?: string }
   const holder = claim?.reservation?.by;
   if (holder && holder !== PERSON && fields.authors.length === 0 && seen.committed.length > 0)
     tx.emitClaim(holder, { type: "claim.released", ...fileFields(file), holder, reason: "clean", kept: true });
-  if (isSessions) reactivate(tx, id);
+  if (isSessions && by.suspect) reactivate(tx, id);
 }
 
 /** The step that a change makes, and its damage. Drops that it has undone are taken off the list. */

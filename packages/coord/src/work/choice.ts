@@ -3,7 +3,7 @@ import { PERSON, UNKNOWN } from "@abreast/events-v3";
 import { type Change, type ChangeId, changeOf, MOST_TURNS, ownersOf, turnTaker } from "../change.ts";
 import { type Party, partyOf } from "../claims/authors.ts";
 import { recordOf } from "../claims/records.ts";
-import { snapshot } from "../claims/refresh.ts";
+import { snapshot } from "../claims/snapshot.ts";
 import { endDeadPeers } from "../reconciler.ts";
 import { Rejected } from "../rejection.ts";
 import { lineage } from "../session.ts";

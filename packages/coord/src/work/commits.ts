@@ -2,7 +2,7 @@ import { PERSON } from "@abreast/events-v3";
 import * as v from "valibot";
 import { type ChangeId, changeOf, heirOf, ownersOf } from "../change.ts";
 import { type Party, partyOf } from "../claims/authors.ts";
-import { snapshot } from "../claims/refresh.ts";
+import { snapshot } from "../claims/snapshot.ts";
 import { fileFields } from "../files.ts";
 import { noteCommit } from "../hazards/commits.ts";
 import { recordOfCommit } from "../hazards/owners.ts";
@@ -43,7 +43,7 @@ export function recordOwnCommit(
   if (aside) return;
 
   const held = taken.map(({ path }) => ({ worktree, path })).filter((file) => view.claims.get(file));
-  snapshot(tx, { files: held, isOwnCommit: true });
+  snapshot(tx, { files: held });
   for (const { path, changes } of taken) {
     for (const author of ownersOf(changes).filter((other) => view.sessions[other] && !isFamily(view, other, actor))) {
       const what = { how: "committed", by: actor, meant: true, restorable: false } as const;

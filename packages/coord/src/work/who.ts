@@ -2,7 +2,7 @@ import type { Share } from "@abreast/changes";
 import type { Event } from "@abreast/events-v3";
 import { isPresent, presenceOf, reserverOf, taskShown } from "../claims/authors.ts";
 import { recordOf, sharesBy } from "../claims/records.ts";
-import { snapshot } from "../claims/refresh.ts";
+import { snapshot } from "../claims/snapshot.ts";
 import { fileKey, type Holding, holdersOf } from "../files.ts";
 import { labelOf } from "../session.ts";
 import type { Transaction } from "../transaction.ts";

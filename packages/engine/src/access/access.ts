@@ -4,6 +4,7 @@ import {
   type History,
   keptContent,
   keptPermissions,
+  type ListedEntry,
   type Transaction,
 } from "@abreast/coord";
 import type { Origin } from "@abreast/events-v3";
@@ -17,6 +18,9 @@ import { openUpdates } from "../update/journal.ts";
 import { Repositories } from "./repositories.ts";
 import { Stashes } from "./stashes.ts";
 import { versionOf, WorkingFiles } from "./working-files.ts";
+
+/** A smaller difference between two clocks is only the delay in reading them. */
+const CLOCK_TICK_MS = 100;
 
 type Question<Name extends keyof CheckoutAccess> = CheckoutAccess[Name];
 
@@ -36,6 +40,7 @@ export class Access implements CheckoutAccess {
   decision: Transaction | undefined;
   private readonly stash: Stashes;
   private knownOrigin: Origin | undefined;
+  private clockLagMs: number | undefined;
 
   /** When `readOnly`, it leaves nothing in the cache. */
   constructor(
@@ -50,7 +55,6 @@ export class Access implements CheckoutAccess {
   }
 
   stamp: Question<"stamp"> = (file) => stampOf(this.files.stat(file));
-  changedAt: Question<"changedAt"> = (file) => this.files.stat(file)?.ctimeMs;
   isFolder: Question<"isFolder"> = (place) => statOf(this.files.pathOf(place) ?? "")?.isDirectory() ?? false;
   read: Question<"read"> = (file) => this.files.read(file);
   versionOf: Question<"versionOf"> = (content, like) => versionOf(content, like?.mode ?? "100644");
@@ -67,6 +71,24 @@ export class Access implements CheckoutAccess {
   hasStash: Question<"hasStash"> = (worktree, commit) => this.stash.all(worktree).includes(commit);
   updates: Question<"updates"> = () => openUpdates(this.checkout, this.ownUpdates);
   mayBeRunning = mayBeRunning;
+
+  changedAt(file: FileRef): number | undefined {
+    const time = this.files.stat(file)?.ctimeMs;
+    if (time === undefined) return undefined;
+    this.clockLagMs ??= this.measureClockLag();
+    // Some file systems round down to a second or two.
+    return time + this.clockLagMs + (time % 1000 === 0 ? 2000 : 0);
+  }
+
+  entries(worktree: string): ListedEntry[] | undefined {
+    if (!this.hasWorktree(worktree)) return [];
+    const listing = this.git.listing(worktree);
+    const stampFor = (path: string): string => `${listing?.entries.get(path)?.id} ${listing?.staged.has(path)}`;
+    return (
+      listing &&
+      Array.from(listing.entries, ([path, entry]) => ({ file: { worktree, path }, entry, stamp: stampFor(path) }))
+    );
+  }
 
   origin(): Origin {
     this.knownOrigin ??= originOf(this.checkout.stateDir);
@@ -92,6 +114,16 @@ export class Access implements CheckoutAccess {
   branch({ mayAskGit }: { mayAskGit: boolean }): string | undefined {
     const branch = branchOf(this.checkout, this.remember, mayAskGit);
     return branch === "" ? "a detached commit" : branch;
+  }
+
+  /** How far the file system's clock is behind ours, as a mount's from another machine may be. */
+  private measureClockLag(): number {
+    let lag = 0;
+    if (!this.options.readOnly)
+      this.tryTo(() => {
+        lag = Date.now() - new Cache(this.checkout).touch("clock");
+      });
+    return Math.abs(lag) < CLOCK_TICK_MS ? 0 : lag;
   }
 
   private tryTo(write: () => void): void {

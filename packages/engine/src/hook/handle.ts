@@ -24,6 +24,7 @@ import { recordRequests } from "../transactions/left-requests.ts";
 import { type LeftSignal, recordSignals } from "../transactions/left-signals.ts";
 import { concludeUpdates } from "../update/conclude.ts";
 import { openStore } from "../workspace.ts";
+import { keepName } from "./command-names.ts";
 import { emptyPlan, planCall } from "./plan.ts";
 
 // A hook answers within 5 s. Git gets the first part of that, of which reading a command gets the first part again.
@@ -95,7 +96,10 @@ export function handle(checkout: Checkout, reported: Signal, bodies: Delivery["b
   const context = { access, peek: () => store.peek((view) => view), deadline: start + ANALYSIS_MS };
   const planned = attempt(() => planCall(context, reported, bodies));
   setGitDeadline(start + GIT_MS);
-  const signal = planned && reported.kind === "tool_request" ? { ...reported, call: planned.call } : reported;
+  const { shortName } = planned ?? {};
+  const name = shortName && attempt(() => keepName(checkout, shortName));
+  const signal =
+    planned && reported.kind === "tool_request" ? { ...reported, call: { ...planned.call, name } } : reported;
   const facts = {
     worktree: checkout.worktree.name,
     branch: access.branch({ mayAskGit: !("call" in signal && signal.call?.action === "read") }),
@@ -119,7 +123,15 @@ export function handle(checkout: Checkout, reported: Signal, bodies: Delivery["b
     const tx = begin(workspace, access, draft, latest ? Date.now() : start);
     left.plan = planned?.plan(tx.view) ?? left.plan;
     const canWait = Date.now() < Math.min(busyUntil ?? Number.POSITIVE_INFINITY, start + GIT_MS);
-    const decision = decide(tx, signal, { capabilities, facts, plan: left.plan, late: false, identity, canWait });
+    const decision = decide(tx, signal, {
+      capabilities,
+      facts,
+      plan: left.plan,
+      late: false,
+      identity,
+      canWait,
+      startedAt: start,
+    });
     const occasion = {
       access,
       signal,

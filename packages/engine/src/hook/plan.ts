@@ -1,6 +1,8 @@
+import { join } from "node:path";
 import {
   distinct,
   type FileRef,
+  mentionOf,
   mentionsIn,
   type Plan,
   type ReportedCall,
@@ -13,6 +15,7 @@ import type { Analysis, Effect } from "@abreast/guard";
 import { applyEdit, type Delivery } from "@abreast/hooks";
 import type { Access } from "../access/access.ts";
 import { fileAt } from "../places.ts";
+import { shortName } from "./command-names.ts";
 import { hazardsOf, subjectsOf } from "./hazards.ts";
 import { guard } from "./lazy-guard.ts";
 
@@ -26,6 +29,8 @@ export interface PlannedCall {
   /** Whole directories are resolved against the claims, which can change between one decision and the next. */
   plan(view: View): Plan;
   analysis?: Analysis;
+  /** What to call it, should a change be in doubt because of it. */
+  shortName?: string;
 }
 
 export interface PlanningContext {
@@ -64,7 +69,11 @@ export function planCall(
   const reads = filesAt(access, cwd, call.reads ?? []).map((file) =>
     mostLines !== undefined && isLonger(file, mostLines) ? { ...file, part: true as const } : file,
   );
-  return { call, plan: () => ({ ...emptyPlan(access), reads }) };
+  return {
+    call,
+    plan: () => ({ ...emptyPlan(access), reads }),
+    shortName: call.action === "other" ? call.tool : undefined,
+  };
 }
 
 function touchesOfEdit(access: Access, cwd: string, call: ReportedCall, { edit }: Delivery["bodies"]): Touch[] {
@@ -123,14 +132,14 @@ function planCommand(
   const touches = (view: View): Touch[] =>
     analysis.effects.flatMap((effect) => touchesOf(access, view, effect)).filter((touch) => matters(view, touch));
   const hazards = hazardsOf(access.checkout, cwd, analysis);
-  const mentions = action === "script" ? mentionsIn(command) : undefined;
   return {
     call: {
       ...call,
       action,
       invokesCli,
       movesHead,
-      mentions,
+      ...(action !== "read" && reachOf(access.checkout.worktree.root, command, analysis)),
+      discards: analysis.effects.some(({ kind }) => kind === "discard"),
       formats: formatsOnly,
       subjects: subjectsOf(analysis),
       detaches: analysis.detaches,
@@ -139,13 +148,45 @@ function planCommand(
     },
     plan: (view) => ({ ...planOf(access, touches(view)), stashes, reads, hazards }),
     analysis,
+    shortName: action === "read" ? undefined : shortName(command, analysis.scripts),
   };
 }
 
+/** What a command's text says of the files in its worktree, in the form in which its event keeps that. */
+function reachOf(root: string, command: string, { effects, knownWrites, formatsOnly, writes, doubt }: Analysis) {
+  const inside = (doubt === undefined ? effects : [])
+    .filter(({ kind, path }) => kind !== "stage" && kind !== "commit" && `${path}/`.startsWith(`${root}/`))
+    .map((effect) => ({ ...effect, path: effect.path.slice(root.length + 1) }));
+  // To reach the whole worktree is not to name a file.
+  const named = inside.filter(({ path }) => path !== "");
+  const isWhole = ({ kind, how, tree }: Effect): boolean => kind !== "write" || (how === undefined && !tree);
+  const hashes = (some: Effect[]): string[] => [...new Set(some.map(({ path, tree }) => mentionOf(path, tree)))];
+  const prefix = `${escapeGlob(root)}/`;
+  const formatted = (formatsOnly ? inside : []).map(({ path, tree }) =>
+    tree ? join(escapeGlob(path), "**") : escapeGlob(path),
+  );
+  return {
+    mentions: [
+      ...(writes === "unknown" ? mentionsIn(command.replaceAll(`${root}/`, "")) : []),
+      ...hashes(named.filter((effect) => !isWhole(effect))),
+    ],
+    replaces: hashes(named.filter(isWhole)),
+    known: [
+      ...formatted,
+      ...knownWrites.map((glob) => (glob.startsWith(prefix) ? glob.slice(prefix.length) : glob)),
+    ].filter((glob) => !glob.startsWith("/")),
+  };
+}
+
+function escapeGlob(path: string): string {
+  return path.replace(/[\\*?[\]{}!]/g, "\\$&");
+}
+
 /** Only a script has the tree compared afterwards, which is also how moved files and new stashes are found. */
-function actionOf({ writes, effects, gitVerbs }: Analysis): ReportedCall["action"] {
+function actionOf({ writes, effects, gitVerbs, knownWrites }: Analysis): ReportedCall["action"] {
   // These can make committed lines uncommitted again without touching a file.
   if (gitVerbs.includes("reset") || gitVerbs.includes("update-ref")) return "script";
+  if (knownWrites.length > 0) return "script";
   if (writes === "none") return "read";
   const changing = effects.filter(({ kind }) => kind !== "stage" && kind !== "commit");
   const isBroad = changing.length > MOST_FORESEEN || changing.some(mayReachMore);

@@ -31,7 +31,7 @@ export function dryRun<R>(
 export function stateAtAGlance(workspace: Pick<Workspace, "checkout" | "settings" | "store">): Transaction {
   return dryRun(workspace, (tx) => {
     endDeadSessions(tx, Number.POSITIVE_INFINITY);
-    snapshot(tx, { glance: "all", hurried: true });
+    snapshot(tx, { glance: "all", hurried: "hook" });
     return tx;
   });
 }
@@ -40,7 +40,7 @@ export function stateAtAGlance(workspace: Pick<Workspace, "checkout" | "settings
 export function currentState(workspace: Pick<Workspace, "checkout" | "settings" | "store">): Transaction {
   return dryRun(workspace, (tx) => {
     endDeadSessions(tx, Number.POSITIVE_INFINITY);
-    snapshot(tx, { glance: "all", worktree: workspace.checkout.worktree.name, hurried: true });
+    snapshot(tx, { glance: "all", worktree: workspace.checkout.worktree.name, hurried: "hook" });
     return tx;
   });
 }

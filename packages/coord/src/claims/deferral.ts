@@ -1,0 +1,81 @@
+import { ownerOf } from "@abreast/changes";
+import { PERSON } from "@abreast/events-v3";
+import { changeId, changeOf, settledChange } from "../change.ts";
+import { fileFields } from "../files.ts";
+import type { Transaction } from "../transaction.ts";
+import type { FileRef } from "../view.ts";
+import { type Attribution, doubtAmong } from "./attribution.ts";
+import { headFor } from "./records.ts";
+
+// A hook has to answer in a few seconds, and one command can change 20,000 files. Each file gets its author at once,
+// since only this hook can tell who that is. Reading it can wait for the first hook or command that needs its lines.
+
+const MOST_READ = 3000;
+/** Of the person's files that nobody has asked about. There may be a large folder that they have forgotten to ignore. */
+const MOST_OF_PERSON = 500;
+const MOST_IN_ONE_EVENT = 1000;
+
+interface Attributed {
+  file: FileRef;
+  by: Attribution;
+  /** It is about to be judged or written, or it has lines that may have moved to another file. */
+  isWanted: boolean;
+}
+
+/** Divides the changed files into those that this hook reads and those that it leaves. Their order is kept in each rank. */
+export function withinBudget<T extends Attributed>({ view }: Transaction, all: readonly T[]): { now: T[]; later: T[] } {
+  if (all.length <= MOST_OF_PERSON) return { now: [...all], later: [] };
+  const rankOf = ({ file, by, isWanted }: T) => {
+    const claim = view.claims.get(file);
+    if (claim?.step || (isWanted && !claim?.deferred)) return "first";
+    return isWanted || by.author !== PERSON ? "next" : "last";
+  };
+  const { first = [], next = [], last = [] } = Object.groupBy(all, rankOf);
+  const ranked = [...first, ...next, ...last];
+  const count = Math.min(MOST_READ, first.length + next.length + MOST_OF_PERSON);
+  return { now: ranked.slice(0, count), later: ranked.slice(count) };
+}
+
+/** Notes whose the files' new changes are, and leaves their lines unread. */
+export function defer(tx: Transaction, files: readonly Attributed[]): void {
+  const { view, access } = tx;
+  const news = files.filter(({ file, by }) => {
+    const { deferred, state } = view.claims.get(file) ?? {};
+    const stamp = access.stamp(file);
+    return deferred ? deferred.stamp !== stamp || deferred.change !== by.author : state?.stamp !== stamp;
+  });
+  const alike = Map.groupBy(news, ({ file, by }) =>
+    JSON.stringify([file.worktree, access.repositoryOf(file), by.author, by.how]),
+  );
+  for (const group of alike.values()) {
+    for (let start = 0; start < group.length; start += MOST_IN_ONE_EVENT) {
+      const part = group.slice(start, start + MOST_IN_ONE_EVENT);
+      const [{ file, by }] = part as [Attributed];
+      const { worktree } = fileFields(file);
+      const files = part.map(({ file }): [string, string] => [file.path, access.stamp(file)]);
+      const base = { head: headFor(tx, file), repository: access.repositoryOf(file) };
+      tx.emit(ownerOf(by.author), {
+        type: "claims.deferred",
+        worktree,
+        ...base,
+        change: by.author,
+        how: by.how,
+        files,
+      });
+    }
+  }
+}
+
+/**
+ * Whose a file's unread changes are. If it has changed again since it was deferred, and by another hand, nothing says
+ * which lines are whose.
+ */
+export function withDeferred({ view, access }: Transaction, file: FileRef, latest: () => Attribution): Attribution {
+  const deferred = view.claims.get(file)?.deferred;
+  if (!deferred) return latest();
+  const author = settledChange(view, deferred.change);
+  if (access.stamp(file) === deferred.stamp) return { author, how: deferred.how, ground: "deferred" };
+  const by = latest();
+  const isSameHand = changeId({ ...changeOf(author), turn: changeOf(by.author).turn }) === by.author;
+  return isSameHand ? by : { author: doubtAmong([author, by.author]), how: "overwrite", ground: "doubt" };
+}

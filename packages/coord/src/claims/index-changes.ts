@@ -1,0 +1,46 @@
+import { PERSON } from "@abreast/events-v3";
+import type { ListedEntry } from "../access.ts";
+import { type ChangeId, settledChange } from "../change.ts";
+import { fileFields, fileKey, fileOf } from "../files.ts";
+import type { Transaction } from "../transaction.ts";
+import type { FileRef } from "../view.ts";
+import { attribute, type Suspect } from "./attribution.ts";
+import { sightingOf } from "./suspects.ts";
+
+/**
+ * A change that no file's content shows: a submodule's new commit or, with no `entry`, an ignored file that
+ * `git rm --cached` has taken out of the index. It has an author, but no weave, since no command may write its file.
+ */
+export interface IndexChange extends Pick<ListedEntry, "file" | "entry"> {
+  change: ChangeId;
+}
+
+/** Git says which there are, and the view whose. The worktree must have had its snapshot. */
+export function indexChanges({ view, access }: Transaction, worktree: string): IndexChange[] {
+  return (access.entries(worktree) ?? []).map(({ file, entry, stamp }) => {
+    const known = view.entries[fileKey(file)];
+    return { file, entry, change: known?.stamp === stamp ? settledChange(view, known.change) : PERSON };
+  });
+}
+
+export function assignIndexChange(tx: Transaction, actor: string, file: FileRef, change: ChangeId): void {
+  const stamp = tx.view.entries[fileKey(file)]?.stamp;
+  if (stamp !== undefined) tx.emit(actor, { type: "entry.changed", ...fileFields(file), by: { change, stamp } });
+}
+
+/** Gives each new one its author, and forgets those that git no longer lists. */
+export function recordIndexChanges(tx: Transaction, worktree: string, suspects: readonly Suspect[]): void {
+  const listed = tx.access.entries(worktree);
+  if (!listed) return;
+  for (const { file, stamp } of listed) {
+    if (tx.view.entries[fileKey(file)]?.stamp === stamp) continue;
+    // An entry has no time of its own, and the file's says nothing about it.
+    const seen = { ...sightingOf(tx, file), isGone: true };
+    const { author: change } = attribute(seen, suspects);
+    tx.emit(PERSON, { type: "entry.changed", ...fileFields(file), by: { change, stamp } });
+  }
+  const keys = new Set(listed.map(({ file }) => fileKey(file)));
+  for (const file of Object.keys(tx.view.entries).map(fileOf))
+    if (file.worktree === worktree && !keys.has(fileKey(file)))
+      tx.emit(PERSON, { type: "entry.changed", ...fileFields(file) });
+}

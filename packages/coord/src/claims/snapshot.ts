@@ -1,0 +1,270 @@
+import { currentOf, ownerOf } from "@abreast/changes";
+import { PERSON } from "@abreast/events-v3";
+import { ABSENT } from "../access.ts";
+import { writes } from "../calls.ts";
+import { distinct, fileFields, fileKey, type Holding, holdingsOf } from "../files.ts";
+import { isOpaque, lineage } from "../session.ts";
+import { awaitedBy, awaitsReturn, noteDroppedStashes } from "../steps/drops.ts";
+import { keepIgnored, reviewIgnored } from "../steps/ignored.ts";
+import type { Transaction } from "../transaction.ts";
+import { updateOf } from "../updates.ts";
+import type { FileRef } from "../view.ts";
+import { attribute, isTyping, mayBeWriting, type Sighting, type Suspect } from "./attribution.ts";
+import { reserverOf } from "./authors.ts";
+import { defer, withDeferred, withinBudget } from "./deferral.ts";
+import { recordIndexChanges } from "./index-changes.ts";
+import { recordChanges } from "./recording.ts";
+import { describeAsIs, recordOf } from "./records.ts";
+import { recentEdits, sightingOf, suspectsOf } from "./suspects.ts";
+import { isReformatting } from "./tidying.ts";
+
+/** When more files than this become ignored at once, they are a build's output and nobody's writing. */
+const MOST_KEPT_IGNORED = 50;
+const MOST_TOLD = 3;
+
+/** Which files to look at. */
+export interface Scope {
+  files?: readonly FileRef[];
+  /** All that git says has changed in this worktree, and all that has a claim there. */
+  worktree?: string;
+  /** The files that sessions have claims on: any, or one and its parents. What a call may still be writing is left. */
+  glance?: "all" | { session: string };
+  /** A `hook` may leave the lines of many files unread. After a `read` it does not look at HEAD either, unless it must. */
+  hurried?: "hook" | "read";
+}
+
+interface Outdated {
+  file: FileRef;
+  /** Only a glance has found it, so it can wait for an open call to finish with it. */
+  canWait: boolean;
+  baseMoved?: boolean;
+}
+
+interface HeadMove {
+  worktree: string;
+  from?: string;
+  to: string;
+  /** The claims whose files differ between the two commits. */
+  changed: Holding[];
+}
+
+/**
+ * Brings claims up to date with their files and with HEAD: gives every new change an author, reports damage, and frees
+ * what is no longer uncommitted. Nothing else does. Git says which files have changed, and the claims only whose they are.
+ * `ended` are calls that have just ended, whose files are looked at too.
+ */
+export function snapshot(tx: Transaction, scope: Scope, ended: readonly Suspect[] = []): void {
+  const { view, access } = tx;
+  const glanced = glancedAt(tx, scope.glance);
+  const asked = distinct([...(scope.files ?? []), ...ended.flatMap(filesOf)]);
+  if (!scope.hurried) releaseIgnored(tx, holdingsOf(view, asked));
+
+  const outdated = new Map<string, Outdated>();
+  const add = (file: FileRef, fields: Partial<Outdated> = {}): void =>
+    void outdated.set(fileKey(file), { file, ...outdated.get(fileKey(file)), canWait: false, ...fields });
+  const isStale = ({ file, claim }: Holding): boolean =>
+    claim.deferred
+      ? !scope.hurried || access.stamp(file) !== claim.deferred.stamp
+      : access.stamp(file) !== claim.state.stamp;
+  for (const { file } of [...glanced.filter(isStale), ...bequeathed(tx)]) add(file, { canWait: true });
+  for (const holding of holdingsOf(view, asked))
+    if (holding.claim.deferred || isStale(holding) || !recordOf(tx, holding.file)) add(holding.file);
+
+  const worktrees = new Set(ended.flatMap(({ call }) => (isOpaque(call) ? call.worktree : [])));
+  if (scope.worktree !== undefined) worktrees.add(scope.worktree);
+  // A file that is gone may have been renamed, and its lines would then be in one that has no claim yet.
+  for (const { file } of outdated.values()) if (access.stamp(file) === ABSENT) worktrees.add(file.worktree);
+  for (const worktree of worktrees) {
+    const listed = access.uncommitted(worktree);
+    const paths = new Set(listed.map(({ path }) => path));
+    const held = view.claims.list((group) => group.worktree === worktree);
+    const ignored = releaseIgnored(
+      tx,
+      held.filter(({ file }) => !paths.has(file.path)),
+    );
+    for (const holding of held) {
+      if (ignored.has(holding)) outdated.delete(fileKey(holding.file));
+      else if (isStale(holding) || !(holding.claim.step || holding.claim.deferred)) add(holding.file);
+    }
+    for (const file of listed) if (!view.claims.get(file)) add(file);
+  }
+  const unclaimed = asked.filter((file) => !view.claims.get(file));
+  const statusOf = access.statuses(unclaimed);
+  for (const file of unclaimed) if (["changed", "untracked"].includes(statusOf(file))) add(file);
+
+  const moves = scope.hurried === "read" && outdated.size === 0 ? [] : headMoves(tx);
+  for (const { file } of moves.flatMap(({ changed }) => changed)) add(file, { baseMoved: true });
+
+  const suspects = suspectsOf(tx, ended);
+  if (outdated.size > 0) record(tx, scope, [...outdated.values()], asked, suspects);
+  for (const move of moves) noteMove(tx, move);
+  for (const worktree of worktrees) {
+    recordIndexChanges(tx, worktree, suspects);
+    const isExamined = view.unexamined.some(({ call }) => call.worktree === worktree) && access.entries(worktree);
+    if (isExamined) tx.emit(PERSON, { type: "worktree.examined", worktree: worktree || undefined });
+  }
+  reviewIgnored(
+    tx,
+    ended.filter(({ isTidying }) => !isTidying),
+  );
+  if (scope.glance === "all") noteDroppedStashes(tx);
+  for (const { file } of outdated.values()) freeIfEmpty(tx, file, "clean");
+  for (const { file, claim } of [...holdingsOf(view, asked), ...glanced])
+    if (claim.shares.length === 0) freeIfEmpty(tx, file, "unused");
+}
+
+/** Gives each file's change its author, and records those that need not wait. */
+function record(tx: Transaction, scope: Scope, outdated: Outdated[], asked: FileRef[], suspects: Suspect[]): void {
+  const { view, access } = tx;
+  const files = releaseUnread(
+    tx,
+    outdated.filter(({ file }) => !updateOf(tx, file)),
+  );
+  const gone = files.filter(({ file }) => access.stamp(file) === ABSENT).map(({ file }) => file);
+  const goneNames = new Set(gone.map(nameOf));
+  const movedNames = new Set(gone.filter((file) => view.claims.get(file)?.step).map(nameOf));
+  const wanted = new Set(asked.map(fileKey));
+  const statusOf = access.statuses(files.flatMap(({ file }) => (view.claims.get(file) ? [] : file)));
+
+  const attributed = files.flatMap((entry) => {
+    const { file } = entry;
+    const isNew = !view.claims.get(file) && statusOf(file) === "untracked";
+    const seen = sightingOf(tx, file, { isNew, mayHaveMoved: goneNames.has(nameOf(file)) });
+    const by = withDeferred(tx, file, () => attribute(seen, suspects));
+    const isExplained = by.ground === "foreseen" || by.ground === "typed";
+    if (!isExplained && suspects.some((suspect) => isTyping(suspect, seen))) return [];
+    if (entry.canWait && isUnfinished(tx, scope, seen, suspects)) return [];
+    return { ...entry, by, isWanted: wanted.has(fileKey(file)) || movedNames.has(nameOf(file)) };
+  });
+  const { now, later } = scope.hurried ? withinBudget(tx, attributed) : { now: attributed, later: [] };
+  recordChanges(tx, now, suspects);
+  defer(tx, later);
+}
+
+/** Whether an open call may still be writing the file, or a formatter has run whose session has yet to report it. */
+function isUnfinished(tx: Transaction, { glance }: Scope, seen: Sighting, suspects: Suspect[]): boolean {
+  const { file, now } = seen;
+  if (suspects.some((suspect) => mayBeWriting(suspect, seen))) return true;
+  const editor = recentEdits(tx.view, now).findLast(({ call }) => writes(call, file));
+  if (!editor || editor.batched || (typeof glance === "object" && glance.session === editor.session)) return false;
+  const weave = recordOf(tx, file)?.weave;
+  const [before, after] = [weave && currentOf(weave)?.text, tx.access.read(file).version?.text];
+  return before !== undefined && after !== undefined && before !== after && isReformatting(file.path, before, after);
+}
+
+/** The person's own files are left out: whoever is about to write or take one looks at it first. */
+function glancedAt({ view }: Transaction, glance: Scope["glance"]): Holding[] {
+  if (glance === undefined) return [];
+  if (glance === "all") return view.claims.list(({ parties }) => parties.length !== 1 || parties[0] !== PERSON);
+  // A parent's hooks are silent while its subagent runs.
+  return [...view.claims.of(lineage(view, glance.session)), ...awaitedBy(view, glance.session)];
+}
+
+/** The claims whose lines have yet to pass from an ended session to its heir. */
+function bequeathed({ view }: Transaction): Holding[] {
+  const hasHeir = (id: string): boolean => view.sessions[id]?.heir !== undefined;
+  return view.claims
+    .list(({ parties }) => parties.some(hasHeir))
+    .filter(({ claim }) => claim.shares.some(({ id }) => hasHeir(id)));
+}
+
+function filesOf({ call }: Suspect): FileRef[] {
+  return call.paths.map((path) => ({ worktree: call.worktree, path }));
+}
+
+function nameOf({ path }: FileRef): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+/** What git ignores is in no change, though it was when it was written. Gives the claims that this has ended. */
+function releaseIgnored(tx: Transaction, held: readonly Holding[]): Set<Holding> {
+  const existing = held.filter(({ file, claim }) => claim.shares.length > 0 && tx.access.stamp(file) !== ABSENT);
+  const statusOf = tx.access.statuses(
+    existing.map(({ file }) => file),
+    { withIgnored: true },
+  );
+  const ignored = existing.filter(({ file }) => statusOf(file) === "ignored");
+  for (const { file, claim } of ignored) {
+    const { holder, state, reservation } = claim;
+    const weave = ignored.length <= MOST_KEPT_IGNORED ? recordOf(tx, file)?.weave : undefined;
+    tx.emitClaim(holder, { type: "claim.released", ...fileFields(file), holder, reason: "ignored" });
+    if (weave) keepIgnored(tx, file, { weave, cause: "found" }, { state });
+    if (reservation)
+      tx.emitClaim(reservation.by, {
+        type: "claim.taken",
+        ...describeAsIs(tx, file),
+        basis: "asked",
+        brief: reservation.brief,
+      });
+  }
+  return new Set(ignored);
+}
+
+/** A file that was never read, and that git now calls clean, has been committed or wiped. Gives the other files. */
+function releaseUnread(tx: Transaction, outdated: Outdated[]): Outdated[] {
+  const unread = holdingsOf(
+    tx.view,
+    outdated.map(({ file }) => file),
+  ).filter(({ claim }) => claim.deferred && !claim.step);
+  const statusOf = tx.access.statuses(unread.map(({ file }) => file));
+  const clean = unread.filter(({ file }) => statusOf(file) === "clean");
+  const wiped = clean.filter(({ file, claim }) => claim.deferred?.stamp !== tx.access.stamp(file));
+  for (const { file, claim } of wiped.slice(0, MOST_TOLD)) {
+    const how = tx.access.stamp(file) === ABSENT ? "removed" : "reverted";
+    tx.emit(ownerOf(claim.deferred?.change ?? PERSON), {
+      type: "work.disturbed",
+      ...fileFields(file),
+      how,
+      restorable: false,
+    });
+  }
+  for (const {
+    file,
+    claim: { holder },
+  } of clean)
+    tx.emitClaim(holder, { type: "claim.released", ...fileFields(file), holder, reason: "clean" });
+  const released = new Set(clean.map(({ file }) => fileKey(file)));
+  return outdated.filter(({ file }) => !released.has(fileKey(file)));
+}
+
+/** The claims that start from another commit than HEAD, by that commit. */
+function headMoves({ view, access }: Transaction): HeadMove[] {
+  const behind = view.claims.list((group) => group.head !== access.headOf(group));
+  const byBase = Map.groupBy(behind, ({ file, claim }) => `${claim.head} ${file.worktree}/${claim.repository}`);
+  return [...byBase.values()].flatMap((held) =>
+    held.slice(0, 1).flatMap(({ file: { worktree }, claim: { head: from, repository } }) => {
+      const to = access.headOf({ worktree, repository });
+      if (to === undefined || to === from) return [];
+      const paths = from && to ? access.changedBetween({ worktree, repository }, from, to) : undefined;
+      return [{ worktree, from, to, changed: held.filter(({ file }) => paths?.has(file.path) ?? true) }];
+    }),
+  );
+}
+
+/** Moves the claims on the files that the move left alone, unless one of the others has had to wait. */
+function noteMove(tx: Transaction, { worktree, from, to, changed }: HeadMove): void {
+  const { claims } = tx.view;
+  if (!from || changed.some(({ file }) => claims.get(file)?.head === from)) return;
+  if (claims.list(({ head }) => head === from).length > 0)
+    tx.emit(PERSON, { type: "base.moved", worktree: worktree || undefined, from, to });
+}
+
+export function freeIfEmpty(tx: Transaction, file: FileRef, reason: "clean" | "unused"): void {
+  const { view } = tx;
+  const claim = view.claims.get(file);
+  if (!claim || claim.shares.length > 0 || reserverOf(tx, claim)) return;
+  if (Object.values(view.sessions).some(({ calls }) => calls.some((call) => writes(call, file)))) return;
+  const { holder, pending, state, step, head, repository } = claim;
+  if (!awaitsReturn(tx, file)) tx.emitClaim(holder, { type: "claim.released", ...fileFields(file), holder, reason });
+  else if (pending)
+    tx.emitClaim(holder, {
+      type: "claim.updated",
+      ...fileFields(file),
+      state,
+      authors: [],
+      step,
+      head,
+      repository,
+      change: "none",
+    });
+}

@@ -1,0 +1,67 @@
+import { ABSENT } from "../access.ts";
+import { fileHash } from "../files.ts";
+import { isLive } from "../session.ts";
+import type { Transaction } from "../transaction.ts";
+import type { EndedCall, FileRef, View } from "../view.ts";
+import type { Sighting, Suspect } from "./attribution.ts";
+
+// The facts that `attribute` decides from, gathered from the view and the checkout.
+
+/** A client that was killed never ends its batch, and no formatter takes this long. */
+const LONGEST_TIDYING_MS = 60_000;
+
+/** The calls that could have changed a file since we last looked, those that have just `ended` first. */
+export function suspectsOf({ view, now, settings }: Transaction, ended: readonly Suspect[]): Suspect[] {
+  // A call that a killed client left open would take the blame for everything after it.
+  const live = Object.values(view.sessions).filter((session) => isLive(session, now, settings.freshnessMs));
+  const open = live.flatMap(({ id, calls }) => calls.map((call) => ({ session: id, call, touches: [] })));
+  const earlier = [
+    ...view.unexamined.map((closed): Suspect => ({ ...closed, touches: [], isEarlier: true })),
+    ...recentEdits(view, now)
+      .filter(({ batched }) => batched)
+      .map(tidierOf),
+  ];
+  return [
+    ...ended,
+    ...open.filter(({ call }) => call.action !== "read" && call.action !== "delegate"),
+    ...earlier.filter(({ call }) => !ended.some((suspect) => suspect.call === call)),
+  ];
+}
+
+/** The edits whose batches may not have ended. */
+export function recentEdits(view: View, now: number): EndedCall[] {
+  return Object.values(view.sessions).flatMap(({ batch }) =>
+    batch.filter(({ endedAt }) => Math.abs(now - endedAt) < LONGEST_TIDYING_MS),
+  );
+}
+
+export function tidierOf({ session, call, outcome }: Pick<Suspect, "session" | "call" | "outcome">): Suspect {
+  return { session, call, outcome, touches: [], isTidying: true };
+}
+
+export function sightingOf(
+  tx: Transaction,
+  file: FileRef,
+  known: Partial<Pick<Sighting, "isNew" | "mayHaveMoved">> = {},
+): Sighting {
+  const { view, access, now } = tx;
+  const claim = view.claims.get(file);
+  return {
+    file,
+    now,
+    isGone: access.stamp(file) === ABSENT,
+    changedAt: () => access.changedAt(file) ?? now,
+    digest: () => access.read(file).state.digest,
+    isUnclaimed: !claim,
+    isNew: false,
+    mayHaveMoved: false,
+    isSeenBy: (session) => hasSeen(view, session, file),
+    isAloneIn: (session) => claim?.shares.every(({ id, mark, branch }) => branch || (id === session && !mark)) ?? true,
+    ...known,
+  };
+}
+
+/** Whether the session has read the file since anyone else changed it. */
+export function hasSeen(view: View, actor: string, file: FileRef): boolean {
+  return view.sessions[actor]?.seen[fileHash(file)] === view.claims.get(file)?.state.stamp;
+}

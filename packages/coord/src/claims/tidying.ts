@@ -1,0 +1,80 @@
+import { diff, type Hunk, record, sharesOf, type Weave, weaveOf } from "@abreast/changes";
+import type { ChangeId } from "../change.ts";
+
+// A client seldom leaves a file just as its edit tool typed it. It evens out line ends, or a hook runs a formatter. These
+// functions take such a file apart: into what was typed, what was tidied, and what somebody else changed meanwhile.
+
+/** A diff can cut one reformatted statement into pieces, where a line in the middle happens to stay. */
+const MOST_JOINED = 8;
+const IMPORT = /^\s*((import|from|use|using|#include)\b.*|([\w.]+ )?"[\w./-]+")?\s*$/;
+
+interface Piece extends Hunk {
+  isReformatting: boolean;
+}
+
+/** The old text with all the changes that are no reformatting. For an edit whose result could not be foreseen. */
+export function typedPart(path: string, before: string, after: string): string {
+  const [old, next] = [linesOf(before), linesOf(after)];
+  const typed = piecesOf(path, old, next).filter((piece) => !piece.isReformatting);
+  return typed.length > 0 ? withPieces(old, next, typed) : after;
+}
+
+/**
+ * The weave's text with the changes that tidy up after an edit: reformatting, and whatever is on or against the
+ * editor's lines. If it `wroteAll` of the file, only lines that are added elsewhere are left out.
+ */
+export function tidiedPart(
+  weave: Weave,
+  { before, after }: { before: string; after: string },
+  editor: { change: ChangeId; wroteAll: boolean },
+): string {
+  if (isReformatting(weave.path, before, after)) return after;
+  const { lines = [], removedAt = [] } = sharesOf(weave).find(({ author }) => author === editor.change) ?? {};
+  const isAtEdit = ({ from, to }: Hunk): boolean =>
+    lines.some(([first, last]) => from <= last && to >= first - 1) ||
+    removedAt.some((line) => from < line && to >= line - 1);
+  const [old, next] = [linesOf(before), linesOf(after)];
+  const isTidying = (piece: Piece): boolean =>
+    piece.isReformatting || isAtEdit(piece) || (editor.wroteAll && piece.to > piece.from);
+  return withPieces(old, next, piecesOf(weave.path, old, next).filter(isTidying));
+}
+
+/** Whether only imports differ. A lint fix adds and removes those far from the edit that called for it. */
+export function differsInImports(before: string, after: string): boolean {
+  const [old, next] = [linesOf(before), linesOf(after)];
+  const changed = diff(old, next).flatMap(({ from, to, start, end }) => [
+    ...old.slice(from, to),
+    ...next.slice(start, end),
+  ]);
+  return changed.every((line) => IMPORT.test(line));
+}
+
+function piecesOf(path: string, old: readonly string[], next: readonly string[]): Piece[] {
+  const hunks = diff(old, next);
+  const isLayout = ({ from, to, start, end }: Hunk): boolean =>
+    isReformatting(path, old.slice(from, to).join(""), next.slice(start, end).join(""));
+  const pieces: Piece[] = [];
+  for (const [at, hunk] of hunks.entries()) {
+    if (hunk.from < (pieces.at(-1)?.to ?? 0) || hunk.start < (pieces.at(-1)?.end ?? 0)) continue;
+    const spans = hunks.slice(at, at + MOST_JOINED).map(({ to, end }) => ({ ...hunk, to, end }));
+    const joined = spans.find(isLayout);
+    pieces.push({ ...(joined ?? hunk), isReformatting: joined !== undefined });
+  }
+  return pieces;
+}
+
+function withPieces(old: readonly string[], next: readonly string[], pieces: readonly Hunk[]): string {
+  const parts = pieces.map(
+    ({ from, start, end }, at) => old.slice(pieces[at - 1]?.to ?? 0, from).join("") + next.slice(start, end).join(""),
+  );
+  return parts.join("") + old.slice(pieces.at(-1)?.to ?? 0).join("");
+}
+
+function linesOf(text: string): string[] {
+  return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+}
+
+export function isReformatting(path: string, before: string, after: string): boolean {
+  const [base, next] = [before, after].map((text) => ({ text, mode: "100644" as const }));
+  return record({ weave: weaveOf(path, base), next, author: "?", how: "overwrite" }).reformatted;
+}

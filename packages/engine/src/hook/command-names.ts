@@ -1,0 +1,59 @@
+import { basename } from "node:path";
+import { type ChangeId, changeOf } from "@abreast/coord";
+import type { Checkout } from "@abreast/git";
+import * as v from "valibot";
+import { Cache } from "../cache.ts";
+
+// To ask about a change in doubt, `commit` lists the commands that were running. A command line can hold a secret, so
+// only a short name of it is kept, such as `make test`, and only in the cache. Events have a hash of that name.
+
+const MOST_PROGRAMS = 2;
+const PLAIN_WORD = /^(?!-)[\w./:@-]{1,60}$/;
+/** The programs whose first argument says what they do. */
+const LAUNCHERS =
+  /^(make|just|task|rake|npm|pnpm|yarn|bun|npx|bunx|node|deno|tsx|python[\d.]*|uv|uvx|poetry|pip3?|ruby|bundle|php|composer|cargo|go|dotnet|mvn|gradlew?|docker|git|gh|bash|sh|zsh)$/;
+/** The words that come before a command's program, and the programs that only accompany one. */
+const PREFIX = /^(\w+=.*|if|then|else|elif|do|while|until|time|env|sudo|exec|!)$/;
+const ACCOMPANIES = /^(cd|set|export|echo|printf|cat|ls|head|tail|grep|sleep|true|test|\[+|for|done|fi|)$/;
+
+/** `scripts` are the words of the programs that the guard could not see into. Without any, it goes by the text. */
+export function shortName(command: string, scripts: readonly string[][]): string {
+  const parts = command
+    .replace(/<<[\s\S]*/, "")
+    .replace(/'[^']*'|"(\\.|[^"\\])*"/g, "''")
+    .split(/[;&|\n()]+/);
+  const programs = parts.map((part) => {
+    const words = part.trim().split(/\s+/);
+    return words.slice(
+      Math.max(
+        0,
+        words.findIndex((word) => !PREFIX.test(word)),
+      ),
+    );
+  });
+  const typed = programs.filter(([program = ""]) => PLAIN_WORD.test(program) && !ACCOMPANIES.test(program));
+  const hidden = typed.filter(([program]) => scripts.some(([script]) => script === program));
+  const names = (hidden.length > 0 ? hidden : typed.length > 0 ? typed : programs).map(nameOf);
+  return [...new Set(names)].filter(Boolean).slice(0, MOST_PROGRAMS).join(", ");
+}
+
+/** Keeps the name, and gives its hash. */
+export function keepName(checkout: Checkout, name: string): string {
+  const hash = Bun.hash(name).toString(36).slice(-8);
+  new Cache(checkout, "commands").write(hash, name);
+  return hash;
+}
+
+/** The commands that were running when these changes in doubt were made, as far as their names are still kept. */
+export function commandsOf(checkout: Checkout, changes: readonly ChangeId[]): string[] {
+  const names = new Cache(checkout, "commands");
+  const hashes = new Set(changes.flatMap((id) => changeOf(id).doubt?.calls ?? []));
+  return [...hashes].flatMap((hash) => names.read(hash, v.string()) ?? []).sort();
+}
+
+function nameOf([program = "", ...args]: readonly string[]): string {
+  if (!PLAIN_WORD.test(program)) return "";
+  const count = !LAUNCHERS.test(basename(program)) ? 0 : args[0] === "run" || args[0] === "exec" ? 2 : 1;
+  const firstOdd = args.findIndex((word) => !PLAIN_WORD.test(word));
+  return [program, ...args.slice(0, firstOdd < 0 ? count : Math.min(count, firstOdd))].join(" ");
+}
