@@ -158,14 +158,14 @@ describe("whose a change is", () => {
     expect(await changesOf(checkout, "person")).toEqual(["+// mine"]);
   });
 
-  test("a script's change is inferred, and with several scripts it is unknown's unless only one names the file", async () => {
+  test("with several scripts a change is unknown's, unless only one names the file", async () => {
     const { checkout, ada, bo } = await sharing(machine, { edited: false });
     const [one, two] = [await ada.requestShell("./generate out.json"), await bo.requestShell("./build")];
     checkout.write({ "out.json": "{}\n", "other.txt": "other\n" });
     await two.succeed();
     await one.succeed();
     expect((await checkout.json("diff", ada.name))[0].files).toEqual([
-      { path: "out.json", added: 1, removed: 0, inferred: true },
+      { path: "out.json", added: 1, removed: 0, inferred: false },
     ]);
     expect(await changesOf(checkout, "unknown")).toEqual(["+other"]);
     expect(await bo.agents("assign", "me", "--", "out.json")).toMatchObject({ code: 1 });

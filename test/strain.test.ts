@@ -135,12 +135,12 @@ test("a file whose name is not UTF-8 is guarded, and is neither committed nor di
   for (const command of ["git clean -fd", "rm src/*", "rm -r src", "git add -A", "find src -type f -delete"])
     expect([command, (await bo.requestShell(command)).refusal]).toEqual([command, expect.stringContaining(ada.label)]);
 
-  expect(await ada.agents("discard", "--", "src")).toMatchObject({
+  expect(await ada.agents("discard", "--inferred", "--", "src")).toMatchObject({
     code: 1,
     stderr: expect.stringContaining("not UTF-8"),
   });
   await ada.write("src/a.ts");
-  const { stderr } = await ada.agents("commit", "-m", "Mine");
+  const { stderr } = await ada.agents("commit", "--inferred", "-m", "Mine");
   expect(stderr).toContain("not UTF-8");
   expect(await checkout.git("status", "--short")).toBe('?? "src/caf\\351"\n');
 });

@@ -1,5 +1,5 @@
 import { isStepId, PERSON, type StepSegment, segmentOf } from "@abreast/events-v3";
-import { snapshot } from "../claims/refresh.ts";
+import { snapshot } from "../claims/snapshot.ts";
 import { distinct, fileFields, fileOf } from "../files.ts";
 import type { Transaction } from "../transaction.ts";
 import type { FileRef, View } from "../view.ts";
