@@ -29,7 +29,7 @@ export class Actor {
 
   edit(path: string, old: string, replacement: string): void {
     const { stage } = this;
-    stage.action(this.label, `edits ${path}: ${replacement.trim()}`);
+    stage.action(this.label, `edits ${path}: ${replacement.trim().split("\n")[0]}`);
     this.call("Edit", { file_path: join(stage.repo, path), old_string: old, new_string: replacement }, () => {
       stage.write(
         path,

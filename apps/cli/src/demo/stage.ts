@@ -30,7 +30,8 @@ export class Stage {
     if (!process.env.ABREAST_BUILD) symlinkSync(process.execPath, join(this.bin, "bun"));
     writeFileSync(join(this.root, ".gitconfig"), "[user]\nname = Demo\nemail = demo@example.com\n");
     for (const [path, content] of Object.entries(files)) this.write(path, content);
-    this.run("git init -q && git add -A && git commit -qm Start && agents init claude-code");
+    this.run("git init -q -b main && git add -A && git commit -qm Start && agents init claude-code");
+    this.run("git init -q --bare -b main ../remote && git remote add origin ../remote && git push -qu origin main");
     const entry = v.object({ hooks: v.tuple([v.object({ command: v.string() })]) });
     const settings = v.pipe(v.string(), v.parseJson(), v.object({ hooks: v.object({ PreToolUse: v.tuple([entry]) }) }));
     const wired = v.parse(settings, this.read(".claude/settings.local.json"));
@@ -60,6 +61,19 @@ export class Stage {
       stdin: Buffer.from(input),
     });
     return { code: exitCode, stdout: stdout.toString().trimEnd(), stderr: stderr.toString().trim() };
+  }
+
+  /** Commits a change to a branch of the remote, from another clone. */
+  review(branch: string, path: string, change: (text: string) => string): void {
+    this.run(`git clone -q -b ${branch} ../remote ../review`);
+    this.write(`../review/${path}`, change(this.read(`../review/${path}`)));
+    this.run('cd ../review && git commit -qam "Apply a suggestion" && git push -q');
+  }
+
+  /** A command of the person's, with what it printed. */
+  type(command: string): void {
+    this.action("you", `run: ${command}`);
+    this.aside("output", this.run(command));
   }
 
   scene(title: string): void {
