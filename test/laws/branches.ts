@@ -31,7 +31,11 @@ function requireReviewsKept(world: World, name: string): void {
 async function keepingLines(world: World, ...args: string[]) {
   const tokens = world.tokens();
   const result = await world.agents(...args);
-  requireEqual(`Conservation: ${args[0]}`, tokens.filter((token) => !world.tokens().includes(token)), []);
+  requireEqual(
+    `Conservation: ${args[0]}`,
+    tokens.filter((token) => !world.tokens().includes(token)),
+    [],
+  );
   return result;
 }
 
@@ -40,10 +44,25 @@ export const BRANCHES = {
     const [agent, files] = [random.pick(world.sessions), world.files()];
     const name = `pr-${agent.id}${random.below(2)}`;
     const [{ patch }] = await world.json("diff", agent.id, "--new");
-    const { code } = await world.agents("commit", agent.id, "--inferred", "--turns", "20", "--branch", name, "-m", "Work");
+    const { code } = await world.agents(
+      "commit",
+      agent.id,
+      "--inferred",
+      "--turns",
+      "20",
+      "--branch",
+      name,
+      "-m",
+      "Work",
+    );
     if (code !== 0) return;
+    world.hasBranches = true;
     const ours = (lines: string[]) => lines.filter((line) => /^\+.*t\w+\(/.test(line));
-    requireEqual("Agreement: branch", ours(changedLines(world.git("show", "--format=", name).stdout)), ours(changedLines(patch)));
+    requireEqual(
+      "Agreement: branch",
+      ours(changedLines(world.git("show", "--format=", name).stdout)),
+      ours(changedLines(patch)),
+    );
     requireEqual("Agreement: nothing is left", (await world.json("diff", agent.id, "--new"))[0].patch, "");
     requireEqual("A commit leaves the files alone", world.files(), files);
     if (random.chance(70) && (await world.agents("push", name)).code === 0) requireReviewsKept(world, name);
@@ -77,7 +96,9 @@ export const BRANCHES = {
     const before = await uncommitted();
     world.type(`branch -q -D ${name}`);
     requireEqual("A deleted branch's lines are not uncommitted", await uncommitted(), before);
-    world.type(`branch -q -f ${name} ${world.git("rev-parse", "--verify", "-q", `origin/${name}`).stdout.trim() || "HEAD"}`);
+    world.type(
+      `branch -q -f ${name} ${world.git("rev-parse", "--verify", "-q", `origin/${name}`).stdout.trim() || "HEAD"}`,
+    );
     await world.agents("branch", "unapply", name);
   },
 
@@ -104,7 +125,8 @@ export const BRANCHES = {
       ["squash", "checkout -q -B main origin/main", `merge -q --squash ${name}`, "commit -qm Squashed"],
       ["rebase", "rebase -q -f origin/main", "checkout -q -B main"],
     ]);
-    if (!commands.every((command) => forge(command).ok)) return void [forge("rebase --abort"), forge("reset -q --hard")];
+    if (!commands.every((command) => forge(command).ok))
+      return void [forge("rebase --abort"), forge("reset -q --hard")];
     world.story.push(`forge: ${how} ${name}, and delete it`);
     forge(`push -q origin main :${name}`);
     world.reviewed.delete(name);

@@ -1,4 +1,14 @@
-import { insert, linesOf, type Random, reformat, replaceStatement, routine, statement, tokenOf, tokensOf } from "./code.ts";
+import {
+  insert,
+  linesOf,
+  type Random,
+  reformat,
+  replaceStatement,
+  routine,
+  statement,
+  tokenOf,
+  tokensOf,
+} from "./code.ts";
 import { type Agent, PATHS, type World } from "./world.ts";
 
 // What sessions and the person do to files. None of it is a command of Abreast's.
@@ -21,14 +31,17 @@ export const SESSION_EDITS = {
 
   append(world: World, random: Random, agent: Agent) {
     const [path, added] = [somePath(random), `\n${routine(random.token())}`];
-    agent.shell(`cat >> ${path} <<'EOF'\n${added}EOF`, () => world.writeAs(agent.id, path, (world.read(path) ?? "") + added, "append"));
+    agent.shell(`cat >> ${path} <<'EOF'\n${added}EOF`, () =>
+      world.writeAs(agent.id, path, (world.read(path) ?? "") + added, "append"),
+    );
   },
 
   sed(world: World, random: Random, agent: Agent) {
     const path = somePath(random);
     const [old, next] = [random.pick(tokensOf(world.read(path))), random.token()];
     if (!old) return;
-    const rename = () => world.writeAs(agent.id, path, world.read(path).replaceAll(new RegExp(`\\b${old}\\b`, "g"), next), "sed");
+    const rename = () =>
+      world.writeAs(agent.id, path, world.read(path).replaceAll(new RegExp(`\\b${old}\\b`, "g"), next), "sed");
     agent.shell(`sed -i 's/\\b${old}\\b/${next}/g' ${path}`, rename);
   },
 

@@ -8,10 +8,19 @@ import { Broken, git, PATHS, requireEqual, type World } from "./world.ts";
 
 const AUTHORS = ["A", "B", "C", "person"];
 
+/** What a script wrote may be the person's too, but here it never is. */
+function whose(author: string): string[] {
+  return author === "person" ? [author] : [author, "--inferred"];
+}
+
 /** A git with an index of its own, so that the checkout's is left alone. */
 function scratchGit(world: World, input: string, ...args: string[]) {
   const env = { ...process.env, GIT_INDEX_FILE: join(world.folder, "index") };
-  const { exitCode, stdout, stderr } = Bun.spawnSync(["git", ...args], { cwd: world.root, env, stdin: Buffer.from(input) });
+  const { exitCode, stdout, stderr } = Bun.spawnSync(["git", ...args], {
+    cwd: world.root,
+    env,
+    stdin: Buffer.from(input),
+  });
   return { ok: exitCode === 0, stdout: stdout.toString(), stderr: stderr.toString() };
 }
 
@@ -21,7 +30,7 @@ export function changedLines(patch: string): string[] {
 }
 
 export async function sum(world: World): Promise<void> {
-  const branches = (await world.json("branch")).map(({ name }) => `refs/heads/${name}`);
+  const branches = (world.hasBranches ? await world.json("branch") : []).map(({ name }) => `refs/heads/${name}`);
   const [{ patch }] = await world.json("diff", ...AUTHORS, "unknown", ...branches);
   scratchGit(world, "", "read-tree", "HEAD");
   const applied = patch ? scratchGit(world, patch, "apply", "--cached") : { ok: true, stderr: "" };
@@ -89,17 +98,21 @@ export const LAWS = {
     const [agent, path] = [random.pick(world.sessions), random.pick(Object.keys(START))];
     const text = insert(world.git("show", `HEAD:${path}`).stdout, random);
     const own = world.tokens().filter((token) => world.authors.get(token) === agent.id);
-    agent.shell("./regenerate", () => losing(world, () => world.writeAs(agent.id, path, text, "overwrite"), { byPerson: false }));
+    agent.shell("./regenerate", () =>
+      losing(world, () => world.writeAs(agent.id, path, text, "overwrite"), { byPerson: false }),
+    );
     // A script of one's own may well be meant to replace one's own lines.
     for (const token of own) world.lost.delete(token);
-    for (const token of tokensOf(text).filter((token) => !token.startsWith(random.token().split("x")[0]))) world.authors.delete(token);
+    for (const token of tokensOf(text).filter((token) => !token.startsWith(random.token().split("x")[0])))
+      world.authors.delete(token);
   },
 
   async undo(world: World, random: Random) {
     const agent = random.pick(world.sessions);
     agent.prompt();
     const [before, files, authors] = [await world.blame(), world.files(), new Map(world.authors)];
-    for (let edits = 1 + random.below(3); edits > 0; edits--) random.pick(Object.values(SESSION_EDITS))(world, random, agent);
+    for (let edits = 1 + random.below(3); edits > 0; edits--)
+      random.pick(Object.values(SESSION_EDITS))(world, random, agent);
     const paths = differing(world, files);
     if (paths.length === 0) return;
     const after = await world.blame();
@@ -114,14 +127,16 @@ export const LAWS = {
 
   async discard(world: World, random: Random) {
     const [author, tokens] = [random.pick(AUTHORS), world.tokens()];
-    await world.agents("discard", author, "--inferred");
-    const others = tokens.filter((token) => (world.authors.get(token) ?? author) !== author && !world.tokens().includes(token));
+    await world.agents("discard", ...whose(author));
+    const others = tokens.filter(
+      (token) => (world.authors.get(token) ?? author) !== author && !world.tokens().includes(token),
+    );
     requireEqual("Conservation: discard", others, []);
   },
 
   discardAndRestore(world: World, random: Random) {
     const files = world.files();
-    const discard = async () => (await world.agents("discard", random.pick(AUTHORS), "--inferred")).code === 0;
+    const discard = async () => (await world.agents("discard", ...whose(random.pick(AUTHORS)))).code === 0;
     const restore = () => differing(world, files).length > 0 && world.agents("restore", ...differing(world, files));
     return roundTrip(world, random, "discard and restore", discard, restore);
   },
@@ -141,7 +156,7 @@ export const LAWS = {
     const commit = async () =>
       random.chance(50)
         ? world.type("commit -qam Work").ok
-        : (await world.agents("commit", random.pick(AUTHORS), "--inferred", "-m", "Work")).code === 0;
+        : (await world.agents("commit", ...whose(random.pick(AUTHORS)), "-m", "Work")).code === 0;
     const reset = () => world.type("reset -q --soft HEAD~1").ok && world.type("reset -q");
     return roundTrip(world, random, "commit and reset", commit, reset);
   },
@@ -150,14 +165,24 @@ export const LAWS = {
     const [author, files] = [random.pick(AUTHORS), world.files()];
     const [{ patch, on_top_of: needs }] = await world.json("diff", author, "--new");
     const partial = random.chance(30) ? ["--partial"] : [];
-    const { code } = await world.agents("commit", author, "--inferred", ...partial, "-m", "Work");
+    const doubt = author === "person" ? "--no-inferred" : "--inferred";
+    const { code } = await world.agents("commit", author, doubt, ...partial, "-m", "Work");
     requireEqual("A commit leaves the files alone", world.files(), files);
-    if (code !== 0) return requireEqual("Agreement: commit declined", Boolean(patch) && needs.length === 0 && !(await hasBranches(world)), false);
+    if (code !== 0)
+      return requireEqual(
+        "Agreement: commit declined",
+        Boolean(patch) && needs.length === 0 && !world.hasBranches,
+        false,
+      );
     const committed = world.git("show", "--format=", "--find-renames").stdout;
     if (partial.length === 0) requireEqual("Agreement", changedLines(committed), changedLines(patch));
     const before = tokensOf(world.git("grep", "-h", "", "HEAD~1").stdout);
     const added = tokensOf(world.git("grep", "-h", "", "HEAD").stdout).filter((token) => !before.includes(token));
-    requireEqual("A commit is its author's", added.filter((token) => (world.authors.get(token) ?? author) !== author), []);
+    requireEqual(
+      "A commit is its author's",
+      added.filter((token) => (world.authors.get(token) ?? author) !== author),
+      [],
+    );
   },
 
   async agreement(world: World) {
@@ -202,10 +227,10 @@ export const LAWS = {
     git(forge, "push", "-q");
     const tokens = world.tokens();
     if ((await world.agents("pull")).code !== 0) return;
-    requireEqual("Conservation: pull", tokens.filter((token) => !world.tokens().includes(token)), []);
+    requireEqual(
+      "Conservation: pull",
+      tokens.filter((token) => !world.tokens().includes(token)),
+      [],
+    );
   },
 };
-
-async function hasBranches(world: World): Promise<boolean> {
-  return (await world.json("branch")).length > 0;
-}

@@ -18,16 +18,30 @@ const DAYS = {
   files: { steps: 14, others: [...Object.keys(LAWS), ...times(2, "undo commit")] },
   branches: {
     steps: 20,
-    others: [...Object.keys(BRANCHES), ...times(6, "commitToBranch"), ...times(2, "review land"), "reset", "pull", "undo", "stashAndPop", "discard"],
+    others: [
+      ...Object.keys(BRANCHES),
+      ...times(6, "commitToBranch"),
+      ...times(2, "review land"),
+      "reset",
+      "pull",
+      "undo",
+      "stashAndPop",
+      "discard",
+    ],
   },
 };
 
 const [kind, first, count] = process.argv.slice(2);
 // Flushes are the crash simulation's business, and cost nothing in memory.
-const folder = fs.realpathSync(fs.mkdtempSync(join(fs.existsSync("/dev/shm") ? "/dev/shm" : tmpdir(), "abreast-laws-")));
+const folder = fs.realpathSync(
+  fs.mkdtempSync(join(fs.existsSync("/dev/shm") ? "/dev/shm" : tmpdir(), "abreast-laws-")),
+);
 for (const name of Object.keys(process.env)) if (name !== "PATH") delete process.env[name];
 Object.assign(process.env, { HOME: folder, GIT_CONFIG_NOSYSTEM: "1", ABREAST_RITUAL: "off" });
-fs.writeFileSync(join(folder, ".gitconfig"), "[user]\nname = Ada\nemail = ada@example.com\n[maintenance]\nauto = false\n");
+fs.writeFileSync(
+  join(folder, ".gitconfig"),
+  "[user]\nname = Ada\nemail = ada@example.com\n[maintenance]\nauto = false\n",
+);
 makeTemplate(join(folder, "template"));
 const program = new Program(folder);
 let plays = 0;

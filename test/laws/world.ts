@@ -18,7 +18,8 @@ export class Broken extends Error {
 
 export function requireEqual(law: string, actual: unknown, expected: unknown): void {
   if (Bun.deepEquals(actual, expected)) return;
-  const rows = (value) => (typeof value === "string" ? value.split("\n") : [value].flat().map((row) => JSON.stringify(row)));
+  const rows = (value) =>
+    typeof value === "string" ? value.split("\n") : [value].flat().map((row) => JSON.stringify(row));
   const [is, was] = [rows(actual), rows(expected)];
   const only = (mark, one, other) => one.flatMap((row) => (other.includes(row) ? [] : `${mark} ${row}`));
   throw new Broken(law, ["", ...only("expected", was, is), ...only("found   ", is, was)].join("\n"));
@@ -61,6 +62,7 @@ export class World {
   readonly lost = new Set<string>();
   /** The tokens that someone else has put on a remote branch, by branch. */
   readonly reviewed = new Map<string, string[]>();
+  hasBranches = false;
 
   constructor(
     readonly folder: string,
@@ -114,8 +116,10 @@ export class World {
   async agents(...args: string[]) {
     const before = this.files();
     const result = await this.program.agents(args);
-    if (!args.includes("--json")) this.story.push(`person: agents ${args.join(" ")} -> ${result.code} ${(result.stdout + result.stderr).trim()}`);
-    if (/TypeError|undefined is not|is not a function|\bgit [a-z-]+ failed/.test(result.stderr)) throw new Broken("No crash", result.stderr);
+    if (!args.includes("--json"))
+      this.story.push(`person: agents ${args.join(" ")} -> ${result.code} ${(result.stdout + result.stderr).trim()}`);
+    if (/TypeError|undefined is not|is not a function|\bgit [a-z-]+ failed/.test(result.stderr))
+      throw new Broken("No crash", result.stderr);
     if (result.code !== 0) requireEqual("Declining changes nothing", this.files(), before);
     return result;
   }
@@ -131,7 +135,8 @@ export class World {
     const rows: { path: string; line: number; text: string; by: string }[] = [];
     for (const path of paths) {
       const { authors } = await this.json("who", path);
-      const nameOf = ({ instance_id, branch }) => instance_id.replace("claude-code:", "") + (branch ? ` on ${branch}` : "");
+      const nameOf = ({ instance_id, branch }) =>
+        instance_id.replace("claude-code:", "") + (branch ? ` on ${branch}` : "");
       for (const [at, text] of linesOf(this.read(path)).entries()) {
         const writers = authors.filter(({ lines }) => lines.some(([first, last]) => first <= at + 1 && at < last));
         rows.push({ path, line: at + 1, text, by: [...new Set(writers.map(nameOf))].sort().join() });
