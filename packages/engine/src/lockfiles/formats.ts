@@ -11,13 +11,24 @@ export interface Format {
   /** Throws if the text is not of this format. */
   read(text: string): Entries;
   /** `sources` are the lockfiles that the entries came from. */
-  write(entries: Entries, sources: readonly string[]): string;
+  write(entries: Entries, sources: readonly string[], manifests: Manifests): string;
+  /** False for an entry that the manifests rule out. */
+  fits?(key: string, entry: unknown, manifests: Manifests): boolean;
 }
 
 type Table = Record<string, unknown>;
 
+/** Each package.json of the resulting tree, by its folder from the lockfile's. */
+export type Manifests = ReadonlyMap<string, unknown>;
+
 const TableSchema = v.record(v.string(), v.unknown());
 const tableIn = (value: unknown): Table => (v.is(TableSchema, value) && !Array.isArray(value) ? value : {});
+
+/** The ranges that a package or a workspace asks for, by name. */
+function needsOf(manifest: unknown): Table {
+  const { dependencies, devDependencies, optionalDependencies } = tableIn(manifest);
+  return { ...tableIn(devDependencies), ...tableIn(dependencies), ...tableIn(optionalDependencies) };
+}
 
 /** Splits each section to the depth given: with `{ a: 1 }`, `{ a: { b: X } }` has the entry `["a","b"]`. */
 function flatten(document: unknown, depths: Record<string, number>): Entries {
@@ -63,11 +74,20 @@ function nodeModules(layout: Layout): Format {
       const grouped = Object.fromEntries([...groups].map(([key, group]) => [key, Object.fromEntries(group)]));
       return flatten({ ...document, packages: grouped }, { ...layout.depths, packages: 1 });
     },
-    write(entries, sources) {
+    fits(key, entry, manifests) {
+      const [section, place = "", , name]: string[] = JSON.parse(key);
+      if (section === "workspaces") return !name || entry === needsOf(manifests.get(place))[name];
+      const [workspace = "", top] = section === "packages" ? layout.placeOf(place, {}) : [];
+      const { version } = layout.describe(tableIn(entry)[place]);
+      const own = needsOf(manifests.get(workspace))[top ?? ""];
+      const ranges = own ? [own] : [...manifests.values()].flatMap((manifest) => needsOf(manifest)[top ?? ""] ?? []);
+      return ranges.length === 0 || ranges.some((range) => Bun.semver.satisfies(`${version}`, `${range}`));
+    },
+    write(entries, sources, manifests) {
       const document = unflatten(entries);
       const packages: Table = Object.assign({}, ...Object.values(tableIn(document.packages)));
       const atHand = sources.map((text) => tableIn(layout.parse(text).packages));
-      nestDisplaced(layout, packages, atHand);
+      nestDisplaced(layout, packages, atHand, manifests);
       const draft = { ...document, packages };
       return `${JSON.stringify(layout.finish?.(draft) ?? draft, null, /^[ \t]+/m.exec(sources[0] ?? "")?.[0])}\n`;
     },
@@ -78,15 +98,22 @@ function nodeModules(layout: Layout): Format {
 const MOST_NESTED = 16;
 
 /** If one lockfile has `left@1` at the top and another has `left@2`, only one can stay. The other is put under those that need it. */
-function nestDisplaced({ placeOf, keyOf, describe }: Layout, packages: Table, atHand: Table[]): void {
+function nestDisplaced(
+  { placeOf, keyOf, describe }: Layout,
+  packages: Table,
+  atHand: Table[],
+  manifests: Manifests,
+): void {
   const known = Map.groupBy(
     atHand.flatMap((source) => Object.entries(source).map(([key, entry]) => ({ place: placeOf(key, source), entry }))),
     ({ place }) => place.at(-1),
   );
   const places = Object.keys(packages).map((key) => placeOf(key, packages));
   for (const place of places) {
-    const { dependencies, devDependencies, optionalDependencies } = describe(packages[keyOf(place)]);
-    const needs = { ...tableIn(dependencies), ...tableIn(devDependencies), ...tableIn(optionalDependencies) };
+    // Npm knows a workspace by its folder, and Bun by its name.
+    const isThere = ([folder, manifest]: [string, unknown]) => [folder, tableIn(manifest).name].includes(place[0]);
+    const workspace = place.length === 1 ? [...manifests].find(isThere) : undefined;
+    const needs = needsOf(workspace?.[1] ?? describe(packages[keyOf(place)]));
     const above = [...place.map((_, at) => place.slice(0, place.length - at)), [""]];
     for (const [name, range] of Object.entries(needs)) {
       const fits = (entry: unknown): boolean => Bun.semver.satisfies(`${describe(entry).version}`, `${range}`);
@@ -140,6 +167,11 @@ export const PNPM: Format = {
       dependencies: 1,
       devDependencies: 1,
     }),
+  fits(key, entry, manifests) {
+    const [section, folder = "", , name]: string[] = JSON.parse(key);
+    const range = name && needsOf(manifests.get(folder === "." ? "" : folder))[name];
+    return section !== "importers" || tableIn(entry).specifier === range;
+  },
   write: (entries, [first = ""]) => (LEADING_DOCUMENTS.exec(first)?.[0] ?? "") + JSON.stringify(unflatten(entries)),
 };
 

@@ -2,9 +2,9 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { gitEnvironment, type Repository, type Selection } from "@abreast/git";
 import { Declined } from "../problems.ts";
-import type { Entries, Format } from "./formats.ts";
+import type { Entries, Format, Manifests } from "./formats.ts";
 import { type Manager, managerOf } from "./managers.ts";
-import { writeManifests } from "./manifests.ts";
+import { packageManifestsIn, writeManifests } from "./manifests.ts";
 import type { LockfileFailure } from "./problems.ts";
 
 export { isLockfile } from "./managers.ts";
@@ -20,7 +20,8 @@ const MISLEADING = /^(npm_(package_|config_local_prefix)|INIT_CWD$|PROJECT_CWD$|
  * Has the package manager make the lockfile at `path` for the manifests of `tree`, outside the checkout.
  *
  * `atHand` are whole versions of the lockfile, and the one that the result builds on is first. Where they lock a package
- * differently, two things say which is wanted: the lockfile in `tree.files`, which may be split by line and is only a
+ * differently and the manifests allow either, two things say which is wanted:
+ * the lockfile in `tree.files`, which may be split by line and is only a
  * hint, and `ancestor`, whose version gives way to one that has changed since.
  */
 export function makeLockfile(
@@ -39,11 +40,12 @@ export function makeLockfile(
   if (!Bun.which(program, { PATH })) throw decline({ cause: "not_installed", program });
 
   const hint = tree.files.find((file) => file.path === path)?.content;
-  const drafts = draftsOf(manager.format, versions, hint && textOf(hint), ancestor && textOf(ancestor));
   const root = writeManifests(repository, tree, manager, { path, lockfiles: versions });
   try {
     const manifest = join(dirname(path), manager.manifest);
     if (!existsSync(join(root, manifest))) throw decline({ cause: "no_manifest", manifest });
+    const manifests = packageManifestsIn(join(root, dirname(path)));
+    const drafts = draftsOf(manager.format, versions, manifests, hint && textOf(hint), ancestor && textOf(ancestor));
     const known = new Set(versions.flatMap((text) => text.match(PACKAGE_VERSION) ?? []));
     let best: { text: string; newVersions: number } | undefined;
     let output = "";
@@ -66,7 +68,13 @@ export function makeLockfile(
 }
 
 /** Lockfiles with every package at hand, best first. They differ in whose version of a package they have. */
-function draftsOf(format: Format | undefined, versions: string[], hint?: string, ancestor?: string): string[] {
+function draftsOf(
+  format: Format | undefined,
+  versions: string[],
+  manifests: Manifests,
+  hint?: string,
+  ancestor?: string,
+): string[] {
   const readable = versions.flatMap((text) => {
     const entries = entriesIn(format, text);
     return entries ? { text, entries } : [];
@@ -77,11 +85,14 @@ function draftsOf(format: Format | undefined, versions: string[], hint?: string,
   const draft = (choose: (choices: unknown[], key: string) => unknown): string => {
     const chosen = keys.map((key): [string, unknown] => {
       const choices = readable.flatMap(({ entries }) => (entries.has(key) ? [entries.get(key)] : []));
-      return [key, choose(choices, key) ?? choices[0]];
+      if (choices.every((choice) => Bun.deepEquals(choice, choices[0]))) return [key, choices[0]];
+      const fitting = choices.filter((choice) => format.fits?.(key, choice, manifests) ?? true);
+      return [key, choose(fitting, key) ?? fitting[0] ?? choices[0]];
     });
     return format.write(
       new Map(chosen),
       readable.map(({ text }) => text),
+      manifests,
     );
   };
   const wanted = draft(

@@ -3,6 +3,8 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { isReadOnly } from "@abreast/events-v3";
 import { isInside, parentsOf, type Repository, readTreeListing, realPath, type Selection } from "@abreast/git";
+import * as v from "valibot";
+import type { Manifests } from "./formats.ts";
 import type { Manager } from "./managers.ts";
 
 /** A package that a manifest takes from a path, and whose files its lockfile may have a hash of. */
@@ -72,6 +74,17 @@ export function writeManifests(
     fs.rmSync(root, { recursive: true, force: true });
     throw error;
   }
+}
+
+/** One that is half written is left out, and the package manager says what is wrong with it. */
+export function packageManifestsIn(folder: string): Manifests {
+  const schema = v.pipe(v.string(), v.parseJson());
+  return new Map(
+    Array.from(new Bun.Glob("**/package.json").scanSync(folder), (path) => [
+      path.replace(/\/?package\.json$/, ""),
+      v.safeParse(schema, fs.readFileSync(join(folder, path), "utf8")).output,
+    ]),
+  );
 }
 
 /** Whether a lockfile names a package above the tree's root, as `file:../library` at the root does. */
