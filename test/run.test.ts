@@ -70,18 +70,19 @@ describe("whose changes", () => {
     expect((await ada.shell(line)).result.stdout).toBe("new\nmore\n");
   });
 
-  test("an unknown name, no name from a person, or a change that needs another's runs nothing", async () => {
+  test("an unknown name or no name from a person runs nothing, and a change that needs another's runs with it", async () => {
     const { checkout, ada, bo } = await scene();
     await bo.edit("new/ada.txt", "new\n", "new\nbo\n");
     for (const [caller, names, message] of [
       [ada, ["nobody"], "No session is called"],
       [ada, ["list.txt"], "No session is called"],
       [checkout, [], "--head"],
-      [bo, [], ada.label],
     ]) {
       const { code, stdout, stderr } = await run(caller, "echo ran", { names });
       expect([code > 0, stdout, stderr]).toEqual([true, "", expect.stringContaining(message)]);
     }
+    const stderr = expect.stringContaining(`includes the changes of ${ada.label}`);
+    expect(await run(bo, "cat new/ada.txt list.txt")).toEqual({ code: 0, stdout: "new\nbo\none\ntwo\nbo\n", stderr });
   });
 
   test.skipIf(!canMount)("with .git and the home read-only, as in Codex's sandbox", async () => {
@@ -109,7 +110,7 @@ describe("the command", () => {
     expect(first).toEqual({
       code: 42,
       stdout: "a\ntyped\n",
-      stderr: expect.stringMatching(/^Preparing.*\n.*oops\n$/s),
+      stderr: expect.stringMatching(/^Preparing.*\n.*oops\n.*left out.*person.*\n$/s),
     });
     const words = ["a b", "", "--help", "--", "$HOME", "--session"];
     const second = await checkout.run(["agents", "run", "--head", "--", "printf", "[%s]", ...words], { env });
@@ -209,7 +210,8 @@ describe("the tree", () => {
         env: { ...env, GIT_TRACE },
       });
       expect(stdout).toBe(`round ${round}\n`);
-      if (round > 1) expect((await Bun.file(GIT_TRACE).text()).match(/git status/g)).toHaveLength(1);
+      // The other is the checkout's.
+      if (round > 1) expect((await Bun.file(GIT_TRACE).text()).match(/git status/g)).toHaveLength(2);
     }
   });
 
@@ -287,7 +289,7 @@ describe("the tree", () => {
     expect(await output(checkout, "cat vendor/lib/lib.ts; git status --short")).toBe("committed");
   });
 
-  test("has .env files and what run.link names, and no other ignored file", async () => {
+  test("has .env files and what run.link names, and no ignored file that is newer than a change that it leaves out", async () => {
     const checkout = await checkoutOn(machine, { settings: { run: { link: ["dist/models", "*.pem"] } } });
     checkout.write({ ".git/info/exclude": ".env*\n*.pem\n", "dist/models/m": "model\n", "dist/bundle.js": "" });
     checkout.write({ ".env": "one\n", "src/.env.local": "two\n", "docs/key.pem": "key\n", "old.log": "" });

@@ -64,6 +64,7 @@ export {
   latestStepId,
   type NewStep,
   nameIn,
+  stepsOf,
   weaveIn,
 } from "./steps/step.ts";
 export {

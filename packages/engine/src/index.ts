@@ -34,6 +34,7 @@ export {
   type Upstream,
 } from "./pull/upstream.ts";
 export { type Restored, type RestoreProblem, restorable, restore } from "./restore.ts";
+export { type Omission, type Outset, type RunResult, runCommand } from "./run.ts";
 export { lookUpName, noSuchName } from "./selection/names.ts";
 export type { Dependency, SelectionProblem } from "./selection/problems.ts";
 export type { Leftovers, Selected } from "./selection/select.ts";

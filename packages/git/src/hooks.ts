@@ -90,7 +90,8 @@ export async function judgeInTree(
   if (!hook.isConfigured && ONLY_LFS.test(hook.script ?? ""))
     return { ok: start(repository, hook, trial), rewritten: [] };
 
-  return withPrivateTree(repository, selection, { ...trial, isForHook: true }, ({ root, env }) => {
+  const submodules = trial.staged?.filter(({ after }) => after && !fileMode(after));
+  return withPrivateTree(repository, selection, { ...trial, submodules, isForHook: true }, ({ root, env }) => {
     trial.onReady?.();
     const tree = new Repository(root);
     const { branch, staged } = trial;

@@ -21,7 +21,7 @@ export {
   worktreeNamed,
 } from "./locate.ts";
 export { authorVariables } from "./objects.ts";
-export { runInTree } from "./private-tree/command.ts";
+export { type Ending, runInTree } from "./private-tree/command.ts";
 export { isInside, parentsOf, removeAndPrune } from "./private-tree/paths.ts";
 export type { Server } from "./private-tree/servers.ts";
 export { expirePrivateTrees, privateTreeUsage, removePrivateTrees } from "./private-tree/slots.ts";

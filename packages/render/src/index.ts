@@ -14,6 +14,7 @@ export type * from "./report/model.ts";
 export { renderReport } from "./report/page.ts";
 export { renderCopies, renderRestored } from "./restore.ts";
 export { BOUNCE_OPENING, BOX_TITLE, renderBounce } from "./ritual.ts";
+export { changedInTree, leftOutOfRun, warningsAtOutset } from "./run.ts";
 export { headingOf, noteOnSelection } from "./selection.ts";
 export { renderStatusLine } from "./status-line.ts";
 export { aligned, oneLine, plural, quoted, quotedFiles, quotedPath, quotedPaths } from "./text.ts";

@@ -1,93 +1,72 @@
-import { isAbsolute, relative } from "node:path";
-import { patchesOf, treeKeyOf, usageError, type Workspace } from "@abreast/engine";
-import { type PrivateTree, Repository, realPath, runInTree, type Selection, withPrivateTree } from "@abreast/git";
-import { quotedPath, quotedPaths } from "@abreast/render";
+import type { Choice } from "@abreast/coord";
+import { lookUpName, noSuchName, runCommand, usageError } from "@abreast/engine";
+import { changedInTree, explainProblem, leftOutOfRun, noteOnSelection, warningsAtOutset } from "@abreast/render";
 import { defineCommand } from "citty";
 import { callerOf, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
-import { choiceIn } from "../command-line/operands.ts";
+import { choiceIn, doubtFlags, newFlag } from "../command-line/operands.ts";
 import { commandLineOf } from "../command-line/parse.ts";
+import { commandFormatFor } from "../output/command-format.ts";
 import { log } from "../output/print.ts";
 import { treeProgress } from "../output/progress.ts";
 
 export default defineCommand({
   meta: { name: "run", description: "Run a command on HEAD plus one author's changes, in a private tree" },
   args: {
-    names: { type: "positional", required: false, description: "Whose changes. By default, your own" },
+    names: {
+      type: "positional",
+      required: false,
+      description: "Whose changes, or which branch's. By default, your own",
+    },
     "-- command": {
       type: "positional",
       required: false,
       description: "The program and its arguments. No shell reads them",
     },
     head: { type: "boolean", description: "Take nobody's changes" },
+    ...newFlag,
+    ...doubtFlags,
     ...sessionFlag,
   },
   async run(context) {
-    const { before: names, after: command } = commandLineOf(context);
+    const line = commandLineOf(context);
+    const { before: names, after: command } = line;
     const { head, session } = context.args;
     if (!command[0]) throw usageError("The command goes after --.", "For example: agents run -- npm test");
     if (head && names.length > 0) throw usageError("--head takes nobody's changes, so it takes no name.");
 
     const workspace = openWorkspace();
-    const { checkout, settings } = workspace;
-    const { root } = checkout.worktree;
-    const { key, selection } = head ? headAlone(workspace) : changesOf(workspace, names, session);
-    const progress = treeProgress();
-    const options = { key, link: settings.link, onProgress: progress.show };
-    process.exitCode = await withPrivateTree(workspace.repository, selection, options, async (tree) => {
-      progress.end();
-      warnOfCheckoutPaths(root, command);
-      const exitCode = await runInTree(tree, relative(root, realPath(process.cwd())), command);
-      reportChanges(tree);
-      if (exitCode > 0 && exitCode < 128) reportMissing(tree);
-      return exitCode;
+    const worktree = workspace.checkout.worktree.name;
+    const caller = callerOf(workspace, session);
+    if (!head && !caller && names.length === 0) {
+      const problem = "Say whose changes: a session's name, person or unknown. For nobody's, give --head.";
+      throw usageError(problem, "See agents status.");
+    }
+    // In the other commands a word that is no name may be a path.
+    workspace.store.peek((view) => {
+      const unknown = names.find((name) => !lookUpName(view, worktree, caller, name));
+      if (unknown !== undefined) throw noSuchName(view, worktree, unknown);
     });
+    const defaults = { doubt: "shown", needs: "include" } as const;
+    const choice: Choice = head
+      ? { ...defaults, worktree, owners: [], paths: [] }
+      : choiceIn(workspace, caller, { ...line, after: [] }, defaults);
+
+    const format = commandFormatFor(workspace.checkout, process.cwd());
+    const progress = treeProgress();
+    const result = await runCommand(workspace, caller, {
+      choice,
+      command,
+      cwd: process.cwd(),
+      onProgress: progress.show,
+      onStart(outset) {
+        progress.end();
+        for (const note of noteOnSelection(outset.selected, "run", format)) log.info(note);
+        for (const warning of warningsAtOutset(outset)) log.warn(warning);
+      },
+    });
+    if (result.notStarted) log.error(explainProblem(result.notStarted, format).text);
+    if (result.changed.length > 0) log.warn(changedInTree(result));
+    for (const note of leftOutOfRun(result, { names, choice, command }, format)) log.info(note);
+    process.exitCode = result.exitCode;
   },
 });
-
-interface Choice {
-  key: string;
-  selection: Selection;
-}
-
-function headAlone({ checkout }: Workspace): Choice {
-  const head = new Repository(checkout.worktree.root).ask(["rev-parse", "--quiet", "--verify", "HEAD"])?.trim();
-  return { key: "HEAD", selection: { head, files: [] } };
-}
-
-function changesOf(workspace: Workspace, names: string[], session: string | undefined): Choice {
-  const caller = callerOf(workspace, session);
-  const choice = choiceIn(
-    workspace,
-    caller,
-    { before: names, after: [], values: () => [] },
-    { doubt: "shown", needs: "include" },
-  );
-  const [patch] = patchesOf(workspace, caller, choice);
-  return patch ? { key: treeKeyOf(patch.selected), selection: patch.selected.selection } : headAlone(workspace);
-}
-
-/** Agents favour absolute paths, and would take the result for that of their own work. */
-function warnOfCheckoutPaths(root: string, command: string[]): void {
-  const path = command.find((word) => isAbsolute(word) && `${realPath(word)}/`.startsWith(`${root}/`));
-  if (!path) return;
-  log.warn(`${quotedPath(path)} is in the checkout, with everyone's changes. A relative path is in the private tree.`);
-}
-
-function reportChanges(tree: PrivateTree): void {
-  const changed = tree.changedFiles();
-  if (changed.length === 0) return;
-  log.warn(
-    `The command changed ${quotedPaths(changed, 5)} in the private tree, not in the checkout. ` +
-      `The next run undoes that; until then, see ${tree.root}`,
-  );
-}
-
-/** A failure for want of a build would otherwise be blamed on the changes. Hidden folders are tools' own. */
-function reportMissing(tree: PrivateTree): void {
-  const missing = tree.missing().filter((path) => !/(^|\/)(\.|__pycache__|coverage)|\.egg-info/.test(path));
-  if (missing.length === 0) return;
-  log.info(
-    `The private tree lacks the ignored ${quotedPaths(missing)}. ` +
-      "If the command needs that, build it through agents run first, or name it in the setting run.link.",
-  );
-}

@@ -36,6 +36,6 @@ function describe(progress: Progress): string {
     case "sources":
       return `Checking out files: ${progress.done}/${progress.total}`;
     case "dependencies":
-      return `Linking dependencies: ${progress.done} files`;
+      return `Copying dependencies: ${progress.done} files`;
   }
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { isatty } from "node:tty";
 import { codeOf } from "@abreast/events-v3";
-import { GitError } from "../problems.ts";
+import type { GitProblem } from "../problems.ts";
 import { makeParents } from "./paths.ts";
 import type { PrivateTree } from "./tree.ts";
 
@@ -9,8 +9,14 @@ const FORWARDED = ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2
 /** A terminal sends these to the command too, and many programs take a second Ctrl-C to mean "skip the clean-up". */
 const FROM_KEYBOARD = ["SIGINT", "SIGQUIT"];
 
-/** Runs a command in a folder of the tree, with this process's input, output and signals. Gives a shell's exit code. */
-export async function runInTree(tree: PrivateTree, folder: string, command: string[]): Promise<number> {
+export interface Ending {
+  /** As a shell gives it. */
+  exitCode: number;
+  notStarted?: GitProblem;
+}
+
+/** Runs a command in a folder of the tree, with this process's input, output and signals. */
+export async function runInTree(tree: PrivateTree, folder: string, command: string[]): Promise<Ending> {
   // The folder may be new, and not part of this selection.
   makeParents(tree.root, join(folder, "any"));
   let child: Bun.Subprocess | undefined;
@@ -21,21 +27,24 @@ export async function runInTree(tree: PrivateTree, folder: string, command: stri
   try {
     child = start(command, join(tree.root, folder), tree.env);
     const forget = tree.keepFor(child.pid);
-    return await child.exited.finally(forget);
+    return { exitCode: await child.exited.finally(forget) };
+  } catch (error) {
+    const [program = ""] = command;
+    if (child) throw error;
+    if (codeOf(error) === "EACCES") return { exitCode: 126, notStarted: { why: "not_executable", program } };
+    if (codeOf(error) === "ENOENT") return { exitCode: 127, notStarted: { why: "command_not_found", program } };
+    throw error;
   } finally {
     for (const signal of FORWARDED) process.off(signal, forward);
   }
 }
 
 function start(command: string[], cwd: string, env: PrivateTree["env"]): Bun.Subprocess {
-  const [program = ""] = command;
   try {
     return Bun.spawn(command, { cwd, env: { ...env, PWD: cwd }, stdio: ["inherit", "inherit", "inherit"] });
   } catch (error) {
     // A shell takes a file with no `#!` line for a script of its own.
     if (codeOf(error) === "ENOEXEC") return start(["/bin/sh", "-c", 'exec "$@"', "sh", ...command], cwd, env);
-    if (codeOf(error) === "EACCES") throw new GitError({ why: "not_executable", program });
-    if (codeOf(error) !== "ENOENT") throw error;
-    throw new GitError({ why: "command_not_found", program });
+    throw error;
   }
 }

@@ -26,19 +26,31 @@ export interface Part {
   origin: Origin;
   selection: Selection;
   untracked: Untracked[];
+  /** Its submodules that are at another commit than its HEAD records. */
+  moved: string[];
 }
 
 export function partsOf(repository: Repository, prefix: string, { head, files }: Selection, wishes: Wishes): Part[] {
-  const submodules = submodulesOf(repository, head);
+  const moved = new Map(wishes.submodules?.map(({ path, after }) => [path, after?.id]));
+  const submodules = submodulesOf(repository, head).map(({ path, commit }) => ({
+    path,
+    commit: moved.get(prefix + path) ?? commit,
+  }));
   const origin = readOrigin(repository);
   const selection = { head, files: files.filter((file) => !submodules.some(({ path }) => isInside(file.path, path))) };
   return [
-    { prefix, origin, selection, untracked: findUntracked(origin, selection, wishes, prefix) },
+    {
+      prefix,
+      origin,
+      selection,
+      untracked: findUntracked(origin, selection, wishes, prefix),
+      moved: prefix ? [] : [...moved.keys()],
+    },
     ...submodules.flatMap(({ path, commit }) => {
       const inside = files.filter((file) => isInside(dirname(file.path), path));
-      const moved = inside.map((file) => ({ ...file, path: file.path.slice(path.length + 1) }));
+      const within = inside.map((file) => ({ ...file, path: file.path.slice(path.length + 1) }));
       const submodule = new Repository(join(repository.root, path));
-      return partsOf(submodule, `${prefix}${path}/`, { head: commit, files: moved }, wishes);
+      return partsOf(submodule, `${prefix}${path}/`, { head: commit, files: within }, wishes);
     }),
   ];
 }
@@ -150,7 +162,10 @@ function open(tree: string, part: Part): { root: string; sources: Sources; hasSa
   const { prefix, origin, selection, untracked } = part;
   const root = join(tree, prefix, ".");
   resetGitDir(root, origin, selection.head, untracked);
-  const sources = new Sources(new Repository(root), selection, origin.sparsePatterns !== undefined);
+  const sources = new Sources(new Repository(root), selection, {
+    isSparse: origin.sparsePatterns !== undefined,
+    submodules: part.moved,
+  });
   const hasSameIndex = textOf(notePath(tree, prefix, "index")) === sources.indexStamp() + (origin.sparsePatterns ?? "");
   if (!hasSameIndex) sources.checkIndex();
   return { root, sources, hasSameIndex };

@@ -110,7 +110,9 @@ export class Slot {
 }
 
 /** Locks a slot that no other run is using. It never waits. */
-export function takeSlot(worktree: string, key: string): Slot {
+export function takeSlot(worktree: string, authors: string): Slot {
+  // In quotes, the empty key of HEAD alone differs from none.
+  const key = JSON.stringify(authors);
   const pool = poolIn(usableBase(worktree), worktree);
   const existing = slotsIn(pool).sort((a, b) => lastUsed(b) - lastUsed(a));
   const candidates = [

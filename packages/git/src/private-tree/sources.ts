@@ -22,9 +22,9 @@ export class Sources {
   constructor(
     private readonly git: Repository,
     private readonly selection: Selection,
-    private readonly isSparse: boolean,
+    private readonly layout: { isSparse: boolean; submodules: string[] },
   ) {
-    this.selected = new Set(selection.files.map(({ path }) => path));
+    this.selected = new Set([...selection.files.map(({ path }) => path), ...layout.submodules]);
   }
 
   /** Makes the files outside the selection HEAD's, and names those that were not. */
@@ -63,13 +63,13 @@ export class Sources {
   /** Drops an index that is damaged, or in which a command has told git to overlook files. */
   checkIndex(): void {
     const { ok, stdout } = this.git.run(["ls-files", "-v", "-z"]);
-    const overlooked = this.isSparse ? /(^|\0)[^HS]/ : /(^|\0)[^H]/;
+    const overlooked = this.layout.isSparse ? /(^|\0)[^HS]/ : /(^|\0)[^H]/;
     if (!ok || overlooked.test(stdout)) remove(join(this.git.root, ".git/index"));
     else if (stdout) this.applySparsePatterns();
   }
 
   private applySparsePatterns(): void {
-    if (this.isSparse) this.git.require(["sparse-checkout", "reapply"]);
+    if (this.layout.isSparse) this.git.require(["sparse-checkout", "reapply"]);
   }
 
   private wronglyWritten(): SelectedFile[] {

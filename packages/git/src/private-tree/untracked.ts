@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import type { EntryChange } from "../entries.ts";
 import { contentOf, statOf } from "../files.ts";
 import type { Repository } from "../repository.ts";
 import type { Selection } from "../selection.ts";
@@ -27,7 +28,9 @@ export interface Wishes {
   /** A git hook also has its settings that are in no commit. */
   isForHook?: boolean;
   /** When the first change that is left out of the selection was made, if the caller knows. With none, it is infinite. */
-  othersSince?: number;
+  othersSince?: () => number;
+  /** The selected submodules that are at another commit than HEAD records. */
+  submodules?: readonly EntryChange[];
 }
 
 /** `prefix` leads from the checkout's root to the origin's, if that is a submodule. */
@@ -87,7 +90,7 @@ export function findUntracked(origin: Origin, selection: Selection, wishes: Wish
 
   const wanted = withoutCommitted(repository, selection.head, found).filter(({ path }) => !selected.has(path));
   if (!wanted.some(({ kind }) => kind === "file")) return wanted;
-  const since = wishes.othersSince ?? firstOtherChange(repository, selection);
+  const since = wishes.othersSince?.() ?? firstOtherChange(repository, selection);
   return wanted.filter(({ path, kind }) => kind !== "file" || (statOf(join(root, path))?.mtimeMs ?? since) < since);
 }
 
