@@ -1,6 +1,8 @@
-import { diff, type Hunk, hunksBetween, inOrder, match, matchIn, type Pair, splitAt } from "./diff.ts";
+/** A diff gives a block of old lines and a block of new ones. This finds which new line is which old one's successor. */
+
+import { gapsBetween, type Hunk, inOrder, matchIn, splitAt } from "./diff.ts";
 import { attributeOf, unwrap } from "./encoding.ts";
-import { isTelling, resembles, withoutStyle } from "./likeness.ts";
+import { depthOf, isAlike, resembles } from "./likeness.ts";
 import { listKeyOf } from "./lists.ts";
 
 const MOST_LINES_SEARCHED = 20;
@@ -12,59 +14,70 @@ export function splitAtCounterparts(hunk: Hunk, old: readonly string[], next: re
   return splitAt(hunk, matchIn(hunk, old, next, keyOf));
 }
 
-/** Pairs each corrected line with what it was. */
-export function splitAtCorrections(hunk: Hunk, old: readonly string[], next: readonly string[]): Hunk[] {
-  const pairs: Pair[] = [];
-  let { start } = hunk;
+/** Makes a hunk of each line if each has a successor much like it, as after a rename. */
+export function splitByLine(hunk: Hunk, old: readonly string[], next: readonly string[]): Hunk[] {
+  const singles = byPosition(hunk);
+  if (singles.every(({ from, start }) => isAlike(old[from] ?? "", next[start] ?? "")) && isEven(hunk)) return singles;
+  const pairs = correctionsIn(hunk, old, next);
+  return pairs.length === hunk.to - hunk.from ? withGaps(pairs, hunk) : [hunk];
+}
+
+/** Each old line that a new one resembles, with that line or, if it has been wrapped too, with all its pieces. */
+export function correctionsIn(hunk: Hunk, old: readonly string[], next: readonly string[]): Hunk[] {
+  const pairs: Hunk[] = [];
+  let least = hunk.start;
   for (let from = hunk.from; from < hunk.to; from++) {
-    const candidates = next.slice(start, Math.min(hunk.end, start + MOST_LINES_SEARCHED));
-    const found = candidates.findIndex((text) => resembles(old[from] ?? "", text));
-    if (found < 0) continue;
-    pairs.push([from, start + found]);
-    start += found + 1;
+    const text = old[from] ?? "";
+    for (let start = least; start < Math.min(hunk.end, least + MOST_LINES_SEARCHED); start++) {
+      const ends = [endOfPieces(text, old[from + 1], next, start, hunk.end), start + 1];
+      const end = ends.find((one) => resembles(text, next.slice(start, one).join("")));
+      if (end === undefined) continue;
+      pairs.push({ from, to: from + 1, start, end });
+      least = end;
+      break;
+    }
   }
-  const isEven = ({ from, to, start, end }: Hunk): boolean => to - from === end - start;
-  const byPosition = (part: Hunk): Pair[] =>
-    Array.from({ length: part.to - part.from }, (_, at) => [part.from + at, part.start + at]);
-  const parts = isEven(hunk) ? [hunk] : splitAt(hunk, pairs);
-  return parts.flatMap((part) => (isEven(part) ? splitAt(part, byPosition(part)) : part));
+  return pairs;
 }
 
-/** Follows the words through a reformatting: each hunk is the fewest old and new lines that hold the same ones. */
-export function alignByWords(old: readonly string[], next: readonly string[]): Hunk[] {
-  const [oldKeys, nextKeys] = [old.map(withoutStyle), next.map(withoutStyle)];
-  const moved = movedAmong(oldKeys, nextKeys);
-  const tokensOf = (lines: readonly string[], keys: readonly string[]) =>
-    lines.flatMap((text, line) => {
-      const tokens = attributeOf(text) ? [attributeOf(text) ?? ""] : unwrap(text).match(/\w+|[^\s\w'"`,;]/g);
-      return moved.has(keys[line] ?? "") ? [] : (tokens ?? []).map((token) => ({ token, line }));
-    });
-  const [before, after] = [tokensOf(old, oldKeys), tokensOf(next, nextKeys)];
-
-  const groups: Hunk[] = [];
-  const pairs = match(
-    before.map(({ token }) => token),
-    after.map(({ token }) => token),
-  );
-  for (const [one, other] of pairs) {
-    const [from = 0, start = 0] = [before[one]?.line, after[other]?.line];
-    const last = groups.at(-1);
-    if (last && (from < last.to || start < last.end)) Object.assign(last, { to: from + 1, end: start + 1 });
-    else groups.push({ from, to: from + 1, start, end: start + 1 });
-  }
-  const between = [...groups, undefined].flatMap((group, at) => {
-    const { to: from = 0, end: start = 0 } = groups[at - 1] ?? {};
-    const gap = { from, to: group?.from ?? old.length, start, end: group?.start ?? next.length };
-    return hunksBetween(matchIn(gap, old, next), gap);
-  });
-  const differs = ({ from, to, start, end }: Hunk) => old.slice(from, to).join("") !== next.slice(start, end).join("");
-  return inOrder([...groups.filter(differs), ...between]);
+/** Pairs each corrected line with what it was. Lines that resemble none are paired by place, if their numbers agree. */
+export function splitAtCorrections(hunk: Hunk, old: readonly string[], next: readonly string[]): Hunk[] {
+  const parts = isEven(hunk) ? [hunk] : withGaps(correctionsIn(hunk, old, next), hunk);
+  return parts.flatMap((part) => (isEven(part) ? byPosition(part) : part));
 }
 
-/** The lines that have changed places, as when imports are sorted. */
-function movedAmong(old: readonly string[], next: readonly string[]): Set<string> {
-  if (old.join("") === next.join("")) return new Set();
-  const hunks = diff(old, next);
-  const removed = new Set(hunks.flatMap(({ from, to }) => old.slice(from, to)));
-  return new Set(hunks.flatMap(({ start, end }) => next.slice(start, end)).filter(isTelling)).intersection(removed);
+const OPEN_ENDED = /(?:[-+*/%&|?:=,.\\]|=>|\b(?:and|or))\s*$/;
+const CONTINUING = /^\s*(?:[.?:]|&&|\|\|)/;
+
+/** Where the new lines end that together are as complete as the old line was. */
+function endOfPieces(old: string, following = "", next: readonly string[], start: number, most: number): number {
+  let depth = 0;
+  for (let at = start; at < Math.min(most, start + MOST_LINES_SEARCHED); at++) {
+    const text = unwrap(next[at] ?? "");
+    depth += depthOf(text);
+    const endsOpen = OPEN_ENDED.test(text) && !OPEN_ENDED.test(old) && !/:\s*$/.test(text);
+    const isContinued = at + 1 < most && CONTINUING.test(next[at + 1] ?? "") && !CONTINUING.test(following);
+    if (depth <= depthOf(old) && !endsOpen && !isContinued) return at + 1;
+  }
+  return start + 1;
+}
+
+function isEven({ from, to, start, end }: Hunk): boolean {
+  return to - from === end - start;
+}
+
+function byPosition({ from, to, start }: Hunk): Hunk[] {
+  return Array.from({ length: to - from }, (_, at) => ({
+    from: from + at,
+    to: from + at + 1,
+    start: start + at,
+    end: start + at + 1,
+  }));
+}
+
+function withGaps(parts: Hunk[], hunk: Hunk): Hunk[] {
+  return inOrder([
+    ...parts,
+    ...gapsBetween(parts, hunk).filter(({ from, to, start, end }) => from < to || start < end),
+  ]);
 }

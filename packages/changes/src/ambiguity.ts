@@ -1,9 +1,17 @@
-/** Among blank or identical lines, one change can be drawn in several ways. This picks the way that harms least. */
+/**
+ * Among blank or identical lines, one change can be drawn in several ways. This picks the way that harms least. Both
+ * of these add the same function, but only the second leaves the one above it whole:
+ *
+ *       a();              a();
+ *     + }                 }
+ *     + function b() {  + function b() {
+ *       }               + }
+ */
 
 import type { Hunk } from "./diff.ts";
 import type { Precedent } from "./earlier.ts";
 import { isTelling } from "./likeness.ts";
-import { type Author, isIntact, isVisible, type Line, textOf } from "./weave.ts";
+import { type Author, isIntact, isOnBranch, isSameOwner, isVisible, type Line, textOf } from "./weave.ts";
 
 export type Cost = (hunk: Hunk) => number;
 
@@ -13,14 +21,15 @@ const BARRIER = 1.5;
 const MOST_PLACES = 200;
 
 export function costFor(author: Author, lines: readonly Line[], added: readonly Line[], precedents: Precedent[]): Cost {
-  const isOthers = (other: Author | undefined): boolean => other !== undefined && other !== author;
+  const isOthers = (other: Author | undefined): boolean =>
+    other !== undefined && other !== author && (!isSameOwner(other, author) || isOnBranch(other));
   const visible = lines.filter(isVisible);
   const afterRemoval = new Set(lines.filter((_, at) => isOthers(lines[at - 1]?.gone)));
   const positions = lines.flatMap((line, at) => (isVisible(line) ? at : []));
   const hiddenAt = (gap: number): Line[] => lines.slice((positions[gap - 1] ?? -1) + 1, positions[gap]);
   const ofGap = (gap: number): number => {
     const [above, below] = [visible[gap - 1], visible[gap]];
-    if (isOthers(above?.by) && above?.by === below?.by) return COST.inside;
+    if (isOthers(above?.by) && isSameOwner(above?.by, below?.by)) return COST.inside;
     const isAfterRemoval = below ? afterRemoval.has(below) : isOthers(lines.at(-1)?.gone);
     return isOthers(above?.by) || isOthers(below?.by) || isAfterRemoval ? COST.beside : 0;
   };
@@ -42,13 +51,19 @@ export function costFor(author: Author, lines: readonly Line[], added: readonly 
 }
 
 /** Moves each insertion or deletion to its cheapest place. It joins a neighbour if it can reach one. */
-export function slide(found: readonly Hunk[], old: readonly string[], next: readonly string[], costOf: Cost): Hunk[] {
+export function slide(
+  found: readonly Hunk[],
+  old: readonly string[],
+  next: readonly string[],
+  costOf: Cost,
+  bounds = { from: 0, to: old.length },
+): Hunk[] {
   const hunks = [...found];
   const placed: Hunk[] = [];
   for (let at = 0; at < hunks.length; at++) {
     const hunk = hunks[at] as Hunk;
     const [previous, following] = [placed.at(-1), hunks[at + 1]];
-    const places = placesOf(hunk, old, next, previous?.to ?? 0, following?.from ?? old.length);
+    const places = placesOf(hunk, old, next, previous?.to ?? bounds.from, following?.from ?? bounds.to);
     if (places.length === 1) {
       placed.push(hunk);
       continue;
@@ -82,7 +97,11 @@ export function slideInsertionsClear(lines: readonly Line[], hunks: readonly Hun
     if (!by || by === author) continue;
     while (lines[last]?.by === by) last++;
     const run = lines.slice(first, last);
-    if (lines[first - 1]?.gone || !run.every((line) => isVisible(line) && !line.within) || !isHit(first, last))
+    if (
+      lines[first - 1]?.gone ||
+      !run.every((line) => isVisible(line) && !line.within && !line.via) ||
+      !isHit(first, last)
+    )
       continue;
     const shifts: number[] = [];
     for (let n = 0; n < MOST_PLACES && isFree(last + n) && lines[first + n]?.text === lines[last + n]?.text; n++) {

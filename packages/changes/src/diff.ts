@@ -66,6 +66,16 @@ export function splitAt(hunk: Hunk, pairs: readonly Pair[]): Hunk[] {
   return inOrder([...hunksBetween(pairs, hunk), ...singles]);
 }
 
+/** The parts of `bounds` that lie before, between and after these hunks. */
+export function gapsBetween(hunks: readonly Hunk[], bounds: Hunk): Hunk[] {
+  return [...hunks, undefined].map((hunk, at) => ({
+    from: hunks[at - 1]?.to ?? bounds.from,
+    to: hunk?.from ?? bounds.to,
+    start: hunks[at - 1]?.end ?? bounds.start,
+    end: hunk?.start ?? bounds.end,
+  }));
+}
+
 export function inOrder(hunks: Hunk[]): Hunk[] {
   return hunks.sort((one, other) => one.from - other.from || one.start - other.start);
 }

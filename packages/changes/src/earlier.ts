@@ -1,9 +1,31 @@
+/**
+ * Lines that come back have their old authors. An earlier weave of the file is the precedent that says whose they were:
+ *
+ *     earlier            after a stash      after `git stash pop`
+ *     x    gone: A       x                  x    gone: A
+ *     a    by: A                            a    by: A
+ */
+
 import { diff, type Hunk, match } from "./diff.ts";
-import type { Draft } from "./draft.ts";
+import type { Draft, Edit } from "./draft.ts";
 import { isTelling, withoutCr } from "./likeness.ts";
 import { changedItems, listKeyOf } from "./lists.ts";
 import { authorOfItem, stacksOf } from "./stacks.ts";
-import { type Author, isBase, isVisible, type Line, linesOf, mapRegions, textsOf, type Weave } from "./weave.ts";
+import {
+  type Author,
+  authorsOf,
+  baseOf,
+  currentOf,
+  hasMoved,
+  isBase,
+  isSameVersion,
+  isVisible,
+  type Line,
+  linesOf,
+  mapRegions,
+  textsOf,
+  type Weave,
+} from "./weave.ts";
 
 /** What an earlier weave says about the lines of an edit. */
 export interface Precedent {
@@ -14,9 +36,17 @@ export interface Precedent {
   removers: Map<Line, Author>;
 }
 
+/** The earlier weave that the edit brings back whole, into a file that has no changes. */
+export function asItWas({ weave, next, earlier = [] }: Edit): Weave | undefined {
+  if (earlier.length === 0 || authorsOf(weave).length > 0) return undefined;
+  const base = baseOf(weave);
+  const found = earlier.find((one) => isSameVersion(currentOf(one), next) && isSameVersion(baseOf(one), base));
+  return found && { ...found, path: weave.path };
+}
+
 export function precedentsOf(earlier: readonly Weave[], now: readonly Line[], next: readonly Line[]): Precedent[] {
   return earlier.map(({ runs }) => {
-    const lines = linesOf(runs);
+    const lines = linesOf(runs.filter((run) => !hasMoved(run)));
     const indexOf = new Map(lines.map((line, at) => [line, at]));
     const added = counterparts(next, lines.filter(isVisible)).filter(([, then]) => !isBase(then));
     const beneath = new Map(lines.filter(({ by, gone }) => by && gone).map((line) => [line.by + line.text, line]));

@@ -1,11 +1,15 @@
+export { type Carried, type Conflict, carry, lay, type Meeting } from "./carry.ts";
 export { contains } from "./contains.ts";
 export { diff, type Hunk } from "./diff.ts";
 export type { Edit } from "./draft.ts";
 export type { Mode, Version } from "./encoding.ts";
+export { compose, reassign, settle, split } from "./layers.ts";
+export { type Marking, markersIn } from "./markers.ts";
 export { merge } from "./merge.ts";
-export { carry, rebase, undo } from "./rebase.ts";
+export { rebase, undo } from "./rebase.ts";
 export { type Recorded, record, recordTogether } from "./record.ts";
-export { discard, select } from "./select.ts";
+export { isReformatting } from "./reformatting.ts";
+export { type Dependency, discard, discardTogether, neededBy, needsOf, partial, select, withNeeds } from "./select.ts";
 export { type Share, sharesOf } from "./shares.ts";
 export {
   type Author,
@@ -14,7 +18,7 @@ export {
   currentOf,
   isSameVersion,
   ownerOf,
-  reassign,
+  type Range,
   type Weave,
   weaveOf,
 } from "./weave.ts";

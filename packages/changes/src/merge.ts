@@ -1,20 +1,33 @@
+/**
+ * Moves a weave to a new base. The old base is compared with the new one, and each hunk of that is merged with whatever
+ * the authors have done in the same place. Here the new base has A's line, and has changed `x`:
+ *
+ *     x                     X
+ *     a    by: A            a
+ *     b    by: B            b    by: B
+ */
+
 import { splitAtCounterparts } from "./align.ts";
+import { slide } from "./ambiguity.ts";
 import { hasChange, unitsOf } from "./contains.ts";
+import { closureOf, needsIn } from "./dependencies.ts";
 import { diff, type Hunk, match } from "./diff.ts";
 import { attributeOf, encode, isJson, splitLines, type Version } from "./encoding.ts";
+import { among, keepOnly, settle } from "./layers.ts";
 import { isTelling, withoutCr } from "./likeness.ts";
 import { listKeyOf, memberNameOf, repeatsMember } from "./lists.ts";
-import { dependenciesOf, keepOnly, withNeeded } from "./select.ts";
 import { replay, stacksOf } from "./stacks.ts";
 import {
   type Author,
   authorsIn,
   authorsOf,
+  fieldsOf,
+  hasMoved,
   isBase,
   isVisible,
   type Line,
   linesOf,
-  mapRegions,
+  ownerOf,
   textOf,
   textsOf,
   type Weave,
@@ -27,73 +40,108 @@ export interface Merge {
   /** Those of whose changes the new base has any. */
   committed: Set<Author>;
   conflicts: Set<Author>;
-  /** Those who have added lines just where the new base has added others. The weave has both. */
-  crowded: Set<Author>;
 }
 
+/** One hunk between the two bases, which takes the place of the weave's lines from `first` up to `last`. */
+export interface Piece extends Hunk {
+  first: number;
+  last: number;
+  merged: Line[];
+  committed: Author[];
+  conflicts: Author[];
+  /** Those who have added lines just where the new base has added others. `merged` has both. */
+  crowded: Author[];
+}
+
+/** A merge before its pieces are joined. */
+export interface Pieces {
+  /** The weave's lines, with the changes that the new base has whole made part of the old one. */
+  lines: Line[];
+  contained: Author[];
+  /** The new base's lines. */
+  next: string[];
+  pieces: Piece[];
+}
+
+/** For a base that is expected to have some of the authors' lines, as after a commit. */
 export function merge(weave: Weave, base: Version | undefined): Merge {
+  const parts = piecesOf(weave, base, { isRelated: true });
+  const merged = joined(parts);
+  const conflicts = isMalformed(merged) ? authorsIn(merged) : parts.pieces.flatMap((piece) => piece.conflicts);
+  return {
+    weave: withLines(weave, merged),
+    committed: new Set([...parts.contained, ...parts.pieces.flatMap((piece) => piece.committed)]),
+    conflicts: new Set(conflicts),
+  };
+}
+
+/** With `isRelated`, a line that both sides have added in one place is one line, whatever else they have added there. */
+export function piecesOf(weave: Weave, base: Version | undefined, { isRelated }: { isRelated: boolean }): Pieces {
   const encoded = encode(weave.path, base, weave.whole);
   const contained = authorsContainedIn(encoded, weave);
-  const result: Merge = { weave, committed: new Set(contained), conflicts: new Set(), crowded: new Set() };
-  const lines = mapRegions(linesOf(weave.runs), (region) =>
-    stacksOf(region).flatMap((stack) => commit(stack, contained)),
-  );
-
+  const lines = linesOf((contained.length > 0 ? settle(weave, contained) : weave).runs);
   const positions = lines.flatMap((line, at) => (isBase(line) ? at : []));
   const [old, next] = [textsOf(lines.filter(isBase)), splitLines(encoded)];
-  const parts: Line[][] = [];
-  let done = 0;
-  const hunks = diff(old.map(withoutCr), next.map(withoutCr));
-  for (const hunk of hunks.flatMap((found) => splitAtCounterparts(found, old, next))) {
-    const span = spanOf(hunk, lines, positions, done);
-    const neighbours = [lines[span.first - 1], lines[span.last]];
-    const texts = next.slice(hunk.start, hunk.end);
-    parts.push(lines.slice(done, span.first), mergeHunk(lines.slice(span.first, span.last), texts, neighbours, result));
-    done = span.last;
-  }
-  const merged = [...parts.flat(), ...lines.slice(done)];
-  // Lines that differ in their ends alone have been taken for the same.
-  for (const [at, line] of merged.filter(isBase).entries()) line.text = next[at] ?? "";
 
-  const visible = textsOf(merged.filter(isVisible)).map(attributeOf);
-  const isMalformed =
-    visible.length > 0 && (!visible.includes("file") || (visible.includes("whole") && visible.includes(undefined)));
-  if (isMalformed) for (const author of authorsIn(merged)) result.conflicts.add(author);
-  return { ...result, weave: withLines(weave, merged) };
+  const [oldKeys, nextKeys] = [old.map(withoutCr), next.map(withoutCr)];
+  // Among like lines an insertion is drawn where the authors have one, and a deletion clear of their changes.
+  const costOf = ({ from, to }: Hunk): number => {
+    if (from < to) return lines.slice(positions[from], positions[to - 1]).some(({ by }) => by) ? 1 : 0;
+    return lines[(positions[from] ?? lines.length) - 1]?.by ? 0 : 0.6;
+  };
+  const found = diff(oldKeys, nextKeys);
+  const hunks = isJson(weave.path) ? found : slide(found, oldKeys, nextKeys, costOf);
+
+  const pieces: Piece[] = [];
+  for (const hunk of hunks.flatMap((one) => splitAtCounterparts(one, old, next))) {
+    const { first, last } = spanOf(hunk, lines, positions, pieces.at(-1)?.last ?? 0);
+    const [span, texts] = [lines.slice(first, last), next.slice(hunk.start, hunk.end)];
+    const place = { path: weave.path, span, texts, above: lines[first - 1], below: lines[last], isRelated };
+    pieces.push({ ...hunk, first, last, ...(mergeStack(place) ?? mergeHunk(place)) });
+  }
+  return { lines, contained, next, pieces };
 }
 
-/** Most commits take all of some authors' changes. Finding those first leaves a diff nothing to mistake. */
+export function joined({ lines, next, pieces }: Pieces): Line[] {
+  const merged = [...pieces, undefined].flatMap((piece, at) => [
+    ...lines.slice(pieces[at - 1]?.last ?? 0, piece?.first),
+    ...(piece?.merged ?? []),
+  ]);
+  // Lines that differ in their ends alone have been taken for the same.
+  for (const [at, line] of merged.filter(isBase).entries()) line.text = next[at] ?? "";
+  return merged;
+}
+
+/** Lines with no file to be in, or in a binary one. */
+export function isMalformed(lines: readonly Line[]): boolean {
+  const visible = textsOf(lines.filter(isVisible)).map(attributeOf);
+  return (
+    visible.length > 0 && (!visible.includes("file") || (visible.includes("whole") && visible.includes(undefined)))
+  );
+}
+
+/** Most commits take all of some owners' changes. Finding those first leaves a diff nothing to mistake. */
 function authorsContainedIn(encoded: string, weave: Weave): Author[] {
   const all = authorsOf(weave);
-  const textWith = (authors: Author[]): string => textOf(keepOnly(weave, authors).runs.filter(isVisible));
-  if (all.length === 0 || textWith([]) === encoded) return [];
-  const dependencies = dependenciesOf(weave);
-  const groups = [all, ...all.map((author) => withNeeded(dependencies, [author]))];
+  const textWith = (authors: Author[]): string => textOf(keepOnly(weave, among(authors)).runs.filter(isVisible));
+  if (all.length === 0 || textOf(weave.runs.filter(isBase)) === encoded) return [];
+  if (textOf(weave.runs.filter(isVisible)) === encoded) return all;
+  const needs = needsIn(weave.path, linesOf(weave.runs));
+  const teams = Map.groupBy(all, (author) => fieldsOf(author).branch ?? `\0${ownerOf(author)}`).values();
+  const starts = [...teams.filter((team) => team.length > 1), ...all.map((author) => [author])];
+  const groups = starts.map((authors) => closureOf(needs, authors));
   const exact = groups.find((group) => textWith(group) === encoded);
   if (exact) return exact;
   const target = unitsOf(encoded);
   let found: Author[] = [];
-  for (const group of groups) {
+  let before = unitsOf(textWith([]));
+  for (const group of [all, ...groups]) {
     const more = [...new Set([...found, ...group])];
     if (more.length === found.length) continue;
-    const [before, after] = [unitsOf(textWith(found)), unitsOf(textWith(more))];
-    if (before.join("") !== after.join("") && hasChange([target, before, after])) found = more;
+    const after = unitsOf(textWith(more));
+    if (before.join("") !== after.join("") && hasChange([target, before, after])) [found, before] = [more, after];
   }
   return found;
-}
-
-/** Makes these authors' changes part of the base. */
-function commit(stack: Line[], authors: readonly Author[]): Line[] {
-  const isCommitted = (author: Author | undefined): boolean => author !== undefined && authors.includes(author);
-  const top = stack.at(-1) as Line;
-  if (isCommitted(top.gone)) return [];
-  if (!stack.some(({ by }) => isCommitted(by))) return stack;
-  if (stack.length === 1) return [{ text: top.text, gone: top.gone }];
-  const { text = top.text } = replay(stack, ({ by }) => isCommitted(by), stack.find(isBase)).at(-1) ?? {};
-  const rest = replay(stack, ({ by }) => !isCommitted(by), { text });
-  // The items are the same, and the file's own order of them stands.
-  if (rest.length > 1) (rest.at(-1) as Line).text = top.text;
-  return rest;
 }
 
 /** The hunk's lines of the base, with the added lines among and around them. */
@@ -106,16 +154,25 @@ function spanOf({ from, to }: Hunk, lines: Line[], positions: number[], done: nu
   return { first, last };
 }
 
-function mergeHunk(span: Line[], texts: string[], [above, below]: (Line | undefined)[], result: Merge): Line[] {
-  const restacked = mergeStack(span, texts, result);
-  if (restacked) return restacked;
+/** The weave's lines in one place, and the texts that the new base has there. */
+interface Place {
+  path: string;
+  span: Line[];
+  texts: string[];
+  above?: Line;
+  below?: Line;
+  isRelated: boolean;
+}
 
-  const added = span.filter((line) => !isBase(line));
-  const found = match(textsOf(added).map(withoutCr), texts.map(withoutCr));
-  const isSame = found.length === texts.length || found.some(([, at]) => isTelling(texts[at] ?? ""));
-  const twins = new Map(isSame ? found.map(([one, at]) => [added[one] as Line, at]) : []);
+type Outcome = Pick<Piece, "merged" | "committed" | "conflicts" | "crowded">;
+
+function mergeHunk(place: Place): Outcome {
+  const { path, span, texts, above, below } = place;
+  const added = span.filter((line) => !isBase(line) && !hasMoved(line));
+  const twins = twinsOf(added, place);
   const others = added.filter((line) => !twins.has(line));
   const hasNew = twins.size < texts.length;
+  const addersOf = (lines: Line[]): Author[] => lines.flatMap(({ by, gone }) => (by && !gone ? by : []));
 
   const old = span.filter(isBase);
   const removers = authorsIn(old);
@@ -123,14 +180,11 @@ function mergeHunk(span: Line[], texts: string[], [above, below]: (Line | undefi
   const isInRemoval = old.length === 0 && hasNew && above?.gone !== undefined && above.gone === below?.gone;
   const conflicts = [
     ...removers.filter((author) => hasNew || (texts.length === 0 && others.some(({ by }) => by === author))),
-    ...(hasNew || texts.length === 0 ? authorsIn(inner.filter((line) => !isBase(line) && !twins.has(line))) : []),
+    ...(hasNew || texts.length === 0 ? addersOf(inner.filter((line) => !twins.has(line))) : []),
     ...(isInRemoval && above?.gone ? [above.gone] : []),
   ];
-  for (const author of conflicts) result.conflicts.add(author);
-  for (const author of removers) if (!conflicts.includes(author)) result.committed.add(author);
-  if (old.length === 0 && hasNew && !areOtherMembers(result.weave.path, textsOf(others), texts)) {
-    for (const author of authorsIn(others)) result.crowded.add(author);
-  }
+  const committed = [...removers.filter((author) => !conflicts.includes(author)), ...twins.keys().map(({ by }) => by)];
+  const isCrowded = old.length === 0 && hasNew && !areOtherMembers(path, textsOf(others), texts);
 
   const gone = old.every(({ gone }) => gone) ? (old[0]?.gone ?? (isInRemoval ? above?.gone : undefined)) : undefined;
   const merged: Line[] = [];
@@ -140,31 +194,49 @@ function mergeHunk(span: Line[], texts: string[], [above, below]: (Line | undefi
   };
   const upcoming = [...twins.values(), texts.length];
   let passed = 0;
+  // The new base's lines go first, as in git, unless that would part a replacement from the line above.
+  if (old.length === 0 && twins.size === 0 && !above?.gone) addUpTo(texts.length);
   for (const line of span) {
     if (isBase(line) || twins.has(line)) addUpTo(upcoming[passed] ?? 0);
     if (twins.has(line)) {
-      result.committed.add(line.by as Author);
       merged.push({ text: texts[done++] ?? "", gone: line.gone });
       passed++;
     } else if (!isBase(line)) merged.push(line);
   }
   addUpTo(texts.length);
-  return merged;
+  return { merged, committed: committed as Author[], conflicts, crowded: isCrowded ? addersOf(others) : [] };
+}
+
+/** For each added line that the new base has too, its index in `texts`. */
+function twinsOf(added: readonly Line[], { span, texts, isRelated }: Place): Map<Line, number> {
+  const pairsFor = (lines: readonly Line[]): [Line, number][] =>
+    match(textsOf(lines).map(withoutCr), texts.map(withoutCr)).map(([one, at]) => [lines[one] as Line, at]);
+  const isTold = (pairs: [Line, number][]): boolean => pairs.some(([{ text }]) => isTelling(text));
+  const visible = pairsFor(added.filter(isVisible));
+  const all = added.every(isVisible) || visible.length === texts.length ? visible : pairsFor(added);
+  if (all.length === texts.length) return new Map(all);
+  if (isRelated || span.some(isBase)) return new Map(isTold(all) ? all : []);
+  // Two different functions that end in the same `return` must each keep it, so only a change that is there whole counts.
+  const teams = [added, ...Map.groupBy(added, ({ by }) => by).values()].map((lines) => lines.filter(isVisible));
+  const whole = teams.map(pairsFor).find((pairs, at) => pairs.length === teams[at]?.length && isTold(pairs));
+  return new Map(whole ?? all.filter(([{ text }]) => attributeOf(text)));
 }
 
 /** A list that the new base has changed too takes the authors' items. */
-function mergeStack(span: Line[], [text, ...more]: string[], result: Merge): Line[] | undefined {
+function mergeStack({ span, texts: [text, ...more] }: Place): Outcome | undefined {
   const key = text !== undefined && more.length === 0 ? listKeyOf(text) : undefined;
   if (text === undefined || key === undefined || span.filter(isBase).length !== 1) return undefined;
   const stacks = stacksOf(span);
   const stack = stacks.find(([bottom, next]) => bottom && next && isBase(bottom) && listKeyOf(bottom.text) === key);
   if (!stack) return undefined;
-  const merged = replay(stack, () => true, { text });
-  for (const author of authorsIn(stack)) {
-    if (!authorsIn(merged).includes(author)) result.committed.add(author);
-    else if (repeatsMember(merged.at(-1)?.text ?? "")) result.conflicts.add(author);
-  }
-  return stacks.flatMap((other) => (other === stack ? merged : other));
+  const replayed = replay(stack, () => true, { text });
+  const left = authorsIn(replayed);
+  return {
+    merged: stacks.flatMap((other) => (other === stack ? replayed : other)),
+    committed: authorsIn(stack).filter((author) => !left.includes(author)),
+    conflicts: repeatsMember(replayed.at(-1)?.text ?? "") ? left : [],
+    crowded: [],
+  };
 }
 
 function areOtherMembers(path: string, ours: readonly string[], theirs: readonly string[]): boolean {

@@ -1,9 +1,33 @@
+/**
+ * Lines that one call moves keep their authors. Their old place stays in the weave, so that discarding the mover's change
+ * can put them back. B has moved A's line down:
+ *
+ *     a    by: A          a    by: A, gone: B, moved: A
+ *     x                   x
+ *                         a    by: A, via: B
+ */
+
 import type { Draft, Edit } from "./draft.ts";
 import { attributeOf, encode, splitLines } from "./encoding.ts";
-import { isTelling, withoutCr, withoutStyle } from "./likeness.ts";
+import { isTelling, withoutCr } from "./likeness.ts";
 import { listKeyOf } from "./lists.ts";
 import { stackEndingAt } from "./stacks.ts";
-import { authorsOf, baseOf, currentOf, isBase, type Line, linesOf, type Weave, withLines } from "./weave.ts";
+import {
+  type Author,
+  authorsOf,
+  baseOf,
+  currentOf,
+  fieldsOf,
+  hasMoved,
+  isBase,
+  isOnBranch,
+  isSameOwner,
+  type Line,
+  linesOf,
+  textsOf,
+  type Weave,
+  withLines,
+} from "./weave.ts";
 
 interface Source {
   draft: Draft;
@@ -40,40 +64,105 @@ export function renamesAmong(edits: readonly Edit[]): Map<Edit, Edit> {
 }
 
 /** The old file's weave at the new path, where the file itself and all lines of the old base are the renamer's. */
-export function renamedWeave({ weave, author }: Edit, old: Weave): Weave {
-  const lines = linesOf(old.runs).map((line) => ({
-    ...line,
-    by: attributeOf(line.text) === "file" ? author : (line.by ?? author),
-  }));
-  return withLines({ ...old, path: weave.path }, lines);
+export function renamedWeave(edit: Edit, old: Weave): Weave {
+  const lines = linesOf(old.runs).flatMap((line): Line[] => {
+    if (hasMoved(line) || (line.gone && !followsMove(edit, line.gone))) return [];
+    const isOthers = followsMove(edit, line.by) && attributeOf(line.text) !== "file";
+    return [{ ...line, by: isOthers ? line.by : edit.author, via: moverOf(edit), moved: undefined }];
+  });
+  return withLines({ ...old, path: edit.weave.path }, lines);
+}
+
+/** Others' changes in a file that has been renamed are not deleted with it. */
+export function leaveRenamed({ edit, lines, cut }: Draft): void {
+  for (const line of lines) {
+    const former = cut.has(line) ? line.by : line.gone;
+    if (!hasMoved(line) && followsMove(edit, former) && (isBase(line) || followsMove(edit, line.by))) {
+      leave(edit, line, former);
+    }
+  }
+  cut.clear();
 }
 
 /** Lines that one hunk removes and another adds, in any of the files, keep their authors. */
 export function followMoves(drafts: readonly Draft[]): void {
-  if (!drafts.some(({ cut }) => [...cut].some(({ by }) => by))) return;
+  if (!drafts.some(({ edit, cut }) => [...cut].some(({ by }) => followsMove(edit, by)))) return;
+  const changesOf = ({ replacements }: Draft) => replacements.filter(({ reformats }) => !reformats);
   const sources = drafts.flatMap((draft) =>
-    draft.replacements.flatMap(({ cut: block }) => block.map((_, at): Source => ({ draft, block, at }))),
+    changesOf(draft).flatMap(({ cut: block }) => block.map((_, at): Source => ({ draft, block, at }))),
   );
-  const index = Map.groupBy(sources, ({ block, at }) => withoutStyle(block[at]?.text ?? ""));
+  const index = Map.groupBy(sources, ({ block, at }) => withoutCr(block[at]?.text ?? ""));
   for (const draft of drafts) {
-    for (const { added } of draft.replacements) {
+    for (const { added } of changesOf(draft)) {
+      const telling = textsOf(added).filter(isTelling).length;
       added.forEach((line, at) => {
         if (!draft.fresh.has(line) || !isTelling(line.text) || (attributeOf(line.text) ?? "whole") !== "whole") return;
-        const candidates = index.get(withoutStyle(line.text))?.slice(0, MOST_CANDIDATES) ?? [];
+        const candidates = index.get(withoutCr(line.text))?.slice(0, MOST_CANDIDATES) ?? [];
         const blocks = candidates.map((source) => ({
           source,
           pairs: blockAround(source, { draft, block: added, at }),
         }));
         const [longest] = blocks.sort((one, other) => other.pairs.length - one.pairs.length);
-        if (longest) move(longest.source.draft, draft, longest.pairs);
+        // One `return None` among the new lines of an edit is the editor's own, though the edit deletes another.
+        const least = draft.edit.how === "edit" ? Math.min(2, telling) : 1;
+        const found = longest?.pairs.filter(([{ text }]) => isTelling(text)).length ?? 0;
+        if (longest && found >= least) move(longest.source.draft, draft, longest.pairs);
       });
     }
   }
 }
 
+/**
+ * Puts back what these changes have moved. If any of it has been changed since, or its other place is not among these
+ * weaves, all of it stays where it is, since it would otherwise be lost or doubled.
+ */
+export function moveBack(weaves: readonly Weave[], isGoing: (author: Author | undefined) => boolean): Weave[] {
+  const isPlaced = (line: Line): boolean => isGoing(line.via);
+  const isLeft = (line: Line): boolean => line.moved !== undefined && isGoing(line.gone);
+  const files = weaves.map(({ runs }) =>
+    runs.some((run) => isPlaced(run) || isLeft(run)) ? linesOf(runs) : undefined,
+  );
+  const all = files.flatMap((lines) => lines ?? []).filter(({ by, text }) => by && !isGoing(by) && !attributeOf(text));
+  const keyOf = ({ by, text }: Line, remover: Author | undefined): string =>
+    [by, remover === by || isGoing(remover) ? "" : remover, withoutCr(text)].join("\n");
+  const left = all.flatMap((line) => (isLeft(line) && !isPlaced(line) ? keyOf(line, line.moved) : []));
+  const placed = all.flatMap((line) => (isPlaced(line) && !isLeft(line) ? keyOf(line, line.gone) : []));
+  const isWhole = left.sort().join() === placed.sort().join();
+
+  return weaves.map((weave, at) => {
+    const lines = files[at];
+    if (!lines || !isWhole) return weave;
+    const back = (line: Line): Line => ({
+      ...line,
+      gone: line.moved === line.by ? undefined : line.moved,
+      moved: undefined,
+    });
+    return withLines(
+      weave,
+      lines.flatMap((line) => (isPlaced(line) ? [] : isLeft(line) ? back(line) : line)),
+    );
+  });
+}
+
+/** An owner who moves its own earlier lines makes a new change, and so does anyone who moves a branch's. */
+function followsMove({ author: editor }: Edit, author: Author | undefined): boolean {
+  if (author === undefined || author === editor || isOnBranch(author) || isOnBranch(editor)) return false;
+  return !isSameOwner(author, editor) || [author, editor].some((one) => fieldsOf(one).doubt);
+}
+
+/** What a person's editor, a formatter or git has moved is not moved back. */
+function moverOf({ author, how }: Edit): Author | undefined {
+  return how === "edit" || how === "overwrite" ? author : undefined;
+}
+
+/** `former` is who had removed the line or, if nobody had, its author. */
+function leave(edit: Edit, line: Line, former: Author | undefined): void {
+  const mover = moverOf(edit);
+  Object.assign(line, mover ? { gone: mover, moved: former } : { gone: line.by ?? edit.author });
+}
+
 function blockAround(source: Source, target: Source): [Line, Line][] {
-  const { reformatted, edit } = target.draft;
-  const keyOf = reformatted ? withoutStyle : edit.how === "edit" ? (text: string) => text : withoutCr;
+  const keyOf = target.draft.edit.how === "edit" ? (text: string) => text : withoutCr;
   const pairAt = (offset: number): [Line, Line] | undefined => {
     const [old, next] = [source.block[source.at + offset], target.block[target.at + offset]];
     if (!old || !next || !source.draft.cut.has(old) || !target.draft.fresh.has(next)) return undefined;
@@ -89,20 +178,22 @@ function blockAround(source: Source, target: Source): [Line, Line][] {
 }
 
 function move(from: Draft, to: Draft, pairs: readonly [Line, Line][]): void {
-  if (pairs.every(([old]) => !old.by)) return;
-  const { author } = to.edit;
-  const hasBaseLines = pairs.some(([old]) => !old.by);
-  if (hasBaseLines) moveHiddenLines(from, to, pairs);
-  for (const [old, next] of pairs) {
-    if (old.by) Object.assign(next, { by: old.by, within: old.within ?? (hasBaseLines ? author : next.within) });
+  const { edit } = to;
+  const others = pairs.filter(([old]) => followsMove(from.edit, old.by));
+  const hasOwnLines = others.length < pairs.length;
+  if (hasOwnLines && others.length > 0) moveHiddenLines(from, to, pairs);
+  for (const [old, next] of others.length > 0 ? pairs : []) {
     from.cut.delete(old);
     to.fresh.delete(next);
   }
-  for (const [old, next] of pairs.filter(([old]) => old.by)) {
+  const via = moverOf(from.edit);
+  for (const [old, next] of others) {
+    Object.assign(next, { by: old.by, within: hasOwnLines ? edit.author : (next.within ?? old.within), via });
     const stack = listKeyOf(old.text) ? stackEndingAt(from.lines, from.lines.indexOf(old)) : [];
-    const beneath = stack.filter((line) => line !== old && line.by);
-    if (beneath.length > 0) to.lines.splice(to.lines.indexOf(next), 0, ...beneath.map((line) => ({ ...line })));
-    for (const line of [...beneath, old]) line.gone = line.by;
+    const beneath = stack.filter((line) => line !== old && followsMove(from.edit, line.by));
+    if (beneath.length > 0) to.lines.splice(to.lines.indexOf(next), 0, ...beneath.map((line) => ({ ...line, via })));
+    for (const line of beneath) leave(from.edit, line, line.gone);
+    leave(from.edit, old, old.by);
   }
 }
 
@@ -116,12 +207,12 @@ function moveHiddenLines(from: Draft, to: Draft, pairs: readonly [Line, Line][])
     const at = indexOf.get(old) ?? 0;
     let first = above === undefined ? at : above + 1;
     while (above === undefined && old.by && from.lines[first - 1]?.gone === old.by) first--;
-    const hidden = from.lines.slice(first, at).filter((line) => isBase(line) && line.gone && line.gone !== author);
+    const hidden = from.lines.slice(first, at).filter((line) => isBase(line) && followsMove(from.edit, line.gone));
     hiddenBefore.set(
       next,
-      hidden.map((line) => ({ ...line, by: author })),
+      hidden.map(({ text, gone }) => ({ text, by: author, gone })),
     );
-    for (const line of hidden) line.gone = author;
+    for (const line of hidden) leave(from.edit, line, line.gone);
     above = at;
   }
   to.lines = to.lines.flatMap((line) => [...(hiddenBefore.get(line) ?? []), line]);

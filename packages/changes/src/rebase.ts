@@ -1,18 +1,22 @@
-import { match } from "./diff.ts";
-import type { Version } from "./encoding.ts";
+import { correctionsIn } from "./align.ts";
+import { carry, SOMEONE } from "./carry.ts";
+import { diff, match } from "./diff.ts";
+import { attributeOf, decode, type Version } from "./encoding.ts";
+import { reassign } from "./layers.ts";
 import { merge } from "./merge.ts";
 import { record } from "./record.ts";
 import {
   type Author,
-  authorsIn,
   authorsOf,
   baseOf,
   clearIfUnchanged,
   currentOf,
+  isBase,
   isSameVersion,
   isVisible,
+  type Line,
   linesOf,
-  reassign,
+  textOf,
   textsOf,
   type Weave,
   weaveOf,
@@ -26,9 +30,6 @@ interface Move {
   earlier?: readonly Weave[];
 }
 
-/** Stands in for an author until the real one is known. */
-const SOMEONE = "\0";
-
 /** HEAD has moved to `base`, and the file is now `working`. */
 export function rebase(
   weave: Weave,
@@ -39,7 +40,8 @@ export function rebase(
   const tidied = record({ weave, next: working, author, how: "overwrite" });
   const start = tidied.reformatted ? tidied.weave : weave;
   const merged = merge(start, base);
-  const result = record({ weave: merged.weave, next: working, author, how: "overwrite", earlier: [start, ...earlier] });
+  const moved = isSameVersion(baseOf(weave), base) ? merged.weave : clearIfUnchanged(merged.weave);
+  const result = record({ weave: moved, next: working, author, how: "wipe", earlier: [start, ...earlier] });
 
   const left = authorsOf(result.weave);
   const vanished = result.reformatted ? [] : authorsOf(merged.weave).filter((other) => !left.includes(other));
@@ -52,37 +54,60 @@ export function rebase(
   };
 }
 
-/** Merges everyone's changes onto a new base. */
-export function carry(weave: Weave, base: Version | undefined): { weave: Weave } | { conflicts: Author[] } {
-  const merged = merge(weave, base);
-  const conflicts = [...merged.conflicts.union(merged.crowded)];
-  return conflicts.length > 0 ? { conflicts } : { weave: clearIfUnchanged(merged.weave) };
+interface Undoing {
+  /** Lines that have been added just where the step's come back are a conflict. Otherwise both stay. */
+  apart?: boolean;
+  /** What the step itself wrote stays too, where it can, as for an editor's save of an old buffer with a new line. */
+  keep?: boolean;
 }
 
-/**
- * Takes back the step from `before` to `after`, and keeps what has been written since. Where lines have been added just
- * where the step's come back, both stay, unless `apart` makes that a conflict.
- */
+/** Takes back the step from `before` to `after`, and keeps what has been written since. */
 export function undo(
   weave: Weave,
   { before, after }: { before: Weave; after: Weave },
-  { apart = false } = {},
+  { apart = false, keep = false }: Undoing = {},
 ): { weave: Weave } | { conflicts: Author[] } {
+  if (keep) {
+    const both = undo(weave, { before, after: withoutWritten(before, after) }, { apart });
+    if ("weave" in both) return both;
+  }
   const isOnSameBase = isSameVersion(baseOf(weave), baseOf(before));
-  if (isOnSameBase && isSameVersion(currentOf(weave), currentOf(after))) return { weave: before };
+  if (isOnSameBase && isSameVersion(currentOf(weave), currentOf(after))) {
+    return { weave: before };
+  }
 
   // If HEAD moved in the step, what came with it is not to be taken back.
-  const moved = merge(before, baseOf(after));
-  const target = isSameVersion(baseOf(before), baseOf(after)) ? before : moved.weave;
+  const target = isSameVersion(baseOf(before), baseOf(after)) ? before : merge(before, baseOf(after)).weave;
   const start = weaveOf(weave.path, currentOf(after), weave);
   const since = record({ weave: start, next: currentOf(weave), author: SOMEONE, how: "edit" }).weave;
-  const merged = merge(since, currentOf(target));
-  if (merged.conflicts.size > 0 || (apart && merged.crowded.size > 0)) return { conflicts: authorsSince(weave, after) };
+  const merged = carry(since, currentOf(target));
+  if (merged.conflicts.length > 0 || (apart && merged.bothKept.length > 0)) {
+    return { conflicts: authorsSince(weave, after) };
+  }
 
   const next = currentOf(merged.weave);
-  const undone = record({ weave, next, author: SOMEONE, how: "overwrite", earlier: [target, weave] }).weave;
+  const undone = record({ weave, next, author: SOMEONE, how: "wipe", earlier: [target, weave] }).weave;
   const [heir = SOMEONE] = [...authorsSince(before, after), ...authorsOf(after), ...authorsOf(weave)];
   return { weave: reassign(undone, (author) => (author === SOMEONE ? heir : author)) };
+}
+
+/** The file after a step, if the step had only removed authors' lines and put back those that they had deleted. */
+function withoutWritten(before: Weave, after: Weave): Weave {
+  const [old = [], next = []] = [before, after].map(({ runs }) => linesOf(runs).filter(isVisible));
+  const [oldTexts, nextTexts] = [textsOf(old), textsOf(next)];
+  const parts: Line[][] = [];
+  let done = 0;
+  for (const hunk of diff(oldTexts, nextTexts)) {
+    const cut = old.slice(hunk.from, hunk.to);
+    const corrected = correctionsIn(hunk, oldTexts, nextTexts).flatMap(({ from, start }) =>
+      next[start]?.by !== undefined && next[start].by === old[from]?.by ? old[from] : [],
+    );
+    const stays = (line: Line): boolean => isBase(line) || corrected.includes(line) || !!attributeOf(line.text);
+    parts.push(old.slice(done, hunk.from), cut.filter(stays), next.slice(hunk.start, hunk.end).filter(isBase));
+    done = hunk.to;
+  }
+  const version = after.runs.some(isVisible) ? decode(textOf([...parts.flat(), ...old.slice(done)])) : undefined;
+  return record({ weave: after, next: version, author: SOMEONE, how: "wipe", earlier: [before] }).weave;
 }
 
 /** Those who have changes in one weave that the other lacks. */
@@ -92,5 +117,5 @@ function authorsSince(weave: Weave, other: Weave): Author[] {
     textsOf(all).map((text, at) => `${all[at] && isVisible(all[at])}${text}`),
   );
   const same = new Set(match(keys, otherKeys).map(([at]) => at));
-  return authorsIn(lines.filter((_, at) => !same.has(at)));
+  return [...new Set(lines.flatMap(({ by, gone }, at) => (same.has(at) ? [] : (gone ?? by ?? []))))];
 }

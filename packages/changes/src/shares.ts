@@ -2,7 +2,18 @@ import { attributeOf, heightOf, splitLines, unwrap } from "./encoding.ts";
 import { withoutStyle } from "./likeness.ts";
 import { changedItems } from "./lists.ts";
 import { stacksOf } from "./stacks.ts";
-import { type Author, authorsOf, isIntact, isVisible, type Line, linesOf, type Weave } from "./weave.ts";
+import {
+  type Author,
+  addRange,
+  authorsIn,
+  hasMoved,
+  isIntact,
+  isVisible,
+  type Line,
+  linesOf,
+  type Range,
+  type Weave,
+} from "./weave.ts";
 
 /** One author's part in a file. */
 export interface Share {
@@ -11,20 +22,22 @@ export interface Share {
   added: number;
   removed: number;
   /** Its lines in the current file, counted from 1, with both ends included. */
-  lines: [number, number][];
+  lines: Range[];
   /** The lines of the current file before which it has removed some. */
   removedAt: number[];
   file?: "created" | "deleted" | "mode" | "whole";
 }
 
+/** A change that has only moved others' lines has no share. */
 export function sharesOf(weave: Weave): Share[] {
+  const runs = weave.runs.filter((run) => !hasMoved(run)).map(({ text, by, gone }) => ({ text, by, gone }));
   const shares = new Map(
-    authorsOf(weave).map((author): [Author | undefined, Share] => [
+    authorsIn(runs).map((author): [Author | undefined, Share] => [
       author,
       { author, added: 0, removed: 0, lines: [], removedAt: [] },
     ]),
   );
-  const stacks = stacksOf(weave.runs.flatMap((run) => (isIntact(run) ? run : linesOf([run]))));
+  const stacks = stacksOf(runs.flatMap((run) => (isIntact(run) ? run : linesOf([run]))));
   let line = 1;
   for (const [at, stack] of stacks.entries()) {
     const top = stack.at(-1) as Line;
@@ -38,7 +51,7 @@ export function sharesOf(weave: Weave): Share[] {
     else {
       const adder = shares.get(top.by);
       if (adder) adder.added += height;
-      if (adder && isVisible(top) && height > 0) addRange(adder, line, line + height - 1);
+      if (adder && isVisible(top) && height > 0) addRange(adder.lines, line, line + height - 1);
     }
     const remover = shares.get(top.gone);
     if (remover) remover.removed += height;
@@ -79,13 +92,8 @@ function countItems(stack: readonly Line[], line: number, shares: Map<Author | u
     share.added += Math.max(added.length, next.length === 1 ? 1 : 0);
     share.removed += Math.max(old.filter((row) => !next.includes(row)).length, old.length === 1 ? 1 : 0);
     current.forEach((row, at) => {
-      if (current.length === 1 || added.includes(row) || items.includes(row)) addRange(share, line + at, line + at);
+      if (current.length === 1 || added.includes(row) || items.includes(row))
+        addRange(share.lines, line + at, line + at);
     });
   });
-}
-
-function addRange({ lines }: Share, first: number, last: number): void {
-  const previous = lines.at(-1);
-  if (previous && first <= previous[1] + 1) previous[1] = Math.max(previous[1], last);
-  else lines.push([first, last]);
 }

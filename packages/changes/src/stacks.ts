@@ -1,13 +1,19 @@
 /**
  * When several authors change one list, its versions lie in the weave one after another, each removed by the author of
  * the next. Such a stack can be replayed in any order and with any author left out, item by item.
+ *
+ *     import { a } from "m";          gone: A
+ *     import { a, b } from "m";       by: A, gone: B
+ *     import { a, b, c } from "m";    by: B
+ *
+ * Without A, that is `import { a, c } from "m";`.
  */
 
 import { changedItems, itemsOf, listKeyOf, mergeLists } from "./lists.ts";
-import type { Author, Line } from "./weave.ts";
+import { type Author, hasMoved, type Line } from "./weave.ts";
 
 export function isStackedOn(line: Line | undefined, below: Line | undefined): boolean {
-  if (line?.by === undefined || below?.gone !== line.by) return false;
+  if (line?.by === undefined || below?.gone !== line.by || hasMoved(below) || hasMoved(line)) return false;
   const key = listKeyOf(line.text);
   return key !== undefined && key === listKeyOf(below.text);
 }
@@ -60,4 +66,13 @@ export function replay(stack: readonly Line[], isChosen: (line: Line) => boolean
 export function replayWithout(stack: readonly Line[], isDropped: (author: Author) => boolean): Line[] {
   const bottom = stack.find(({ by }) => by === undefined);
   return replay(stack, ({ by }) => by !== undefined && !isDropped(by), bottom);
+}
+
+/** An author none of whose items are left in a list has no part in it. */
+export function withoutIdle(stack: Line[], authors: readonly Author[]): Line[] {
+  return authors.reduce((versions, author) => {
+    if (!versions.some(({ by }) => by === author)) return versions;
+    const without = replayWithout(versions, (other) => other === author);
+    return without.at(-1)?.text === versions.at(-1)?.text ? without : versions;
+  }, stack);
 }

@@ -1,12 +1,55 @@
-import { decode, encode, sizeOfContent, splitLines, type Version } from "./encoding.ts";
+/**
+ * A weave is a file's base with every uncommitted change woven in. A has replaced `b`, and B has added `e`:
+ *
+ *     a
+ *     b    gone: A
+ *     B    by: A
+ *     c
+ *     e    by: B
+ *
+ * The lines that nobody added are the base, and those that nobody removed are the working file.
+ */
 
-/** One change: its owner and then, after a NUL, whatever tells that owner's changes apart, such as the turn. */
+import { attributeOf, decode, encode, heightOf, sizeOfContent, splitLines, type Version } from "./encoding.ts";
+
+/** One change: its owner and then, after a NUL, JSON that tells that owner's changes apart. */
 export type Author = string;
+
+/** The fields of a change that matter to a weave. */
+interface Fields {
+  /** Later turns sort later. */
+  turn?: string;
+  /** The change is in a commit of this branch, so no edit can alter it. An edit can only be laid over it. */
+  branch?: string;
+  /** Its owner may not be the one who made it. */
+  doubt?: unknown;
+  /** It holds conflict markers. */
+  conflict?: true;
+}
 
 /** The session or person that a change belongs to. */
 export function ownerOf(author: Author): string {
   const end = author.indexOf("\0");
   return end < 0 ? author : author.slice(0, end);
+}
+
+export function isSameOwner(one: Author | undefined, other: Author | undefined): boolean {
+  return one !== undefined && other !== undefined && (one === other || ownerOf(one) === ownerOf(other));
+}
+
+/** These are asked for line by line. */
+const parsedFields = new Map<Author, Fields>();
+
+export function fieldsOf(author: Author | undefined): Fields {
+  const start = author?.indexOf("\0{") ?? -1;
+  if (!author || start < 0) return {};
+  const fields: Fields = parsedFields.get(author) ?? JSON.parse(author.slice(start + 1));
+  parsedFields.set(author, fields);
+  return fields;
+}
+
+export function isOnBranch(author: Author | undefined): boolean {
+  return fieldsOf(author).branch !== undefined;
 }
 
 /** One encoded line or, in a stored weave, a run of lines that differ in nothing but their text. */
@@ -16,8 +59,12 @@ export interface Line {
   by?: Author;
   /** Who removed it. It is then hidden, and lies before whatever has replaced it. */
   gone?: Author;
-  /** It was put inside a run of this author's lines, and makes no sense without them. */
+  /** It was put inside a run of this author's lines, or it puts back the hidden line above, which this one removed. */
   within?: Author;
+  /** Who moved it here from another place. */
+  via?: Author;
+  /** Its remover has only moved it. This is who had removed it before that or, if nobody had, its own author. */
+  moved?: Author;
 }
 
 /** The lines of a file's base and all lines added since, in one order. Plain JSON, and never changed in place. */
@@ -44,21 +91,13 @@ export function authorsOf(weave: Weave): Author[] {
   return authorsIn(weave.runs);
 }
 
-export function reassign(weave: Weave, heirOf: (author: Author) => Author): Weave {
-  const runs = weave.runs.map(({ text, by, gone, within }) => ({
-    text,
-    by: by && heirOf(by),
-    gone: gone && heirOf(gone),
-    within: within && heirOf(within),
-  }));
-  return withLines(weave, runs);
-}
-
 export function authorsIn(lines: readonly Line[]): Author[] {
   const authors = new Set<Author>();
-  for (const { by, gone } of lines) {
-    if (by) authors.add(by);
+  for (const line of lines) {
+    const { by, gone, via } = line;
+    if (by && !hasMoved(line)) authors.add(by);
     if (gone) authors.add(gone);
+    if (via) authors.add(via);
   }
   return [...authors];
 }
@@ -69,6 +108,11 @@ export function isBase(line: Line): boolean {
 
 export function isVisible(line: Line): boolean {
   return line.gone === undefined;
+}
+
+/** An added line's old place, which is kept only so that the move can be discarded. */
+export function hasMoved(line: Line): boolean {
+  return line.moved !== undefined && line.by !== undefined;
 }
 
 export function isIntact(line: Line): boolean {
@@ -86,8 +130,8 @@ export function textOf(lines: readonly Line[]): string {
 /** Copies, which the caller may change. */
 export function linesOf(runs: readonly Line[]): Line[] {
   const lines: Line[] = [];
-  for (const { text: run, by, gone, within } of runs) {
-    for (const text of splitLines(run)) lines.push({ text, by, gone, within });
+  for (const { text: run, by, gone, within, via, moved } of runs) {
+    for (const text of splitLines(run)) lines.push({ text, by, gone, within, via, moved });
   }
   return lines;
 }
@@ -99,9 +143,15 @@ export function withLines(weave: Weave, lines: readonly Line[]): Weave {
     const { text, by, gone } = line;
     if (text === "" || (by !== undefined && by === gone)) continue;
     const within = by && line.within !== by ? line.within : undefined;
+    const via = by && line.via !== by ? line.via : undefined;
+    const moved = gone && line.moved !== gone ? line.moved : undefined;
     const last = runs.at(-1);
-    if (last && last.by === by && last.gone === gone && last.within === within) last.text += text;
-    else runs.push({ text, ...(by && { by }), ...(gone && { gone }), ...(within && { within }) });
+    const isAlike = last && last.by === by && last.gone === gone && last.within === within;
+    if (isAlike && last.via === via && last.moved === moved) last.text += text;
+    else {
+      const marks = { ...(within && { within }), ...(via && { via }), ...(moved && { moved }) };
+      runs.push({ text, ...(by && { by }), ...(gone && { gone }), ...marks });
+    }
   }
   return { ...weave, runs };
 }
@@ -128,11 +178,41 @@ export function isSameVersion(one: Version | undefined, other: Version | undefin
   return one?.text === other?.text && one?.mode === other?.mode;
 }
 
-/** A file that is as its base has no authors, however it got there. */
-export function clearIfUnchanged(weave: Weave): Weave {
+/** Whether the changes, if there are any, cancel out. */
+export function isUnchanged(weave: Weave): boolean {
   const added = textOf(weave.runs.filter((run) => !isBase(run) && isVisible(run)));
   const removed = textOf(weave.runs.filter((run) => isBase(run) && !isVisible(run)));
-  if (sizeOfContent(added) !== sizeOfContent(removed)) return weave;
-  const base = baseOf(weave);
-  return isSameVersion(base, currentOf(weave)) ? weaveOf(weave.path, base, weave) : weave;
+  return sizeOfContent(added) === sizeOfContent(removed) && isSameVersion(baseOf(weave), currentOf(weave));
+}
+
+export function clearIfUnchanged(weave: Weave): Weave {
+  return isUnchanged(weave) ? weaveOf(weave.path, baseOf(weave), weave) : weave;
+}
+
+/** Lines of a file, counted from 1, with both ends included. */
+export type Range = [first: number, last: number];
+
+/** Where some of the lines are in the current file. A hidden line counts as the one that now stands in its place. */
+export function rangesOf(lines: readonly Line[], isWanted: (line: Line) => boolean): Range[] {
+  const visible = lines.filter(isVisible);
+  const total = heightOf(textOf(visible));
+  const ranges: Range[] = [];
+  let next = 1;
+  let passed = 0;
+  for (const line of lines) {
+    const height = isVisible(line) ? heightOf(line.text, visible[++passed]?.text) : 0;
+    if (isWanted(line) && !attributeOf(line.text) && total > 0) {
+      const first = Math.min(next, total);
+      addRange(ranges, first, Math.max(first, next + height - 1));
+    }
+    next += height;
+  }
+  return ranges;
+}
+
+/** Joins the range to the last one, if they touch. */
+export function addRange(ranges: Range[], first: number, last: number): void {
+  const previous = ranges.at(-1);
+  if (previous && first <= previous[1] + 1) previous[1] = Math.max(previous[1], last);
+  else ranges.push([first, last]);
 }

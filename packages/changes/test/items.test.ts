@@ -118,7 +118,7 @@ test("other lines are never merged by words", () => {
 
 test("a file that parses whole must parse in part", () => {
   const { weave } = play("a.ts", "run();\n", ["A", "if (a) {\nrun();\n"], ["B", "if (a) {\nrun();\n}\n"]);
-  expect([alone(weave, "B"), without(weave, "B")]).toEqual([{ needs: ["A"] }, { neededBy: ["A"] }]);
+  expect([alone(weave, "B"), alone(weave, "A")]).toEqual([{ needs: ["A"] }, { needs: ["B"] }]);
 });
 
 test("keys come apart in a lock file, whose objects all look alike", () => {

@@ -47,13 +47,13 @@ test.each([
   ["has one author's work and more", "p x q r s b u", `${WORKING} u`],
   ["changes the same line", "p u q r s", ["A"]],
   ["deletes a changed line", "p q r s", ["A"]],
-  ["inserts at the same place", "p x q r s u", ["B"]],
+  ["inserts at the same place", "p x q r s u", "p a1 q a2 r s u b"],
   ["deletes around an insertion", "p x s", ["A"]],
   ["deletes the file", undefined, ["A", "B"]],
 ])("upstream %s", (_, base, expected) => {
   const carried = carry(weave, version(base));
-  if (Array.isArray(expected)) expect(carried).toEqual({ conflicts: expected });
-  else expect(currentOf(carried.weave)).toEqual(version(expected));
+  if (Array.isArray(expected)) expect(carried.conflicts.flatMap(({ authors }) => authors)).toEqual(expected);
+  else expect([carried.conflicts, currentOf(carried.weave)]).toEqual([[], version(expected)]);
 });
 
 test("undoing an overwrite removes what it wrote, and keeps what came later", () => {

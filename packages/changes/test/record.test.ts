@@ -1,5 +1,15 @@
 import { describe, expect, test } from "bun:test";
-import { authorsOf, currentOf, reassign, record, recordTogether, select, sharesOf, weaveOf } from "../src/index.ts";
+import {
+  authorsOf,
+  currentOf,
+  reassign,
+  record,
+  recordTogether,
+  select,
+  settle,
+  sharesOf,
+  weaveOf,
+} from "../src/index.ts";
 import { alone, file, lines, play, without } from "./support.ts";
 
 const playLines = (base, ...steps) =>
@@ -24,12 +34,23 @@ describe("what B's step does to A's", () => {
     ["deletes a line that is like one of A's", "p @ q", "p @ a @ q", "p @ a", "edit", {}, "p @ a @ q", "p"],
     ["inserts inside a run", "p q", "p a1 a2 q", "p a1 b a2 q", "edit", {}, "p a1 a2 q", needsA],
     ["rewrites", "p x q", "p a q", "p b q", "edit", { rewritten: ["A"] }, "p a q", needsA],
-    ["deletes in view", "p q", "p a q", "b p q", "edit", { removed: ["A"] }, "p a q", needsA],
+    ["deletes in view", "p q", "p a q", "b p q", "edit", { removed: ["A"] }, "p a q", "b p q"],
     ["drops unseen", "p q", "p a q", "b p q", "overwrite", { removed: ["A"] }, "p q", "b p q"],
     ["drops a replacement unseen", "p x q", "p a q", "p q", "overwrite", { removed: ["A"] }, "p x q", "p q"],
-    ["puts back a deleted line", "p x q", "p q", "p x q b", "edit", { removed: ["A"] }, "p x q", "p x q b"],
-    ["takes back half of a change", "x y", "a1 a2", "a1 y", "edit", { removed: ["A"] }, "a1 y", "x y"],
-    ["reverts the file", "p q", "p a q", "p q", "edit", { removed: ["A"] }, "p q", "p q"],
+    ["puts back a deleted line", "p x q", "p q", "p x q b", "edit", { removed: ["A"] }, "p q", "p x q b"],
+    [
+      "writes a deleted line back unseen",
+      "p x q",
+      "p q",
+      "p x q b",
+      "overwrite",
+      { removed: ["A"] },
+      "p x q",
+      "p x q b",
+    ],
+    ["takes back half of a change", "x y", "a1 a2", "a1 y", "overwrite", { removed: ["A"] }, "a1 y", "x y"],
+    ["reverts the file unseen", "p q", "p a q", "p q", "overwrite", { removed: ["A"] }, "p q", "p q"],
+    ["reverts the file in view", "p q", "p a q", "p q", "edit", { removed: ["A"] }, "p a q", "p q"],
     ["moves a block", "p q r s", "a1 a2 p q r s", "p q r s a1 a2", "edit", {}, "p q r s a1 a2", "p q r s"],
     ["corrects a line and adds one", "p", "p a=1", "p a=2 new", "correct", { rewritten: ["A"] }, "p a=2", "p new"],
   ])("B %s", (_, base, first, second, how, harm, ofA, ofB) => {
@@ -131,7 +152,7 @@ describe("reformatting", () => {
     ["line ends", "a.py", "f(x)\n", "f(x)\r\n", "overwrite", true],
     ["wrapping within brackets", "a.py", "f(x, y)\n", "f(\n    x,\n    y,\n)\n", "overwrite", true],
     ["a formatter's brackets", "a.ts", "f(x => x)\n", "f((x) => x);\n", "format", true],
-    ["a script's brackets", "a.ts", "f(x => x)\n", "f((x) => x);\n", "overwrite", false],
+    ["a script's brackets", "a.ts", "f(x => x)\n", "f((x) => x);\n", "overwrite", true],
     ["indentation with meaning", "a.py", "f(x)\n", "    f(x)\n", "overwrite", false],
     ["an edit tool's semicolon", "a.ts", "f(x)\n", "f(x);\n", "edit", false],
   ])("%s", (_, path, before, after, how, reformatted) => {
@@ -175,7 +196,11 @@ describe("several files in one call", () => {
   test("a block keeps its author in another file", () => {
     const { weave } = playLines("p", ["A", "p a1 _ a2"]);
     const [source, target] = recordTogether([edit(weave, "p"), edit(weaveOf("b.txt", file("q\n")), "q a1 _ a2")]);
-    expect([source.removed, authorsOf(source.weave), authorsOf(target.weave)]).toEqual([[], [], ["A"]]);
+    expect([source.removed, sharesOf(source.weave), sharesOf(target.weave).map(({ author }) => author)]).toEqual([
+      [],
+      [],
+      ["A"],
+    ]);
   });
 });
 
@@ -188,7 +213,8 @@ test("an heir takes over lines, and its own rewrite of them leaves nothing benea
 test("lines that are put back undo their deletion, even where they could be drawn beside it", () => {
   const base = lines("top _ one end _ two end");
   const { weave, removed } = play("a.txt", base, ["A", lines("top _ two end")], ["B", `${base}more\n`]);
-  expect([removed, authorsOf(weave)]).toEqual([["A"], ["B"]]);
+  expect([removed, alone(weave, "B"), without(weave, "A")]).toEqual([["A"], `${base}more\n`, `${base}more\n`]);
+  expect(authorsOf(settle(weave, ["B"]))).toEqual([]);
 });
 
 test.each([

@@ -261,7 +261,7 @@ export function bodySchema() {
       head: v.optional(text),
       repository: v.optional(text),
       change: text,
-      how: v.picklist(["edit", "overwrite", "correct", "format"]),
+      how: v.picklist(["edit", "overwrite", "correct", "format", "wipe"]),
       files: v.array(v.tuple([text, text])),
     }),
     /** Whose a change is that only the index has. With no `by`, there is none any longer. */

@@ -58,8 +58,8 @@ export function planPull(
     const target = (renamedTo && currentOf(weave) && !isChanged(renamedTo) && incoming.get(renamedTo)) || change;
     const start = withoutMerged(root, weave, branches?.get(path) ?? [], from ? `${from}..${to}` : to);
     const carried = carry(start, versionAt(root, target.path, target.after, currentOf(weave)));
-    if ("conflicts" in carried) {
-      conflicts.push({ path, cause: carried.conflicts });
+    if (carried.conflicts.length > 0) {
+      conflicts.push({ path, cause: carried.conflicts.flatMap(({ authors }) => authors) });
       continue;
     }
     const file = { change, target, weave, next: { ...carried.weave, path: target.path }, staged: staged.get(path) };
