@@ -3,11 +3,12 @@ import { cpSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { Checkout, checkoutOn } from "./support/checkout.ts";
 import { Machine } from "./support/machine.ts";
-import { changesOf } from "./support/shared-file.ts";
+import { ADAS, BOS, changesOf } from "./support/shared-file.ts";
 
 // Never make these fixtures again: they stand for the states that users already have. A new format gets one of its own.
 const WHOLE_FILES = join(import.meta.dir, "fixtures/state-format-3");
 const SHARED_FILES = join(import.meta.dir, "fixtures/state-shared-files");
+const RELEASE = join(import.meta.dir, "fixtures/state-0.2");
 
 const machine = new Machine().withAgents();
 
@@ -64,4 +65,58 @@ test("a state with shared files keeps each line's author, and what was discarded
   expect(await checkout.git("show", "HEAD:app.ts")).toBe(committed["app.ts"].replace("return 2", "return 'bo'"));
   expect(JSON.parse(await checkout.git("show", "HEAD:package.json")).dependencies).toEqual({ m: "1", n: "3" });
   expect((await checkout.json("ledger", "verify")).diagnostics).toEqual([]);
+});
+
+const [ADA, BO] = ["a", "b"].map((last) => `00000000-0000-4000-8000-00000000000${last}`);
+
+/** With `-m` the files are new, so what 0.2 would list for 14 days has not expired. */
+async function leftByRelease() {
+  const checkout = new Checkout(machine, machine.folder().path);
+  await checkout.must([Bun.which("tar"), "-xmzf", join(RELEASE, "checkout.tar.gz"), "--no-same-owner"], { env: { PATH: process.env.PATH } });
+  await checkout.init("claude-code");
+  return checkout;
+}
+
+test("what 0.2 stored opens whole, by hooks that migrate it at the same time", async () => {
+  const checkout = await leftByRelease();
+  const [ada, bo] = [ADA, BO].map((id) => checkout.newcomer({ id }));
+  const [, { context }] = await Promise.all([ada.prompt(), bo.prompt(), checkout.newcomer().start()]);
+  expect(context).toContain("Please keep two() as it is");
+  expect(context).toContain("`agents restore lost.ts`");
+
+  const stored = Bun.JSONL.parse(readFileSync(join(RELEASE, "events.ndjson"), "utf8"));
+  const events = await checkout.events();
+  expect(events.slice(0, stored.length)).toEqual(stored);
+  expect(events.filter(({ type }) => type === "state.migrated")).toHaveLength(1);
+  expect(checkout.read(".git/abreast/format")).toBe("4\n");
+  expect(await changesOf(checkout, "person")).toEqual(["-notes", "+notes by the person"]);
+  expect(await checkout.must(["agents", "who", "generated.ts"])).toMatch(/agent-bo.*inferred/);
+
+  await checkout.must(["agents", "reconcile"]);
+  expect(checkout.has(".git/abreast/authors")).toBe(false);
+  rmSync(checkout.at("dist"), { recursive: true });
+  const listing = await checkout.must(["agents", "restore"]);
+  expect(listing).toMatch(/lost.ts .* lost, work of agent-bo/);
+  expect(listing).toMatch(/tried.ts .* discarded, work of agent-ada/);
+  await checkout.must(["agents", "restore", "--all"]);
+  expect(checkout.read("dist/settings.txt")).toBe("ignored, and ada's\n");
+  expect(await Bun.file(checkout.at("logo.png")).bytes()).toEqual(Uint8Array.of(0, 9, 9));
+  expect(await changesOf(checkout, "ada")).toEqual([...ADAS, "+in review", "-tried", "+tried by ada"]);
+  expect(await changesOf(checkout, "bo")).toEqual([...BOS, "+generated", "-two", "+two by bo"]);
+  expect((await checkout.json("ledger", "verify")).diagnostics).toEqual([]);
+});
+
+const strace = Bun.which("strace");
+test.skipIf(!strace)("a migration that is killed at any write is made again, once", async () => {
+  const checkout = await leftByRelease();
+  let kills = 0;
+  for (const syscall of ["rename,renameat,renameat2", "fsync,fdatasync", "unlink,unlinkat"]) {
+    for (const nth of [1, 2]) {
+      const inject = [strace, "-o", "/dev/null", "-e", `trace=${syscall}`, "-e", `inject=${syscall}:signal=KILL:when=${nth}`];
+      kills += Number((await checkout.run([...inject, join(machine.bin, "agents"), "reconcile"])).code !== 0);
+    }
+  }
+  expect(kills).toBeGreaterThan(2);
+  expect((await checkout.must(["agents", "restore"])).match(/(lost|discarded), work of/g)).toHaveLength(3);
+  expect(await changesOf(checkout, "ada")).toEqual([...ADAS, "+in review"]);
 });
