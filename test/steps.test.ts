@@ -1,14 +1,18 @@
-import { describe, expect, test } from "bun:test";
+import { describe, expect, setSystemTime, test } from "bun:test";
 import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { restorable, tidy, workspaceAt } from "@abreast/engine";
+import { findCheckout } from "@abreast/git";
 import { Machine } from "./support/machine.ts";
 import { ADAS, APP, BOS, changesOf, sharing } from "./support/shared-file.ts";
 
 const machine = new Machine().withAgents();
 
 const listing = (checkout) => checkout.must(["agents", "restore"]);
-const losses = async (checkout) => (await checkout.json("status")).losses.map(({ path, authors }) => [path, ...authors]);
-const authors = (checkout, ...sessions) => Promise.all([...sessions.map(({ name }) => name), "person"].map((name) => changesOf(checkout, name)));
+const losses = async (checkout) =>
+  (await checkout.json("status")).losses.map(({ path, authors }) => [path, ...authors]);
+const authors = (checkout, ...sessions) =>
+  Promise.all([...sessions.map(({ name }) => name), "person"].map((name) => changesOf(checkout, name)));
 
 /** A script of the session's, during which the file is changed. Gives what the session is told. */
 async function script(session, change) {
@@ -108,7 +112,9 @@ describe("a loss", () => {
     const bos = APP.replace("return 2", "return 'bo'");
     await script(bo, () => checkout.write({ "app.ts": bos }));
     await ada.shell("agents restore app.ts");
-    expect((await bo.read()).context).toContain(`${ada.label} restored earlier work in "app.ts", which took out some of your changes`);
+    expect((await bo.read()).context).toContain(
+      `${ada.label} restored earlier work in "app.ts", which took out some of your changes`,
+    );
     expect(await listing(checkout)).toContain(`replaced by a restore, work of ${bo.label}`);
     expect((await ada.agents("restore", "app.ts")).stdout).toContain("already");
   });
@@ -119,7 +125,7 @@ describe("a loss", () => {
     checkout.write({ "dist/.env": "KEY=filled in\n" });
     chmodSync(checkout.at("dist/.env"), 0o600);
     expect((await ada.read()).context).toBe("");
-    for (const destroy of [() => bo.write("dist/.env", "OTHER=1\nMORE=2\n"), () => bo.insist("git clean -fdxq dist")]) {
+    for (const destroy of [() => bo.write("dist/.env", "OTHER=1\nMORE=2\n"), () => bo.shell("git clean -fdxq dist")]) {
       await destroy();
       expect((await ada.read()).context).toMatch(new RegExp(`${bo.label}.*agents restore dist/.env`));
       await ada.shell("agents restore dist/.env");
@@ -224,7 +230,8 @@ describe("lines that come back have their old authors", () => {
 });
 
 describe("the store of steps", () => {
-  const segmentsOf = (checkout) => readdirSync(join(checkout.state, "steps")).map((name) => join(checkout.state, "steps", name));
+  const segmentsOf = (checkout) =>
+    readdirSync(join(checkout.state, "steps")).map((name) => join(checkout.state, "steps", name));
 
   test("a damaged step is named, costs only its file's detail, and is written off by repair", async () => {
     const { checkout, ada, bo } = await sharing(machine);
@@ -245,6 +252,33 @@ describe("the store of steps", () => {
     expect(await checkout.agents("ledger", "verify")).toMatchObject({ code: 0 });
     expect((await bo.requestShell("git checkout app.ts")).refusal).toContain(ada.label);
     expect(checkout.snapshot()).toEqual(before);
+  });
+
+  test("a loss is listed for 14 days, and its steps go after that unless a changed file needs them", async () => {
+    const { checkout, ada } = await sharing(machine, { edited: false });
+    await ada.edit("app.ts", "return 1", "return 'ada'");
+    await checkout.git("checkout", "app.ts");
+    await ada.read();
+    const [first] = segmentsOf(checkout);
+    const workspace = workspaceAt(findCheckout(checkout.path), console.warn);
+    const start = Date.now();
+    const kindsOnDay = (day) => {
+      setSystemTime(start + day * 24 * 60 * 60 * 1000);
+      const kinds = restorable(workspace).map(({ kind, step }) => step && kind);
+      tidy(workspace);
+      return kinds;
+    };
+    try {
+      checkout.write({ "notes.md": "old, and still uncommitted\n" });
+      expect([kindsOnDay(2), kindsOnDay(13.9), kindsOnDay(13.95)]).toEqual([["lost"], ["lost"], ["lost"]]);
+      const second = segmentsOf(checkout)[1];
+      checkout.write({ "new.md": "new\n" });
+      expect([kindsOnDay(14.1), kindsOnDay(40)]).toEqual([[], []]);
+      expect([first, second].map((segment) => segmentsOf(checkout).includes(segment))).toEqual([false, true]);
+    } finally {
+      setSystemTime();
+    }
+    expect(await checkout.agents("ledger", "verify")).toMatchObject({ code: 0 });
   });
 
   test("a loss whose step is gone is not said to be restored", async () => {

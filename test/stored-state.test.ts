@@ -1,6 +1,8 @@
-import { expect, test } from "bun:test";
+import { expect, setSystemTime, test } from "bun:test";
 import { cpSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { tidy, workspaceAt } from "@abreast/engine";
+import { findCheckout } from "@abreast/git";
 import { Checkout, checkoutOn } from "./support/checkout.ts";
 import { Machine } from "./support/machine.ts";
 import { ADAS, BOS, changesOf } from "./support/shared-file.ts";
@@ -72,7 +74,9 @@ const [ADA, BO] = ["a", "b"].map((last) => `00000000-0000-4000-8000-00000000000$
 /** With `-m` the files are new, so what 0.2 would list for 14 days has not expired. */
 async function leftByRelease() {
   const checkout = new Checkout(machine, machine.folder().path);
-  await checkout.must([Bun.which("tar"), "-xmzf", join(RELEASE, "checkout.tar.gz"), "--no-same-owner"], { env: { PATH: process.env.PATH } });
+  await checkout.must([Bun.which("tar"), "-xmzf", join(RELEASE, "checkout.tar.gz"), "--no-same-owner"], {
+    env: { PATH: process.env.PATH },
+  });
   await checkout.init("claude-code");
   return checkout;
 }
@@ -92,7 +96,9 @@ test("what 0.2 stored opens whole, by hooks that migrate it at the same time", a
   expect(await changesOf(checkout, "person")).toEqual(["-notes", "+notes by the person"]);
   expect(await checkout.must(["agents", "who", "generated.ts"])).toMatch(/agent-bo.*inferred/);
 
-  await checkout.must(["agents", "reconcile"]);
+  setSystemTime(Date.now() + 60 * 60 * 1000);
+  tidy(workspaceAt(findCheckout(checkout.path), console.warn));
+  setSystemTime();
   expect(checkout.has(".git/abreast/authors")).toBe(false);
   rmSync(checkout.at("dist"), { recursive: true });
   const listing = await checkout.must(["agents", "restore"]);
@@ -112,7 +118,15 @@ test.skipIf(!strace)("a migration that is killed at any write is made again, onc
   let kills = 0;
   for (const syscall of ["rename,renameat,renameat2", "fsync,fdatasync", "unlink,unlinkat"]) {
     for (const nth of [1, 2]) {
-      const inject = [strace, "-o", "/dev/null", "-e", `trace=${syscall}`, "-e", `inject=${syscall}:signal=KILL:when=${nth}`];
+      const inject = [
+        strace,
+        "-o",
+        "/dev/null",
+        "-e",
+        `trace=${syscall}`,
+        "-e",
+        `inject=${syscall}:signal=KILL:when=${nth}`,
+      ];
       kills += Number((await checkout.run([...inject, join(machine.bin, "agents"), "reconcile"])).code !== 0);
     }
   }

@@ -27,17 +27,18 @@ export function tidy(workspace: Workspace): void {
   cache.expire(now);
   new Cache(checkout, "commands").expire(now);
   const isOld = hasOldFolders(checkout);
-  const segments = store.publish(
+  const { segments, migratedAt } = store.publish(
     (draft) => {
       const tx = begin(workspace, access, draft, now);
       // A state may have copies of ignored files, and no event that shows its age.
       if (isOld && tx.view.migration.at === 0) migrate(tx, access);
-      return collectSteps(tx, store.stepSegments());
+      return { segments: collectSteps(tx, store.stepSegments()), migratedAt: tx.view.migration.at };
     },
     { deadline: now + WAIT_MS },
   );
   store.removeStepSegments(segments);
-  if (isOld) removeOldFolders(checkout);
+  // Another process may have been reading them, or a hook of the old release writing there.
+  if (isOld && now - migratedAt > INTERVAL_MS) removeOldFolders(checkout);
   expirePrivateTrees(now);
 }
 

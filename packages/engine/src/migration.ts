@@ -87,7 +87,9 @@ export function migrate(tx: Transaction, access: Access): void {
   const [copies, removals] = [readCopies(stateDir), readRemovals(stateDir).filter(isNew)];
   const claims = view.claims.list().filter(({ claim }) => claim.step !== undefined && !isStepId(claim.step));
   const records = new Map(claims.map(({ file, claim }) => [fileKey(file), readRecord(stateDir, claim.step ?? "")]));
-  const files = distinct([...copies.filter(isNew), ...removals, ...claims].map(({ file }) => file));
+  const files = distinct([...copies.filter(isNew), ...removals, ...claims].map(({ file }) => file)).filter(
+    (file) => records.has(fileKey(file)) || !view.claims.get(file),
+  );
   const [copiesOf, removalsOf] = [byFile(copies), byFile(removals)];
   const bases = access.headVersions(files);
   const statusOf = access.statuses(files, { withIgnored: true });

@@ -44,7 +44,7 @@ export interface Restored {
 /** What `restore` can bring back. A loss that no hook has seen yet is recorded first. */
 export function restorable(workspace: Workspace): Copy[] {
   const list = (tx: Transaction): Copy[] => {
-    snapshot(tx, { glance: "all" });
+    snapshot(tx, { glance: "all", worktree: workspace.checkout.worktree.name });
     return listCopies(tx).map((copy) => withLabels(tx, copy));
   };
   try {

@@ -119,15 +119,17 @@ export function judgeDamage(tx: Transaction, seen: Observation, suspects: readon
     ...takenByCommit(tx, change, suspects).filter(({ victim }) => !victims.includes(victim)),
   ];
 
-  const isWipe = how !== "overwritten" && uncommitted(removed).length > 0;
-  if (victims.length > 0 || (isWipe && by.suspect?.call.action === "script")) {
-    const stash = stashWith(tx, change);
+  const isWipe = how !== "overwritten" && manner !== "saved" && uncommitted(removed).length > 0;
+  const stash = victims.length > 0 || isWipe ? stashWith(tx, change) : undefined;
+  // Lines in doubt may be the person's, so their going is listed even where their session meant it.
+  const hasDoubt = [...removed, ...rewritten].some((id) => changeOf(id).doubt);
+  if (stash || victims.length > 0 || (isWipe && (hasDoubt || by.suspect?.call.action === "script"))) {
     const kind = stash ? "stashed" : victims.length > 0 ? "lost" : "discarded";
     return { disturbances, dropped: { kind, owners: victims.length > 0 ? victims : harmed, stash } };
   }
   if (harmed.length > 0) {
-    const isRoutine = manner === "tidied" || (how === "overwritten" && harmed.every((owner) => owner === actor));
-    return { disturbances, dropped: { kind: isRoutine ? "revised" : "replaced", owners: harmed } };
+    const isOwn = how === "overwritten" && !hasDoubt && harmed.every((owner) => owner === actor);
+    return { disturbances, dropped: { kind: isOwn || manner === "tidied" ? "revised" : "replaced", owners: harmed } };
   }
   const left = [...committed, ...seen.removed];
   return { disturbances, dropped: left.length > 0 ? { kind: "committed", owners: heirsOf(tx, left) } : undefined };

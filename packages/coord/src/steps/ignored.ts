@@ -7,6 +7,7 @@ import type { Suspect } from "../claims/attribution.ts";
 import { distinct, fileFields, fileKey, fileOf } from "../files.ts";
 import { isLive } from "../session.ts";
 import type { Transaction } from "../transaction.ts";
+import { updateOf } from "../updates.ts";
 import type { Call, FileRef } from "../view.ts";
 import { heirsOf, type Observation } from "./damage.ts";
 import { reportDamage } from "./drops.ts";
@@ -28,7 +29,7 @@ export function reviewIgnored(tx: Transaction, closed: readonly Suspect[]): void
     access.stamp(fileOf(key)) === stamp ? [] : fileOf(key),
   );
   for (const file of distinct([...written, ...changed])) {
-    const by = view.claims.get(file) ? undefined : writerOf(tx, file, closed);
+    const by = view.claims.get(file) || updateOf(tx, file) ? undefined : writerOf(tx, file, closed);
     if (!by) continue;
     const reading = access.read(file);
     const weave = weaveIn(tx, view.ignored[fileKey(file)]?.step) ?? weaveOf(file.path, undefined);

@@ -15,6 +15,9 @@ import type { FileRef } from "../view.ts";
 import { allTracesBetween, gainsBetween } from "./lines.ts";
 import { dropsOf, hashOf, sidesOf, stepsOf, weaveIn } from "./step.ts";
 
+/** One write of a file takes no longer than this, so a call that begins or ends meanwhile does not make it two. */
+const WRITE_MS = 10_000;
+
 /**
  * Lines that come back have their old authors, however they went and came. This gives an edit what the file's steps
  * know of its lines: the weave to go back to, or else the earlier weaves that had some of them. `base` is HEAD's version.
@@ -71,12 +74,13 @@ function withAppliedBranches({ view }: Transaction, weave: Weave): Weave {
  */
 function beforeHalfWritten(tx: Transaction, file: FileRef, edit: Edit, base: Version | undefined): Weave | undefined {
   const text = edit.next?.text ?? "";
-  let shortest: Version | undefined;
+  if (isSameVersion(edit.next, base)) return undefined;
   for (const step of stepsOf(tx, file)) {
     const weave = step.cause === "seen" && (step.size ?? 0) < text.length ? weaveIn(tx, step.id) : undefined;
-    shortest = weave && currentOf(weave);
+    const shortest = weave && currentOf(weave);
     const part = shortest?.text ?? "";
-    const mayBeHalf = step.by === ownerOf(edit.author) || !part.endsWith("\n");
+    const isTorn = shortest !== undefined && !part.endsWith("\n") && tx.now - step.at < WRITE_MS;
+    const mayBeHalf = isTorn || step.by === ownerOf(edit.author);
     if (!weave || !mayBeHalf || !text.startsWith(part)) return undefined;
     const before = weaveIn(tx, step.parent);
     if (!before || !isSameVersion(baseOf(before), base)) return undefined;

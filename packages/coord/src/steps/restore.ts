@@ -12,9 +12,8 @@ import {
   type Weave,
   weaveOf,
 } from "@abreast/changes";
-import { PERSON, UNKNOWN } from "@abreast/events-v3";
+import { PERSON } from "@abreast/events-v3";
 import { type ChangeId, heirOf } from "../change.ts";
-import { presenceOf } from "../claims/authors.ts";
 import { weaveNow } from "../claims/records.ts";
 import { type Rewrite, withReplaced } from "../claims/rewrites.ts";
 import { snapshot } from "../claims/snapshot.ts";
@@ -24,6 +23,7 @@ import { isFamily } from "../session.ts";
 import type { Transaction } from "../transaction.ts";
 import type { FileRef } from "../view.ts";
 import { isUnder, partiesOf } from "../work/choice.ts";
+import { mayAct } from "../work/permission.ts";
 import { hasDropped } from "./damage.ts";
 import { allListed, listedIn } from "./drops.ts";
 import { ignoredWeave } from "./ignored.ts";
@@ -128,8 +128,8 @@ function listedFor(tx: Transaction, actor: string, source: FileRef): Candidate[]
 }
 
 function mayUndo(tx: Transaction, actor: string, { owners, by }: Pick<Candidate, "owners" | "by">): boolean {
-  const isAbsent = (id: string): boolean => ["ended", PERSON, UNKNOWN].includes(presenceOf(tx, heirOf(tx.view, id)));
-  return actor === PERSON || by === actor || isActors(tx, actor, owners) || owners.every(isAbsent);
+  const mayRestore = (owner: string): boolean => mayAct(tx, actor, "restore", heirOf(tx.view, owner));
+  return by === actor || isActors(tx, actor, owners) || owners.every(mayRestore);
 }
 
 function isActors({ view }: Transaction, actor: string, owners: readonly string[]): boolean {

@@ -21,8 +21,11 @@ export interface Step {
   /** The nearest earlier step that dropped something. */
   lastDrop?: string;
   at: number;
-  /** `seen`: somebody changed the file, and we looked. `found`: it was so when we first needed it. */
-  cause: "seen" | "found" | Command;
+  /**
+   * `written`: by a call that named the file, and has finished. `seen`: changed in any other way, perhaps only half.
+   * `found`: it was so when we first needed it.
+   */
+  cause: "written" | "seen" | "found" | Command;
   /** A session, `person` or `unknown`. */
   by?: string;
   /** Git's id for the file's bytes. Left out, like the next two, when it is absent or too large to keep. */

@@ -1,6 +1,6 @@
 import { authorsOf, baseOf, currentOf, isSameVersion, ownerOf, record } from "@abreast/changes";
 import { PERSON, UNKNOWN } from "@abreast/events-v3";
-import { reactivate } from "../calls.ts";
+import { reactivate, writes } from "../calls.ts";
 import { changeOf, shareOf } from "../change.ts";
 import type { Suspect } from "../claims/attribution.ts";
 import { describeFile } from "../claims/records.ts";
@@ -57,7 +57,13 @@ export function judgeStep(
   const isBack = closeReturned(tx, change) && change.returned.length > 0;
   const isNoNews = isBack || weave === before || isSameVersion(currentOf(before), reading.version);
   return {
-    step: { weave, reading, cause: "seen", by: ownerOf(by.author), dropped: dropped && { ...dropped, from: before } },
+    step: {
+      weave,
+      reading,
+      cause: isFinished(change) ? "written" : "seen",
+      by: ownerOf(by.author),
+      dropped: dropped && { ...dropped, from: before },
+    },
     damage: { disturbances: disturbances.filter(({ how }) => how !== "changed" || !isNoNews), dropped },
   };
 }
@@ -69,6 +75,13 @@ function withoutFalseCorrections(tx: Transaction, seen: Observation): Observatio
   if (!wasVersion(tx, file, reading.version, reading.state.digest)) return seen;
   const edit = { weave: before, next: reading.version, author: by.author, how: "overwrite" } as const;
   return { ...seen, ...record(recall(tx, file, edit, baseOf(before))) };
+}
+
+function isFinished({ by: { how, suspect }, file }: Observation): boolean {
+  // An edit tool's call also answers for the formatters that follow it.
+  return (
+    how === "edit" || (suspect?.outcome !== undefined && suspect.call.action !== "edit" && writes(suspect.call, file))
+  );
 }
 
 function wroteAll({ by, file }: Observation): boolean {
