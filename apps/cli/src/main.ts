@@ -24,6 +24,10 @@ const COMMANDS = {
     restore: async () => (await import("./commands/restore.ts")).default,
     assign: async () => (await import("./commands/assign.ts")).default,
   },
+  "Open pull requests": {
+    branch: async () => (await import("./commands/branch.ts")).default,
+    push: async () => (await import("./commands/push.ts")).default,
+  },
   "Work beside others": {
     "set-task": async () => (await import("./commands/set-task.ts")).default,
     lifecycle: async () => (await import("./commands/lifecycle.ts")).default,

@@ -7,6 +7,7 @@ export { compose, reassign, settle, split } from "./layers.ts";
 export { type Marking, markersIn } from "./markers.ts";
 export { merge } from "./merge.ts";
 export { rebase, undo } from "./rebase.ts";
+export { withAuthorsFrom } from "./recall.ts";
 export { type Recorded, record, recordTogether } from "./record.ts";
 export { isReformatting } from "./reformatting.ts";
 export { type Dependency, discard, discardTogether, neededBy, needsOf, partial, select, withNeeds } from "./select.ts";

@@ -42,6 +42,17 @@ export function recordBranches(
   for (const { owner, work } of told) tx.emit(heirOf(tx.view, owner), { type: "work.merged", ...work });
 }
 
+/** The worktree's applied branches. An unapplied one counts again if its lines have come back, as from a stash. */
+export function appliedIn(view: View, worktree: string): KnownBranch[] {
+  const unapplied = view.unapplied.filter((branch) => branch.worktree === worktree);
+  const claims = unapplied.length > 0 ? view.claims.list((group) => group.worktree === worktree) : [];
+  const inTree = new Set(claims.flatMap(({ claim }) => claim.shares.map(({ branch }) => branch)));
+  return [
+    ...view.branches.filter((branch) => branch.worktree === worktree),
+    ...unapplied.filter(({ name }) => inTree.has(name)),
+  ];
+}
+
 /** The branch, then the one that it is stacked on, and so on down. */
 export function stackUnder<B extends Branch>(applied: readonly B[], name: string): B[] {
   const stack: B[] = [];

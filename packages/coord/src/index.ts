@@ -1,12 +1,12 @@
 export type { Event, EventOf } from "@abreast/events-v3";
 export * from "./access.ts";
-export { authorsOn, changesOn, holdingsOn, stackUnder } from "./branches.ts";
+export { appliedIn, authorsOn, changesOn, holdingsOn, stackUnder } from "./branches.ts";
 export * from "./change.ts";
 export { type Party, partyOf } from "./claims/authors.ts";
 export { assignIndexChange, type IndexChange, indexChanges } from "./claims/index-changes.ts";
 export type { Conflict } from "./claims/judge.ts";
 export { writesInProgress } from "./claims/judge.ts";
-export { describeFile, headFor, weaveNow } from "./claims/records.ts";
+export { describeFile, headFor, recordOf, weaveNow } from "./claims/records.ts";
 export { type Rewrite, withReplaced } from "./claims/rewrites.ts";
 export { snapshot } from "./claims/snapshot.ts";
 export { distinct, fileFields, fileKey } from "./files.ts";

@@ -27,6 +27,7 @@ import { blobId, type Checkout, statOf } from "@abreast/git";
 import * as v from "valibot";
 import type { Access } from "./access/access.ts";
 import { modeOf, versionOf } from "./access/working-files.ts";
+import { adoptBranches } from "./branch/adopt.ts";
 
 // Format 3 kept a file's past in three folders: `authors` had its weave, `removals` the steps in which changes left it,
 // and `rescue` whole copies. The migration turns all of them into steps. It is the first part of whichever transaction
@@ -136,6 +137,7 @@ export function migrate(tx: Transaction, access: Access): void {
       keepIgnored(tx, file, { weave, cause: "found", reading: now }, now);
     }
   }
+  if (view.migration.at === 0) adoptBranches(tx, access);
   tx.emit(PERSON, { type: "state.migrated", from: 3 });
 }
 

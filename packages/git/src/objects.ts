@@ -54,6 +54,26 @@ export class Objects {
       : this.git.require(["cat-file", "--filters", `--path=${path}`, id]).bytes;
   }
 
+  /** As `checkedOut`, with one git for all the files. Undefined if git cannot read one of them. */
+  checkedOutAll(files: readonly (Entry & { path: string })[]): Buffer[] | undefined {
+    if (files.length === 0) return [];
+    // With filters, git's header gives the size before them, so a header of our own divides the contents.
+    const mark = crypto.randomUUID();
+    // A link has no filters, and a name with a line break cannot be given.
+    const input = files.map(
+      ({ path, id, mode }) => `${id} ${mode === "120000" || /[\r\n]/.test(path) ? mark : path}\n`,
+    );
+    const { ok, bytes } = this.git.run(["cat-file", `--batch=${mark}`, "--filters"], { input: input.join("") });
+    if (!ok) return undefined;
+    let start = 0;
+    return files.map(() => {
+      const from = start + mark.length + 1;
+      const end = bytes.indexOf(`\n${mark}\n`, from);
+      start = end + 1;
+      return bytes.subarray(from, end < 0 ? -1 : end);
+    });
+  }
+
   /** With line-end conversion, a blob has two working forms. This gives the one that is like the file as it is. Texts are latin1. */
   withLineEndsOf<Version extends { text: string }>(
     blob: { path: string; id: string },

@@ -1,4 +1,5 @@
 import type { CommitReport, DiscardReport, Spared } from "@abreast/engine";
+import { renderBranchReport, spelled } from "./branch.ts";
 import { type CommandFormat, commandOn } from "./command-format.ts";
 import { labelsOf } from "./rejections.ts";
 import { leftovers, listed } from "./selection.ts";
@@ -6,13 +7,15 @@ import { plural, quoted } from "./text.ts";
 
 export function renderCommit(report: CommitReport, format: CommandFormat): string {
   const { id, subject, branch, movedHead, isAmended, authors, paths, inferred, rewritten } = report;
-  const follows = movedHead ? "in the commit and in the working tree" : "in the commit";
   const changes = `the changes of ${labelsOf(authors)} in ${plural(paths.length, "file")}: ${listed(paths)}.`;
   return [
     `${isAmended ? "Amended the last commit to" : "Committed"} ${id.slice(0, 7)} on ${branch ? quoted(branch) : "a detached HEAD"}: ${quoted(subject, 72)}`,
     paths.length > 0 && `It ${isAmended ? "gains" : "has"} ${changes}`,
     inferred.length > 0 && `Included by inference, as changed while a command ran: ${listed(inferred)}.`,
-    rewritten.length > 0 && `The pre-commit hook changed ${listed(rewritten)}, ${follows}.`,
+    rewritten.length > 0 && `The pre-commit hook changed ${listed(rewritten)}, in the commit and in the working tree.`,
+    report.branches && renderBranchReport(report.branches, format),
+    !movedHead &&
+      `The lines stay in the working tree, as the branch's. ${spelled(format, "push", branch ?? "")} pushes it.`,
     ...leftovers(report.left, format),
   ]
     .filter(Boolean)

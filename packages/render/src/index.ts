@@ -1,4 +1,5 @@
 export { renderBox, renderOverview } from "./box.ts";
+export { branchesAsJson, renderBranches, renderBranchReport, renderPush } from "./branch.ts";
 export { type CommandFormat, commandOn } from "./command-format.ts";
 export { renderCommit, renderDiscard } from "./commit.ts";
 export { renderContext } from "./context.ts";

@@ -41,6 +41,8 @@ export async function parseInvocation(root: CommandDef, argv: string[]): Promise
     const at = rest.findIndex((arg, i) => !arg.startsWith("-") && rest[i - 1] !== "--session");
     const [name] = at < 0 ? [] : rest.splice(at, 1);
     if (name === undefined) {
+      // `agents branch` lists, and also has commands of its own.
+      if (command.run) break;
       if (help || rest.some(isHelp)) return { command, words };
       throw usageError(`${words.join(" ")} needs a command: ${names.join(", ")}.`);
     }

@@ -27,13 +27,10 @@ export function versionsAt(
   files: readonly WorkingFile[],
 ): Map<string, Version | undefined> | undefined {
   const blobs = commit ? blobsAt(root, commit, files) : new Map<string, Blob>();
-  const contents =
-    blobs &&
-    checkedOut(
-      root,
-      [...blobs].filter(([, { size }]) => size <= MOST_BYTES_A_FILE),
-    );
-  if (!blobs || !contents) return undefined;
+  const small = [...(blobs ?? [])].flatMap(([path, blob]) => (blob.size <= MOST_BYTES_A_FILE ? { path, ...blob } : []));
+  const read = new Repository(root).objects.checkedOutAll(small);
+  if (!blobs || !read) return undefined;
+  const contents = new Map(small.map(({ path }, at) => [path, read[at]]));
 
   let trustsModes: boolean | undefined;
   const versionAt = (file: WorkingFile): Version | undefined => {
@@ -70,26 +67,4 @@ function blobsAt(root: string, commit: string, files: readonly WorkingFile[]): M
     if (paths.has(path) && size !== undefined && bits !== "160000") blobs.set(path, { id, mode, size });
   }
   return blobs;
-}
-
-/** With filters, git's header gives the size before them, so a header of our own divides the contents. */
-function checkedOut(root: string, blobs: readonly [string, Blob][]): Map<string, Buffer> | undefined {
-  if (blobs.length === 0) return new Map();
-  const mark = crypto.randomUUID();
-  // A link has no filters, and a name with a line break cannot be given.
-  const input = blobs.map(
-    ([path, { id, mode }]) => `${id} ${mode === "120000" || /[\r\n]/.test(path) ? mark : path}\n`,
-  );
-  const { ok, bytes } = new Repository(root).run(["cat-file", `--batch=${mark}`, "--filters"], {
-    input: input.join(""),
-  });
-  if (!ok) return undefined;
-  let start = 0;
-  const next = (): Buffer => {
-    const from = start + mark.length + 1;
-    const end = bytes.indexOf(`\n${mark}\n`, from);
-    start = end + 1;
-    return bytes.subarray(from, end < 0 ? -1 : end);
-  };
-  return new Map(blobs.map(([path]) => [path, next()]));
 }

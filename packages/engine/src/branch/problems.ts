@@ -1,1 +1,47 @@
-export type BranchProblem = { why: "bad_branch_name"; name: string };
+import type { Party, Rewrite } from "@abreast/coord";
+import type { LockfileProblem } from "../lockfiles/problems.ts";
+import type { Dependency } from "../selection/problems.ts";
+import type { Place, Work } from "./tree.ts";
+
+/** One turn's part in what a commit would take. */
+export interface TurnTaken {
+  author: Party;
+  task: string | undefined;
+  paths: string[];
+}
+
+export type BranchProblem =
+  | { why: "bad_branch_name" | "no_such_branch" | "branch_is_current" | "branch_not_applied"; name: string }
+  | { why: "branch_name_clash"; name: string; other: string }
+  | { why: "branch_elsewhere"; name: string; worktree: string }
+  | { why: "unrelated_history"; name: string; target: string }
+  /** `retry` are the words of the command that takes `--markers`. */
+  | {
+      why: "conflict";
+      cause: Rewrite["cause"];
+      conflicts: (Place & { canMark: boolean })[];
+      retry?: readonly string[] | undefined;
+    }
+  | { why: "lockfiles_meet"; lockfile: LockfileProblem; work: Work[] }
+  | { why: "branch_has_markers"; name: string; paths: string[] }
+  | { why: "branch_needed"; name: string; places: Place[]; stacked: string[] }
+  /** `cure` is what brings the conflict into the working tree, where it can be resolved. */
+  | { why: "replay_conflict"; name: string; onto: string; paths: string[]; cure: "apply" | "pull" | "none" }
+  | { why: "target_gone"; name: string; target: string }
+  | { why: "not_target"; name: string; target: string; isStacked: boolean }
+  // commit --branch
+  | { why: "apply_first"; name: string }
+  | { why: "no_such_base"; base: string }
+  | { why: "base_of_existing"; name: string; target: string }
+  | { why: "no_first_commit" }
+  | { why: "needs_branches"; name: string; isNew: boolean; needed: string[]; dependencies: Dependency[] }
+  /** `lacks` says which commits the branch would need. */
+  | { why: "needs_commits"; name: string; paths: string[]; lacks: "local" | "base" | "target" | "own" }
+  | { why: "mixed_turns"; name: string; turns: TurnTaken[] }
+  | { why: "nothing_to_amend_on"; name: string }
+  // push
+  | { why: "which_branch"; names: string[] }
+  | { why: "no_remote" }
+  | { why: "remote_failed"; remote: string; action: "reach" | "push"; stderr: string }
+  | { why: "remote_ahead"; name: string; remote: string; isApplied: boolean }
+  | { why: "push_would_drop"; name: string; remote: string; commits: number; taken: string };

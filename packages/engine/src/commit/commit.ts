@@ -11,6 +11,8 @@ import {
 } from "@abreast/coord";
 import { PERSON } from "@abreast/events-v3";
 import type { Access } from "../access/access.ts";
+import type { BranchReport } from "../branch/commands.ts";
+import { commitToBranch } from "../branch/commit.ts";
 import { Declined } from "../problems.ts";
 import { isOnto, linesOfChanges, versionWith } from "../selection/needs.ts";
 import { bytesOf, type Leftovers, listingOf, type Selected, select, takenOf } from "../selection/select.ts";
@@ -18,7 +20,6 @@ import { preview } from "../transactions/submit.ts";
 import { inQueue, requireNoOperation, untilDone } from "../update/queue.ts";
 import type { Caller, Workspace } from "../workspace.ts";
 import { advanceHead } from "./advance.ts";
-import { commitToBranch } from "./branch.ts";
 import { type CommitOptions, makeCommit, type PreparedCommit } from "./make.ts";
 import { requireMessage, subjectOf } from "./message.ts";
 import type { Doubt } from "./problems.ts";
@@ -40,6 +41,8 @@ export interface CommitReport {
   /** The files that the pre-commit hook changed. */
   rewritten: string[];
   left: Leftovers;
+  /** What `--branch` did besides. */
+  branches?: BranchReport;
 }
 
 interface CommitJob {

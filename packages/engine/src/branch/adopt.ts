@@ -1,0 +1,103 @@
+import {
+  authorsOf,
+  baseOf,
+  carry,
+  compose,
+  currentOf,
+  isSameVersion,
+  reassign,
+  record,
+  type Weave,
+  weaveOf,
+  withAuthorsFrom,
+} from "@abreast/changes";
+import { alterChange, applyRequest, changeId, changeOf, type Transaction } from "@abreast/coord";
+import { type Branch, PERSON } from "@abreast/events-v3";
+import { Repository } from "@abreast/git";
+import type { Access } from "../access/access.ts";
+import { Branches } from "./branches.ts";
+import type { FileChange } from "./commits.ts";
+import { hasLanded } from "./landed.ts";
+import { changed, hasChange } from "./lines.ts";
+import { PlannedTree } from "./tree.ts";
+
+// Before branches were applied, `commit --branch` left its lines uncommitted, and noted the commit in the branch's reflog:
+//
+//   agents commit: TREE on BASE by AUTHOR...
+
+const ENTRY = /^(?:refs\/heads\/)?(\S+)@\{(\d+)\} agents commit: \w+ on (\w+) by (\S+)/gm;
+
+/** Applies each such branch whose lines are all uncommitted in the tree, oldest first, so that of two which share lines the older has them. */
+export function adoptBranches(tx: Transaction, access: Access): void {
+  const repository = new Repository(access.checkout.worktree.root);
+  const options = [
+    "--walk-reflogs",
+    "--branches",
+    "--no-show-signature",
+    "--date=unix",
+    "--grep-reflog=^agents commit: ",
+  ];
+  const log = repository.ask(["log", ...options, "--format=%gD %gs", "--"]) ?? "";
+  // A branch's entries come newest first, and the last one says when it was made.
+  const made = new Map(
+    Array.from(log.matchAll(ENTRY), ([, name = "", time, base = "", owner = ""]) => [
+      name,
+      { name, time: Number(time), base, owner },
+    ]),
+  );
+  if (made.size === 0) return;
+
+  const branches = new Branches(new PlannedTree(tx, access, repository, { cause: "commit" }));
+  const { refs, tree } = branches;
+  for (const { name, base, owner } of [...made.values()].sort((a, b) => a.time - b.time)) {
+    const tip = refs.local(name);
+    if (!tip || !refs.current || name === refs.current || branches.get(name) || !tree.commits.isAncestor(base, tip))
+      continue;
+    const start = { name, target: refs.current, base, tip: "", owner: decodeURIComponent(owner) };
+    const branch = { ...start, ...branches.spanOf(start, tip) };
+    if (!refs.commitsOf(branch.target).some((commit) => hasLanded(tree.commits, branch, commit)))
+      adopt(branches, branch);
+  }
+  const { files, requests } = branches.toUpdate();
+  for (const request of [{ command: "rewrite" as const, rewrites: [...files] }, ...requests])
+    applyRequest(tx, PERSON, request);
+}
+
+function adopt(branches: Branches, branch: Branch): void {
+  const { tree } = branches;
+  const changes = tree.commits.fileChanges(branch.base, branch.tip);
+  tree.load(changes.map(({ path }) => path));
+  const weaves = changes.flatMap((change) => labelled(tree.weave(change.path), change, branch) ?? []);
+  if (weaves.length === 0 || weaves.length < changes.length) return;
+  for (const weave of weaves) tree.set(weave.path, weave);
+  branches.set(branches.withRemote(branch), "applied", true);
+}
+
+/** The weave with that change's lines as the branch's. Undefined unless it has them all, and no other branch has any. */
+function labelled(weave: Weave, change: FileChange, { name, owner }: Branch): Weave | undefined {
+  const wanted = changed(baseOf(weave), change);
+  if (wanted.conflicts || !hasChange(currentOf(weave), change)) return undefined;
+  const upper = carry(weave, wanted.version);
+  if (upper.conflicts.length > 0 || !isSameVersion(currentOf(upper.weave), currentOf(weave))) return undefined;
+  const onBranches = ({ runs }: Weave): number =>
+    runs.reduce(
+      (size, { text, by, gone }) => size + ([by, gone].some((id) => id && changeOf(id).branch) ? text.length : 0),
+      0,
+    );
+  if (onBranches(upper.weave) < onBranches(weave)) return undefined;
+
+  const author = changeId({ owner, branch: name });
+  const lower = record({
+    weave: weaveOf(weave.path, baseOf(weave), weave),
+    next: wanted.version,
+    author,
+    how: "edit",
+  }).weave;
+  const earlier = reassign(weave, (id) => alterChange(id, { branch: name, doubt: undefined }));
+  return authorsOf(lower).length > 0
+    ? compose(
+        withAuthorsFrom(lower, author, earlier, () => true),
+        upper.weave,
+      )
+    : weave;
+}

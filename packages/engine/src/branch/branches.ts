@@ -1,0 +1,266 @@
+import { appliedIn, stackUnder } from "@abreast/coord";
+import type { Branch, BranchChange } from "@abreast/events-v3";
+import { Declined } from "../problems.ts";
+import type { afterRewrite } from "../pull/replay.ts";
+import type { Update } from "../update/update.ts";
+import { hasLanded } from "./landed.ts";
+import { BranchLines, type Span } from "./lines.ts";
+import { BranchRefs, HEADS } from "./refs.ts";
+import type { Merged, Place, PlannedTree } from "./tree.ts";
+
+/** One thing that a command did to a branch, or left undone. */
+export type BranchNews = { name: string } & (
+  | { kind: "started"; target: string; isStacked: boolean; without?: { commits: number; upstream: string } }
+  | { kind: "applied"; target: string; files: string[]; hadAll: boolean }
+  | { kind: "unapplied"; files: string[]; lostTip?: string }
+  | { kind: "set_aside" | "returned" | "followed" | "local_commits" | "recreated" }
+  | { kind: "renamed"; was: string }
+  | { kind: "finished"; how: "landed" | "deleted" | "merged"; into: string }
+  | { kind: "retargeted"; target: string }
+  | { kind: "partly_landed" }
+  | { kind: "taken_in"; commits: number; joined: number }
+  | {
+      kind: "rebased";
+      onto: string;
+      commits: number;
+      landed: number;
+      joined: number;
+      resolved: string[];
+      isPushed: boolean;
+    }
+  | { kind: "up_to_date"; onto: string }
+  | { kind: "left"; because: "missing" | "markers" | "elsewhere" | "unreachable" | "conflict" | "not_rebased" }
+);
+
+/** The branches as a command means to leave them: their refs, their records and, through `tree`, their lines. */
+export class Branches {
+  readonly news: BranchNews[] = [];
+  /** The commits that were replayed, each with its copy, for git's notes and `post-rewrite`. */
+  readonly replayed: Parameters<typeof afterRewrite>[1] = { rewritten: [], successors: [] };
+  private readonly known = new Map<string, { branch: Branch; applied: boolean }>();
+  private readonly changes = new Map<string, BranchChange>();
+  private readonly moves = new Map<string, string>();
+
+  constructor(
+    readonly tree: PlannedTree,
+    private listing?: BranchRefs,
+  ) {
+    const { view } = tree.tx;
+    const add =
+      (applied: boolean) =>
+      ({ worktree, at: _, ...branch }: (typeof view.branches)[number]) =>
+        worktree === tree.worktree && this.known.set(branch.name, { branch, applied });
+    view.unapplied.forEach(add(false));
+    appliedIn(view, tree.worktree).forEach(add(true));
+    for (const branch of this.applied()) if (!this.tipOf(branch.name)) this.followRename(branch);
+  }
+
+  /** Listed when first needed, so that a pull with no applied branches starts no git for them. */
+  get refs(): BranchRefs {
+    this.listing ??= new BranchRefs(this.tree.repository);
+    return this.listing;
+  }
+
+  /** Each comes after the one that it is stacked on. */
+  applied(): Branch[] {
+    return inStackOrder([...this.known.values()].flatMap(({ branch, applied }) => (applied ? branch : [])));
+  }
+
+  unapplied(): Branch[] {
+    return inStackOrder([...this.known.values()].flatMap(({ branch, applied }) => (applied ? [] : branch)));
+  }
+
+  isApplied(name: string): boolean {
+    return this.known.get(name)?.applied ?? false;
+  }
+
+  /** Its ref's commit, as this command will leave it. */
+  tipOf(name: string): string | undefined {
+    return this.moves.get(name) ?? this.refs.local(name);
+  }
+
+  /** The record of any local branch. One that we have not met before gets the likeliest target, and is `owner`'s. */
+  open(name: string, owner: string): Branch {
+    const [known, tip] = [this.known.get(name), this.tipOf(name)];
+    if (known?.applied) return known.branch;
+    if (!tip) throw new Declined({ why: "no_such_branch", name });
+    const old = known?.branch;
+    // A branch that was deleted and made again under the same name has nothing to do with the old one's record.
+    const isSame = old && (old.tip === tip || this.tree.commits.isAncestor(old.base, tip));
+    const start = isSame ? old : { name, target: this.likelyTarget(name, tip), base: "", tip: "", owner };
+    const branch = this.overLanded(start);
+    return this.withRemote({ ...branch, ...this.spanOf(branch, tip), incoming: undefined, returnsOn: undefined });
+  }
+
+  get(name: string): Branch | undefined {
+    return this.known.get(name)?.branch;
+  }
+
+  set(branch: Branch, how: BranchChange["how"], applied = this.isApplied(branch.name)): Branch {
+    const was = this.changes.get(branch.name)?.was;
+    this.known.set(branch.name, { branch, applied });
+    this.changes.set(branch.name, { worktree: this.tree.worktree || undefined, how, branch, applied, was });
+    return branch;
+  }
+
+  moveRef(name: string, to: string): void {
+    if (to === this.tipOf(name)) return;
+    this.refs.requireMovable(name);
+    this.moves.set(name, to);
+  }
+
+  lines(branch: Branch): BranchLines {
+    const below = stackUnder(this.applied(), branch.target).map(({ name }) => name);
+    return new BranchLines(
+      this.tree,
+      branch,
+      below.filter((name) => name !== branch.name),
+    );
+  }
+
+  /** The branch at the bottom of its stack will be merged into this one. */
+  rootTarget(branch: Branch): string {
+    return stackUnder(this.applied(), branch.target).at(-1)?.target ?? branch.target;
+  }
+
+  /** Where the branch's own commits begin, if its ref is at `tip`. The old base counts, since a target that was squashed no longer has it. */
+  spanOf(branch: Branch, tip: string): Span {
+    const { commits, head } = this.tree;
+    if (tip === branch.tip && !this.isTargetAhead(branch)) return { base: branch.base, tip };
+    const targets = [
+      ...this.refs.commitsOf(branch.target),
+      ...(this.moves.has(branch.target) ? [this.tipOf(branch.target) ?? ""] : []),
+    ];
+    const others = targets.length > 0 || !head ? targets : [head];
+    const bases = commits.mergeBases(tip, [...others, ...(branch.base ? [branch.base] : [])]);
+    const base =
+      bases.find((one) => bases.length === 1 || others.some((other) => commits.isAncestor(one, other))) ?? bases[0];
+    if (!base) throw new Declined({ why: "unrelated_history", name: branch.name, target: branch.target });
+    return { base, tip };
+  }
+
+  /** Notes a push or a pull that was made with plain git. A remote branch that has been wound back is news for `pull`. */
+  withRemote(branch: Branch, seen = this.refs.tracking(branch.name)): Branch {
+    const { commits } = this.tree;
+    const tip = this.tipOf(branch.name) ?? branch.tip;
+    if (!seen || seen === branch.remote || !commits.isAncestor(seen, tip)) return branch;
+    return branch.remote && commits.isAncestor(seen, branch.remote)
+      ? branch
+      : { ...branch, remote: seen, rewrite: undefined };
+  }
+
+  /** Whether the ref has all the work of the last remote commit that was taken in: that commit, or our rewrite of it. */
+  coversRemote({ name, remote, rewrite }: Branch): boolean {
+    const tip = this.tipOf(name);
+    return [remote, rewrite].some((commit) => commit && tip && this.tree.commits.isAncestor(commit, tip));
+  }
+
+  /** Moves the ref to our own rewrite of its commits, which may then be pushed by force. */
+  rewrite(old: Branch, tip: string): Branch {
+    const branch = this.withRemote(old);
+    const rewrite = this.coversRemote(branch) ? tip : undefined;
+    this.moveRef(branch.name, tip);
+    return { ...branch, rewrite };
+  }
+
+  /**
+   * Brings the tree up to the branch's ref. A branch that is missing waits for `branch apply`, since its old lines may
+   * still come back from a stash. `head` is where HEAD is moving in the same command.
+   */
+  follow(branch: Branch, { head, span }: { head?: string | undefined; span?: Span } = {}): Branch {
+    const tip = this.tipOf(branch.name);
+    if (!tip || branch.incoming || branch.name === this.refs.current || (tip === branch.tip && !span)) return branch;
+    const lines = this.lines(branch);
+    if (lines.presence() === "missing") return branch;
+    const next = span ?? this.spanOf(branch, tip);
+    lines.move(next, { head });
+    if (tip !== branch.tip && !this.moves.has(branch.name)) this.news.push({ kind: "followed", name: branch.name });
+    return this.set({ ...branch, ...next }, this.changes.get(branch.name)?.how ?? "updated");
+  }
+
+  /** Unapplies a branch whose work is done, and gives what was stacked on it its target. The caller sees to its lines. */
+  finish(branch: Branch, how: "landed" | "deleted" | "merged", into: string): void {
+    this.set(branch, "finished", false);
+    this.news.push({ kind: "finished", name: branch.name, how, into });
+    for (const { name, target } of this.retarget(branch.name, branch.target))
+      if (this.isApplied(name)) this.news.push({ kind: "retargeted", name, target });
+  }
+
+  /** Puts the commits that HEAD has after `base` on a new applied branch, so that HEAD can move without them. Gives its name. */
+  takeLocalCommits({ tip, base, owner }: Span & { owner: string }): string {
+    const { commits } = this.tree;
+    let name = `local-${tip.slice(0, 7)}`;
+    while (this.refs.local(name) && this.refs.local(name) !== tip) name += "-again";
+    const above = this.applied().filter(
+      (other) => commits.isAncestor(other.base, tip) && !commits.isAncestor(other.base, base),
+    );
+    const branch = this.set({ name, target: this.refs.current ?? "", base, tip, owner }, "applied", true);
+    this.moveRef(name, tip);
+    this.lines(branch).raise();
+    for (const other of above) if (other.target === branch.target) this.set({ ...other, target: name }, "updated");
+    this.news.push({ kind: "local_commits", name });
+    return name;
+  }
+
+  toUpdate(): Required<Pick<Update, "files" | "contents" | "refs" | "requests">> & { merged: Merged } {
+    const { files, contents, merged } = this.tree.toUpdate();
+    const tell = (places: Place[], markers?: true) =>
+      places.flatMap(({ path, lines, work }) =>
+        work.map(({ author, branch }) => ({
+          owner: author.id,
+          work: { worktree: this.tree.worktree || undefined, path, lines, markers, branch },
+        })),
+      );
+    const [changes, told] = [[...this.changes.values()], [...tell(merged.markers, true), ...tell(merged.bothKept)]];
+    const refs = [...this.moves].map(([name, to]) => ({ ref: HEADS + name, from: this.refs.local(name), to }));
+    const requests = changes.length + told.length > 0 ? [{ command: "branch" as const, changes, told }] : [];
+    return { files, contents, refs, requests, merged };
+  }
+
+  private retarget(from: string, target: string): Branch[] {
+    const above = [...this.known.values()].filter(({ branch }) => branch.target === from);
+    return above.map(({ branch }) => this.set({ ...branch, target }, "updated"));
+  }
+
+  private followRename(branch: Branch): void {
+    const name = this.refs.renamed(branch.name);
+    if (!name || this.isApplied(name)) return;
+    this.lines(branch).rename(name);
+    this.known.delete(branch.name);
+    // The remote branch keeps the old name, so the new one has none yet.
+    this.set({ ...branch, name, remote: undefined, rewrite: undefined }, "renamed", true);
+    Object.assign(this.changes.get(name) ?? {}, { was: branch.name });
+    this.retarget(branch.name, name);
+    this.news.push({ kind: "renamed", name, was: branch.name });
+  }
+
+  /** While a branch was unapplied, its target may have gained its commits. */
+  private isTargetAhead(branch: Branch): boolean {
+    return !this.isApplied(branch.name) && branch.base !== this.tree.head;
+  }
+
+  /** A pull judges only applied branches, so the one below may have landed while both were unapplied. */
+  private overLanded(branch: Branch): Branch {
+    const { commits, head } = this.tree;
+    const below = this.isApplied(branch.target) ? undefined : this.get(branch.target);
+    const isGone =
+      below && head && below.name !== this.refs.current && (!this.tipOf(below.name) || hasLanded(commits, below, head));
+    return isGone && below.target !== branch.name ? this.overLanded({ ...branch, target: below.target }) : branch;
+  }
+
+  /** The topmost applied branch that it contains and HEAD does not, or else the branch that is checked out. */
+  private likelyTarget(name: string, tip: string): string {
+    const { commits, head } = this.tree;
+    const applied = this.applied();
+    const own = new Set(applied.length > 0 && head ? commits.list(tip, `^${head}`) : []);
+    const below = applied.findLast(
+      (other) =>
+        other.name !== name && other.tip !== tip && [other.tip, other.remote ?? ""].some((commit) => own.has(commit)),
+    );
+    return below?.name ?? this.refs.current ?? "";
+  }
+}
+
+function inStackOrder(branches: Branch[]): Branch[] {
+  return branches.toSorted((a, b) => stackUnder(branches, a.name).length - stackUnder(branches, b.name).length);
+}

@@ -1,0 +1,243 @@
+import { requirePermission } from "@abreast/coord";
+import { type Branch, PERSON } from "@abreast/events-v3";
+import { GitError, runHook } from "@abreast/git";
+import { Declined } from "../problems.ts";
+import { afterRewrite } from "../pull/replay.ts";
+import { requireNoOperation } from "../update/queue.ts";
+import { type Update, update } from "../update/update.ts";
+import type { Caller, Workspace } from "../workspace.ts";
+import { Branches, type BranchNews } from "./branches.ts";
+import { landedUpTo } from "./landed.ts";
+import { BranchRefs, HEADS } from "./refs.ts";
+import { fetchBranches, takeIn } from "./remote.ts";
+import { replayBranch } from "./rewrite.ts";
+import { type Merged, PlannedTree, type PlanOptions } from "./tree.ts";
+
+// `agents branch apply`, `unapply`, `rebase` and `merge`.
+
+export interface BranchReport {
+  news: BranchNews[];
+  merged: Merged;
+}
+
+/** Lays a local or remote branch's lines in the tree, or those of an applied branch that are missing or new. */
+export function applyBranch(
+  workspace: Workspace,
+  caller: Caller | undefined,
+  word: string,
+  markers: boolean,
+): BranchReport {
+  const refs = new BranchRefs(workspace.repository);
+  const { name, remote } = locate(refs, word);
+  const fetched = remote && !refs.local(name) ? fetchBranches(workspace.repository, refs, remote, [name]) : undefined;
+  const start = (fetched instanceof Map && fetched.get(name)) || (fetched && refs.at(`refs/remotes/${remote}/${name}`));
+
+  const options = { cause: "apply", markers, retry: ["branch", "apply", name], refs } as const;
+  const report = changeBranches(workspace, caller, options, (branches) => {
+    const old = branches.get(name);
+    const wasApplied = branches.isApplied(name);
+    if (name === branches.refs.current) throw new Declined({ why: "branch_is_current", name });
+    if (!branches.tipOf(name)) {
+      const tip = old && (wasApplied || !start) && branches.tree.commits.exists(old.tip) ? old.tip : start;
+      if (!tip && fetched && "stderr" in fetched && remote)
+        throw new Declined({ why: "remote_failed", remote, action: "reach", stderr: fetched.stderr });
+      if (!tip) throw new Declined({ why: "no_such_branch", name: word });
+      branches.refs.requireFreeName(name);
+      branches.moveRef(name, tip);
+      if (tip !== start) branches.news.push({ kind: "recreated", name });
+    }
+    let branch = branches.open(name, caller?.id ?? PERSON);
+    const tip = branches.tipOf(name) ?? branch.tip;
+    const hadAll = wasApplied && tip === branch.tip && branches.lines(branch).presence() !== "missing";
+    if (wasApplied && tip !== branch.tip && !branch.incoming) {
+      const span = branches.spanOf(branch, tip);
+      if (branches.lines(branch).hasLines()) branches.lines(branch).move(span);
+      branch = { ...branch, ...span };
+    }
+    branch = branches.set(start && tip === start ? { ...branch, remote: start } : branch, "applied", true);
+    const lines = branches.lines(branch);
+    lines.lay({ isAsBefore: old?.tip === tip });
+    branches.news.push({
+      kind: "applied",
+      name,
+      target: branch.target,
+      files: lines.hasLines() ? lines.paths() : [],
+      hadAll,
+    });
+  });
+  if (start && remote) trackRemote(workspace, name, remote);
+  return report;
+}
+
+export function unapplyBranch(workspace: Workspace, caller: Caller | undefined, word: string): BranchReport {
+  return changeBranches(workspace, caller, { cause: "unapply" }, (branches) => {
+    const branch = appliedBranch(branches, branchNameIn(word));
+    const { name } = branch;
+    const lines = branches.lines(branch);
+    const [files, owners] = [lines.hasLines() ? lines.paths() : [], lines.owners()];
+    const stacked = branches
+      .applied()
+      .flatMap((other) => (other.target === name && branches.lines(other).hasLines() ? other.name : []));
+    const places = lines.takeOut();
+    if (places.length + stacked.length > 0) throw new Declined({ why: "branch_needed", name, places, stacked });
+    requirePermission(branches.tree.tx, caller?.id ?? PERSON, "commit", owners);
+    branches.set({ ...branch, incoming: undefined }, "unapplied", false);
+    branches.news.push({ kind: "unapplied", name, files, lostTip: branches.tipOf(name) ? undefined : branch.tip });
+  });
+}
+
+/** Replays a branch on the newest of its target, and the branches that are stacked on it on the result. */
+export function rebaseBranch(workspace: Workspace, caller: Caller | undefined, word: string): BranchReport {
+  const { repository, warn } = workspace;
+  const name = branchNameIn(word);
+  const refs = new BranchRefs(repository);
+  const remote = refs.local(name) && refs.remoteOf(refs.current ?? name);
+  const fetched = remote ? repository.run(["fetch", "--quiet", "--no-write-fetch-head", "--", remote]) : undefined;
+  if (fetched && !fetched.ok) warn(`The fetch failed, so the target is as it was last fetched: ${fetched.stderr}`);
+
+  let hasAsked = false;
+  return changeBranches(workspace, caller, { cause: "rebase", retry: ["pull"] }, (branches) => {
+    const branch = readyToReplay(branches, name, caller);
+    const onto = newestOf(branches, branch);
+    if (!hasAsked && !runHook(repository, "pre-rebase", { args: [onto.name, name] }))
+      throw new GitError({ why: "hook_failed", hook: "pre-rebase" });
+    hasAsked = true;
+    const conflicts = rebaseStack(branches, branch, onto);
+    if (conflicts.length > 0) throw replayConflict(branches, branch, onto, conflicts);
+  });
+}
+
+/** Makes the one update that `plan` describes, in `branches` and in what it gives. */
+export function changeBranches(
+  workspace: Workspace,
+  caller: Caller | undefined,
+  { retry, refs, ...options }: PlanOptions & { retry?: readonly string[]; refs?: BranchRefs },
+  plan: (branches: Branches) => Update | undefined,
+): BranchReport {
+  const { repository, checkout } = workspace;
+  if (options.cause !== "commit") requireNoOperation(checkout.worktree);
+  // The listing that the caller has made serves the first plan. A second plan is made because something has changed.
+  const listings = [refs];
+  const { branches, merged } = update(workspace, caller, (tx, access) => {
+    const branches = new Branches(new PlannedTree(tx, access, repository, options), listings.pop());
+    const more = plan(branches) ?? {};
+    branches.tree.requireNoConflicts(retry);
+    const { merged, refs, requests, ...own } = branches.toUpdate();
+    const joined = { refs: [...refs, ...(more.refs ?? [])], requests: [...requests, ...(more.requests ?? [])] };
+    return { branches, merged, update: { reason: `agents branch ${options.cause}`, ...own, ...more, ...joined } };
+  });
+  afterRewrite(repository, branches.replayed);
+  return { news: branches.news, merged };
+}
+
+export function branchNameIn(word: string): string {
+  return word.startsWith(HEADS) ? word.slice(HEADS.length) : word;
+}
+
+/** Sets a branch's upstream, as `git push -u` and `git switch` do. */
+export function trackRemote({ repository }: Workspace, name: string, remote: string): void {
+  repository.require(["config", `branch.${name}.remote`, remote]);
+  repository.require(["config", `branch.${name}.merge`, HEADS + name]);
+}
+
+/** `origin/fix` is that remote's `fix`, unless a local branch has the whole name. */
+function locate(refs: BranchRefs, word: string): { name: string; remote?: string | undefined } {
+  const name = branchNameIn(word);
+  if (refs.local(name)) return { name };
+  const short = name.replace(/^(refs\/)?remotes\//, "");
+  const remote = refs.remotes().find((one) => short.startsWith(`${one}/`));
+  return remote ? { name: short.slice(remote.length + 1), remote } : { name, remote: refs.remoteOf(name) };
+}
+
+function appliedBranch(branches: Branches, name: string): Branch {
+  const branch = branches.get(name);
+  if (branch && branches.isApplied(name)) return branch;
+  throw new Declined({ why: branches.tipOf(name) ? "branch_not_applied" : "no_such_branch", name });
+}
+
+/** The branch with its tree up to date and its conflicts resolved, if the caller may rewrite it. */
+function readyToReplay(branches: Branches, name: string, caller: Caller | undefined): Branch {
+  const actor = caller?.id ?? PERSON;
+  const branch = branches.open(name, actor);
+  if (!branches.tipOf(name)) throw new Declined({ why: "apply_first", name });
+  branches.refs.requireMovable(name);
+  const lines = branches.lines(branch);
+  const paths = lines.unresolved();
+  if (paths.length > 0) throw new Declined({ why: "branch_has_markers", name, paths });
+  requirePermission(branches.tree.tx, actor, "commit", lines.owners());
+  return branches.isApplied(name) ? branches.follow(takeIn(branches, branch, undefined)) : branch;
+}
+
+interface Onto {
+  name: string;
+  commit: string;
+}
+
+/** The target's remote branch, so that nobody's unpushed commits come along, unless the branch was started on those. */
+function newestOf(branches: Branches, branch: Branch): Onto {
+  const { refs, tree } = branches;
+  const { name, base } = branch;
+  const target = branch.target || (refs.current ?? "");
+  const [local, upstream] = [branches.tipOf(target), refs.upstream(target) ?? refs.remoteBranch(target)];
+  if (local && (!upstream || branches.get(target))) return { name: target, commit: local };
+  if (!upstream) throw new Declined({ why: "target_gone", name, target });
+  const isOnLocal =
+    local && tree.commits.isAncestor(upstream.commit, local) && tree.commits.isOnUnpushed(base, upstream.commit, local);
+  return isOnLocal ? { name: target, commit: local } : upstream;
+}
+
+/** Gives the files in which the branch itself conflicts. A branch above it that conflicts is left for a rebase of its own. */
+function rebaseStack(branches: Branches, old: Branch, onto: Onto): string[] {
+  const { commits } = branches.tree;
+  const { name } = old;
+  const span = old.tip === branches.tipOf(name) ? old : branches.spanOf(old, branches.tipOf(name) ?? old.tip);
+  const { tip } = span;
+  if (
+    span.base === onto.commit &&
+    commits.isAncestor(onto.commit, tip) &&
+    commits.list("--merges", tip, `^${span.base}`).length === 0
+  ) {
+    branches.news.push({ kind: "up_to_date", name, onto: onto.name });
+  } else {
+    const base = landedUpTo(commits, span, onto.commit);
+    const replayed = replayBranch(branches, { branch: old, base, tip, onto: onto.commit, resolvesOn: onto.commit });
+    if ("conflicts" in replayed) return replayed.conflicts;
+    const next = { base: onto.commit, tip: replayed.tip };
+    const rewritten = branches.set(branches.rewrite(old, next.tip), "rebased");
+    if (branches.isApplied(name)) branches.follow(rewritten, { span: next });
+    else branches.set({ ...rewritten, ...next }, "rebased");
+    const landed = commits.list("--no-merges", tip, `^${span.base}`).length - replayed.commits - replayed.joined;
+    branches.news.push({
+      ...replayed,
+      kind: "rebased",
+      name,
+      onto: onto.name,
+      landed,
+      isPushed: rewritten.remote !== undefined,
+    });
+  }
+
+  const below = { name, commit: branches.tipOf(name) ?? tip };
+  for (const above of [...branches.applied(), ...branches.unapplied()]) {
+    if (
+      above.target !== name ||
+      above.name === name ||
+      !branches.tipOf(above.name) ||
+      above.name === branches.refs.current
+    )
+      continue;
+    if (branches.refs.isElsewhere(above.name))
+      branches.news.push({ kind: "left", name: above.name, because: "elsewhere" });
+    else if (above.incoming || rebaseStack(branches, above, below).length > 0)
+      branches.news.push({ kind: "left", name: above.name, because: "not_rebased" });
+  }
+  return [];
+}
+
+function replayConflict(branches: Branches, branch: Branch, onto: Onto, paths: string[]): Declined {
+  const { head, commits } = branches.tree;
+  const isLaid = branches.isApplied(branch.name) && branches.lines(branch).presence() === "laid";
+  const isHeadBehind = branch.target === branches.refs.current && head && !commits.isAncestor(onto.commit, head);
+  const cure = isHeadBehind && isLaid ? "pull" : isLaid ? "none" : "apply";
+  return new Declined({ why: "replay_conflict", name: branch.name, onto: onto.name, paths, cure });
+}

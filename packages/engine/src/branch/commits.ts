@@ -1,0 +1,158 @@
+import type { Version } from "@abreast/changes";
+import { nameIn } from "@abreast/coord";
+import { type Entry, type EntryChange, fileMode, RAW_DIFF, type Repository, readRawDiff } from "@abreast/git";
+import { versionOf } from "../access/working-files.ts";
+
+/** A file before and after some commits. */
+export interface FileChange {
+  path: string;
+  before: Version | undefined;
+  after: Version | undefined;
+}
+
+/** What git says of commits, with their files as a weave holds them. A commit never changes, so each answer is kept. */
+export class Commits {
+  private readonly answers = new Map<string, string | undefined>();
+  private readonly differences = new Map<string, EntryChange[]>();
+  private readonly entries = new Map<string, Entry | undefined>();
+  private readonly versions = new Map<string, Version>();
+  private readonly contents = new Map<string, Buffer>();
+
+  /** `like` gives a file as the working tree has it, whose line ends its versions get if git stores both alike. */
+  constructor(
+    readonly repository: Repository,
+    private readonly like: (path: string) => Version | undefined,
+  ) {}
+
+  exists(commit: string): boolean {
+    return this.ask("cat-file", "-e", commit) !== undefined;
+  }
+
+  isAncestor(commit: string, of: string): boolean {
+    return commit === of || this.ask("merge-base", "--is-ancestor", commit, of) !== undefined;
+  }
+
+  /** The best common ancestors of a commit and any of the others. Those that git no longer has are left out. */
+  mergeBases(commit: string, others: readonly string[]): string[] {
+    const distinct = [...new Set(others)];
+    const found = this.ask("merge-base", "--all", commit, ...distinct);
+    const left = found === undefined ? distinct.filter((other) => this.exists(other)) : distinct;
+    return left.length < distinct.length ? this.mergeBases(commit, left) : wordsIn(found);
+  }
+
+  /** The commits that `git rev-list` gives for these arguments, oldest first. */
+  list(...range: string[]): string[] {
+    return wordsIn(this.ask("rev-list", "--reverse", "--topo-order", ...range));
+  }
+
+  /** Whether `base` rests on commits that `local` has, or has copies of, and `upstream` has not. */
+  isOnUnpushed(base: string, upstream: string, local: string): boolean {
+    const lacking = (other: string): number =>
+      this.list("--no-merges", "--cherry-pick", "--right-only", `${other}...${base}`).length;
+    return lacking(upstream) > lacking(local);
+  }
+
+  /** As `list`, but only the commits that change one of the paths. */
+  listTouching(range: readonly string[], paths: readonly string[]): string[] {
+    return wordsIn(this.ask("--literal-pathspecs", "rev-list", "--full-history", ...range, "--", ...paths));
+  }
+
+  entryChanges(from: string, to: string): EntryChange[] {
+    if (from === to) return [];
+    return (
+      this.differences.get(`${from} ${to}`) ?? this.noted(from, to, this.repository.objects.changesBetween(from, to))
+    );
+  }
+
+  private noted(from: string, to: string, changes: EntryChange[]): EntryChange[] {
+    this.differences.set(`${from} ${to}`, changes);
+    for (const { path, before, after } of changes)
+      this.entries.set(`${from} ${path}`, before).set(`${to} ${path}`, after);
+    return changes;
+  }
+
+  /** Submodules are left out, since they have no lines. */
+  pathsChanged(from: string, to: string): string[] {
+    const isFile = (entry: Entry | undefined): boolean => !entry || fileMode(entry) !== undefined;
+    return this.entryChanges(from, to).flatMap(({ path, before, after }) =>
+      isFile(before) && isFile(after) ? path : [],
+    );
+  }
+
+  fileChanges(from: string, to: string): FileChange[] {
+    const paths = this.pathsChanged(from, to);
+    this.load([from, to], paths);
+    return paths.map((path) => ({ path, before: this.versionAt(from, path), after: this.versionAt(to, path) }));
+  }
+
+  /** Reads the files that many branches change at once. A branch whose commits git has pruned is left out. */
+  loadSpans(spans: readonly { base: string; tip: string }[]): void {
+    const input = spans.map(({ base, tip }) => `${tip} ${base}\n`).join("");
+    const { ok, stdout } = this.repository.run(["diff-tree", "--stdin", "--always", "-r", ...RAW_DIFF], { input });
+    const diffs = stdout.split(/(?<=^|\0)[0-9a-f]{40,64}\0/).slice(1);
+    if (!ok || diffs.length !== spans.length) return;
+    const changes = spans.flatMap(({ base, tip }, at) => this.noted(base, tip, readRawDiff(diffs[at] ?? "").changes));
+    this.loadEntries(changes.flatMap(({ path, before, after }) => [before, after].map((entry) => ({ path, entry }))));
+  }
+
+  /** Reads many versions at once, for which `versionAt` would start two gits each. */
+  load(commits: readonly string[], paths: readonly string[]): void {
+    const wanted = [...new Set(commits)].flatMap((commit) => {
+      const unknown = paths.filter((path) => !this.entries.has(`${commit} ${path}`));
+      const found = this.repository.objects.entriesOf(commit, unknown);
+      for (const path of unknown) this.entries.set(`${commit} ${path}`, found.get(path));
+      return paths.map((path) => ({ path, entry: this.entries.get(`${commit} ${path}`) }));
+    });
+    this.loadEntries(wanted);
+  }
+
+  loadEntries(files: readonly { path: string; entry: Entry | undefined }[]): void {
+    const unread = files.flatMap(({ path, entry }) => {
+      const mode = fileMode(entry);
+      return entry && mode && !this.versions.has(keyOf(path, entry)) ? { path, id: entry.id, mode } : [];
+    });
+    const { objects } = this.repository;
+    const contents = objects.checkedOutAll(unread);
+    for (const [at, file] of unread.entries()) {
+      const version = this.keep(contents?.[at] ?? objects.checkedOut(file.path, file), file.mode);
+      const like = nameIn(version) === undefined ? this.like(file.path) : undefined;
+      this.versions.set(keyOf(file.path, file), like ? objects.withLineEndsOf(file, version, like) : version);
+    }
+  }
+
+  versionAt(commit: string, path: string): Version | undefined {
+    this.load([commit], [path]);
+    return this.versionOf(path, this.entries.get(`${commit} ${path}`));
+  }
+
+  versionOf(path: string, entry: Entry | undefined): Version | undefined {
+    this.loadEntries([{ path, entry }]);
+    return entry && this.versions.get(keyOf(path, entry));
+  }
+
+  /** The version of a file with this content. That of a binary or large one only names it, and `contentOf` has the bytes. */
+  keep(content: Buffer, mode: Version["mode"]): Version {
+    const { version } = versionOf(content, mode);
+    if (nameIn(version) !== undefined) this.contents.set(version.text, content);
+    return version;
+  }
+
+  /** Undefined for a binary or large version that did not come from here. */
+  contentOf(version: Version): Buffer | undefined {
+    return nameIn(version) === undefined ? Buffer.from(version.text, "latin1") : this.contents.get(version.text);
+  }
+
+  private ask(...args: string[]): string | undefined {
+    const key = args.join("\0");
+    if (!this.answers.has(key)) this.answers.set(key, this.repository.ask(args));
+    return this.answers.get(key);
+  }
+}
+
+function keyOf(path: string, { mode, id }: Entry): string {
+  return `${mode} ${id} ${path}`;
+}
+
+function wordsIn(output: string | undefined): string[] {
+  return output?.match(/\S+/g) ?? [];
+}

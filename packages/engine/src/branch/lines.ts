@@ -1,0 +1,313 @@
+import {
+  authorsOf,
+  baseOf,
+  carry,
+  compose,
+  currentOf,
+  discard,
+  isSameVersion,
+  markersIn,
+  neededBy,
+  reassign,
+  record,
+  split,
+  type Version,
+  type Weave,
+  weaveOf,
+  withAuthorsFrom,
+  withNeeds,
+} from "@abreast/changes";
+import {
+  alterChange,
+  type ChangeId,
+  changeId,
+  changeOf,
+  changesOn,
+  earlierWeaves,
+  heirOf,
+  holdingsOn,
+  ownersOf,
+} from "@abreast/coord";
+import type { Branch } from "@abreast/events-v3";
+import { isLockfile } from "../lockfiles/make.ts";
+import type { FileChange } from "./commits.ts";
+import type { Place, PlannedTree } from "./tree.ts";
+
+// One branch's lines in the working tree: whether they are there, and how they are laid, moved and taken out.
+
+/** The commits whose difference is a branch's lines. */
+export type Span = Pick<Branch, "base" | "tip">;
+
+/** `in_head`: HEAD has its lines, as after the person's `git commit -a`. `missing`: some have been wiped. */
+export type Presence = "laid" | "missing" | "conflict" | "in_head";
+
+/** Makes a change on another version than it was made on. Where the two conflict, `onto` stays as it is. */
+export function changed(onto: Version | undefined, { path, before, after }: FileChange) {
+  if (isSameVersion(before, onto)) return { version: after, conflicts: false };
+  if (isSameVersion(before, after) || isSameVersion(after, onto)) return { version: onto, conflicts: false };
+  const { weave } = record({ weave: weaveOf(path, before), next: after, author: "change", how: "edit" });
+  const merged = carry(weave, onto);
+  return merged.conflicts.length > 0
+    ? { version: onto, conflicts: true }
+    : { version: currentOf(merged.weave), conflicts: false };
+}
+
+export function hasChange(version: Version | undefined, change: FileChange): boolean {
+  const merged = changed(version, change);
+  return !merged.conflicts && isSameVersion(merged.version, version);
+}
+
+export class BranchLines {
+  /** `below` are the applied branches that it is stacked on. */
+  constructor(
+    private readonly tree: PlannedTree,
+    private readonly branch: Branch,
+    private readonly below: readonly string[],
+  ) {}
+
+  /** The files that have lines of the branch, or should have. Upstream may have renamed one since the branch changed it. */
+  paths(): string[] {
+    const { tree } = this;
+    const held = holdingsOn(tree.tx.view, tree.worktree, this.branch.name).map(({ file }) => file.path);
+    const planned = tree.touched().filter((path) => this.own(tree.weave(path)).length > 0);
+    const paths = [...new Set([...this.laidPaths(), ...held, ...planned])].sort();
+    tree.load(paths);
+    return paths;
+  }
+
+  /** Those whose lines it has in the tree. While it has none there, the one who committed to it last. */
+  owners(): string[] {
+    const owners = ownersOf(this.paths().flatMap((path) => this.own(this.tree.weave(path))));
+    return [...new Set((owners.length > 0 ? owners : [this.branch.owner]).map((id) => heirOf(this.tree.tx.view, id)))];
+  }
+
+  hasLines(): boolean {
+    return this.paths().some((path) => this.own(this.tree.weave(path)).length > 0);
+  }
+
+  /** The files in which its conflict markers have yet to be resolved. */
+  unresolved(): string[] {
+    return this.paths().filter((path) => {
+      const isMarked = this.own(this.tree.weave(path)).some((id) => changeOf(id).conflict);
+      return isMarked && markersIn(currentOf(this.tree.weave(path))?.text ?? "").length > 0;
+    });
+  }
+
+  presence(): Presence {
+    if (this.unresolved().length > 0) return "conflict";
+    const hasLines = this.hasLines();
+    const changes = this.laidPaths().length > 0 ? this.tree.commits.fileChanges(this.branch.base, this.branch.tip) : [];
+    if (changes.some((change) => this.lacks(change, hasLines))) return "missing";
+    return hasLines || changes.length === 0 ? "laid" : "in_head";
+  }
+
+  /** What the branch's lines make of the file, as a change to what is under them. */
+  inTree(path: string, weave = this.tree.weave(path)): FileChange {
+    const { floor, lower } = this.layers(weave);
+    return { path, before: currentOf(floor), after: currentOf(lower) };
+  }
+
+  /**
+   * Lays whatever of its lines the tree lacks. Those that were here before get their authors back and, if the branch
+   * `isAsBefore`, so does the resolution of a conflict.
+   */
+  lay({ isAsBefore }: { isAsBefore: boolean }): void {
+    const { tree, branch } = this;
+    const hasLines = this.hasLines();
+    const changes = tree.commits.fileChanges(branch.base, branch.tip);
+    const unclaimed = changes.flatMap(({ path, before }) => {
+      const file = tree.fileAt(path);
+      return !before && !tree.tx.view.claims.get(file) && currentOf(tree.weave(path)) ? file : [];
+    });
+    const statusOf = tree.access.statuses(unclaimed, { withIgnored: true });
+    for (const change of changes.filter((one) => this.lacks(one, hasLines))) {
+      const { path } = change;
+      if (unclaimed.some((file) => file.path === path && statusOf(file) === "ignored")) {
+        tree.conflict(path, []);
+        continue;
+      }
+      const weave = tree.weave(path);
+      const earlier = earlierWeaves(tree.tx, tree.fileAt(path)).find((old) => this.own(old).length > 0);
+      const wasResolved =
+        isAsBefore &&
+        earlier &&
+        isSameVersion(baseOf(earlier), baseOf(weave)) &&
+        changed(this.inTree(path).before, change).conflicts;
+      const laid = tree.laid(weave, this.author(), wasResolved ? this.inTree(path, earlier) : change, branch.name);
+      tree.set(path, earlier ? this.withOldAuthors(laid, earlier) : laid);
+    }
+  }
+
+  /**
+   * Turns its lines into those of other commits, under the work that is on top of them. With `head`, HEAD is moving
+   * there too: a branch that has been rebased on that commit fits it, though its old lines do not.
+   */
+  move(next: Span, { head = undefined as string | undefined, only = undefined as string[] | undefined } = {}): void {
+    const { tree, branch } = this;
+    const { commits } = tree;
+    const isKnown = this.isLaidKnown();
+    const all = only ?? [...new Set([...this.paths(), ...commits.pathsChanged(next.base, next.tip)])];
+    tree.load(all);
+    commits.load([next.base, next.tip, ...(isKnown ? [branch.base, branch.tip] : [])], all);
+    for (const path of all) {
+      const change = { path, before: commits.versionAt(next.base, path), after: commits.versionAt(next.tip, path) };
+      const [oldBase, oldTip] = [branch.base, branch.tip].map((commit) =>
+        isKnown ? commits.versionAt(commit, path) : undefined,
+      );
+      const isRebased = !isSameVersion(oldBase, change.before);
+      if (!only && isKnown && !isRebased && isSameVersion(oldTip, change.after) && !isSameVersion(oldBase, oldTip))
+        continue;
+
+      const { floor, lower, upper } = this.layers(tree.weave(path));
+      const ground = head && isRebased ? tree.carried(floor, commits.versionAt(head, path), "upstream") : floor;
+      // Where the branch conflicts with HEAD, the tree has a resolution, and only what the branch has gained is new.
+      const fits = isLockfile(path) || !changed(currentOf(ground), change).conflicts;
+      const moved = fits
+        ? this.withOldAuthors(
+            tree.laid(ground, this.author(), change, branch.name),
+            reassign(lower, (id) => alterChange(id, { conflict: undefined })),
+          )
+        : tree.laid(lower, this.author(), { before: oldTip, after: change.after }, branch.name);
+      tree.set(path, compose(moved, tree.carried(upper, currentOf(moved), branch.name)));
+    }
+  }
+
+  /** Lays more changes as the branch's, under the work that is on top of it. */
+  add(changes: readonly FileChange[], label: string): void {
+    const { tree } = this;
+    tree.load(changes.map(({ path }) => path));
+    for (const change of changes) {
+      const { lower, upper } = this.layers(tree.weave(change.path));
+      const laid = tree.laid(lower, this.author(), change, label);
+      tree.set(change.path, compose(laid, tree.carried(upper, currentOf(laid), label)));
+    }
+  }
+
+  /** Takes its lines out. Gives the work that cannot do without them, and has then changed only the other files. */
+  takeOut(): Place[] {
+    const { tree } = this;
+    return this.paths().flatMap((path) => {
+      const weave = tree.weave(path);
+      const own = this.own(weave);
+      if (own.length === 0) return [];
+      const left = discard(weave, own);
+      const other = authorsOf(weave).find((id) => !own.includes(id));
+      if (other && isLockfile(path) && baseOf(weave)) {
+        tree.relock(path, { author: other, atHand: [baseOf(weave), currentOf(weave)] });
+        tree.set(path, "weave" in left ? left.weave : weaveOf(path, baseOf(weave), weave));
+      } else if ("weave" in left) tree.set(path, left.weave);
+      else
+        return tree.placeOf(path, {
+          authors: left.neededBy,
+          lines: neededBy(weave, own).flatMap(({ lines }) => lines),
+        });
+      return [];
+    });
+  }
+
+  /**
+   * Makes its lines part of each file's base, for a move of HEAD to follow. That move keeps those which the new HEAD has,
+   * as it has them, takes out the rest, and finds a conflict where other work needs a line that went.
+   */
+  sink(): void {
+    for (const path of this.paths()) {
+      const weave = this.tree.weave(path);
+      const own = this.own(weave);
+      if (own.length === 0) continue;
+      const { lower, upper } = split(weave, withNeeds(weave, own));
+      const needed = authorsOf(lower).filter((id) => !own.includes(id));
+      // Its lines rest on other work, which stays: a branch that was merged into the one below it, for example.
+      const without = needed.length > 0 && split(lower, needed).lower;
+      this.tree.set(
+        path,
+        without ? compose(without, this.tree.carried(upper, currentOf(without), this.branch.target)) : upper,
+      );
+    }
+  }
+
+  /** The reverse of `sink`: the base's lines that the branch's commits made become the branch's. */
+  raise(): void {
+    const { tree, branch } = this;
+    const changes = tree.commits.fileChanges(branch.base, branch.tip);
+    tree.load(changes.map(({ path }) => path));
+    for (const change of changes) {
+      const weave = tree.weave(change.path);
+      const start = weaveOf(change.path, change.before, weave);
+      tree.set(
+        change.path,
+        compose(record({ weave: start, next: baseOf(weave), author: this.author(), how: "edit" }).weave, weave),
+      );
+    }
+  }
+
+  rename(name: string): void {
+    for (const path of this.paths()) {
+      const weave = this.tree.weave(path);
+      const own = this.own(weave);
+      if (own.length > 0)
+        this.tree.set(
+          path,
+          reassign(weave, (id) => (own.includes(id) ? alterChange(id, { branch: name }) : id)),
+        );
+    }
+  }
+
+  /** The change for lines that come with no author of their own. */
+  private author(): ChangeId {
+    return changeId({ owner: this.branch.owner, branch: this.branch.name });
+  }
+
+  private own(weave: Weave): ChangeId[] {
+    return changesOn(weave, [this.branch.name]);
+  }
+
+  private withOldAuthors(weave: Weave, earlier: Weave): Weave {
+    return withAuthorsFrom(weave, this.author(), earlier, (id) => changeOf(id).branch === this.branch.name);
+  }
+
+  /** `floor` is what the branch rests on, `lower` is that with the branch, and `upper` is all other work on top of `lower`. */
+  private layers(weave: Weave): { floor: Weave; lower: Weave; upper: Weave } {
+    const own = this.own(weave);
+    const { lower, upper } = split(weave, withNeeds(weave, [...own, ...changesOn(weave, this.below)]));
+    const under = authorsOf(lower).filter((id) => !own.includes(id));
+    return { floor: split(lower, under).lower, lower, upper };
+  }
+
+  /** Git prunes the commits of a deleted branch after some weeks. */
+  private isLaidKnown(): boolean {
+    try {
+      this.tree.commits.entryChanges(this.branch.base, this.branch.tip);
+      return true;
+    } catch (error) {
+      if (this.tree.commits.exists(this.branch.tip) && this.tree.commits.exists(this.branch.base)) throw error;
+      return false;
+    }
+  }
+
+  laidPaths(): string[] {
+    return this.isLaidKnown() ? this.tree.commits.pathsChanged(this.branch.base, this.branch.tip) : [];
+  }
+
+  /** `hasLines`: the branch has lines in some file. */
+  private lacks(change: FileChange, hasLines: boolean): boolean {
+    const isHere = this.own(this.tree.weave(change.path)).length > 0;
+    // A lockfile that was made anew for several branches need not have lines of each.
+    if (isLockfile(change.path)) {
+      const working = currentOf(this.tree.weave(change.path));
+      return !isHere && !isSameVersion(working, change.after) && (isSameVersion(working, change.before) || !hasLines);
+    }
+    const { after: version } = this.inTree(change.path);
+    const merged = changed(version, change);
+    if (!merged.conflicts) return !isSameVersion(merged.version, version);
+    // The tree has other lines where the branch's belong. That is how a resolved conflict looks, also one in which the other
+    // side won. But a resolution leaves the rest of the branch in place, and a wipe does not.
+    return !isHere && (!hasLines || hasOtherHunks(version, change));
+  }
+}
+
+/** Whether a change that conflicts with a version also has parts that do not, and that the version lacks. */
+function hasOtherHunks(version: Version | undefined, { path, before, after }: FileChange): boolean {
+  if (!version || !after) return false;
+  const { weave } = record({ weave: weaveOf(path, before), next: version, author: "other side", how: "edit" });
+  return !isSameVersion(currentOf(carry(weave, after).weave), version);
+}

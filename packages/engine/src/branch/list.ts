@@ -1,0 +1,62 @@
+import { appliedIn, type Party, partyOf, type Transaction } from "@abreast/coord";
+import type { Branch } from "@abreast/events-v3";
+import { Repository } from "@abreast/git";
+import type { Access } from "../access/access.ts";
+import { Branches } from "./branches.ts";
+import { hasLanded } from "./landed.ts";
+import { PlannedTree } from "./tree.ts";
+
+/** `behind` and `diverged` compare the ref with what was last fetched of its remote branch. */
+export type BranchState = "unpushed" | "pushed" | "behind" | "diverged" | "missing" | "conflict";
+
+export interface AppliedBranch {
+  name: string;
+  target: string;
+  authors: Party[];
+  files: string[];
+  state: BranchState;
+  /** Why it is in that state, where the way forward depends on it. */
+  detail?: "deleted" | "rewritten" | "moved" | "resolved" | undefined;
+}
+
+/** The applied branches, each after the one that it is stacked on. It asks no remote, and starts no git if there are none. */
+export function listBranches(tx: Transaction, access: Access): AppliedBranch[] {
+  const { root, name: worktree } = access.checkout.worktree;
+  if (appliedIn(tx.view, worktree).length === 0) return [];
+  const tree = new PlannedTree(tx, access, new Repository(root), { cause: "apply" });
+  const branches = new Branches(tree);
+  tree.commits.loadSpans(branches.applied());
+  tree.load(branches.applied().flatMap((branch) => branches.lines(branch).laidPaths()));
+
+  return branches.applied().flatMap((branch) => {
+    const standing = standingOf(branches, branch);
+    if (!standing) return [];
+    const { name, target } = branch;
+    const lines = branches.lines(branch);
+    return { name, target, authors: lines.owners().map((id) => partyOf(tx, id)), files: lines.paths(), ...standing };
+  });
+}
+
+/** Undefined while HEAD has the branch's lines, when it does not count as applied. */
+function standingOf(branches: Branches, branch: Branch): Pick<AppliedBranch, "state" | "detail"> | undefined {
+  const { commits, head } = branches.tree;
+  const { name } = branch;
+  const lines = branches.lines(branch);
+  const presence = lines.presence();
+  if (presence === "in_head" || name === branches.refs.current) return undefined;
+  if (presence === "missing" && !lines.hasLines() && head && hasLanded(commits, branch, head)) return undefined;
+  const tip = branches.tipOf(name);
+  if (!tip) return { state: "missing", detail: "deleted" };
+  if (presence !== "laid") return { state: presence };
+  if (branch.incoming) return { state: "conflict", detail: "resolved" };
+
+  const detail = tip === branch.tip ? undefined : "moved";
+  const remote = branches.refs.tracking(name) ?? branch.remote;
+  if (remote === tip) return { state: "pushed", detail };
+  if (!remote || commits.isAncestor(remote, tip)) return { state: "unpushed", detail };
+  if (commits.isAncestor(tip, remote)) return { state: "behind", detail };
+  return {
+    state: "diverged",
+    detail: remote === branch.remote && branches.coversRemote(branch) ? "rewritten" : detail,
+  };
+}

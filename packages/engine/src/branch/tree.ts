@@ -1,0 +1,281 @@
+import {
+  authorsOf,
+  baseOf,
+  carry,
+  currentOf,
+  isSameVersion,
+  lay,
+  ownerOf,
+  record,
+  type Version,
+  type Weave,
+  weaveOf,
+} from "@abreast/changes";
+import {
+  alterChange,
+  type ChangeId,
+  changeOf,
+  type FileRef,
+  nameIn,
+  type Party,
+  partyOf,
+  type Rewrite,
+  snapshot,
+  type Transaction,
+  weaveNow,
+} from "@abreast/coord";
+import type { Entry, Repository, SelectedFile } from "@abreast/git";
+import type { Access } from "../access/access.ts";
+import { isLockfile, makeLockfile } from "../lockfiles/make.ts";
+import { Declined } from "../problems.ts";
+import type { Update } from "../update/update.ts";
+import { Commits, type FileChange } from "./commits.ts";
+
+type Lines = [first: number, last: number][];
+
+/** Some lines of one file, and whose work they are. */
+export interface Place {
+  path: string;
+  lines: Lines;
+  work: Work[];
+}
+
+/** One author's uncommitted changes or, with `branch`, its lines on that branch. */
+export interface Work {
+  author: Party;
+  branch?: string | undefined;
+}
+
+/** What a command has to say about the merges that it made. */
+export interface Merged {
+  markers: Place[];
+  bothKept: Place[];
+  /** The lockfiles that were made anew. */
+  remade: string[];
+}
+
+type Outcome = ReturnType<typeof carry>;
+
+/** Two versions of a lockfile have met. It is made anew once the manifests are known, as a change of `author`'s. */
+interface Relock {
+  author: ChangeId;
+  atHand: (Version | undefined)[];
+  ancestor?: Version | undefined;
+}
+
+export interface PlanOptions {
+  cause: Rewrite["cause"];
+  /** A conflict leaves markers in the file, and does not stop the command. */
+  markers?: boolean | undefined;
+}
+
+/** The working tree as a command means to leave it. It is only in memory, until `toUpdate` gives it to the one writer. */
+export class PlannedTree {
+  readonly worktree: string;
+  readonly commits: Commits;
+  /** The commit that HEAD will be at. */
+  head: string | undefined;
+  private readonly found = new Map<string, Weave>();
+  private state = {
+    weaves: new Map<string, Weave>(),
+    relocks: new Map<string, Relock>(),
+    conflicts: [] as (Place & { canMark: boolean })[],
+    markers: [] as Place[],
+    bothKept: [] as Place[],
+  };
+
+  constructor(
+    readonly tx: Transaction,
+    readonly access: Access,
+    readonly repository: Repository,
+    readonly options: PlanOptions,
+  ) {
+    this.worktree = access.checkout.worktree.name;
+    this.head = access.headOf({ worktree: this.worktree }) || undefined;
+    this.commits = new Commits(repository, (path) => access.read(this.fileAt(path)).version);
+  }
+
+  fileAt(path: string): FileRef {
+    return { worktree: this.worktree, path };
+  }
+
+  /** Brings many files up to date at once, for each of which `weave` would ask git. */
+  load(paths: readonly string[]): void {
+    const files = [...new Set(paths)].filter((path) => !this.found.has(path)).map((path) => this.fileAt(path));
+    if (files.length > 0) snapshot(this.tx, { files });
+    for (const file of files) this.found.set(file.path, weaveNow(this.tx, file));
+  }
+
+  weave(path: string): Weave {
+    this.load([path]);
+    return (this.state.weaves.get(path) ?? this.found.get(path)) as Weave;
+  }
+
+  set(path: string, weave: Weave): void {
+    this.load([path]);
+    this.state.weaves.set(path, weave);
+  }
+
+  touched(): string[] {
+    return [...this.state.weaves.keys()];
+  }
+
+  /** Moves a file's changes onto this entry of a commit. With `to`, that commit has renamed the file. */
+  carry(path: string, entry: Entry | undefined, { to = path, label = "upstream" } = {}): void {
+    const weave = this.weave(path);
+    const carried = this.carried({ ...weave, path: to }, this.commits.versionOf(to, entry), label);
+    if (to !== path) this.set(path, weaveOf(path, undefined));
+    this.set(to, carried);
+  }
+
+  /** A weave on another base, which conflict markers call `label`. Conflicts are noted for `requireNoConflicts`. */
+  carried(weave: Weave, base: Version | undefined, label: string): Weave {
+    const [old, working, [author]] = [baseOf(weave), currentOf(weave), authorsOf(weave)];
+    if (isSameVersion(old, base)) return weave;
+    if (!author) return weaveOf(weave.path, base, weave);
+    if (!isLockfile(weave.path) || !base || !working || isSameVersion(base, working))
+      return this.noted(carry(weave, base, { markers: marked, labels: { theirs: label, ours: "working tree" } }));
+    this.relock(weave.path, { author, atHand: [base, working], ancestor: old });
+    const merged = carry(weave, base);
+    return merged.conflicts.length === 0 ? merged.weave : weaveOf(weave.path, base, weave);
+  }
+
+  /** A weave with another change laid in it, as `author`'s. */
+  laid(weave: Weave, author: ChangeId, { before, after }: Omit<FileChange, "path">, label: string): Weave {
+    const working = currentOf(weave);
+    const meets =
+      isLockfile(weave.path) && working && after && ![before, after].some((one) => isSameVersion(one, working));
+    if (meets) {
+      this.relock(weave.path, { author, atHand: [working, after], ancestor: before });
+      return weave;
+    }
+    const labels = { ours: label, theirs: "working tree" };
+    const laid = lay(weave, author, { before, after }, { markers: marked, labels });
+    const holders = authorsOf(laid.weave).filter((id) => changeOf(id).conflict);
+    // With markers, the news is for those who are to resolve them. Without, it names both sides.
+    const conflicts = laid.conflicts.map((one) => ({
+      ...one,
+      authors: this.options.markers && one.marked ? holders : [...one.authors, author],
+    }));
+    const bothKept = laid.bothKept.map((one) => ({ ...one, authors: [...one.authors, author] }));
+    return this.noted({ ...laid, conflicts, bothKept });
+  }
+
+  relock(path: string, { author, atHand, ancestor }: Relock): void {
+    const earlier = this.state.relocks.get(path);
+    const all = [...atHand, ...(earlier?.atHand ?? [])];
+    this.state.relocks.set(path, {
+      author: earlier?.author ?? author,
+      atHand: all,
+      ancestor: earlier?.ancestor ?? ancestor,
+    });
+  }
+
+  /** Notes work that is in the way, and that markers cannot stand beside. With no authors, it is a file that git ignores. */
+  conflict(path: string, authors: readonly ChangeId[]): void {
+    this.state.conflicts.push({ ...this.placeOf(path, { authors, lines: [] }), canMark: false });
+  }
+
+  /** Does what `step` does, unless that has a conflict. Gives whether it did. */
+  ifClean(step: () => void): boolean {
+    const before = this.state;
+    const { weaves, relocks, markers, bothKept } = before;
+    this.state = {
+      weaves: new Map(weaves),
+      relocks: new Map(relocks),
+      conflicts: [],
+      markers: [...markers],
+      bothKept: [...bothKept],
+    };
+    step();
+    const isClean = this.state.conflicts.length === 0 && this.state.markers.length === markers.length;
+    this.state = isClean ? { ...this.state, conflicts: before.conflicts } : before;
+    return isClean;
+  }
+
+  /** `retry` is the command line that takes `--markers`, if there is one. */
+  requireNoConflicts(retry?: readonly string[]): void {
+    const { conflicts } = this.state;
+    if (conflicts.length > 0) throw new Declined({ why: "conflict", cause: this.options.cause, conflicts, retry });
+  }
+
+  /** The files to write, and what to say of them. `merged.markers` and `merged.bothKept` are for their authors too. */
+  toUpdate(): Required<Pick<Update, "files" | "contents">> & { merged: Merged } {
+    const { weaves, relocks, markers, bothKept } = this.state;
+    for (const [path, relock] of relocks) this.remake(path, relock);
+    const changed = [...weaves].filter(([path, weave]) => !Bun.deepEquals(weave, this.found.get(path)));
+    const contents = changed.flatMap(([path, weave]) => {
+      const version = currentOf(weave);
+      const isNew =
+        version && nameIn(version) !== undefined && !isSameVersion(version, currentOf(this.found.get(path) ?? weave));
+      const content = isNew && this.commits.contentOf(version);
+      return content ? { path, content } : [];
+    });
+    const files = changed.map(([path, weave]) => ({ file: this.fileAt(path), weave, cause: this.options.cause }));
+    return { files, contents, merged: { markers, bothKept, remade: [...relocks.keys()] } };
+  }
+
+  placeOf(path: string, { authors, lines }: { authors: readonly ChangeId[]; lines: Lines }): Place {
+    const distinct = new Map(authors.map((id) => [`${ownerOf(id)} ${changeOf(id).branch}`, changeOf(id)]));
+    return {
+      path,
+      lines,
+      work: [...distinct.values()].map(({ owner, branch }) => ({ author: partyOf(this.tx, owner), branch })),
+    };
+  }
+
+  private noted({ weave, conflicts, bothKept }: Outcome): Weave {
+    const { state } = this;
+    for (const conflict of conflicts) {
+      const place = this.placeOf(weave.path, conflict);
+      if (conflict.marked && this.options.markers) state.markers.push(place);
+      else state.conflicts.push({ ...place, canMark: conflict.marked });
+    }
+    for (const both of bothKept) state.bothKept.push(this.placeOf(weave.path, both));
+    return weave;
+  }
+
+  private remake(path: string, { author, atHand, ancestor }: Relock): void {
+    const weave = this.weave(path);
+    const paths = new Set([...this.access.uncommitted(this.worktree).map((file) => file.path), ...this.touched()]);
+    const files = [...paths].map((other): SelectedFile => {
+      const planned = this.state.weaves.get(other);
+      const version = planned ? currentOf(planned) : this.access.read(this.fileAt(other)).version;
+      return { path: other, content: this.bytesOf(other, version), mode: version?.mode ?? "100644" };
+    });
+    const sources = atHand.flatMap((version) => this.bytesOf(path, version) ?? []);
+    try {
+      const content = makeLockfile(
+        this.repository,
+        path,
+        { head: this.head, files },
+        sources,
+        this.bytesOf(path, ancestor),
+      );
+      const next = this.commits.keep(content, currentOf(weave)?.mode ?? "100644");
+      this.set(path, record({ weave, next, author, how: "edit" }).weave);
+    } catch (error) {
+      if (!(error instanceof Declined && error.problem.why === "lockfile")) throw error;
+      const { work } = this.placeOf(path, {
+        authors: [author, ...authorsOf(this.found.get(path) ?? weave)],
+        lines: [],
+      });
+      throw new Declined({ why: "lockfiles_meet", lockfile: error.problem, work });
+    }
+  }
+
+  private bytesOf(path: string, version: Version | undefined): Buffer | undefined {
+    if (!version) return undefined;
+    const reading = this.access.read(this.fileAt(path));
+    if (isSameVersion(reading.version, version)) return reading.content;
+    // A large lockfile's base is HEAD's, which `Commits` has once it has read it.
+    const head = this.access.headOf({ worktree: this.worktree });
+    if (head && !this.commits.contentOf(version)) this.commits.versionAt(head, path);
+    return this.commits.contentOf(version);
+  }
+}
+
+/** Markers are always made, so that a conflict that stops the command can say whether `--markers` would get past it. */
+function marked(id: ChangeId): ChangeId {
+  return alterChange(id, { conflict: true });
+}

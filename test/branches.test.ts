@@ -1,0 +1,238 @@
+import { expect, test } from "bun:test";
+import { chmodSync } from "node:fs";
+import type { Session } from "./support/checkout.ts";
+import { addHook, changedLines, LIST, replace, twoSessions } from "./support/commits.ts";
+import { declined, linesOn, ok, resolve, statesIn, subjectsOn, withForge } from "./support/forge.ts";
+import { Machine } from "./support/machine.ts";
+
+const machine = new Machine().withAgents();
+
+const FILES = { "list.txt": LIST, "CHANGELOG.md": "# Changes\n\n- First\n" };
+
+async function change(session: Session, branch: string, from: string, to: string, path = "list.txt"): Promise<void> {
+  await replace(session, path, from, to);
+  await ok(session, "commit", "--branch", branch, "-m", to.trim());
+}
+
+async function newLinesOf(session: Session): Promise<string[]> {
+  return changedLines((await session.agents("diff", "--new")).stdout);
+}
+
+test("unapply and apply keep bytes and authors, and need the right to commit those lines", async () => {
+  const { checkout, ada, bo } = await twoSessions(machine, { files: { "run.sh": "true\n" } });
+  await ada.write("logo.bin", "\0\u0001logo");
+  await ada.shell("rm other.txt && chmod +x run.sh");
+  await change(ada, "topic", "two", "ada");
+  await change(bo, "topic", "four", "bo");
+  await replace(bo, "list.txt", "seven", "uncommitted");
+  const [files, authors] = [checkout.snapshot(), await checkout.json("who", "list.txt")];
+
+  expect(await declined(bo, "branch", "unapply", "topic")).toContain(ada.label);
+  await ok(checkout, "branch", "unapply", "topic");
+  expect(await checkout.git("status", "--porcelain")).toBe(" M list.txt\n");
+  expect(checkout.read("list.txt")).toBe(LIST.replace("seven", "uncommitted"));
+  expect(await statesIn(checkout)).toEqual({});
+  expect((await checkout.agents("restore", "--all")).stdout).not.toContain("Restored");
+
+  await ok(checkout, "branch", "apply", "topic");
+  expect([checkout.snapshot(), await checkout.json("who", "list.txt")]).toEqual([files, authors]);
+  await replace(bo, "list.txt", "ada", "ada, extended");
+  expect(await declined(checkout, "branch", "unapply", "topic")).toContain(bo.label);
+});
+
+test("the person's plain git never turns a branch's lines into uncommitted ones", async () => {
+  const { checkout, ada } = await twoSessions(machine);
+  await change(ada, "topic", "two", "ada");
+  const expectState = async (states: Record<string, string>): Promise<void> => {
+    await ada.read();
+    expect([await statesIn(checkout), await newLinesOf(ada)]).toEqual([states, []]);
+  };
+  const steps: [string, Record<string, string>][] = [
+    ["git stash -q", { topic: "missing" }],
+    ["git stash pop -q", { topic: "unpushed" }],
+    ["git commit -qam All", {}],
+    ["git reset -q --soft HEAD~1", { topic: "unpushed" }],
+    ["git reset -q --hard", { topic: "missing" }],
+    ["git switch -q topic", {}],
+    ["git switch -q main && agents branch apply topic", { topic: "unpushed" }],
+    ["git branch -m topic renamed", { renamed: "unpushed" }],
+  ];
+  for (const [command, states] of steps) {
+    await checkout.must(["/bin/sh", "-c", command]);
+    await expectState(states);
+  }
+  await change(ada, "renamed", "ada", "ada again");
+  await checkout.git("branch", "-D", "renamed");
+  await expectState({ renamed: "missing" });
+  await ok(ada, "branch", "apply", "renamed");
+  expect(await subjectsOn(checkout, "renamed")).toEqual(["ada", "ada again"]);
+
+  await checkout.git("branch", "--force", "renamed", "renamed~1");
+  await change(ada, "renamed", "six", "more");
+  expect(checkout.read("list.txt")).toBe(LIST.replace("two", "ada").replace("six", "more"));
+
+  await checkout.git("checkout", "--", "list.txt");
+  await change(ada, "renamed", "other", "another", "other.txt");
+  expect(await linesOn(checkout, "renamed")).toEqual(["-two", "+ada", "-six", "+more", "-other", "+another"]);
+});
+
+test("two branches add a changelog line: one merges, and the other is rebased and pushed", async () => {
+  const { checkout, forge, sessions } = await withForge(machine, FILES);
+  const [ada, bo] = sessions;
+  await change(ada, "ada", "- First\n", "- First\n- Ada\n", "CHANGELOG.md");
+  await change(bo, "bo", "- First\n", "- First\n- Bo\n", "CHANGELOG.md");
+  await ok(ada, "push");
+  await ok(bo, "push");
+  await forge.commit("ada", "Reworded", (clone) => clone.edit("CHANGELOG.md", "- Ada", "- Ada, reworded"));
+  await forge.merge("ada", "squash");
+  await ok(bo, "pull");
+  await ok(bo, "branch", "rebase", "bo");
+  expect(await statesIn(checkout)).toEqual({ bo: "diverged" });
+  await ok(bo, "push");
+  expect(await linesOn(forge.bare, "bo")).toEqual(["+- Bo"]);
+  expect(checkout.read("CHANGELOG.md")).toBe(await forge.bare.git("show", "bo:CHANGELOG.md"));
+  expect(checkout.read("CHANGELOG.md")).toContain("- Ada, reworded\n");
+});
+
+test("no push loses what someone else put on the remote", async () => {
+  const { checkout, forge, sessions } = await withForge(machine, FILES);
+  const [ada] = sessions;
+  const review = (from: string) => forge.commit("topic", from, (clone) => clone.edit("list.txt", from, `${from}!`));
+  await change(ada, "topic", "one", "ada");
+  await ok(ada, "push");
+
+  await review("three");
+  await change(ada, "topic", "eight", "unpushed");
+  expect(await declined(ada, "push")).toContain("agents pull");
+  await ok(ada, "pull");
+  await forge.commit("main", "Elsewhere", (clone) => clone.write({ "new.txt": "new\n" }));
+  await ok(ada, "branch", "rebase", "topic");
+  await review("five");
+  // A fetch moves the remote-tracking ref, which is all that git's own lease would look at.
+  await checkout.git("fetch", "--quiet");
+  expect(await declined(ada, "push")).toContain("agents pull");
+  await ok(ada, "pull");
+  await ok(ada, "push");
+  expect(await subjectsOn(forge.bare, "topic")).toEqual(["ada", "three", "unpushed", "five"]);
+
+  await forge.commit("main", "Again", (clone) => clone.write({ "new.txt": "newer\n" }));
+  await forge.update("topic", "rebase");
+  await change(ada, "topic", "ada", "ada again");
+  await ok(ada, "pull");
+  await ok(ada, "push");
+  expect(await subjectsOn(forge.bare, "topic")).toEqual(["ada", "three", "unpushed", "five", "ada again"]);
+  expect(checkout.read("list.txt")).toBe(await forge.bare.git("show", "topic:list.txt"));
+
+  await checkout.git("branch", "--force", "topic", "topic~2");
+  await change(ada, "topic", "seven", "after a reset");
+  expect(await declined(ada, "push")).toContain("2 commits");
+});
+
+test("a suggestion that conflicts with an unpushed commit is resolved in place", async () => {
+  const { checkout, forge, sessions } = await withForge(machine, FILES);
+  const [ada] = sessions;
+  await change(ada, "topic", "two", "ada");
+  await ok(ada, "push");
+  await forge.commit("topic", "Suggestion", (clone) => clone.edit("list.txt", "ada", "suggested"));
+  await change(ada, "topic", "ada", "unpushed");
+  expect(await declined(ada, "pull")).toMatch(/list\.txt.*--markers/s);
+  await ok(ada, "pull", "--markers");
+  expect(await statesIn(checkout)).toEqual({ topic: "conflict" });
+  await resolve(ada, "list.txt", "both\n");
+  await ok(ada, "branch", "rebase", "topic");
+  await ok(ada, "push");
+  expect(await subjectsOn(forge.bare, "topic")).toEqual(["ada", "Suggestion", "unpushed"]);
+  expect([await linesOn(forge.bare, "topic"), await newLinesOf(ada)]).toEqual([["-two", "+both"], []]);
+});
+
+test("a rebase takes only the resolution from the tree, keeps a reviewer's commit, and moves the stack", async () => {
+  const { checkout, forge, sessions } = await withForge(machine, FILES);
+  const [ada, bo] = sessions;
+  await change(ada, "bottom", "two", "ada");
+  await change(ada, "bottom", "ada", "ada again");
+  await ok(ada, "push");
+  await forge.commit("bottom", "Review", (clone) => clone.edit("list.txt", "five", "reviewed"));
+  await ok(ada, "pull");
+  await change(bo, "top", "reviewed", "on top");
+  await bo.stop();
+  await forge.commit("main", "Elsewhere", (clone) => clone.edit("list.txt", "two", "theirs"));
+  expect(await declined(ada, "branch", "rebase", "bottom")).toContain("pull --markers");
+  await ok(ada, "pull", "--markers");
+  await resolve(ada, "list.txt", "both\n");
+  await replace(ada, "list.txt", "eight", "uncommitted");
+  expect(await ok(ada, "branch", "rebase", "bottom")).toContain("joined");
+
+  expect(await subjectsOn(checkout, "top")).toEqual(["ada", "Review", "on top"]);
+  expect(await linesOn(checkout, "bottom")).toEqual(["-theirs", "+both", "-five", "+reviewed"]);
+  expect(await linesOn(checkout, "top", "bottom")).toEqual(["-reviewed", "+on top"]);
+  expect(await newLinesOf(ada)).toEqual(["-eight", "+uncommitted"]);
+});
+
+test("a branch is finished only if nothing of it would be left behind", async () => {
+  const { checkout, forge, sessions } = await withForge(machine, FILES);
+  const [ada, bo] = sessions;
+  await change(ada, "merged", "two\n", "two\nkept\ndropped\n");
+  await ok(ada, "push");
+  await change(ada, "merged", "dropped\n", "");
+  await forge.merge("merged", "squash");
+  await change(bo, "closed", "seven", "bo");
+  await ok(bo, "push");
+  await forge.script("git push -q origin :closed");
+  await replace(ada, "list.txt", "bo", "built on bo");
+  expect(await declined(ada, "pull")).toContain(ada.label);
+
+  await ok(ada, "discard");
+  await ok(ada, "pull");
+  expect(checkout.read("list.txt")).toBe(LIST.replace("two\n", "two\nkept\n"));
+  expect(await linesOn(checkout, "closed")).toEqual(["-seven", "+bo"]);
+  await ok(ada, "branch", "rebase", "merged");
+  expect(await linesOn(checkout, "merged")).toEqual(["-dropped"]);
+  expect(await statesIn(checkout)).toEqual({ merged: "unpushed" });
+});
+
+test("branch merge lands a branch with no forge, and its stack takes its target", async () => {
+  const { checkout, ada, bo } = await twoSessions(machine);
+  await change(ada, "bottom", "two", "ada");
+  await change(bo, "top", "ada", "bo");
+  await replace(bo, "other.txt", "other", "meanwhile");
+  await ok(bo, "commit", "-m", "Meanwhile");
+  await replace(bo, "list.txt", "seven", "uncommitted");
+  const files = checkout.snapshot();
+  expect(await declined(bo, "branch", "merge", "top")).toContain("branch merge bottom");
+  await ok(ada, "branch", "merge", "bottom");
+  expect(await checkout.json("branch")).toMatchObject([{ name: "top", target: "main" }]);
+  await ok(bo, "branch", "merge", "top");
+  expect(await checkout.git("log", "--format=%s")).toBe("bo\nada\nMeanwhile\nWork\n");
+  expect([checkout.snapshot(), await statesIn(checkout)]).toEqual([files, {}]);
+  expect(changedLines(await checkout.git("diff"))).toEqual(["-seven", "+uncommitted"]);
+  expect(await checkout.git("diff", "--cached")).toBe("");
+});
+
+test("bad input declines with a way forward, and changes nothing", async () => {
+  const { checkout, forge, sessions } = await withForge(machine, FILES);
+  const [ada, bo] = sessions;
+  await change(ada, "topic", "two", "ada");
+  for (const words of [["branch", "apply"], ["branch", "unapply"], ["branch", "rebase"], ["branch", "merge"], ["push"]])
+    expect(await declined(ada, ...words, "nothing")).toContain('no branch "nothing"');
+
+  await forge.script(
+    "git switch -q --orphan pages && git commit -q --allow-empty -m Pages && git push -q origin pages",
+  );
+  expect(await declined(ada, "branch", "apply", "pages")).toContain("no history in common");
+  await forge.commit("rival", "Rival", (clone) => clone.edit("list.txt", "two", "rival"));
+  expect(await declined(bo, "branch", "apply", "origin/rival")).toMatch(
+    new RegExp(`line 2.*${ada.label}.*--markers`, "s"),
+  );
+
+  addHook(checkout, "pre-push", "echo tests failed >&2; exit 1");
+  expect(await declined(ada, "push")).toContain("tests failed");
+  addHook(checkout, "pre-push", "true");
+  forge.bare.write({ "hooks/pre-receive": "#!/bin/sh\necho protected >&2; exit 1\n" });
+  chmodSync(forge.bare.at("hooks/pre-receive"), 0o755);
+  expect(await declined(ada, "push")).toContain("protected");
+  await checkout.git("remote", "remove", "origin");
+  expect(await declined(ada, "push")).toContain("git remote add");
+
+  await checkout.git("worktree", "add", "--quiet", machine.folder().path, "topic");
+  expect(await declined(ada, "branch", "rebase", "topic")).toContain("another worktree");
+});
