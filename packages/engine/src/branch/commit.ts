@@ -223,12 +223,17 @@ function madeOn(
   const taken = new Map(selected.files.map((one) => [one.file.path, one]));
   if (parent === head && selected.files.every(({ weave }) => changesOn(weave, ground).length === 0)) return [...onHead];
 
-  commits.load(
-    [parent],
-    onHead.map(({ path }) => path),
-  );
+  // A file in which a change deletes the branch's only line is as HEAD has it, and so is not among those that were selected.
+  const selectedPaths = new Set(onHead.map(({ path }) => path));
+  const asInHead = selected.files.flatMap(({ file: { path } }) => (selectedPaths.has(path) ? [] : path));
+  commits.load([parent], [...selectedPaths, ...asInHead]);
+  commits.load(head ? [head] : [], asInHead);
+  const reverted = asInHead.map((path): SelectedFile => {
+    const version = head === undefined ? undefined : commits.versionAt(head, path);
+    return { path, content: version && commits.contentOf(version), mode: version?.mode ?? "100644" };
+  });
   const dependent: string[] = [];
-  const files = onHead.map((file): SelectedFile => {
+  const files = [...onHead, ...reverted].map((file): SelectedFile => {
     const { path } = file;
     const one = taken.get(path);
     if (!one || isLockfile(path)) return file;
