@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import type { Session } from "./support/checkout.ts";
 import { addHook, replace } from "./support/commits.ts";
-import { declined, linesOn, ok, resolve, statesIn, subjectsOn, withForge } from "./support/forge.ts";
+import { buildOn, declined, linesOn, ok, resolve, statesIn, subjectsOn, withForge } from "./support/forge.ts";
 import { Machine } from "./support/machine.ts";
 
 const machine = new Machine().withAgents();
@@ -59,7 +59,7 @@ test("a day of pull requests in one checkout", async () => {
 
   // Bo builds on Ada's lines.
   await startTask(bo, "two factors");
-  await replace(bo, "app.txt", "login = newer", "login = newer + code");
+  await buildOn(ada, bo, "app.txt", "login = newer", "login = newer + code");
   expect(await submit(bo, "factors", "Factors")).toMatch(/stacked on "login".*base.*"login"/s);
 
   // A reviewer pushes a suggestion, and Cy goes on from it.

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { chmodSync } from "node:fs";
 import type { Session } from "./support/checkout.ts";
 import { addHook, changedLines, LIST, replace, twoSessions } from "./support/commits.ts";
-import { declined, linesOn, ok, resolve, statesIn, subjectsOn, withForge } from "./support/forge.ts";
+import { buildOn, declined, linesOn, ok, resolve, statesIn, subjectsOn, withForge } from "./support/forge.ts";
 import { Machine } from "./support/machine.ts";
 
 const machine = new Machine().withAgents();
@@ -36,7 +36,7 @@ test("unapply and apply keep bytes and authors, and need the right to commit tho
 
   await ok(checkout, "branch", "apply", "topic");
   expect([checkout.snapshot(), await checkout.json("who", "list.txt")]).toEqual([files, authors]);
-  await replace(bo, "list.txt", "ada", "ada, extended");
+  await buildOn(ada, bo, "list.txt", "ada", "ada, extended");
   expect(await declined(checkout, "branch", "unapply", "topic")).toContain(bo.label);
 });
 
@@ -153,7 +153,8 @@ test("a rebase takes only the resolution from the tree, keeps a reviewer's commi
   await ok(ada, "push");
   await forge.commit("bottom", "Review", (clone) => clone.edit("list.txt", "five", "reviewed"));
   await ok(ada, "pull");
-  await change(bo, "top", "reviewed", "on top");
+  await buildOn(ada, bo, "list.txt", "reviewed", "on top");
+  await ok(bo, "commit", "--branch", "top", "-m", "on top");
   await bo.stop();
   await forge.commit("main", "Elsewhere", (clone) => clone.edit("list.txt", "two", "theirs"));
   expect(await declined(ada, "branch", "rebase", "bottom")).toContain("pull --markers");
@@ -178,7 +179,7 @@ test("a branch is finished only if nothing of it would be left behind", async ()
   await change(bo, "closed", "seven", "bo");
   await ok(bo, "push");
   await forge.script("git push -q origin :closed");
-  await replace(ada, "list.txt", "bo", "built on bo");
+  await buildOn(bo, ada, "list.txt", "bo", "built on bo");
   expect(await declined(ada, "pull")).toContain(ada.label);
 
   await ok(ada, "discard");
@@ -193,7 +194,8 @@ test("a branch is finished only if nothing of it would be left behind", async ()
 test("branch merge lands a branch with no forge, and its stack takes its target", async () => {
   const { checkout, ada, bo } = await twoSessions(machine);
   await change(ada, "bottom", "two", "ada");
-  await change(bo, "top", "ada", "bo");
+  await buildOn(ada, bo, "list.txt", "ada", "bo");
+  await ok(bo, "commit", "--branch", "top", "-m", "bo");
   await replace(bo, "other.txt", "other", "meanwhile");
   await ok(bo, "commit", "-m", "Meanwhile");
   await replace(bo, "list.txt", "seven", "uncommitted");

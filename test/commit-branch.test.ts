@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import type { Session } from "./support/checkout.ts";
 import { addHook, changedLines, LIST, replace, stateOf, succeed, twoSessions } from "./support/commits.ts";
-import { declined, linesOn, ok, statesIn, subjectsOn, withForge } from "./support/forge.ts";
+import { buildOn, declined, linesOn, ok, statesIn, subjectsOn, withForge } from "./support/forge.ts";
 import { Machine } from "./support/machine.ts";
 
 const machine = new Machine().withAgents();
@@ -88,7 +88,7 @@ test("only a dependency on one branch of another author's makes a stack unasked"
   expect(await declined(ada, "commit", "--branch", "second", "-m", "x")).toContain("--branch first");
   await commitTo(ada, "third", "--base", "first");
 
-  await replace(bo, "list.txt", "ada again", "bo");
+  await buildOn(ada, bo, "list.txt", "ada again", "bo");
   expect(await commitTo(bo, "fourth")).toContain('stacked on "third"');
   expect(await linesOn(checkout, "fourth", "third")).toEqual(["-ada again", "+bo"]);
   expect(await declined(ada, "branch", "unapply", "third")).toContain("fourth");

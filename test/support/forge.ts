@@ -89,6 +89,12 @@ export async function declined(who: Session | Checkout, ...args: string[]): Prom
   return stderr;
 }
 
+/** Rewrites a peer's line, which the peer first allows. */
+export async function buildOn(peer: Session, session: Session, path: string, from: string, to: string): Promise<void> {
+  await ok(peer, "release", path);
+  if ((await session.edit(path, from, to)).refusal) await replace(session, path, from, to);
+}
+
 /** Replaces the first conflict in a file, markers and all, with the edit tool. */
 export async function resolve(session: Session, path: string, lines: string): Promise<void> {
   const [conflict] = /^<{7}.*?^>{7}[^\n]*\n/ms.exec(session.folder.read(path)) ?? [];

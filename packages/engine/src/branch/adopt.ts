@@ -11,8 +11,8 @@ import {
   weaveOf,
   withAuthorsFrom,
 } from "@abreast/changes";
-import { alterChange, applyRequest, changeId, changeOf, type Transaction } from "@abreast/coord";
-import { type Branch, PERSON } from "@abreast/events-v3";
+import { alterChange, changeId, changeOf, type Transaction } from "@abreast/coord";
+import type { Branch } from "@abreast/events-v3";
 import { Repository } from "@abreast/git";
 import type { Access } from "../access/access.ts";
 import { Branches } from "./branches.ts";
@@ -58,9 +58,7 @@ export function adoptBranches(tx: Transaction, access: Access): void {
     if (!refs.commitsOf(branch.target).some((commit) => hasLanded(tree.commits, branch, commit)))
       adopt(branches, branch);
   }
-  const { files, requests } = branches.toUpdate();
-  for (const request of [{ command: "rewrite" as const, rewrites: [...files] }, ...requests])
-    applyRequest(tx, PERSON, request);
+  branches.recordInPlace();
 }
 
 function adopt(branches: Branches, branch: Branch): void {

@@ -1,5 +1,5 @@
-import { appliedIn, stackUnder } from "@abreast/coord";
-import type { Branch, BranchChange } from "@abreast/events-v3";
+import { appliedIn, applyRequest, stackUnder } from "@abreast/coord";
+import { type Branch, type BranchChange, PERSON } from "@abreast/events-v3";
 import { Declined } from "../problems.ts";
 import type { afterRewrite } from "../pull/replay.ts";
 import type { Update } from "../update/update.ts";
@@ -215,6 +215,13 @@ export class Branches {
     const refs = [...this.moves].map(([name, to]) => ({ ref: HEADS + name, from: this.refs.local(name), to }));
     const requests = changes.length + told.length > 0 ? [{ command: "branch" as const, changes, told }] : [];
     return { files, contents, refs, requests, merged };
+  }
+
+  /** Records the plan in its own transaction. That is only for a plan which changes no bytes and moves no ref. */
+  recordInPlace(): void {
+    const { files, requests } = this.toUpdate();
+    for (const request of [{ command: "rewrite" as const, rewrites: [...files] }, ...requests])
+      applyRequest(this.tree.tx, PERSON, request);
   }
 
   private retarget(from: string, target: string): Branch[] {

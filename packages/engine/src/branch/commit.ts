@@ -96,6 +96,8 @@ function planCommit({ repository }: Workspace, tx: Transaction, access: Access, 
   const { name, base, choice, options } = request;
   const tree = new PlannedTree(tx, access, repository, { cause: "commit" });
   const branches = new Branches(tree);
+  // The selection must see the lines of a renamed branch under its new name.
+  branches.recordInPlace();
   const owner = choice.owners?.[0] ?? actor;
   const isNew = !branches.isApplied(name);
   let start = isNew ? newBranch(branches, name, base, owner) : existingBranch(branches, name, base);
