@@ -1,29 +1,13 @@
 import { expect, test } from "bun:test";
 import { chmodSync, statSync } from "node:fs";
-import { addHook, changedLines, LIST, replace, stateOf, succeed, twoSessions } from "./support/commits.ts";
+import { addHook, changedLines, LIST, replace, stateOf, succeed } from "./support/commits.ts";
 import { Machine } from "./support/machine.ts";
+import { linesOf, withUpstream } from "./support/upstream.ts";
 
 const machine = new Machine().withAgents();
 
-/** `upstream` is the repository that the checkout pulls from. */
-async function withUpstream(options = {}) {
-  const scene = await twoSessions(machine, options);
-  const upstream = machine.folder();
-  await upstream.git("clone", "--quiet", scene.checkout.path, ".");
-  await scene.checkout.git("remote", "add", "origin", upstream.path);
-  await scene.checkout.git("config", "branch.main.remote", "origin");
-  await scene.checkout.git("config", "branch.main.merge", "refs/heads/main");
-  const push = async (files) => {
-    upstream.write(files);
-    await upstream.commitAll();
-  };
-  return { ...scene, upstream, push };
-}
-
-const linesOf = async (session) => changedLines((await session.agents("diff")).stdout);
-
 test("it carries everyone's changes over, staged or not, and each keeps its author", async () => {
-  const { checkout, ada, bo, upstream, push } = await withUpstream({ files: { "gone.txt": "gone\n" } });
+  const { checkout, ada, bo, upstream, push } = await withUpstream(machine, { files: { "gone.txt": "gone\n" } });
   await replace(ada, "list.txt", "two", "ADA");
   await checkout.git("add", "list.txt");
   await replace(bo, "list.txt", "six", "BO");
@@ -50,7 +34,7 @@ test("it carries everyone's changes over, staged or not, and each keeps its auth
 });
 
 test("local commits are replayed as git would replay them", async () => {
-  const { checkout, ada, bo, push } = await withUpstream();
+  const { checkout, ada, bo, push } = await withUpstream(machine);
   await replace(ada, "list.txt", "one", "ADA");
   await succeed(ada, "GIT_AUTHOR_NAME=Zoë agents commit -m Local -m Body");
   await replace(ada, "other.txt", "other", "same");
@@ -69,7 +53,7 @@ test("local commits are replayed as git would replay them", async () => {
 });
 
 test.each(["--no-ff", "--squash"])("a pull request that was merged with %s is nobody's", async (how) => {
-  const { checkout, ada, bo, upstream } = await withUpstream();
+  const { checkout, ada, bo, upstream } = await withUpstream(machine);
   await replace(ada, "list.txt", "eight\n", "eight\nADA\n");
   await replace(bo, "list.txt", "ADA\n", "ADA\nBO\n");
   await bo.write("bo.txt");
@@ -78,7 +62,7 @@ test.each(["--no-ff", "--squash"])("a pull request that was merged with %s is no
   await upstream.git("merge", "--quiet", "--no-commit", how, "topic");
   await upstream.commitAll();
 
-  expect(await succeed(ada, "agents pull")).toMatch(new RegExp(`Upstream has the changes that ${bo.label} had`));
+  expect(await succeed(ada, "agents pull")).toContain('"topic" is finished');
   expect(checkout.read("list.txt")).toBe(`${LIST}ADA\nBO\n`);
   expect(await checkout.git("status", "--short")).toBe(" M list.txt\n");
   expect(await linesOf(bo)).toEqual([]);
@@ -86,7 +70,7 @@ test.each(["--no-ff", "--squash"])("a pull request that was merged with %s is no
 });
 
 test("a merged pull request is recognised after a hook, its author and upstream have each changed it", async () => {
-  const { checkout, ada, bo, upstream, push } = await withUpstream();
+  const { checkout, ada, bo, upstream, push } = await withUpstream(machine);
   addHook(checkout, "pre-commit", "sed -i.bak s/messy/tidy/ new.txt; git add new.txt");
   await ada.write("new.txt", "messy\na\nfirst\nb\ntypo\n");
   await succeed(ada, "agents commit --branch topic -m Ada && git push -q origin topic");
@@ -101,7 +85,7 @@ test("a merged pull request is recognised after a hook, its author and upstream 
 });
 
 test("changes follow a file that upstream renamed", async () => {
-  const { checkout, ada, bo, upstream } = await withUpstream();
+  const { checkout, ada, bo, upstream } = await withUpstream(machine);
   await replace(ada, "list.txt", "two", "ADA");
   await upstream.git("mv", "list.txt", "moved.txt");
   await upstream.commitAll();
@@ -112,7 +96,7 @@ test("changes follow a file that upstream renamed", async () => {
 
 test("a conflict names the authors, and changes nothing", async () => {
   const files = { ".gitignore": ".env\n", "gone.txt": "gone\n" };
-  const { checkout, ada, bo, upstream, push } = await withUpstream({ files });
+  const { checkout, ada, bo, upstream, push } = await withUpstream(machine, { files });
   await replace(ada, "list.txt", "two", "ADA");
   await replace(bo, "list.txt", "six", "BO");
   await replace(bo, "gone.txt", "gone", "kept");
@@ -136,7 +120,7 @@ test("a conflict names the authors, and changes nothing", async () => {
 });
 
 test("so does a local commit's conflict", async () => {
-  const { checkout, ada, bo, push } = await withUpstream();
+  const { checkout, ada, bo, push } = await withUpstream(machine);
   await replace(ada, "list.txt", "two", "ADA");
   await succeed(ada, "agents commit -m Local");
   await push({ "list.txt": LIST.replace("two", "UP") });
@@ -145,8 +129,91 @@ test("so does a local commit's conflict", async () => {
   expect(await stateOf(checkout)).toEqual(before);
 });
 
+test("with --markers it finishes, and only the work that conflicted is held up", async () => {
+  const { checkout, ada, bo, upstream, push } = await withUpstream(machine);
+  await replace(ada, "list.txt", "two", "ADA");
+  await replace(bo, "list.txt", "six", "BO");
+  await push({ "list.txt": LIST.replace("two", "UP") });
+  expect((await bo.agents("pull")).stderr).toMatch(new RegExp(`"list.txt".*line 2.*${ada.label}.*pull --markers`, "s"));
+
+  expect(await succeed(bo, "agents pull --markers")).toContain(ada.label);
+  expect(await checkout.git("rev-parse", "HEAD")).toBe(await upstream.git("rev-parse", "HEAD"));
+  const [conflict] = /^<{7}.*^>{7}[^\n]*\n/ms.exec(checkout.read("list.txt"));
+  expect(conflict).toMatch(/ADA.*UP|UP.*ADA/s);
+  expect((await ada.read()).context).toContain("conflict markers");
+  expect((await ada.agents("commit", "-m", "Ada")).code).toBe(1);
+  await succeed(bo, "agents commit -m Bo");
+  await replace(ada, "list.txt", conflict, "BOTH\n");
+  await succeed(ada, "agents commit -m Ada");
+  expect(await checkout.git("show", "HEAD:list.txt")).toBe(LIST.replace("two", "BOTH").replace("six", "BO"));
+});
+
+test("with --markers, local commits that conflict move to a branch", async () => {
+  const { checkout, ada, bo, upstream, push } = await withUpstream(machine);
+  await replace(ada, "list.txt", "two", "ADA");
+  await succeed(ada, "agents commit -m Local");
+  await replace(bo, "list.txt", "six", "BO");
+  await push({ "list.txt": LIST.replace("two", "UP") });
+  const local = await checkout.git("rev-parse", "HEAD");
+
+  await succeed(bo, "agents pull --markers");
+  const [branch] = await checkout.json("branch");
+  expect(branch).toMatchObject({ state: "conflict", target: "main", files: ["list.txt"] });
+  expect(await checkout.git("rev-parse", "HEAD", branch.name)).toBe((await upstream.git("rev-parse", "HEAD")) + local);
+  expect((await ada.read()).context).toContain("conflict markers");
+  expect(await linesOf(bo)).toEqual(["-six", "+BO"]);
+});
+
+test("lines that both sides add at one place are both kept, committed or not, and their authors are told", async () => {
+  const { checkout, ada, bo, push } = await withUpstream(machine);
+  await replace(ada, "other.txt", "other\n", "other\nADA\n");
+  await succeed(ada, "agents commit -m Local");
+  await replace(bo, "list.txt", "eight\n", "eight\nBO\n");
+  await push({ "other.txt": "other\nUP\n", "list.txt": `${LIST}UP\n` });
+
+  expect((await checkout.agents("pull")).stdout).toMatch(/"other.txt" \(lines? .*Both were kept.*"list.txt"/s);
+  expect((await checkout.git("show", "HEAD:other.txt")).split("\n").sort()).toEqual(["", "ADA", "UP", "other"]);
+  expect(changedLines(await checkout.git("diff", "HEAD"))).toEqual(["+BO"]);
+  expect((await ada.read()).context).toMatch(/"other.txt".*Both were kept/);
+  expect((await bo.read()).context).toMatch(/"list.txt".*Both were kept/);
+});
+
+test("local commits that landed by squash are dropped, even if upstream has changed their line since", async () => {
+  const { checkout, ada, push } = await withUpstream(machine);
+  for (const [path, from, to] of [
+    ["other.txt", "other", "Earlier"],
+    ["list.txt", "two", "First"],
+    ["list.txt", "First", "Second"],
+    ["list.txt", "seven", "Later"],
+  ]) {
+    await replace(ada, path, from, to);
+    await succeed(ada, `agents commit -m ${to}`);
+  }
+  await push({ "list.txt": LIST.replace("two", "Second") });
+  await push({ "list.txt": LIST.replace("two", "Third") });
+
+  expect(await succeed(ada, "agents pull")).toMatch(/Replayed 2 local commits.*Dropped 2/s);
+  expect(await checkout.git("log", "--format=%s")).toBe("Later\nEarlier\nWork\nWork\nWork\n");
+  expect(checkout.read("list.txt")).toBe(LIST.replace("two", "Third").replace("seven", "Later"));
+});
+
+test("a file that git is told to overlook keeps its change and its flag", async () => {
+  const { checkout, ada, push } = await withUpstream(machine);
+  await checkout.git("update-index", "--assume-unchanged", "list.txt");
+  await checkout.git("update-index", "--skip-worktree", "other.txt");
+  checkout.write({ "list.txt": LIST.replace("one", "SECRET"), "other.txt": "LOCAL\nother\n", "later.txt": "later\n" });
+  await checkout.git("add", "--intent-to-add", "later.txt");
+  await push({ "list.txt": LIST.replace("eight", "UP"), "other.txt": "other\nUP\n" });
+
+  await succeed(ada, "agents pull");
+  expect(checkout.read("list.txt")).toBe(LIST.replace("one", "SECRET").replace("eight", "UP"));
+  expect(checkout.read("other.txt")).toBe("LOCAL\nother\nUP\n");
+  expect(await checkout.git("ls-files", "-v", "*.txt")).toBe("H later.txt\nh list.txt\nS other.txt\n");
+  expect(await checkout.git("status", "--short")).toBe(" A later.txt\n");
+});
+
 test("it pulls into a branch that has no commit yet", async () => {
-  const { checkout, ada, upstream, push } = await withUpstream({ isUnborn: true });
+  const { checkout, ada, upstream, push } = await withUpstream(machine, { isUnborn: true });
   await upstream.git("symbolic-ref", "HEAD", "refs/heads/main");
   await push({ "up.txt": "up\n" });
   await ada.write("ada.txt");
@@ -156,7 +223,7 @@ test("it pulls into a branch that has no commit yet", async () => {
 });
 
 test("it says why there is nothing to pull from", async () => {
-  const { checkout, ada } = await withUpstream();
+  const { checkout, ada } = await withUpstream(machine);
   const steps = [
     [["config", "branch.main.merge", "refs/heads/deleted"], "does not have the upstream"],
     [["remote", "set-url", "origin", checkout.at("missing")], "The fetch failed"],

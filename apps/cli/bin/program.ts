@@ -5,8 +5,7 @@ import { resolve } from "node:path";
 
 const argv = process.argv.slice(2);
 
-if (argv[0] === "--move-head") import("@abreast/engine").then(({ serveMove }) => serveMove());
-else if (argv[0] === "--launched-by") runFor(argv[1] ?? "", argv.slice(2));
+if (argv[0] === "--launched-by") runFor(argv[1] ?? "", argv.slice(2));
 else if (/(^|\/)agent-hook$/.test(process.argv0)) runHook(argv[0]);
 else runCommand(argv);
 

@@ -21,6 +21,7 @@ const COMMANDS = {
     undo: async () => (await import("./commands/discard.ts")).undo,
     commit: async () => (await import("./commands/commit.ts")).default,
     pull: async () => (await import("./commands/pull.ts")).default,
+    switch: async () => (await import("./commands/switch.ts")).default,
     restore: async () => (await import("./commands/restore.ts")).default,
     assign: async () => (await import("./commands/assign.ts")).default,
   },

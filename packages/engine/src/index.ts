@@ -16,8 +16,6 @@ export { gitDiffOf, type Patch, patchesOf } from "./diff.ts";
 export { type DiscardReport, discardChanges } from "./discard.ts";
 export { CliError, remedyFor, usageError } from "./errors.ts";
 export { clearFailures, recentFailures, recordFailure } from "./failures.ts";
-export { inTurn, moveHead, untilDone, waitForIndex } from "./head/move.ts";
-export { serveMove } from "./head/mover.ts";
 export { changesFromHead, commitsLost } from "./history.ts";
 export { commandsOf } from "./hook/command-names.ts";
 export { type Answer, handle, type Occasion } from "./hook/handle.ts";
@@ -28,15 +26,10 @@ export type { LockfileProblem } from "./lockfiles/problems.ts";
 export { needsMigration } from "./migration.ts";
 export { fileAt } from "./places.ts";
 export { Declined, type Problem } from "./problems.ts";
-export { pathsReached } from "./pull/incoming.ts";
-export { planPull } from "./pull/plan.ts";
-export {
-  fetchUpstream,
-  type Rebased,
-  rebaseOnto,
-  runPullHook,
-  type Upstream,
-} from "./pull/upstream.ts";
+export type { Carried } from "./pull/move-head.ts";
+export type { PullProblem } from "./pull/problems.ts";
+export { type Pulled, pull } from "./pull/pull.ts";
+export { type Switched, switchTo } from "./pull/switch.ts";
 export { type Restored, type RestoreProblem, restorable, restore } from "./restore.ts";
 export { type Omission, type Outset, type RunResult, runCommand } from "./run.ts";
 export { lookUpName, noSuchName } from "./selection/names.ts";
@@ -48,7 +41,6 @@ export { loadSettings, usableSettings } from "./settings.ts";
 export { begin, currentState, dryRun, stateAtAGlance } from "./transactions/begin.ts";
 export { leaveRequest, recordRequests } from "./transactions/left-requests.ts";
 export { recordSignals } from "./transactions/left-signals.ts";
-export { operate, storing } from "./transactions/rewrite.ts";
 export { cannotWrite, commit, preview, publish, submit, submitAnd } from "./transactions/submit.ts";
 export { concludeUpdates } from "./update/conclude.ts";
 export type { UpdateProblem } from "./update/problems.ts";

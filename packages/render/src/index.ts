@@ -8,7 +8,7 @@ export { renderPeerChanges } from "./failure.ts";
 export { renderList } from "./listings.ts";
 export { explainProblem } from "./problems/explain.ts";
 export { otherWorkLines } from "./progress.ts";
-export { type PullReport, renderCommitConflict, renderPull, renderPullConflicts } from "./pull.ts";
+export { renderPull, renderSwitch, WAITING_FOR_QUEUE } from "./pull.ts";
 export { type Circumstances, renderDoubt, renderRefusal, renderWarning } from "./refusals.ts";
 export { renderRejection, renderWait } from "./rejections.ts";
 export type * from "./report/model.ts";

@@ -1,75 +1,62 @@
-import type { Party } from "@abreast/coord";
+import type { Carried, Pulled, Switched } from "@abreast/engine";
+import { renderBranchNews, renderMerged } from "./branch.ts";
 import type { CommandFormat } from "./command-format.ts";
 import { labelsOf } from "./rejections.ts";
-import { oneLine, plural, quoted, quotedPath, quotedPaths } from "./text.ts";
+import { linesOf, plural, quoted, quotedPath, quotedPaths } from "./text.ts";
 
-const MOST_CONFLICTS = 20;
-const CAUSES = { ignored: "a file that git ignores", staged: "a change that is only in the index" };
+export const WAITING_FOR_QUEUE = "Waiting for another agents command that moves a branch to finish.";
 
-export interface PullReport {
-  upstream: string;
-  tip: string;
-  pulled: number;
-  replayed: number;
-  dropped: number;
-  /** The files that upstream changed, and that still have uncommitted changes. */
-  carried: string[];
-  /** Those who had changes in the files that upstream changed, and have none there now. */
-  merged: Party[];
-  renamed: { from: string; to: string }[];
-  unstaged: { path: string; blob: string }[];
-}
-
-export function renderPull(report: PullReport): string {
-  const { upstream, tip, pulled, replayed, dropped, carried, merged, renamed, unstaged } = report;
+export function renderPull(pulled: Pulled, format: CommandFormat): string {
+  const { upstream, tip, gained, replayed, dropped, bothKept } = pulled;
   return [
-    `Pulled ${plural(pulled, "commit")} from ${quoted(upstream)}. HEAD is now ${tip.slice(0, 7)}.`,
+    tip
+      ? `Pulled ${plural(gained, "commit")} from ${quoted(upstream)}. HEAD is now ${tip.slice(0, 7)}.`
+      : `Already up to date with ${quoted(upstream)}.`,
     replayed > 0 && `Replayed ${plural(replayed, "local commit")} on top.`,
     dropped > 0 && `Dropped ${plural(dropped, "local commit")} whose changes upstream already has.`,
-    carried.length > 0 && `Carried the uncommitted changes over in ${quotedPaths(carried, 8)}.`,
+    ...bothKept.map(
+      ({ commit, path, lines }) =>
+        `Upstream and the local commit ${commit.slice(0, 7)} both added lines in ${quotedPath(path)} (${linesOf(lines)}). Both were kept: check their order.`,
+    ),
+    ...linesOnMove(pulled, "Upstream", format),
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+export function renderSwitch(switched: Switched, format: CommandFormat): string {
+  const { name, follows } = switched;
+  return [
+    `Switched to ${quoted(name)}${follows ? `, a new branch that follows ${quoted(follows)}` : ""}.`,
+    ...linesOnMove(switched, "That branch", format),
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+/** `source` is what HEAD has moved to, as the subject of a sentence. */
+function linesOnMove(move: Pulled | Switched, source: string, format: CommandFormat): (string | false)[] {
+  const { carried, branches, merged, submodules } = move;
+  return [
+    ...linesOnCarried(carried, source),
+    ...renderBranchNews(branches, format),
+    ...renderMerged(merged, format),
+    submodules !== undefined &&
+      `HEAD has moved, but git could not move the submodules. Until \`git submodule update\` succeeds, they look changed: do not commit them.\n${submodules}`,
+  ];
+}
+
+function linesOnCarried({ paths, merged, renamed, unstaged }: Carried, source: string): (string | false)[] {
+  return [
+    paths.length > 0 && `Carried the uncommitted changes over in ${quotedPaths(paths, 8)}.`,
     merged.length > 0 &&
-      `Upstream has the changes that ${labelsOf(merged)} had in the pulled files, so they are no longer uncommitted.`,
+      `${source} has the changes that ${labelsOf(merged)} had in the files that it changed, so they are no longer uncommitted.`,
     ...renamed.map(
-      ({ from, to }) => `Upstream renamed ${quotedPath(from)}, and its changes are now in ${quotedPath(to)}.`,
+      ({ from, to }) => `${source} renamed ${quotedPath(from)}, and its changes are now in ${quotedPath(to)}.`,
     ),
     ...unstaged.map(
       ({ path, blob }) =>
-        `An earlier version of ${quotedPath(path)} was staged, and did not apply on upstream's. \`git show ${blob.slice(0, 12)}\` prints it.`,
+        `An earlier version of ${quotedPath(path)} was staged, and does not apply on the new HEAD. \`git show ${blob.slice(0, 12)}\` prints it.`,
     ),
-  ]
-    .filter(Boolean)
-    .join("\n");
-}
-
-export function renderPullConflicts(
-  conflicts: { path: string; cause: Party[] | keyof typeof CAUSES }[],
-  { cli }: CommandFormat,
-): string {
-  const rows = conflicts
-    .map(({ path, cause }) => `  ${quotedPath(path)}: ${Array.isArray(cause) ? labelsOf(cause) : CAUSES[cause]}`)
-    .sort();
-  const has = (test: (cause: unknown) => boolean): boolean => conflicts.some(({ cause }) => test(cause));
-  return [
-    "Upstream's changes conflict with uncommitted ones. Nothing was changed.",
-    ...rows.slice(0, MOST_CONFLICTS),
-    rows.length > MOST_CONFLICTS && `  and ${rows.length - MOST_CONFLICTS} more`,
-    has(Array.isArray) &&
-      `Each author can read its changes with \`${cli} diff -- PATH\`, take them out with \`${cli} discard -- PATH\`, and make them again after the pull. If they are not yours, ask their author or the user.`,
-    has((cause) => !Array.isArray(cause)) && "Ask the user what is to become of those that have no author.",
-  ]
-    .filter(Boolean)
-    .join("\n");
-}
-
-export function renderCommitConflict(conflict: {
-  commit: string;
-  subject: string;
-  author: string;
-  paths: string[];
-}): string {
-  const { commit, subject, author, paths } = conflict;
-  return [
-    `The local commit ${commit.slice(0, 7)} ${quoted(subject, 72)} by ${oneLine(author)} conflicts with upstream in ${quotedPaths(paths, 8)}. Nothing was changed.`,
-    "Resolving it takes git pull --rebase, which needs everyone's changes to be committed first. Ask the user.",
-  ].join("\n");
+  ];
 }

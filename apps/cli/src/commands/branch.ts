@@ -9,7 +9,7 @@ import {
   unapplyBranch,
   type Workspace,
 } from "@abreast/engine";
-import { branchesAsJson, renderBranches, renderBranchReport } from "@abreast/render";
+import { branchesAsJson, renderBranches, renderBranchReport, WAITING_FOR_QUEUE } from "@abreast/render";
 import { defineCommand } from "citty";
 import { callerOf, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
 import { commandFormatFor } from "../output/command-format.ts";
@@ -63,7 +63,7 @@ async function report(
   const caller = callerOf(workspace, session);
   const done = await inQueue(
     workspace.checkout,
-    () => log.info("Waiting for another agents command that moves a branch to finish."),
+    () => log.info(WAITING_FOR_QUEUE),
     () => act(workspace, caller),
   );
   print(renderBranchReport(done, commandFormatFor(workspace.checkout, process.cwd())));

@@ -1,5 +1,5 @@
 import { commitChanges, readMessage, usageError } from "@abreast/engine";
-import { renderCommit } from "@abreast/render";
+import { renderCommit, WAITING_FOR_QUEUE } from "@abreast/render";
 import { defineCommand } from "citty";
 import { callerOf, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
 import { choiceIn, doubtFlags, namesOperand, pathsOperand, turnsFlag } from "../command-line/operands.ts";
@@ -43,7 +43,7 @@ export default defineCommand({
     const caller = callerOf(workspace, args.session);
     const choice = choiceIn(workspace, caller, line, { doubt: "ask", needs: "decline", onlyNew: true });
     const options = { message, amend, signoff, noVerify: args["no-verify"], progress: treeProgress() };
-    const onWait = () => log.info("Waiting for another agents commit or agents pull to finish.");
+    const onWait = () => log.info(WAITING_FOR_QUEUE);
     const report = await commitChanges(workspace, caller, { choice, options, branch, base, onWait });
     print(renderCommit(report, commandFormatFor(workspace.checkout, process.cwd())));
   },

@@ -1,19 +1,6 @@
-import {
-  authorsOf,
-  baseOf,
-  currentOf,
-  isSameVersion,
-  merge,
-  record,
-  type Version,
-  type Weave,
-  weaveOf,
-} from "@abreast/changes";
-import { nameIn } from "@abreast/coord";
+import { currentOf, isSameVersion, merge, record, type Version, weaveOf } from "@abreast/changes";
 import type { SelectedFile } from "@abreast/git";
 import { type Entry, fileMode, Repository } from "@abreast/git";
-import { versionOf as storedVersion } from "../access/working-files.ts";
-import { readWorkingFile } from "./working-file.ts";
 
 export function versionOf({ content, mode }: SelectedFile): Version | undefined {
   return content && { text: content.toString("latin1"), mode };
@@ -29,37 +16,6 @@ export function versionAt(root: string, path: string, entry: Entry | undefined, 
   if (!entry || !mode) return undefined;
   const version = { text: new Repository(root).objects.checkedOut(path, entry).toString("latin1"), mode };
   return like ? new Repository(root).objects.withLineEndsOf({ path, id: entry.id }, version, like) : version;
-}
-
-/** A stored weave only names the content of a binary or large file. A merge that is to be written needs the bytes. */
-export function withContent(root: string, weave: Weave, head: string | undefined): Weave {
-  const { path } = weave;
-  const [base, current] = [baseOf(weave), currentOf(weave)];
-  if (![base, current].some((version) => version && nameIn(version) !== undefined)) return weave;
-  const text = current && readWorkingFile(root, path).text;
-  const working = current && text !== undefined ? { ...current, text } : undefined;
-  return asOneChange(
-    weave,
-    versionAt(root, path, new Repository(root).objects.entriesOf(head, [path]).get(path)),
-    working,
-  );
-}
-
-/** The reverse of `withContent`. */
-export function asStored(weave: Weave): Weave {
-  const versions = [baseOf(weave), currentOf(weave)];
-  const [base, current] = versions.map(
-    (one) => one && storedVersion(Buffer.from(one.text, "latin1"), one.mode).version,
-  );
-  return isSameVersion(base, versions[0]) && isSameVersion(current, versions[1])
-    ? weave
-    : asOneChange(weave, base, current);
-}
-
-function asOneChange(weave: Weave, base: Version | undefined, next: Version | undefined): Weave {
-  const [author] = authorsOf(weave);
-  const start = weaveOf(weave.path, base);
-  return author ? record({ weave: start, next, author, how: "edit" }).weave : start;
 }
 
 /**

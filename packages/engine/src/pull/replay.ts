@@ -24,8 +24,6 @@ export interface CommitConflict {
   /** As git has it. */
   author: string;
   paths: string[];
-  /** The merged tree, with git's conflict markers. */
-  tree: string;
 }
 
 /** One commit, as git has merged it onto the last. `base` is its parent's tree. */
@@ -46,7 +44,10 @@ interface Replay {
 }
 
 /** A run of commits that does not apply, because `onto` has it as one squashed commit, is dropped. */
-export function replay(git: Repository, { commits, onto, settle }: Replay): Replayed | { conflict: CommitConflict } {
+export function replay(
+  git: Repository,
+  { commits, onto, settle }: Replay,
+): Replayed | { conflict: CommitConflict; dropped: string[] } {
   const replayed: Replayed = { tip: onto, rewritten: [], dropped: [], successors: [] };
   const checksMessages = commits.length > 0 && hasHook(git, "prepare-commit-msg");
   for (const [at, commit] of commits.entries()) {
@@ -56,14 +57,14 @@ export function replay(git: Repository, { commits, onto, settle }: Replay): Repl
     const squashed = merged.conflicts.length > 0 ? squashedRun(git, commits, at, onto) : undefined;
     if (squashed) {
       const rest = replay(git, { commits: commits.filter((other) => !squashed.includes(other)), onto, settle });
-      return "conflict" in rest ? rest : { ...rest, dropped: [...squashed, ...rest.dropped] };
+      return { ...rest, dropped: [...squashed, ...rest.dropped] };
     }
 
     const asMerged = merged.conflicts.length > 0 ? undefined : merged.tree;
     const tree = settle ? settle({ commit, base, onto: replayed.tip, ...merged }) : asMerged;
     if (tree === undefined) {
       const facts = { subject: message.replace(/\n.*/s, ""), author: author.replace(/ <.*/, "") };
-      return { conflict: { commit, ...facts, paths: merged.conflicts, tree: merged.tree } };
+      return { conflict: { commit, ...facts, paths: merged.conflicts }, dropped: replayed.dropped };
     }
     if (tree === current && own !== base) replayed.dropped.push(commit);
     else if (tree === own && parent === replayed.tip) replayed.tip = commit;

@@ -1,10 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Worktree } from "@abreast/git";
-import { Repository } from "@abreast/git";
-import { quoted } from "@abreast/render";
-import { subjectOf } from "../commit/message.ts";
-import { CliError } from "../errors.ts";
+import type { Repository, Worktree } from "@abreast/git";
+import { Declined } from "../problems.ts";
 
 export interface Upstream {
   /** The full name of the branch that follows it. */
@@ -12,118 +9,79 @@ export interface Upstream {
   /** As a person would write it: `origin/main`. */
   name: string;
   commit: string;
+  /** The remote-tracking ref, if there is one. A branch that `gh pr checkout` made may have none. */
+  tracking: string | undefined;
 }
 
-/** Where the branch ends up. */
-export interface Rebased {
-  tip: string;
-  replayed: number;
-  /** Local commits that upstream has made needless. */
-  dropped: number;
+/** The local commits, as `git pull --rebase` sees them. */
+export interface LocalCommits {
+  /** The commit that they start from. */
+  base: string | undefined;
+  /** What git gives the pre-rebase hook as the upstream. */
+  since: string;
+  /** Those to replay, oldest first. */
+  commits: string[];
+  /** Those of which upstream has a copy. */
+  copied: string[];
 }
 
-/** A local commit that does not apply on upstream. */
-export interface CommitConflict {
-  commit: string;
-  subject: string;
-  /** As git has it. */
-  author: string;
-  paths: string[];
+/** Fetches as `git pull` does, and like it takes the commit that the fetch has marked for merging. */
+export function fetchUpstream(git: Repository, { gitDir }: Worktree): Upstream {
+  const ref = git.refs.current();
+  if (!ref) throw new Declined({ why: "detached" });
+  const branch = ref.replace("refs/heads/", "");
+  const merge = git.config(`branch.${branch}.merge`);
+  if (merge === undefined) throw new Declined({ why: "no_upstream", branch });
+  const { ok, stderr } = git.run(["fetch", "--quiet"], { env: { GIT_REFLOG_ACTION: "pull" } });
+  if (!ok) throw new Declined({ why: "fetch_failed", stderr });
+
+  const [offered, ...others] = readFileSync(join(gitDir, "FETCH_HEAD"), "utf8").match(/^\w+(?=\t\t)/gm) ?? [];
+  const commit = offered && git.refs.resolve(offered);
+  if (!commit) throw new Declined({ why: "upstream_gone", branch });
+  if (others.length > 0) throw new Declined({ why: "several_upstreams", branch });
+  const tracking = git.ask(["rev-parse", "--symbolic-full-name", "@{upstream}"])?.trim() || undefined;
+  return { branch: ref, commit, tracking, name: (tracking ?? merge).replace(/^refs\/(heads|remotes)\//, "") };
 }
 
-export function fetchUpstream({ root, gitDir }: Worktree): Upstream {
-  const branch = new Repository(root).refs.current();
-  if (!branch) throw new CliError("HEAD is detached, so there is no branch to pull into. Nothing was changed.");
-  const short = branch.replace("refs/heads/", "");
-  if (new Repository(root).ask(["config", `branch.${short}.merge`]) === undefined) {
-    throw new CliError(
-      `The branch ${quoted(short)} has no upstream to pull from.`,
-      "Give it one with git branch --set-upstream-to=REMOTE/BRANCH.",
-    );
-  }
-  const { ok, stderr } = new Repository(root).run(["fetch", "--quiet"]);
-  if (!ok) throw new CliError("The fetch failed. Nothing was changed.", stderr);
-
-  // The remote-tracking ref outlives a branch that the remote has deleted, but the fetch then offers nothing to merge.
-  const isOffered = /^\w+\t\t/m.test(readFileSync(join(gitDir, "FETCH_HEAD"), "utf8"));
-  const commit = new Repository(root).refs.resolve("@{upstream}");
-  if (!commit || !isOffered) throw new CliError(`The remote does not have the upstream of ${quoted(short)}.`);
-  return {
-    branch,
-    commit,
-    name: new Repository(root).require(["rev-parse", "--abbrev-ref", "@{upstream}"]).stdout.trim(),
-  };
-}
-
-/** Does what `git pull --rebase` does to the commits, among git's objects alone: no ref, index or file changes. */
-export function rebaseOnto(root: string, head: string | undefined, upstream: Upstream): Rebased | CommitConflict {
-  const rebased: Rebased = { tip: upstream.commit, replayed: 0, dropped: 0 };
-  if (!head) return rebased;
+/** `behind`: HEAD has no commits of its own. `ahead`: it has upstream's, and a rebase would change nothing. */
+export function localCommits(git: Repository, head: string, upstream: Upstream): LocalCommits | "behind" | "ahead" {
+  const mergeBase = git.ask(["merge-base", upstream.commit, head])?.trim();
+  if (mergeBase === head) return "behind";
   // What upstream once had and has since rewritten is not local work.
-  const forkPoint =
-    new Repository(root).ask(["merge-base", "--fork-point", "@{upstream}", head])?.trim() ?? upstream.commit;
-  const isAhead = new Repository(root).run(["merge-base", "--is-ancestor", upstream.commit, head]).ok;
-  if (isAhead && forkPoint === upstream.commit) return { ...rebased, tip: head };
+  const forkPoint = upstream.tracking && git.ask(["merge-base", "--fork-point", upstream.tracking, head])?.trim();
+  const since = forkPoint && forkPoint !== mergeBase ? forkPoint : upstream.commit;
+  const merges = Number(
+    git.require(["rev-list", "--count", "--merges", head, `^${since}`, `^${upstream.commit}`]).stdout,
+  );
+  const setting = merges > 0 ? settingThatKeepsMerges(git, upstream.branch.replace("refs/heads/", "")) : undefined;
+  if (mergeBase === upstream.commit && since === upstream.commit && (merges === 0 || setting)) return "ahead";
+  if (setting) throw new Declined({ why: "would_flatten", merges, setting });
 
   const options = ["--reverse", "--topo-order", "--no-merges", "--right-only", "--cherry-mark"];
-  const listed = new Repository(root).require([
-    "rev-list",
-    ...options,
-    `${upstream.commit}...${head}`,
-    `^${forkPoint}`,
-  ]).stdout;
-  for (const [, mark, commit = ""] of listed.matchAll(/^(\W)(\w+)$/gm)) {
-    const replayed = replay(root, commit, rebased.tip, mark === "=");
-    if (typeof replayed === "object") return replayed;
-    rebased.tip = replayed ?? rebased.tip;
-    rebased[replayed ? "replayed" : "dropped"] += 1;
-  }
-  return rebased;
+  const range = [`${upstream.commit}...${head}`, ...(since === upstream.commit ? [] : [`^${since}`])];
+  const { stdout } = git.require(["rev-list", ...options, ...range]);
+  // All empty commits look like copies of each other, and git keeps them.
+  const isCopy = (row: string): boolean =>
+    row.startsWith("=") && git.objects.changesBetween(git.refs.resolve(`${row.slice(1)}^`), row.slice(1)).length > 0;
+  const { own = [], copied = [] } = Object.groupBy(stdout.match(/.+/g) ?? [], (row) =>
+    isCopy(row) ? "copied" : "own",
+  );
+  const ids = (rows: string[]): string[] => rows.map((row) => row.slice(1));
+  return { base: forkPoint || mergeBase, since, commits: ids(own), copied: ids(copied) };
 }
 
-/** The hook that git runs at the end of such a pull, which often installs packages. Its failure changes nothing. */
-export function runPullHook(root: string, from: string | undefined, { tip, replayed, dropped }: Rebased): void {
-  const hook = replayed + dropped === 0 ? ["post-merge", "--", "0"] : ["post-checkout", "--", `${from}`, tip, "1"];
-  new Repository(root).run(["hook", "run", "--ignore-missing", ...hook], { showsErrors: true });
-}
-
-/** Undefined if it would add nothing, unless it was made empty on purpose. */
-function replay(root: string, commit: string, onto: string, isUpstream: boolean): string | CommitConflict | undefined {
-  const format = "--format=%T%n%an <%ae> %ad%n%B";
-  const shown = new Repository(root).require([
-    "rev-list",
-    "-1",
-    "--date=raw",
-    "--encoding=UTF-8",
-    format,
-    commit,
-  ]).stdout;
-  const [, tree = "", author = "", ...lines] = shown.split("\n");
-  const message = lines.slice(0, -1).join("\n");
-  const treeOf = (revision: string) =>
-    new Repository(root).ask(["rev-parse", "--quiet", "--verify", `${revision}^{tree}`])?.trim();
-  const [base = new Repository(root).objects.treeOrEmpty(undefined), current = ""] = [
-    treeOf(`${commit}^`),
-    treeOf(onto),
+/** The setting under which a plain `git pull` would not flatten local merges, as `pull.rebase=merges`. */
+function settingThatKeepsMerges(git: Repository, branch: string): string | undefined {
+  const read = (key: string) => {
+    const value = git.config(key, "bool") ?? git.config(key);
+    return value === undefined ? undefined : { value, text: `${key}=${value}` };
+  };
+  const [rebase, ff, merges] = [
+    read(`branch.${branch}.rebase`) ?? read("pull.rebase"),
+    read("pull.ff"),
+    read("rebase.rebaseMerges"),
   ];
-  const wasEmpty = tree === base;
-  if (isUpstream && !wasEmpty) return undefined;
-
-  const { merged, conflicts } = mergeTrees(root, base, current, tree);
-  if (conflicts) return { commit, subject: subjectOf(message), author: author.replace(/ <.*/, ""), paths: conflicts };
-  if (merged === current && !wasEmpty) return undefined;
-  return new Repository(root).objects.createCommit({ tree: merged, parent: onto, message, author });
-}
-
-/** Before git 2.40, `merge-tree` takes no base. So each tree gets a commit, in a history that gives it the right one. */
-function mergeTrees(root: string, base: string, ours: string, theirs: string) {
-  const commitOf = (tree: string, ...parent: string[]): string =>
-    new Repository(root).require(["commit-tree", "-m", "A side of a merge", ...parent, tree]).stdout.trim();
-  const parent = commitOf(base);
-  const sides = [ours, theirs].map((tree) => commitOf(tree, "-p", parent));
-  const options = ["--write-tree", "--name-only", "--no-messages", "-z"];
-  const { code, stdout, stderr } = new Repository(root).run(["merge-tree", ...options, ...sides]);
-  const [merged, ...paths] = stdout.split("\0").filter(Boolean);
-  if (!merged) throw new CliError(`Git could not replay the local commits, which needs git 2.38 or later: ${stderr}`);
-  return { merged, conflicts: code === 0 ? undefined : paths };
+  if (rebase && /^(false|m|merges)$/.test(rebase.value)) return rebase.text;
+  if (ff && (!rebase || ff.value === "only")) return ff.text;
+  return merges && merges.value !== "false" ? merges.text : undefined;
 }

@@ -43,9 +43,8 @@ export function recordRequests(
 ): number {
   const { store } = workspace;
   return eachRequest(workspace, deadline, ({ client, session: sender, request }) => {
-    const wroteFiles = request.command === "rewrite";
-    // A session that waits fires no hook, and any hook could take files that were written for damage.
-    const isUrgent = wroteFiles || (request.command === "wait" && !request.outcome);
+    // A session that waits fires no hook.
+    const isUrgent = request.command === "wait" && !request.outcome;
     if (session && !isUrgent && !inSameGroup(store.read(), sender, session)) return undefined;
     return (draft) => {
       const tx = begin(workspace, access, draft, Date.now());

@@ -62,31 +62,24 @@ export function preview<R>(
   });
 }
 
-/** `underLock` runs once, after what was decided has been appended, and what it emits is stored too. */
-export function publish<R>(workspace: Workspace, decide: Decide<R>, underLock?: (result: R) => void): R {
-  return publishWith(workspace, new Access(workspace.checkout), decide, underLock);
+export function publish<R>(workspace: Workspace, decide: Decide<R>): R {
+  return publishWith(workspace, new Access(workspace.checkout), decide);
 }
 
 /** As `publish`, with what `access` has found out already. */
-export function publishWith<R>(
-  workspace: Workspace,
-  access: Access,
-  decide: Decide<R>,
-  underLock?: (result: R) => void,
-): R {
+export function publishWith<R>(workspace: Workspace, access: Access, decide: Decide<R>): R {
   const result = workspace.store.publish((draft) => decide(begin(workspace, access, draft, Date.now()), access), {
     get deadline() {
       return Date.now() + WAIT_MS;
     },
-    published: underLock,
   });
   reportProblems(workspace, access);
   return result;
 }
 
 /** Publishes, then drains if the lease is free. */
-export function commit<R>(workspace: Workspace, decide: Decide<R>, underLock?: (result: R) => void): R {
-  const result = publish(workspace, decide, underLock);
+export function commit<R>(workspace: Workspace, decide: Decide<R>): R {
+  const result = publish(workspace, decide);
   drainIfFree(workspace);
   return result;
 }

@@ -6,6 +6,7 @@ import { BRANCH_PROBLEMS } from "./branch.ts";
 import { COMMIT_PROBLEMS } from "./commit.ts";
 import { GIT_PROBLEMS } from "./git.ts";
 import { LOCKFILE_PROBLEMS } from "./lockfiles.ts";
+import { PULL_PROBLEMS } from "./pull.ts";
 import { SELECTION_PROBLEMS } from "./selection.ts";
 import { UPDATE_PROBLEMS } from "./update.ts";
 import type { Explanation, Wording } from "./wording.ts";
@@ -20,6 +21,7 @@ export function explainProblem(problem: AnyProblem, format: CommandFormat): Expl
     ...LOCKFILE_PROBLEMS,
     ...RESTORE_PROBLEMS,
     ...SELECTION_PROBLEMS,
+    ...PULL_PROBLEMS,
     ...UPDATE_PROBLEMS,
   };
   // The compiler cannot see that a problem's `why` picks the function that takes that very problem.

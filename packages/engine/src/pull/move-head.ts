@@ -1,0 +1,164 @@
+import { join } from "node:path";
+import { authorsOf, baseOf, currentOf, isSameVersion } from "@abreast/changes";
+import { changeOf, ownersOf, type Party, partyOf } from "@abreast/coord";
+import {
+  contentOf,
+  type Entry,
+  type EntryChange,
+  fileMode,
+  parentsOf,
+  type Repository,
+  sameEntry,
+  statOf,
+} from "@abreast/git";
+import type { PlannedTree } from "../branch/tree.ts";
+import { mergeVersions } from "../head/versions.ts";
+import { Declined } from "../problems.ts";
+import type { IndexEntry } from "../update/next-index.ts";
+import type { Update } from "../update/update.ts";
+
+// Moves HEAD under everyone's changes. A file that has none is left to git's checkout. Any other is carried over line by
+// line, in the planned tree, and what was staged of it stays staged on top of the new commit.
+
+/** What a move of HEAD did to the uncommitted changes. */
+export interface Carried {
+  /** The files that the move changed, and that still have uncommitted changes. */
+  paths: string[];
+  /** Those who had uncommitted changes in the files that the move changed, and have none there now. */
+  merged: Party[];
+  renamed: { from: string; to: string }[];
+  /** Earlier versions of changed files, which were staged and do not apply on the new commit. */
+  unstaged: { path: string; blob: string }[];
+}
+
+export interface HeadMove {
+  /** The caller adds the planned tree's files, and the move of the ref. */
+  update: Pick<Update, "index" | "checkout">;
+  carried: Carried;
+  /** The submodules that are to be at another commit. */
+  submodules: string[];
+}
+
+/** Conflicts are noted in the tree. Their markers call the new commit's side `label`. */
+export function moveHead(tree: PlannedTree, from: string | undefined, to: string, label = "upstream"): HeadMove {
+  const { repository: git, tx, access, worktree } = tree;
+  const incoming = new Map(
+    from === to ? [] : git.objects.changesBetween(from, to).map((change) => [change.path, change]),
+  );
+  const { staged, unmerged } = git.index.changesFrom(from);
+  if (unmerged.length > 0) throw new Declined({ why: "index_unmerged", paths: unmerged });
+  const claimed = tx.view.claims.list((group) => group.worktree === worktree).map(({ file }) => file);
+  const touched = tree.touched();
+  const listed = [...access.uncommitted(worktree), ...claimed].map(({ path }) => path);
+  const changed = new Set([...listed, ...staged.keys(), ...touched]);
+
+  const { files = [], submodules = [] } = Object.groupBy(incoming.values(), ({ before, after }) =>
+    [before, after].some(fileMode) ? "files" : "submodules",
+  );
+  const contested = files.filter(({ path }) => changed.has(path));
+  const renames = renamesOf(git, from, to, contested);
+  tree.load([...contested.map(({ path }) => path), ...renames.values()]);
+  tree.commits.loadEntries(contested.map(({ path, after }) => ({ path, entry: after })));
+  noteObstacles(tree, incoming, changed);
+
+  const uncommittedIn = (path: string) => authorsOf(tree.weave(path)).filter((id) => !changeOf(id).branch);
+  const ownersBefore = ownersOf(contested.flatMap(({ path }) => uncommittedIn(path)));
+  const carried: Carried = { paths: [], merged: [], renamed: [], unstaged: [] };
+  const index: IndexEntry[] = [];
+  const onlyStaged = submodules.flatMap(({ path, after }) =>
+    staged.has(path) && !sameEntry(staged.get(path)?.after, after) ? path : [],
+  );
+  for (const change of contested) {
+    const { path } = change;
+    const [weave, name] = [tree.weave(path), renames.get(path)];
+    const target = (name && currentOf(weave) && !changed.has(name) && incoming.get(name)) || change;
+    tree.carry(path, target.after, { to: target.path, label });
+    if (uncommittedIn(target.path).length > 0) carried.paths.push(target.path);
+
+    const own = staged.get(path);
+    const restaged = own ? restage(tree, own, target) : target;
+    if (!restaged && isSameVersion(baseOf(weave), currentOf(weave))) onlyStaged.push(path);
+    else if (!restaged && own?.after) carried.unstaged.push({ path, blob: own.after.id });
+    index.push({ path: target.path, after: (restaged ?? target).after });
+    if (target === change) continue;
+    index.push({ path });
+    carried.renamed.push({ from: path, to: target.path });
+  }
+  if (onlyStaged.length > 0) throw new Declined({ why: "staged_in_the_way", paths: onlyStaged });
+
+  // A branch that is finished has become part of its files' bases, which the new commit need not have changed.
+  const others = touched.filter((path) => !incoming.has(path));
+  const entries = git.objects.entriesOf(to, others);
+  tree.commits.loadEntries(others.map((path) => ({ path, entry: entries.get(path) })));
+  for (const path of others) tree.carry(path, entries.get(path), { label });
+  tree.head = to;
+
+  const ownersAfter = ownersOf(carried.paths.flatMap(uncommittedIn));
+  carried.merged = ownersBefore.filter((id) => !ownersAfter.includes(id)).map((id) => partyOf(tx, id));
+  const update = from === to ? {} : { index, checkout: { from, to } };
+  return {
+    update,
+    carried,
+    submodules: submodules.flatMap(({ path, before, after }) => (before && after ? path : [])),
+  };
+}
+
+/** Finding renames is slow, so it is done only if a file that has changes is gone. */
+function renamesOf(git: Repository, from: string | undefined, to: string, contested: readonly EntryChange[]) {
+  const gone = new Set(contested.flatMap(({ path, after }) => (after ? [] : path)));
+  const command = ["diff-tree", "-r", "-z", "--find-renames", "--diff-filter=R", "--name-status", `${from}`, to];
+  const rows = gone.size > 0 ? [...git.require(command).stdout.matchAll(/R\d+\0([^\0]+)\0([^\0]+)\0/g)] : [];
+  return new Map(rows.flatMap(([, old = "", next = ""]) => (gone.has(old) ? [[old, next]] : [])));
+}
+
+/** The staged version of a file on top of the new commit's. Undefined if the two conflict. */
+function restage(
+  tree: PlannedTree,
+  staged: EntryChange,
+  target: EntryChange,
+): { after?: Entry | undefined } | undefined {
+  const { commits, repository } = tree;
+  const { path } = target;
+  if (sameEntry(staged.after, target.after)) return target;
+  if ([staged.after, target.after].some((entry) => entry && !fileMode(entry))) return undefined;
+  const [base, ours, theirs] = [staged.before, staged.after, target.after].map((entry) =>
+    commits.versionOf(path, entry),
+  );
+  const { version, conflicts } = mergeVersions(path, { base, ours, theirs });
+  if (conflicts) return undefined;
+  const file = { path, content: version && commits.contentOf(version), mode: version?.mode ?? "100644" };
+  return { after: repository.objects.storeFile(file, target.after) };
+}
+
+/** Notes what lies where the new files go. Git itself would overwrite an ignored file without a word. */
+function noteObstacles(
+  tree: PlannedTree,
+  incoming: ReadonlyMap<string, EntryChange>,
+  changed: ReadonlySet<string>,
+): void {
+  const { repository: git } = tree;
+  const added = [...incoming.values()].flatMap(({ path, before, after }) => (!before && fileMode(after) ? path : []));
+  const [files, folders] = [new Set(added), new Set(added.flatMap(parentsOf))];
+  const clashing = [...changed].filter(
+    (path) => folders.has(path) || parentsOf(path).some((parent) => files.has(parent)),
+  );
+  tree.load(clashing);
+  for (const path of clashing) {
+    const authors = authorsOf(tree.weave(path));
+    if (authors.length > 0 && currentOf(tree.weave(path)) && !incoming.has(path)) tree.conflict(path, authors);
+  }
+
+  // Where letter case is ignored, a file that was only renamed to `Button.tsx` seems to be there already.
+  const folded = (path: string): string => path.normalize().toLowerCase();
+  const tracked = new Set([...incoming.values()].flatMap(({ path, before }) => (before ? folded(path) : [])));
+  const isInTheWay = (path: string): boolean => {
+    const [stats, entry] = [statOf(join(git.root, path)), incoming.get(path)?.after];
+    if (!stats || !entry) return stats?.isDirectory() === false;
+    if (!stats.isDirectory())
+      return !contentOf(join(git.root, path), stats)?.equals(git.objects.checkedOut(path, entry));
+    const ignored = ["--literal-pathspecs", "ls-files", "--others", "--ignored", "--exclude-standard", "--", path];
+    return git.require(ignored).stdout !== "";
+  };
+  for (const path of [...files, ...folders])
+    if (!changed.has(path) && !tracked.has(folded(path)) && isInTheWay(path)) tree.conflict(path, []);
+}

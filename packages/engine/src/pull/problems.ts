@@ -1,0 +1,21 @@
+import type { Party } from "@abreast/coord";
+
+/** Why `pull` or `switch` did nothing. */
+export type PullProblem =
+  | { why: "detached" }
+  | { why: "no_upstream" | "upstream_gone" | "several_upstreams"; branch: string }
+  | { why: "fetch_failed"; stderr: string }
+  | { why: "rebase_refused" }
+  /** `setting` is the one that asks for merges to be kept, with its value. */
+  | { why: "would_flatten"; merges: number; setting: string }
+  | { why: "submodule_has_changes"; paths: string[] }
+  | { why: "staged_in_the_way"; paths: string[] }
+  | {
+      why: "commit_conflicts";
+      commit: string;
+      subject: string;
+      /** The session that made it, or else its author as git has it. */
+      by: Party | string;
+      places: { path: string; lines: [first: number, last: number][] }[];
+    }
+  | { why: "nothing_to_switch_to"; name: string; remotes: string[] };
