@@ -83,7 +83,7 @@ describe.each([
       // Only a build with bytecode holds the whole of Bun. The other tests run the commands only as bytecode.
       expect(statSync(withNode.hook).size).toBeLessThan(statSync(process.execPath).size);
       await repo.must(["agents", "commit", "person", "-m", "Start"]);
-      await repo.must(["agents", "report", "--output", "report.html"]);
+      await repo.must(["agents", "report", "--out", "report.html"]);
       expect(repo.read("report.html")).toContain("<style>");
       expect((await repo.agents("no-such-command")).stderr).toStartWith("[error]");
     }
@@ -104,8 +104,7 @@ test("a standalone executable needs nothing beside it", async () => {
   copyFileSync(testProgram(), join(machine.bin, "agents"));
   const repo = await machine.repository(BUN_PROJECT);
   expect(await repo.agents("init", "claude-code")).toMatchObject({ code: 0, stderr: "" });
-  expect(await repo.must([join(machine.hook, "../agents"), "doctor"])).toEndWith("\n\nAll is well.\n");
-  expect(await repo.must(["agents", "doctor"])).not.toContain("Note:");
+  expect(await repo.must([join(machine.hook, "../agents"), "doctor"])).not.toContain("Agents are told");
 });
 
 test("the package runs through bunx in its own checkout", async () => {

@@ -58,6 +58,8 @@ export interface SettingsWiring extends CommonWiring {
     files(env: Environment): string[];
     /** A setting is off when it is `value`, or a list that holds it. */
     off: { path: string[]; value: Json }[];
+    /** Settings that are the person's to choose. `doctor` gives the note unless the setting is `value`. */
+    advised?: { path: string[]; value: Json; note: string }[];
   };
   /** Set where the client will not load a file that it reaches through a symbolic link. */
   refusesLinks?: true;

@@ -56,17 +56,42 @@ export function startClaudeCode(place: Workplace, allowedTools: string[] = []): 
 /** Opens the real client's terminal interface. It may edit files, and asks before any command that writes. */
 export async function openClaudeCode(place: Workplace): Promise<Terminal> {
   const { model, env } = prepare(place);
-  const onboarded = {
-    hasCompletedOnboarding: true,
-    theme: "dark",
-    customApiKeyResponses: { approved: [env.ANTHROPIC_API_KEY], rejected: [] },
-    projects: { [place.cwd]: { hasTrustDialogAccepted: true } },
-  };
-  await Bun.write(join(env.CLAUDE_CONFIG_DIR, ".claude.json"), JSON.stringify(onboarded));
+  await onboard(place, env);
   const command = [binaries.claudeCode, "--permission-mode", "acceptEdits"];
   const terminal = await openTerminal(command, { cwd: place.cwd, env }, model);
   await terminal.shows("accept edits on");
   return terminal;
+}
+
+/** Plays one turn of a session started with `claude --bg`. Returns what the model was sent, as `prompt` does. */
+export async function runInBackground(place: Workplace, prompt: string, steps: Step[]): Promise<string[]> {
+  const { model, env } = prepare(place);
+  await onboard(place, env);
+  const { promise: played, resolve: end } = Promise.withResolvers<void>();
+  const last = (): Move => {
+    end();
+    return { say: "Done." };
+  };
+  model.play([...steps, last]);
+  // The command returns at once, and `cat` keeps the namespace, and so the session, until its input is closed.
+  const start = ["sh", "-c", '"$0" --bg --permission-mode acceptEdits "$1" </dev/null && cat', binaries.claudeCode, prompt];
+  const client = spawnOffline(start, { cwd: place.cwd, env }, model.socket);
+  const code = await Promise.race([played, client.exited]);
+  await client.stdin.end();
+  await client.exited;
+  await model.stop();
+  if (code !== undefined) throw new Error(`claude --bg exited with ${code}:\n${await client.stderr.text()}`);
+  return model.script.finish();
+}
+
+function onboard({ cwd }: Workplace, env: ReturnType<typeof prepare>["env"]): Promise<number> {
+  const onboarded = {
+    hasCompletedOnboarding: true,
+    theme: "dark",
+    customApiKeyResponses: { approved: [env.ANTHROPIC_API_KEY], rejected: [] },
+    projects: { [cwd]: { hasTrustDialogAccepted: true } },
+  };
+  return Bun.write(join(env.CLAUDE_CONFIG_DIR, ".claude.json"), JSON.stringify(onboarded));
 }
 
 function prepare(place: Workplace) {

@@ -56,6 +56,15 @@ export const wiring: Wiring = {
       { path: ["allowManagedHooksOnly"], value: true },
       { path: ["env", "ABREAST_OFF"], value: "1" },
     ],
+    advised: [
+      {
+        path: ["worktree", "bgIsolation"],
+        value: "none",
+        note:
+          "Claude Code's background sessions (claude --bg) refuse to edit outside a worktree. To let them work in this " +
+          'checkout, set "worktree": { "bgIsolation": "none" } in .claude/settings.local.json.',
+      },
+    ],
   },
   signs: { inCheckout: [".claude", "CLAUDE.md"], inHome: [".claude"], programs: ["claude"] },
   nextSteps: [],

@@ -17,6 +17,7 @@ export interface ClientHealth {
   wired: boolean;
   working: boolean;
   problems: Problem[];
+  notes: string[];
 }
 
 interface FileHealth {
@@ -29,23 +30,24 @@ export function checkClient(site: Site, adapter: Adapter, heardAt: number | unde
   const files = filesToWire(site, adapter);
   const expected =
     readRecord(site.checkout).clients.some(({ name }) => name === adapter.name) || files.some(holdsCommand);
-  if (!expected) return { expected, wired: false, working: false, problems: [] };
+  if (!expected) return { expected, wired: false, working: false, problems: [], notes: [] };
 
   const checked = files.map((file) => checkFile(site, adapter, file));
   const gaps = checked.flatMap(({ gaps }) => gaps);
   const folder = folderToMake(site, adapter);
   if (folder) gaps.push({ problem: `This worktree has no ${shown(site, folder)} folder.`, remedy: rewire(adapter) });
 
+  const { problems: switchedOff, notes } = checkSwitches(site, adapter);
   const commands = new Set(checked.flatMap(({ commands }) => commands));
   const faults = [
     ...checked.flatMap(({ objections }) => objections),
     // Its events can have different lines around one binary, which would give one fault several times.
     ...[...commands].flatMap((command) => probed(adapter, command)).slice(0, 1),
-    ...switchedOff(site, adapter),
+    ...switchedOff,
     ...(wasSwitchedOff(site.checkout, adapter, heardAt) ? [switchedOffProblem(adapter)] : []),
   ];
   const working = commands.size > 0 && faults.length === 0;
-  return { expected, wired: gaps.length === 0, working, problems: [...gaps, ...faults] };
+  return { expected, wired: gaps.length === 0, working, problems: [...gaps, ...faults], notes };
 }
 
 function checkFile(site: Site, adapter: Adapter, file: string): FileHealth {
@@ -87,9 +89,9 @@ function probed(adapter: Adapter, command: string): Problem[] {
   }
 }
 
-function switchedOff(site: Site, adapter: Adapter): Problem[] {
+function checkSwitches(site: Site, adapter: Adapter): Pick<ClientHealth, "problems" | "notes"> {
   const { wiring } = adapter;
-  if ("plugin" in wiring || !wiring.switches) return [];
+  if ("plugin" in wiring || !wiring.switches) return { problems: [], notes: [] };
   const { switches, file: wiredFile } = wiring;
   const problems: Problem[] = [];
   const layers = switches.files(process.env).flatMap((file) => {
@@ -102,13 +104,15 @@ function switchedOff(site: Site, adapter: Adapter): Problem[] {
       return [];
     }
   });
+  const strongestAt = (path: string[]) => layers.find((layer) => layer.valueAt(path) !== undefined);
   for (const { path, value } of switches.off) {
-    const strongest = layers.find((layer) => layer.valueAt(path) !== undefined);
+    const strongest = strongestAt(path);
     if (!strongest || ![strongest.valueAt(path)].flat().includes(value)) continue;
     const problem = `${path.join(".")} in ${shown(site, strongest.file)} switches the hooks off.`;
     problems.push({ problem, remedy: "Remove that setting." });
   }
-  return problems;
+  const unheeded = (switches.advised ?? []).filter(({ path, value }) => strongestAt(path)?.valueAt(path) !== value);
+  return { problems, notes: unheeded.map(({ note }) => note) };
 }
 
 function rewire({ name }: Adapter): string {

@@ -75,6 +75,7 @@ export function diagnose(cwd: string): Diagnosis {
   const unheard = clients.filter(({ expected, heardAt }) => expected && heardAt === undefined);
   const notes = [
     ...unheard.flatMap(({ adapter }) => adapter.wiring.nextSteps),
+    ...clients.flatMap(({ notes }) => notes),
     ...cliNotes(site, record.cli),
     ...clients.flatMap(({ expected, adapter }) => (expected && adapter.loginShell ? loginNotes(site, adapter) : [])),
   ];
