@@ -68,7 +68,7 @@ export class Machine {
   /** A copy of what the package ships, for a test to alter. Unless `asShipped`, it compiles only bytecode, which is quicker. */
   packageCopy({ version = undefined as string | undefined, asShipped = false } = {}): Folder {
     const copy = this.folder();
-    for (const entry of ["apps", "packages", "package.json", "tsconfig.json", "bun.lock"]) {
+    for (const entry of ["apps", "packages", "scripts", "package.json", "tsconfig.json", "bun.lock"]) {
       fs.cpSync(join(PACKAGE_ROOT, entry), copy.at(entry), { recursive: true });
     }
     if (version) copy.edit("package.json", /"version": ".*?"/, `"version": "${version}"`);

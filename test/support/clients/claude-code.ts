@@ -74,7 +74,13 @@ export async function runInBackground(place: Workplace, prompt: string, steps: S
   };
   model.play([...steps, last]);
   // The command returns at once, and `cat` keeps the namespace, and so the session, until its input is closed.
-  const start = ["sh", "-c", '"$0" --bg --permission-mode acceptEdits "$1" </dev/null && cat', binaries.claudeCode, prompt];
+  const start = [
+    "sh",
+    "-c",
+    '"$0" --bg --permission-mode acceptEdits "$1" </dev/null && cat',
+    binaries.claudeCode,
+    prompt,
+  ];
   const client = spawnOffline(start, { cwd: place.cwd, env }, model.socket);
   const code = await Promise.race([played, client.exited]);
   await client.stdin.end();

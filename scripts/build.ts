@@ -1,12 +1,11 @@
 // bun run build [PLATFORM...]: standalone executables in dist/, which need neither Bun nor Node.
-// This is a file because npm cannot install a package globally from git if package.json has a script named "build".
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { compile } from "./packages/install/src/compile.ts";
+import { compile } from "../packages/install/src/compile.ts";
 
 const PLATFORMS = ["linux-x64", "linux-arm64", "darwin-x64", "darwin-arm64"];
-const DIST = join(import.meta.dir, "dist");
+const DIST = join(import.meta.dir, "../dist");
 
 const asked = process.argv.slice(2);
 if (asked.some((platform) => !PLATFORMS.includes(platform))) {
