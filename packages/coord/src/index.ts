@@ -84,6 +84,7 @@ export {
   type Choice,
   type Chosen,
   type ChosenFile,
+  changesIn,
   choose,
   type FileChanges,
   foldersOf,
@@ -91,7 +92,7 @@ export {
   partiesOf,
   type WritingTurn,
 } from "./work/choice.ts";
-export { makerOfCommit } from "./work/commits.ts";
+export { makerOfCommit, type OwnCommit } from "./work/commits.ts";
 export { requirePermission } from "./work/permission.ts";
 export type { Changes, Loss, Obstacle } from "./work/progress.ts";
 export { type Whereabouts, whereaboutsOf } from "./work/who.ts";

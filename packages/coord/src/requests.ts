@@ -1,6 +1,7 @@
 import { LIFECYCLES, lineSchema, processSchema, WAIT_OUTCOMES } from "@abreast/events-v3";
 import * as v from "valibot";
 import { branchRequestSchema, recordBranches } from "./branches.ts";
+import { assignIndexChange } from "./claims/index-changes.ts";
 import { release, reserve } from "./claims/reservations.ts";
 import { type Rewrite, storeRewrites } from "./claims/rewrites.ts";
 import { send } from "./messages.ts";
@@ -103,7 +104,7 @@ function recordAssignment(
   actor: string,
   { to, paths, entries }: v.InferOutput<ReturnType<typeof assignmentSchema>>,
 ): void {
-  void entries; // ENTRIES
+  for (const { file, change } of entries) assignIndexChange(tx, actor, file, change);
   if (to === actor || !tx.view.sessions[to]) return;
   const told = paths.slice(0, MOST_PATHS_TOLD);
   tx.emit(actor, { type: "work.assigned", to, paths: told, more: paths.length - told.length });

@@ -3,6 +3,7 @@ import {
   alterChange,
   type ChangeId,
   type Choice,
+  changesIn,
   choose,
   ownersOf,
   type Party,
@@ -30,7 +31,7 @@ export function assignChanges(
     const all = choose(tx, actor, choice);
     const files = all.files.filter(({ chosen }) => chosen.some(moves));
     const entries = all.entries.filter(({ change }) => moves(change));
-    const moving = [...files.flatMap(({ chosen }) => chosen.filter(moves)), ...entries.map(({ change }) => change)];
+    const moving = changesIn(all).filter(moves);
     if (moving.length === 0) throw new Declined({ why: "nothing_to_assign", to: partyOf(tx, to) });
     requirePermission(tx, actor, "assign", ownersOf(moving));
 

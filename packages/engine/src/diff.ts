@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ownerOf } from "@abreast/changes";
-import { type ChangeId, type Choice, changeOf, choose, ownersOf, type Transaction } from "@abreast/coord";
+import { type ChangeId, type Choice, changeOf, changesIn, choose, ownersOf, type Transaction } from "@abreast/coord";
 import { PERSON } from "@abreast/events-v3";
 import type { EntryChange, Selection } from "@abreast/git";
 import type { Access } from "./access/access.ts";
@@ -25,8 +25,7 @@ export function patchesOf(workspace: Workspace, caller: Caller | undefined, choi
   return preview(workspace, caller, (tx, access) => {
     const all = choose(tx, caller?.id ?? PERSON, choice);
     if (choice.owners) return [patchOf(tx, access, selectAmong(tx, access, choice, all))];
-    const changes = [...all.files.flatMap(({ chosen }) => chosen), ...all.entries.map(({ change }) => change)];
-    return ownersOf(changes).map((owner) => {
+    return ownersOf(changesIn(all)).map((owner) => {
       const isOwn = (id: ChangeId): boolean => ownerOf(id) === owner;
       const files = all.files.map((file) => ({ ...file, chosen: file.chosen.filter(isOwn) }));
       const own = { ...all, files, entries: all.entries.filter(({ change }) => isOwn(change)) };
@@ -40,7 +39,7 @@ function patchOf(tx: Transaction, access: Access, chosen: Selected): Patch {
   // Where two authors need each other, only a part of the other's changes can lie beneath.
   const beneath = selected.files
     .filter(({ needed }) => needed.length > 0)
-    .map(({ file, weave, needed }) => standingAlone({ file, weave, chosen: needed }))
+    .map((one) => standingAlone({ ...one, chosen: one.needed }))
     .map(({ file, weave, chosen }) => ({ file, weave, version: versionWith(weave, chosen) }));
   const inferred = selected.files.filter(({ chosen }) => chosen.some((id) => changeOf(id).doubt));
   return { selected, from: selectionOf(access, beneath), inferred: new Set(inferred.map(({ file }) => file.path)) };

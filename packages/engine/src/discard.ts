@@ -1,10 +1,22 @@
-import { authorsOf, baseOf, currentOf, isSameVersion, reassign, record, type Weave, weaveOf } from "@abreast/changes";
+import {
+  authorsOf,
+  baseOf,
+  currentOf,
+  discardTogether,
+  isSameVersion,
+  neededBy,
+  reassign,
+  record,
+  type Weave,
+  weaveOf,
+} from "@abreast/changes";
 import {
   type ChangeId,
   type Choice,
   type Chosen,
   type ChosenFile,
   changeOf,
+  changesIn,
   choose,
   isUnder,
   nameIn,
@@ -26,7 +38,6 @@ import { hasLines, stagedAfterDiscard } from "./commit/staged.ts";
 import { fileOf, versionAt } from "./head/versions.ts";
 import { isLockfile } from "./lockfiles/make.ts";
 import { Declined } from "./problems.ts";
-import { discardTogether, neededBy } from "./selection/by-change.ts";
 import { keeperOf, remakeLockfiles } from "./selection/lockfiles.ts";
 import { dependencyOf } from "./selection/needs.ts";
 import type { FileContent } from "./update/files.ts";
@@ -63,7 +74,7 @@ export function discardChanges(workspace: Workspace, caller: Caller | undefined,
     const authors = (choice.owners ?? []).map((id) => partyOf(tx, id));
     const { files, spared } = spareUnnamed(all, choice);
     // A change in doubt is guarded as the person's, except from a session that may have made it.
-    const others = files.flatMap(({ chosen }) => chosen).filter((id) => !changeOf(id).doubt?.sessions.includes(actor));
+    const others = changesIn({ ...all, files }).filter((id) => !changeOf(id).doubt?.sessions.includes(actor));
     requirePermission(tx, actor, "discard", [...(choice.owners ?? []), ...(choice.turns ? [] : ownersOf(others))]);
     const commits = commitsOfTurns(tx, repository, all, choice);
 

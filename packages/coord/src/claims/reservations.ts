@@ -7,7 +7,8 @@ import { isFamily, lineage } from "../session.ts";
 import { isShared } from "../settings.ts";
 import type { Transaction } from "../transaction.ts";
 import type { FileRef, Presence } from "../view.ts";
-import { isPresent, presenceOf, type Situation } from "./authors.ts";
+import { mayAct } from "../work/permission.ts";
+import { presenceOf, type Situation } from "./authors.ts";
 import { type Conflict, conflictsOf, type Finding, reserversOf } from "./judge.ts";
 import { describeAsIs } from "./records.ts";
 import { freeIfEmpty, snapshot } from "./snapshot.ts";
@@ -87,8 +88,7 @@ export function release(tx: Transaction, actor: string, files: FileRef[], from: 
   );
   if (foreign.length > 0) throw new Rejected({ why: "not_yours", conflicts: foreign });
   const held = (files.length > 0 ? named : view.claims.list()).filter((holding) => holdersIn(holding).some(isOwner));
-  const isGuarded = owner === PERSON || isPresent(presenceOf(tx, owner));
-  if (actor !== PERSON && !isFamily(view, actor, owner) && isGuarded && held.length > 0)
+  if (held.length > 0 && !mayAct(tx, actor, "release", owner))
     throw new Rejected({ why: "not_stale", conflicts: conflictsWith(held, isOwner) });
 
   for (const holding of held) {

@@ -6,6 +6,7 @@ import type { Suspect } from "../claims/attribution.ts";
 import { describeFile } from "../claims/records.ts";
 import { fileFields, fileKey } from "../files.ts";
 import type { Transaction } from "../transaction.ts";
+import { noteCommitted } from "../work/commits.ts";
 import { type Damage, judgeDamage, type Observation } from "./damage.ts";
 import { awaitsReturn, closeReturned, reportDamage } from "./drops.ts";
 import { recall, wasVersion } from "./recall.ts";
@@ -38,6 +39,7 @@ export function storeStep(tx: Transaction, seen: Observation & { head?: string }
   }
   reportDamage(tx, file, fields.step, damage);
 
+  if (head && seen.committed.length > 0) noteCommitted(tx, seen.committed, head);
   const holder = claim?.reservation?.by;
   if (holder && holder !== PERSON && fields.authors.length === 0 && seen.committed.length > 0)
     tx.emitClaim(holder, { type: "claim.released", ...fileFields(file), holder, reason: "clean", kept: true });

@@ -2,8 +2,10 @@ import { authorsOf, type Weave } from "@abreast/changes";
 import { PERSON, UNKNOWN } from "@abreast/events-v3";
 import { type Change, type ChangeId, changeOf, MOST_TURNS, ownersOf, turnTaker } from "../change.ts";
 import { type Party, partyOf } from "../claims/authors.ts";
+import { type IndexChange, indexChanges } from "../claims/index-changes.ts";
 import { recordOf } from "../claims/records.ts";
 import { snapshot } from "../claims/snapshot.ts";
+import type { Holding } from "../files.ts";
 import { endDeadPeers } from "../reconciler.ts";
 import { Rejected } from "../rejection.ts";
 import { lineage } from "../session.ts";
@@ -40,6 +42,8 @@ export interface Choice {
 export interface ChosenFile {
   file: FileRef;
   weave: Weave;
+  /** The file's stamp when it was as the weave has it. */
+  stamp: string;
   chosen: ChangeId[];
 }
 
@@ -55,7 +59,7 @@ export interface Chosen {
   /** Every file that has changes, in the order of their paths. In some, none is chosen. */
   files: ChosenFile[];
   /** The chosen changes that are in the index alone. */
-  entries: { file: FileRef; change: ChangeId; entry?: { mode: string; id: string } }[];
+  entries: IndexChange[];
   /** The changes in doubt that may be the owners', and are not chosen. */
   doubtful: FileChanges[];
   /** The turns that `Choice.turns` reaches, newest first. */
@@ -64,37 +68,54 @@ export interface Chosen {
 
 /** Git says which files have changed, and the record says only whose each change is. */
 export function choose(tx: Transaction, actor: string, choice: Choice): Chosen {
-  const changed = changedFiles(tx, actor, choice.worktree);
-  const changes = new Map(changed.flatMap(({ weave }) => authorsOf(weave)).map((id) => [id, changeOf(id)]));
-  const all = [...changes.values()];
-  const turns = choice.turns ? (choice.owners ?? []).flatMap((id) => lastTurns(tx, id, all, choice.turns ?? 0)) : [];
+  const changed = changedFiles(tx, actor, choice);
+  const inIndex = indexChanges(tx, choice.worktree);
+  const ids = new Set([...changed.flatMap(({ weave }) => authorsOf(weave)), ...inIndex.map(({ change }) => change)]);
+  const all = [...ids].map(changeOf);
+  const { owners = [], turns: wanted = 0 } = choice;
+  const turns = wanted > 0 ? owners.flatMap((owner) => lastTurns(tx, owner, all, wanted)) : [];
   const standingOf = standings(tx.view, choice, all, turns);
-  const standing = new Map([...changes].map(([id, change]) => [id, standingOf(change)]));
+  const standing = new Map([...ids].map((id) => [id, standingOf(changeOf(id))]));
 
   const places = new Set(choice.paths);
   const doubtful: FileChanges[] = [];
-  const files = changed.map(({ file, weave }) => {
-    const { path } = file;
-    const ids = isUnder(path, places) ? authorsOf(weave) : [];
-    const isTaken = (id: ChangeId): boolean => {
+  const chosenOf = ({ path }: FileRef, changes: ChangeId[]): ChangeId[] => {
+    const { chosen = [], left } = Object.groupBy(isUnder(path, places) ? changes : [], (id) => {
       const kind = standing.get(id);
-      return kind === "certain" || (kind !== undefined && takesDoubt(choice, kind, path, places));
-    };
-    const left = ids.filter((id) => standing.get(id) && !isTaken(id));
-    if (left.length > 0) doubtful.push({ path, changes: left });
-    return { file, weave, chosen: ids.filter(isTaken) };
-  });
-  return { files, entries: [], doubtful, turns }; // ENTRIES
+      if (!kind) return "others";
+      return kind === "certain" || takesDoubt(choice, kind, path, places) ? "chosen" : "left";
+    });
+    if (left) doubtful.push({ path, changes: left });
+    return chosen;
+  };
+  const files = changed.map((one) => ({ ...one, chosen: chosenOf(one.file, authorsOf(one.weave)) }));
+  const entries = inIndex.filter(({ file, change }) => chosenOf(file, [change]).length > 0);
+  return { files, entries, doubtful, turns };
 }
 
-function changedFiles(tx: Transaction, actor: string, worktree: string): Omit<ChosenFile, "chosen">[] {
+export function changesIn({ files, entries }: Pick<Chosen, "files" | "entries">): ChangeId[] {
+  return [...new Set([...files.flatMap(({ chosen }) => chosen), ...entries.map(({ change }) => change)])];
+}
+
+function changedFiles(tx: Transaction, actor: string, { worktree, owners }: Choice): Omit<ChosenFile, "chosen">[] {
+  const { claims } = tx.view;
+  const held = () => claims.list((group) => group.worktree === worktree);
   endDeadPeers(tx, actor);
-  snapshot(tx, { worktree });
-  return tx.view.claims
-    .list()
-    .flatMap(({ file }) => {
-      const weave = file.worktree === worktree ? recordOf(tx, file)?.weave : undefined;
-      return weave && authorsOf(weave).length > 0 ? { file, weave } : [];
+  snapshot(tx, { worktree, hurried: "hook" });
+  // The person may have thousands of new files, and no other author's change can depend on one that was never read.
+  const unread = held().filter(({ claim }) => claim.deferred);
+  const statusOf = tx.access.statuses(unread.map(({ file }) => file));
+  const isAside = ({ file, claim }: Holding): boolean =>
+    owners?.includes(PERSON) === false &&
+    claim.deferred?.change === PERSON &&
+    !claim.step &&
+    statusOf(file) === "untracked";
+  const files = unread.flatMap((holding) => (isAside(holding) ? [] : holding.file));
+  if (files.length > 0) snapshot(tx, { files });
+  return held()
+    .flatMap(({ file, claim }) => {
+      const weave = recordOf(tx, file)?.weave;
+      return weave && authorsOf(weave).length > 0 ? { file, weave, stamp: claim.state.stamp } : [];
     })
     .sort((a, b) => (a.file.path < b.file.path ? -1 : 1));
 }

@@ -1,9 +1,12 @@
+import { authorsOf, currentOf, weaveOf } from "@abreast/changes";
 import { PERSON } from "@abreast/events-v3";
 import * as v from "valibot";
 import { type ChangeId, changeOf, heirOf, ownersOf } from "../change.ts";
 import { type Party, partyOf } from "../claims/authors.ts";
-import { snapshot } from "../claims/snapshot.ts";
-import { fileFields } from "../files.ts";
+import { recordOf } from "../claims/records.ts";
+import { type Rewrite, storeRewrites } from "../claims/rewrites.ts";
+import { freeIfEmpty, snapshot } from "../claims/snapshot.ts";
+import { fileFields, holdingsOf } from "../files.ts";
 import { noteCommit } from "../hazards/commits.ts";
 import { recordOfCommit } from "../hazards/owners.ts";
 import { isFamily } from "../session.ts";
@@ -21,15 +24,18 @@ export function ownCommitSchema() {
     amends: v.optional(v.string()),
     /** The authors that the command named. */
     named: v.array(v.string()),
-    taken: v.array(v.object({ path: v.string(), changes: v.array(v.string()) })),
+    /** `stamp` is given for a file that the commit has just as it was in the working tree. */
+    taken: v.array(v.object({ path: v.string(), changes: v.array(v.string()), stamp: v.optional(v.string()) })),
   });
 }
+
+export type OwnCommit = v.InferOutput<ReturnType<typeof ownCommitSchema>>;
 
 /** Records whose commit it is, ends the authorship of what it holds, and tells those whose changes another committed. */
 export function recordOwnCommit(
   tx: Transaction,
   actor: string,
-  { worktree, id, aside, amends, named, taken }: v.InferOutput<ReturnType<typeof ownCommitSchema>>,
+  { worktree, id, aside, amends, named, taken }: OwnCommit,
 ): void {
   const { view } = tx;
   const changes = [...new Set(taken.flatMap(({ changes }) => changes))];
@@ -42,8 +48,23 @@ export function recordOwnCommit(
   noteCommitted(tx, changes, id);
   if (aside) return;
 
-  const held = taken.map(({ path }) => ({ worktree, path })).filter((file) => view.claims.get(file));
-  snapshot(tx, { files: held });
+  // A snapshot would ask git for what is already known: that these files are now clean.
+  const isAtHead = tx.access.headOf({ worktree }) === id;
+  const clean = taken.flatMap(({ path, stamp }): Rewrite[] => {
+    const file = { worktree, path };
+    const weave = isAtHead && stamp === tx.access.stamp(file) ? recordOf(tx, file)?.weave : undefined;
+    const isAsRecorded = weave && view.claims.get(file)?.state.stamp === stamp && authorsOf(weave).length > 0;
+    return isAsRecorded ? [{ file, weave: weaveOf(path, currentOf(weave), weave), cause: "commit" }] : [];
+  });
+  storeRewrites(tx, actor, clean);
+  const files = taken.map(({ path }) => ({ worktree, path }));
+  snapshot(tx, { files: holdingsOf(view, files).flatMap(({ file, claim }) => (claim.head === id ? [] : file)) });
+  for (const { file, claim } of holdingsOf(view, files)) {
+    const holder = claim.reservation?.by;
+    if (!holder || holder === PERSON || claim.shares.length > 0) continue;
+    tx.emitClaim(holder, { type: "claim.released", ...fileFields(file), holder, reason: "clean", kept: true });
+    freeIfEmpty(tx, file, "clean");
+  }
   for (const { path, changes } of taken) {
     for (const author of ownersOf(changes).filter((other) => view.sessions[other] && !isFamily(view, other, actor))) {
       const what = { how: "committed", by: actor, meant: true, restorable: false } as const;

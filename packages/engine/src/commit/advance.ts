@@ -5,6 +5,7 @@ import {
   merge,
   reassign,
   rebase,
+  settle,
   type Version,
   type Weave,
 } from "@abreast/changes";
@@ -13,7 +14,7 @@ import {
   changeId,
   changeOf,
   nameIn,
-  type Request,
+  type OwnCommit,
   type Rewrite,
   snapshot,
   type Transaction,
@@ -25,7 +26,6 @@ import { type EntryChange, fileMode, type Repository, type SelectedFile, sameEnt
 import type { Access } from "../access/access.ts";
 import { versionOf as storedVersion } from "../access/working-files.ts";
 import { fileOf, mergeVersions, versionAt, versionOf } from "../head/versions.ts";
-import { settle } from "../selection/by-change.ts";
 import { keeperOf } from "../selection/lockfiles.ts";
 import { type TakenFile, versionWith } from "../selection/needs.ts";
 import { type Bytes, isTakenWhole, type Selected, takenOf } from "../selection/select.ts";
@@ -40,7 +40,7 @@ interface Advance {
   commit: PreparedCommit;
   selected: Selected;
   bytes: Bytes;
-  recording: Request;
+  recording: OwnCommit;
   isAmended: boolean;
 }
 
@@ -50,12 +50,14 @@ export function advanceHead(workspace: Workspace, caller: Caller | undefined, ad
   const plan = (tx: Transaction, access: Access): { update: Update; isMoved: boolean } => {
     if ((access.headOf({ worktree: selected.choice.worktree }) || undefined) !== commit.from)
       return { update: {}, isMoved: false };
+    const { stamps, ...files } = filesAfter(tx, access, caller?.id ?? PERSON, advance);
+    const taken = recording.taken.map((file) => ({ ...file, stamp: stamps.get(file.path) }));
     const update = {
-      ...filesAfter(tx, access, caller?.id ?? PERSON, advance),
+      ...files,
       index: indexAfter(workspace.repository, advance),
       refs: [{ ref: "HEAD", from: commit.from, to: commit.id }],
       reason: `commit (agents${isAmended ? ", amend" : ""}): ${subjectOf(commit.message)}`,
-      requests: [recording],
+      requests: [{ ...recording, taken }],
     };
     return { update, isMoved: true };
   };
@@ -73,8 +75,15 @@ function filesAfter(tx: Transaction, access: Access, actor: string, { commit, se
   const hooked = new Map(commit.rewritten.map((file) => [file.path, file]));
   const remade = new Map(bytes.lockfiles.map((file) => [file.path, file]));
   const changes = new Map(commit.changes.map((change) => [change.path, change]));
-  const unfinished = selected.files.filter((one) => !isTakenWhole(one) || !changes.has(one.file.path));
-  const paths = new Set([...unfinished.map(({ file }) => file.path), ...hooked.keys(), ...remade.keys()]);
+  // A file that no hook has recorded as it is gets a rewrite too, so that its authors come back with `git reset --soft`.
+  const isPlain = (one: TakenFile): boolean => {
+    const { path } = one.file;
+    const claim = tx.view.claims.get(one.file);
+    const isRecorded = claim?.state.stamp === one.stamp && !claim.deferred;
+    return isRecorded && isTakenWhole(one) && changes.has(path) && !hooked.has(path) && !remade.has(path);
+  };
+  const { plain = [], rest = [] } = Object.groupBy(selected.files, (one) => (isPlain(one) ? "plain" : "rest"));
+  const paths = new Set([...rest.map(({ file }) => file.path), ...hooked.keys(), ...remade.keys()]);
   const places = [...paths].map((path) => ({ worktree, path }));
   if (places.length > 0) snapshot(tx, { files: places });
 
@@ -95,7 +104,7 @@ function filesAfter(tx: Transaction, access: Access, actor: string, { commit, se
     if (isHooksBinary && !isSameVersion(version, access.read(file).version)) contents.push(hook);
     return [{ file, weave, cause: "commit" }];
   });
-  return { files, contents };
+  return { files, contents, stamps: new Map(plain.map(({ file, stamp }) => [file.path, stamp])) };
 }
 
 function storedOf({ content, mode }: SelectedFile): Version | undefined {

@@ -1,11 +1,13 @@
+import { markersIn } from "@abreast/changes";
 import {
   type ChangeId,
   type Choice,
   changeOf,
+  changesIn,
+  type OwnCommit,
   ownersOf,
   type Party,
   partyOf,
-  type Request,
   requirePermission,
   type Transaction,
 } from "@abreast/coord";
@@ -13,6 +15,7 @@ import { PERSON } from "@abreast/events-v3";
 import type { Access } from "../access/access.ts";
 import type { BranchReport } from "../branch/commands.ts";
 import { commitToBranch } from "../branch/commit.ts";
+import { commandsOf } from "../hook/command-names.ts";
 import { Declined } from "../problems.ts";
 import { isOnto, linesOfChanges, versionWith } from "../selection/needs.ts";
 import { bytesOf, type Leftovers, listingOf, type Selected, select, takenOf } from "../selection/select.ts";
@@ -23,8 +26,6 @@ import { advanceHead } from "./advance.ts";
 import { type CommitOptions, makeCommit, type PreparedCommit } from "./make.ts";
 import { requireMessage, subjectOf } from "./message.ts";
 import type { Doubt } from "./problems.ts";
-
-const CONFLICT_MARKER = /^(<{7}|>{7})( |\r?$)/m;
 
 /** What a commit has, and what it left. */
 export interface CommitReport {
@@ -99,7 +100,7 @@ export function chooseForCommit(tx: Transaction, access: Access, actor: string, 
   const selected = select(tx, access, choice, actor);
   const { files, left, authors } = selected;
   // A change in doubt that may be the actor's own needs nobody's leave.
-  const taken = files.flatMap(({ chosen }) => chosen).filter((id) => !changeOf(id).doubt?.sessions.includes(actor));
+  const taken = changesIn(selected).filter((id) => !changeOf(id).doubt?.sessions.includes(actor));
   const owners = [...(choice.owners ?? []), ...(choice.turns ? [] : ownersOf(taken))];
   const filesOf = (owner: string) =>
     files.flatMap(({ file, chosen }) => (ownersOf(chosen).includes(owner) ? file : []));
@@ -114,7 +115,7 @@ export function chooseForCommit(tx: Transaction, access: Access, actor: string, 
   const marked = files.filter(
     (one) =>
       one.chosen.some((id) => changeOf(id).conflict) &&
-      CONFLICT_MARKER.test(versionWith(one.weave, takenOf(one))?.text ?? ""),
+      markersIn(versionWith(one.weave, takenOf(one))?.text ?? "").length > 0,
   );
   if (marked.length > 0) throw new Declined({ why: "conflict_markers", paths: marked.map(({ file }) => file.path) });
   return selected;
@@ -135,7 +136,7 @@ export function commitRecord(
   { id, from }: PreparedCommit,
   { choice, files, entries }: Selected,
   { aside, amend }: { aside: boolean; amend?: boolean | undefined },
-): Request {
+): OwnCommit {
   const taken = [...files, ...entries.map(({ file, change }) => ({ file, chosen: [change] }))];
   return {
     command: "commit",
@@ -166,13 +167,13 @@ export function reportOf(
   };
 }
 
-function doubtsOf(tx: Transaction, _access: Access, { files, others, left }: Selected): Doubt[] {
+function doubtsOf(tx: Transaction, access: Access, { files, others, left }: Selected): Doubt[] {
   const weaves = new Map([...files, ...others].map(({ file, weave }) => [file.path, weave]));
   const causes = new Map<string, Pick<Doubt, "sessions" | "commands">>();
   return left.doubtful.map(({ path, changes }) => {
     const cause = causes.get(changes.join()) ?? {
       sessions: [...new Set(changes.flatMap((id) => changeOf(id).doubt?.sessions ?? []))].map((id) => partyOf(tx, id)),
-      commands: [] as string[], // COMMANDS
+      commands: commandsOf(access.checkout, changes),
     };
     causes.set(changes.join(), cause);
     const weave = weaves.get(path);

@@ -1,4 +1,16 @@
-import { authorsOf, baseOf, currentOf, select, sharesOf, type Version, type Weave } from "@abreast/changes";
+import {
+  authorsOf,
+  baseOf,
+  currentOf,
+  type Dependency as LineDependency,
+  needsOf,
+  partial,
+  select,
+  sharesOf,
+  type Version,
+  type Weave,
+  withNeeds,
+} from "@abreast/changes";
 import {
   type ChangeId,
   type Choice,
@@ -13,7 +25,6 @@ import {
   type Transaction,
 } from "@abreast/coord";
 import { isLockfile } from "../lockfiles/make.ts";
-import { type LineDependency, needsOf, partial, withNeeds } from "./by-change.ts";
 import type { Dependency } from "./problems.ts";
 
 export interface TakenFile extends ChosenFile {
