@@ -5,7 +5,7 @@ export type PullProblem =
   | { why: "detached" }
   | { why: "no_upstream" | "upstream_gone" | "several_upstreams"; branch: string }
   | { why: "fetch_failed"; stderr: string }
-  | { why: "rebase_refused" }
+  | { why: "rebase_refused"; hook: string }
   /** `setting` is the one that asks for merges to be kept, with its value. */
   | { why: "would_flatten"; merges: number; setting: string }
   | { why: "submodule_has_changes"; paths: string[] }

@@ -65,9 +65,7 @@ export async function pull(workspace: Workspace, caller: Caller | undefined, opt
       const { planned } = update(workspace, caller, (tx, access) =>
         planPull(workspace, tx, access, { upstream, remotes, rebase, markers: options.markers }),
       );
-      return (
-        planned && { upstream, rebase, planned, submodules: moveSubmodules(workspace, planned.submodules, "rebase") }
-      );
+      return planned && { upstream, rebase, planned, submodules: moveSubmodules(git, planned.submodules, "rebase") };
     });
   });
 
@@ -100,7 +98,8 @@ function rebaseOnto({ repository: git }: Workspace, upstream: Upstream): Rebase 
   const local = from ? localCommits(git, from, upstream) : "behind";
   if (local === "behind" || !from) return rebase;
   if (local === "ahead") return { ...rebase, to: from };
-  if (!runHook(git, "pre-rebase", { args: [local.since] })) throw new Declined({ why: "rebase_refused" });
+  if (!runHook(git, "pre-rebase", { args: [local.since] }))
+    throw new Declined({ why: "rebase_refused", hook: "pre-rebase" });
 
   const result = replay(git, { commits: local.commits, onto: upstream.commit, settle: rebase.merger.settle });
   if ("conflict" in result) {

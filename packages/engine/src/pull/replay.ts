@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { GitError, hasHook, type Repository, runHook } from "@abreast/git";
+import { Declined } from "../problems.ts";
 
 // What `git rebase` does to commits, among git's objects alone: no ref, index or working file changes.
 
@@ -144,7 +145,7 @@ function checkMessage(git: Repository, tree: string, message: string): void {
   const file = resolve(git.root, git.require(["rev-parse", "--git-path", "COMMIT_EDITMSG"]).stdout.replace(/\n$/, ""));
   writeFileSync(file, message);
   if (!runHook(git, "prepare-commit-msg", { args: [file, "message"], staged: tree, env: { GIT_EDITOR: ":" } }))
-    throw new GitError({ why: "hook_failed", hook: "prepare-commit-msg" });
+    throw new Declined({ why: "rebase_refused", hook: "prepare-commit-msg" });
 }
 
 function readCommit(git: Repository, commit: string) {

@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Repository } from "@abreast/git";
 import { Declined } from "../problems.ts";
-import type { Workspace } from "../workspace.ts";
 
 // With `submodule.recurse`, git moves each submodule to the commit that the new HEAD names. One that stayed behind would
 // look like a change, and the next `git commit -a` would take the move back.
@@ -17,12 +16,12 @@ export function requireMovableSubmodules(git: Repository, moving: readonly strin
   if (paths.length > 0) throw new Declined({ why: "submodule_has_changes", paths });
 }
 
-/** Gives what git said, if it could not move them all. A pull rebases the submodules' own commits, and a switch leaves them. */
-export function moveSubmodules({ repository }: Workspace, moving: readonly string[], how: "rebase" | "checkout") {
-  if (moving.length === 0 || !recurses(repository)) return undefined;
-  const command = ["--literal-pathspecs", "submodule", "--quiet", "update", "--recursive", `--${how}`, "--", ...moving];
-  const { ok, stderr } = repository.run(command);
-  return ok ? undefined : stderr;
+/** Gives what git said, if it could not move them. A pull rebases the own commits of every submodule, and a switch moves only these. */
+export function moveSubmodules(git: Repository, moving: readonly string[], how: "rebase" | "checkout") {
+  if ((how === "checkout" && moving.length === 0) || !recurses(git)) return undefined;
+  const command = ["--literal-pathspecs", "submodule", "--quiet", "update", "--recursive", `--${how}`, "--"];
+  const { ok, stderr } = git.run(how === "checkout" ? [...command, ...moving] : command);
+  return ok || moving.length === 0 ? undefined : stderr;
 }
 
 function recurses(git: Repository): boolean {

@@ -60,7 +60,7 @@ export async function switchTo(
     });
     const { follows } = planned.switched;
     if (follows) git.require(["branch", "--quiet", `--set-upstream-to=refs/remotes/${follows}`, name]);
-    return { ...planned, submodules: moveSubmodules(workspace, planned.submodules, "checkout") };
+    return { ...planned, submodules: moveSubmodules(git, planned.submodules, "checkout") };
   });
   if (!done) return undefined;
   const { from, to, switched, submodules } = done;

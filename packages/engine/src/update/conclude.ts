@@ -1,6 +1,6 @@
 import { applyRequest, joinAs, type Request, requestSchema, type Transaction } from "@abreast/coord";
 import { codeOf, messageOf } from "@abreast/events-v3";
-import { Repository, statOf, type Worktree, worktreeNamed } from "@abreast/git";
+import { Repository, type Worktree, worktreeNamed } from "@abreast/git";
 import * as v from "valibot";
 import { Access } from "../access/access.ts";
 import { begin } from "../transactions/begin.ts";
@@ -14,8 +14,6 @@ import { Staging } from "./staging.ts";
 // How an update ends, whether its own command ends it or it was killed and another process does. Until its refs have
 // moved it is undone, and from then on it is finished. Each step may be cut short and done again.
 
-/** A journal's folder is made a moment before its entry. One that has had none for this long was killed in between. */
-const UNANNOUNCED_MS = 60_000;
 const RECORD_WAIT_MS = 5000;
 
 /** What an update has recorded when it is done. A person has no `client`. */
@@ -33,10 +31,9 @@ export function concludeUpdates(workspace: Workspace, { mayWriteFiles }: { mayWr
   const { checkout } = workspace;
   for (const journal of Journal.all(checkout)) {
     if (!journal.isSandboxed && !isWritable(checkout.stateDir)) continue;
-    const entry = journal.read();
-    const worktree = entry && worktreeNamed(checkout, entry.worktree);
+    const worktree = worktreeNamed(checkout, journal.worktree);
     if (!worktree) {
-      if (entry || Date.now() - (statOf(journal.folder)?.mtimeMs ?? Date.now()) > UNANNOUNCED_MS) journal.remove();
+      journal.remove();
       continue;
     }
     const lock = lockUpdates(worktree);

@@ -1,5 +1,5 @@
 import { closeSync, existsSync, openSync, readFileSync, renameSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { OpenUpdate } from "@abreast/coord";
 import { replaceFile, systemDisk, tryFlock } from "@abreast/events-v3";
 import { type Checkout, type Worktree, worktreeNamed } from "@abreast/git";
@@ -25,7 +25,6 @@ function entrySchema() {
   const optional = v.optional(v.string());
   return v.object({
     by: v.string(),
-    worktree: path,
     /** The files whose bytes or authors it changes. */
     paths: v.array(v.string()),
     /** The folders of the worktree in which it keeps a staging folder, because the journal is on another file system. */
@@ -46,10 +45,15 @@ export class Journal {
     readonly isSandboxed: boolean,
   ) {}
 
+  /** Its worktree's name. That is in the folder's own, so that a journal which has no entry yet can be told from a dead one. */
+  get worktree(): string {
+    return basename(this.folder).replace(/^[^.]*\.?/, "");
+  }
+
   /** A journal for a new update. Nothing is written yet. */
   static create(checkout: Checkout, isSandboxed: boolean): Journal {
     const home = isSandboxed ? `${sandboxFolder(checkout)}-updates` : join(checkout.stateDir, "updates");
-    return new Journal(join(home, Bun.randomUUIDv7()), isSandboxed);
+    return new Journal(join(home, `${Bun.randomUUIDv7()}.${checkout.worktree.name}`), isSandboxed);
   }
 
   /** Those of every worktree, oldest first. */
@@ -132,7 +136,7 @@ export function lockUpdates({ gitDir }: Worktree, deadline = 0): UpdateLock | un
 export function openUpdates(checkout: Checkout, except: ReadonlySet<string>): OpenUpdate[] {
   return Journal.all(checkout).flatMap((journal): OpenUpdate | [] => {
     const entry = except.has(journal.folder) ? undefined : journal.read();
-    const worktree = entry && worktreeNamed(checkout, entry.worktree);
+    const worktree = entry && worktreeNamed(checkout, journal.worktree);
     if (!entry || !worktree) return [];
     const lock = lockUpdates(worktree);
     lock?.release();

@@ -79,7 +79,10 @@ export function movedMeanwhile(git: Repository, refs: readonly RefMove[]): RefMo
 /** For an update that died while it moved its refs: whether it got that far. If it did, HEAD names its branch afterwards. */
 export function finishMovingRefs(checkout: Checkout, git: Repository, journal: Journal, entry: JournalEntry): boolean {
   const { refs, branch } = entry;
-  removeDeadLocks(checkout, journal, [...refs, { ref: "HEAD" }, { ref: git.refs.current() ?? "HEAD" }]);
+  if (refs.length === 0 && !branch) return true;
+  const deletes = refs.some(({ to }) => !to);
+  const locked = [...refs.map(({ ref }) => ref), "HEAD", git.refs.current() ?? "HEAD", "reftable/tables.list"];
+  removeDeadLocks(checkout, journal, deletes ? [...locked, "packed-refs"] : locked);
   const isOnBranch = git.refs.current() === branch;
   const moves = refs.filter(({ ref, from, to }) => ref !== "ORIG_HEAD" && from !== to);
   const holds = ({ ref, to }: RefMove): boolean => targetOf(git, ref) === to;
@@ -92,10 +95,10 @@ export function finishMovingRefs(checkout: Checkout, git: Repository, journal: J
 }
 
 /** A git that is killed leaves a lock beside each ref, and no later git could move that ref. */
-function removeDeadLocks({ worktree, commonDir }: Checkout, journal: Journal, refs: { ref: string }[]): void {
+function removeDeadLocks({ worktree, commonDir }: Checkout, journal: Journal, names: readonly string[]): void {
   const since = statOf(journal.pathIn("moving"))?.ctimeMs ?? 0;
-  const locks = [...new Set(refs.map(({ ref }) => ref)), "packed-refs", "reftable/tables.list"].flatMap((ref) => {
-    const path = join(/^[A-Z_]+$/.test(ref) ? worktree.gitDir : commonDir, `${ref}.lock`);
+  const locks = [...new Set(names)].flatMap((name) => {
+    const path = join(/^[A-Z_]+$/.test(name) ? worktree.gitDir : commonDir, `${name}.lock`);
     const madeAt = statOf(path)?.ctimeMs;
     return madeAt !== undefined && madeAt >= since && madeAt < since + LOCKING_MS ? { path, madeAt } : [];
   });

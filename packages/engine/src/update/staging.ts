@@ -126,6 +126,7 @@ export class Staging {
       const [inSlot, inPlace] = [fingerprintOf(statAt(slot)), fingerprintOf(statAt(place))];
       if (before === undefined) {
         if (after !== undefined && inPlace === after) this.takeOut(path, slot);
+        else if (after !== undefined) this.prune(path);
       } else if (inSlot !== undefined && inSlot !== after) {
         if (inPlace === undefined) this.putIn(slot, path);
         else if (inPlace === after) exchange(slot, place);
@@ -153,11 +154,15 @@ export class Staging {
     return moveUnlessTaken(slot, this.at(path));
   }
 
-  /** As git does, it also removes the folders that this leaves empty, unless the command was started in one. */
   private takeOut(path: RawPath, slot: RawPath): void {
     // A rename onto another link to the same file would do nothing.
     fs.rmSync(bytesOf(slot), { force: true });
     move(this.at(path), slot);
+    this.prune(path);
+  }
+
+  /** As git does, it removes the empty folders above a file that is gone, but not the one that the command was started in. */
+  private prune(path: RawPath): void {
     for (const folder of parentsOf(path).reverse()) {
       const place = this.at(folder);
       if (place === rawPath(process.cwd()) || namesIn(place).length > 0) return;

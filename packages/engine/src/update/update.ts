@@ -94,9 +94,8 @@ export function update<P extends { update: Update }>(
 
 /** Whether `concludeUpdates` has something to do here. A sandbox can only undo the updates of sandboxes. */
 function isCutShort({ checkout }: Workspace, journal: Journal): boolean {
-  const entry = journal.read();
-  if (entry?.worktree !== checkout.worktree.name) return false;
-  return isWritable(checkout.stateDir) || (journal.isSandboxed && entry.phase !== "done");
+  if (journal.worktree !== checkout.worktree.name) return false;
+  return isWritable(checkout.stateDir) || (journal.isSandboxed && journal.read()?.phase !== "done");
 }
 
 /** What one attempt leaves for the next. */
@@ -198,7 +197,7 @@ class Attempt {
 
     const entry = (): JournalEntry => {
       const { swaps } = staging;
-      return { by: this.by, worktree: worktree.name, paths, mounts: staging.mounts(), swaps, refs: [...refs], branch };
+      return { by: this.by, paths, mounts: staging.mounts(), swaps, refs: [...refs], branch };
     };
     journal.announce(entry());
     const rawOf = (isRemoval: boolean): RawPath[] =>
@@ -265,7 +264,7 @@ class Attempt {
       if (journal.isSandboxed) return true;
       if (this.caller) joinAs(tx, this.caller.client, this.caller.id);
       snapshot(tx, { files: this.filesAt(own) });
-      tx.emit(this.by, { type: "update.started", worktree: entry.worktree || undefined, files: entry.paths.length });
+      tx.emit(this.by, { type: "update.started", worktree: journal.worktree || undefined, files: entry.paths.length });
       return true;
     };
     if (!journal.isSandboxed) return publishWith(workspace, access, decide);

@@ -17,7 +17,7 @@ export const PULL_PROBLEMS: Wording<PullProblem> = {
     `The branch ${quoted(branch)} follows several branches, and can be rebased on only one. Nothing was changed.\n` +
     "Choose one with git branch --set-upstream-to=REMOTE/BRANCH.",
   fetch_failed: ({ stderr }) => `The fetch failed. Nothing was changed.\n${stderr}`,
-  rebase_refused: () => "The pre-rebase hook refused to rebase the local commits. Nothing was changed.",
+  rebase_refused: ({ hook }) => `The ${hook} hook refused the rebase, as it would under git. Nothing was changed.`,
   would_flatten: ({ merges, setting }) =>
     `This branch has ${plural(merges, "local merge commit")}, which a pull with a rebase would flatten, against the git setting ${quoted(setting)}. Nothing was changed.\n` +
     "Plain git pull follows that setting. It needs the files that upstream changed to have no uncommitted changes.",
