@@ -76,6 +76,20 @@ describe("a loss", () => {
     expect(checkout.read("new.ts")).toBe("mine();\nfirst();\nthird();\nfourth();\nfifth();\nlast();\n");
   });
 
+  test("is any return to an earlier version, also to the one before a restore", async () => {
+    const { checkout, ada, bo } = await sharing(machine);
+    const earlier = checkout.read("app.ts");
+    await ada.edit("app.ts", "'ada'", "'again'");
+    const later = checkout.read("app.ts");
+    for (const version of [earlier, earlier, APP, APP]) {
+      checkout.write({ "app.ts": version });
+      expect((await ada.read()).context).toContain("`agents restore app.ts`");
+      await ada.agents("restore", "app.ts");
+      expect([checkout.read("app.ts"), await losses(checkout)]).toEqual([later, []]);
+    }
+    expect(await authors(checkout, bo)).toEqual([BOS, []]);
+  });
+
   test("is a rewind to before the last commit, over a peer's line", async () => {
     const { checkout, ada, bo } = await sharing(machine, { edited: false });
     await ada.edit("app.ts", "return 1", "return 'ada'");

@@ -1,10 +1,11 @@
-import { authorsOf, baseOf, currentOf, isSameVersion, ownerOf, type Weave } from "@abreast/changes";
-import { type ChangeId, heirOf } from "../change.ts";
+import { authorsOf, baseOf, currentOf, isSameVersion, type Weave } from "@abreast/changes";
+import type { ChangeId } from "../change.ts";
 import { fileFields } from "../files.ts";
 import { isFamily } from "../session.ts";
 import { type Damage, type Disturbance, heirsOf } from "../steps/damage.ts";
 import { reportDamage } from "../steps/drops.ts";
 import { keepIgnored } from "../steps/ignored.ts";
+import { ownersMissingFrom } from "../steps/lines.ts";
 import { type Command, keepStep, type NewStep, nameIn } from "../steps/step.ts";
 import type { Transaction } from "../transaction.ts";
 import type { FileRef } from "../view.ts";
@@ -71,7 +72,7 @@ function keepReplaced(tx: Transaction, { file, replaced }: Rewrite): Weave | und
 function droppedBy(tx: Transaction, { cause, dropped = [], weave }: Rewrite, before: Weave): Damage["dropped"] {
   if (dropped.length > 0) return { kind: "discarded", owners: heirsOf(tx, dropped) };
   if (cause === "restore") {
-    const owners = displaced(tx, before, weave);
+    const owners = ownersMissingFrom(tx.view, weave, before);
     // Even with nobody's lines gone, so that a second restore does not go further back.
     return { kind: owners.length > 0 ? "displaced" : "revised", owners };
   }
@@ -79,19 +80,6 @@ function droppedBy(tx: Transaction, { cause, dropped = [], weave }: Rewrite, bef
   const hasMoved = !isSameVersion(baseOf(before), baseOf(weave)) || !isSameVersion(currentOf(before), currentOf(weave));
   const owners = heirsOf(tx, authorsOf(before));
   return hasMoved && owners.length > 0 ? { kind: "committed", owners } : undefined;
-}
-
-/** Those who have added or removed a line in one weave, and have not in the next. */
-function displaced({ view }: Transaction, before: Weave, after: Weave): string[] {
-  const marksIn = ({ runs }: Weave): [string, string][] =>
-    runs.flatMap(({ text, by, gone }) =>
-      [by, gone].flatMap((change, role) => {
-        const owner = change && heirOf(view, ownerOf(change));
-        return owner ? text.split("\n").map((line): [string, string] => [`${role} ${owner} ${line}`, owner]) : [];
-      }),
-    );
-  const left = new Map(marksIn(after));
-  return [...new Set(marksIn(before).flatMap(([mark, owner]) => (left.has(mark) ? [] : owner)))];
 }
 
 function victimsOf({ view }: Transaction, actor: string, cause: Command, dropped: Damage["dropped"]): Disturbance[] {

@@ -75,5 +75,7 @@ function writerOf(tx: Transaction, file: FileRef, closed: readonly Suspect[]): O
   if (rivals.some(({ session }) => session !== suspect.session)) return { author: UNKNOWN, how: "overwrite" };
   const isQuoted = editor !== undefined && touchesOf(editor).every(({ how }) => how !== undefined);
   const author = changeId({ owner: suspect.session, turn: suspect.call.turn });
-  return { author, how: isQuoted ? "edit" : "overwrite", suspect };
+  // A call's paths leave out ignored files. A session that cleans away its own means to, as if it had named them.
+  const call = editor ? suspect.call : { ...suspect.call, paths: [file.path] };
+  return { author, how: isQuoted ? "edit" : "overwrite", suspect: { ...suspect, call } };
 }

@@ -1,4 +1,7 @@
 import type { Version } from "@abreast/changes";
+import { ownerOf, type Weave } from "@abreast/changes";
+import { heirOf } from "../change.ts";
+import type { View } from "../view.ts";
 
 /** A drop of more lines than this keeps no traces, and is always looked at. */
 const MOST_TRACES = 200;
@@ -42,4 +45,17 @@ export function allTracesBetween(from: Version | undefined, to: Version | undefi
 export function tracesBetween(from: Version | undefined, to: Version | undefined): number[] | undefined {
   const traces = allTracesBetween(from, to);
   return traces.length > 0 && traces.length <= MOST_TRACES ? traces : undefined;
+}
+
+/** Those who have added or removed a line in `other`, and have not in `weave`. */
+export function ownersMissingFrom(view: View, weave: Weave, other: Weave): string[] {
+  const marksIn = ({ runs }: Weave): [mark: string, owner: string][] =>
+    runs.flatMap(({ text, by, gone }) =>
+      [by, gone].flatMap((change, role) => {
+        const owner = change && heirOf(view, ownerOf(change));
+        return owner ? text.split("\n").map((line): [string, string] => [`${role} ${owner} ${line}`, owner]) : [];
+      }),
+    );
+  const spare = Map.groupBy(marksIn(weave), ([mark]) => mark);
+  return [...new Set(marksIn(other).flatMap(([mark, owner]) => (spare.get(mark)?.pop() ? [] : owner)))];
 }

@@ -12,7 +12,7 @@ import {
 import { alterChange, type ChangeId, changeOf } from "../change.ts";
 import type { Transaction } from "../transaction.ts";
 import type { FileRef } from "../view.ts";
-import { allTracesBetween, gainsBetween } from "./lines.ts";
+import { allTracesBetween, gainsBetween, ownersMissingFrom } from "./lines.ts";
 import { dropsOf, hashOf, sidesOf, stepsOf, weaveIn } from "./step.ts";
 
 /** One write of a file takes no longer than this, so a call that begins or ends meanwhile does not make it two. */
@@ -39,7 +39,10 @@ export function recall(tx: Transaction, file: FileRef, edit: Edit, base: Version
     const { after } = sides;
     const before = withAppliedBranches(tx, sides.before);
     const isAllBack = isSameVersion(currentOf(before), edit.next) && isSameVersion(baseOf(before), base);
-    if (isAllBack && (authorsOf(weave).length === 0 || Bun.deepEquals(weave, after))) return { ...edit, weave: before };
+    const isUntouched = authorsOf(weave).length === 0 || Bun.deepEquals(weave, after);
+    // Going back may itself drop lines, and then has to be recorded as a change, so that it is judged.
+    if (isAllBack && isUntouched && ownersMissingFrom(tx.view, before, weave).length === 0)
+      return { ...edit, weave: before };
     earlier.push(before);
   }
   return { ...edit, weave, earlier };
