@@ -205,6 +205,19 @@ describe("lines that come back have their old authors", () => {
     expect(await listing(checkout)).not.toContain("lost");
   });
 
+  test("when they were only a reformatting, or the person has corrected one since", async () => {
+    const { checkout, ada, bo } = await sharing(machine, { edited: false });
+    await ada.write("notes.md", "notes\nfirst\nsecond\nthird one\n");
+    await bo.shell("sed -i 's/;$//' app.ts");
+    const bos = await changesOf(checkout, bo.name);
+    await checkout.git("stash");
+    await ada.prompt();
+    await checkout.git("stash", "pop");
+    checkout.edit("notes.md", "third one", "third line");
+    expect(await authors(checkout, ada, bo)).toEqual([["+first", "+second", "+third line"], bos, []]);
+    expect(await listing(checkout)).not.toContain("lost");
+  });
+
   test("from a backup copy, whoever copies it back", async () => {
     const { checkout, ada, bo } = await sharing(machine);
     copyFileSync(checkout.at("app.ts"), join(checkout.state, "../backup"));
@@ -245,7 +258,9 @@ describe("lines that come back have their old authors", () => {
 
 describe("the store of steps", () => {
   const segmentsOf = (checkout) =>
-    readdirSync(join(checkout.state, "steps")).map((name) => join(checkout.state, "steps", name));
+    readdirSync(join(checkout.state, "steps"))
+      .sort()
+      .map((name) => join(checkout.state, "steps", name));
 
   test("a damaged step is named, costs only its file's detail, and is written off by repair", async () => {
     const { checkout, ada, bo } = await sharing(machine);

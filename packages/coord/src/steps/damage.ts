@@ -100,7 +100,7 @@ const TABLE: Record<Manner, Partial<Record<Relation, Record<Fate, Outcome>>>> = 
 /** Works out whose work a change has lost or touched. The view must still be as it was before the change. */
 export function judgeDamage(tx: Transaction, seen: Observation, suspects: readonly Suspect[]): Damage {
   const change = { ...seen, removed: reallyRemoved(tx, seen) };
-  const { by, removed, rewritten, committed } = change;
+  const { by, removed, rewritten } = change;
   const [actor, manner, how] = [ownerOf(by.author), mannerOf(change), howOf(change)];
   const owners = heirsOf(tx, [...removed, ...rewritten, ...authorsOf(change.weave)]);
   const { lost = [], told = [], reread = [] } = Object.groupBy(owners, (owner) => outcomeFor(tx, change, owner));
@@ -118,21 +118,28 @@ export function judgeDamage(tx: Transaction, seen: Observation, suspects: readon
     ...(lost.length > 0 ? [] : reread.filter(isNews)).map((victim): Disturbance => ({ victim, how: "changed" })),
     ...takenByCommit(tx, change, suspects).filter(({ victim }) => !victims.includes(victim)),
   ];
+  return { disturbances, dropped: dropOf(tx, change, victims) };
+}
 
-  const isWipe = how !== "overwritten" && manner !== "saved" && uncommitted(removed).length > 0;
+function dropOf(tx: Transaction, change: Observation, victims: string[]): Damage["dropped"] {
+  const { by, before, weave } = change;
+  const [manner, isWhole] = [mannerOf(change), howOf(change) !== "overwritten"];
+  const harmed = uncommitted([...change.removed, ...change.rewritten]);
+  const owners = victims.length > 0 ? victims : heirsOf(tx, harmed);
+  const isWipe = isWhole && manner !== "saved" && uncommitted(change.removed).length > 0;
   const stash = victims.length > 0 || isWipe ? stashWith(tx, change) : undefined;
+  if (stash) return { kind: "stashed", owners, stash };
+  if (victims.length > 0) return { kind: "lost", owners };
   // Lines in doubt may be the person's, so their going is listed even where their session meant it.
-  const hasDoubt = [...removed, ...rewritten].some((id) => changeOf(id).doubt);
-  if (stash || victims.length > 0 || (isWipe && (hasDoubt || by.suspect?.call.action === "script"))) {
-    const kind = stash ? "stashed" : victims.length > 0 ? "lost" : "discarded";
-    return { disturbances, dropped: { kind, owners: victims.length > 0 ? victims : harmed, stash } };
-  }
-  if (harmed.length > 0) {
-    const isOwn = how === "overwritten" && !hasDoubt && harmed.every((owner) => owner === actor);
-    return { disturbances, dropped: { kind: isOwn || manner === "tidied" ? "revised" : "replaced", owners: harmed } };
-  }
-  const left = [...committed, ...seen.removed];
-  return { disturbances, dropped: left.length > 0 ? { kind: "committed", owners: heirsOf(tx, left) } : undefined };
+  const hasDoubt = harmed.some((id) => changeOf(id).doubt);
+  if (isWipe && (hasDoubt || by.suspect?.call.action === "script")) return { kind: "discarded", owners };
+  const isOwn = !isWhole && !hasDoubt && owners.every((owner) => owner === ownerOf(by.author));
+  if (harmed.length > 0) return { kind: isOwn || manner === "tidied" ? "revised" : "replaced", owners };
+
+  // What else has gone is in a commit, or was nothing but layout. It keeps its authors too, if it comes back.
+  const remaining = authorsOf(weave);
+  const left = [...change.committed, ...change.removed, ...authorsOf(before).filter((id) => !remaining.includes(id))];
+  return left.length > 0 ? { kind: "committed", owners: heirsOf(tx, left) } : undefined;
 }
 
 export function isLoss({ how }: Pick<Disturbance, "how">): boolean {

@@ -6,6 +6,7 @@ import {
   isSameVersion,
   ownerOf,
   reassign,
+  record,
   type Version,
   type Weave,
 } from "@abreast/changes";
@@ -38,14 +39,27 @@ export function recall(tx: Transaction, file: FileRef, edit: Edit, base: Version
     if (!sides) continue;
     const { after } = sides;
     const before = withAppliedBranches(tx, sides.before);
-    const isAllBack = isSameVersion(currentOf(before), edit.next) && isSameVersion(baseOf(before), base);
     const isUntouched = authorsOf(weave).length === 0 || Bun.deepEquals(weave, after);
+    const goesBack = isUntouched && isSameVersion(baseOf(before), base) && isAllBack({ ...edit, weave: before }, from);
     // Going back may itself drop lines, and then has to be recorded as a change, so that it is judged.
-    if (isAllBack && isUntouched && ownersMissingFrom(tx.view, before, weave).length === 0)
-      return { ...edit, weave: before };
+    if (goesBack && ownersMissingFrom(tx.view, before, weave).length === 0) return { ...edit, weave: before };
     earlier.push(before);
   }
   return { ...edit, weave, earlier };
+}
+
+/** Whether all of the weave's lines are back, in a file that was `from`. The person may have corrected a few since. */
+function isAllBack(edit: Edit, from: Version | undefined): boolean {
+  const version = currentOf(edit.weave);
+  if (isSameVersion(version, edit.next)) return true;
+  if (edit.how !== "correct" || linesMissing(edit.next, version) * 2 >= linesMissing(from, version)) return false;
+  return record(edit).removed.length === 0;
+}
+
+function linesMissing(version: Version | undefined, from: Version | undefined): number {
+  return gainsBetween(version, from)
+    .values()
+    .reduce((sum, gain) => sum + Math.max(gain, 0), 0);
 }
 
 /** The weaves from which changes have left the file, newest first. */
@@ -89,11 +103,7 @@ function beforeHalfWritten(tx: Transaction, file: FileRef, edit: Edit, base: Ver
     if (!before || !isSameVersion(baseOf(before), base)) return undefined;
     const whole = currentOf(before);
     if ((whole?.text.length ?? 0) <= part.length) continue;
-    const missed = (version: Version | undefined): number =>
-      gainsBetween(version, whole)
-        .values()
-        .reduce((sum, gain) => sum + Math.max(gain, 0), 0);
-    return missed(edit.next) * 2 <= missed(shortest) ? before : undefined;
+    return linesMissing(edit.next, whole) * 2 <= linesMissing(shortest, whole) ? before : undefined;
   }
   return undefined;
 }

@@ -43,7 +43,7 @@ export interface Drop {
    * Besides the kinds that are listed until they are restored:
    * - `replaced`: by someone who had the right, or with nothing to mend.
    * - `revised`: by their own author's further work.
-   * - `committed`: HEAD or a branch has them.
+   * - `committed`: HEAD or a branch has them, or all of them but their layout.
    * - `copied`: a version that an older release kept, with no record of how it went.
    */
   kind: ListedDrop["kind"] | "replaced" | "revised" | "committed" | "copied";
