@@ -111,6 +111,7 @@ function planCommit({ repository }: Workspace, tx: Transaction, access: Access, 
     ...choice,
     onto: choice.needs === "leave" ? groundOf(start.branch) : "any",
   });
+  if (!isNew) requireResolved(branches, start.branch);
   if (selected.files.length + selected.entries.length === 0 && !options.amend) throw nothingToCommit(selected);
   if (!isNew && !choice.turns && choice.paths.length === 0) requireOneTask(tx, name, selected.files);
 
@@ -156,11 +157,15 @@ function existingBranch(branches: Branches, name: string, base: string | undefin
   if (base !== undefined && branchNameIn(base) !== branch.target)
     throw new Declined({ why: "base_of_existing", name, target: branch.target });
   branches.refs.requireMovable(name);
+  return { branch, parent: branches.tipOf(name) ?? branch.tip };
+}
+
+function requireResolved(branches: Branches, branch: Branch): void {
+  const { name } = branch;
   const paths = branches.lines(branch).unresolved();
   if (paths.length > 0) throw new Declined({ why: "branch_has_markers", name, paths });
   if (branch.incoming)
     throw new Declined({ why: "needs_commits", name, paths: branches.lines(branch).paths(), lacks: "target" });
-  return { branch, parent: branches.tipOf(name) ?? branch.tip };
 }
 
 function newBranch(branches: Branches, name: string, base: string | undefined, owner: string): Start {
