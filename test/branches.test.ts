@@ -11,7 +11,7 @@ const FILES = { "list.txt": LIST, "CHANGELOG.md": "# Changes\n\n- First\n" };
 
 async function change(session: Session, branch: string, from: string, to: string, path = "list.txt"): Promise<void> {
   await replace(session, path, from, to);
-  await ok(session, "commit", "--branch", branch, "-m", to.trim());
+  await ok(session, "commit", "--branch", branch, "-m", to.trim() || "Delete");
 }
 
 async function newLinesOf(session: Session): Promise<string[]> {
@@ -188,7 +188,8 @@ test("a branch is finished only if nothing of it would be left behind", async ()
   expect(await linesOn(checkout, "closed")).toEqual(["-seven", "+bo"]);
   await ok(ada, "branch", "rebase", "merged");
   expect(await linesOn(checkout, "merged")).toEqual(["-dropped"]);
-  expect(await statesIn(checkout)).toEqual({ merged: "unpushed" });
+  await ok(ada, "push");
+  expect(await statesIn(checkout)).toEqual({ merged: "pushed" });
 });
 
 test("branch merge lands a branch with no forge, and its stack takes its target", async () => {

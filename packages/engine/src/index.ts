@@ -2,7 +2,7 @@ export { Access } from "./access/access.ts";
 export { ancestorPids } from "./ancestors.ts";
 export { assignChanges } from "./assign.ts";
 export type { BranchNews } from "./branch/branches.ts";
-export { applyBranch, type BranchReport, rebaseBranch, unapplyBranch } from "./branch/commands.ts";
+export { applyBranch, type BranchReport, mergeBranch, rebaseBranch, unapplyBranch } from "./branch/commands.ts";
 export { type AppliedBranch, listBranches } from "./branch/list.ts";
 export type { BranchProblem } from "./branch/problems.ts";
 export { type PushReport, pushBranch } from "./branch/push.ts";

@@ -91,10 +91,13 @@ export function mergedNotice(
 
 /** One indented row a place: the file, the lines, and whose they are. */
 export function placeRows(places: readonly Place[]): string[] {
-  const rows = places.slice(0, MOST_PLACES).map(({ path, lines, work }) => {
-    const whose = work.length > 0 ? workOf(work) : "a file that git ignores, or a change that is only in the index";
-    return `  ${quotedPath(path)}${lines.length > 0 ? `, ${linesOf(lines)}` : ""}: ${whose}`;
-  });
+  const rows = places
+    .toSorted((a, b) => a.path.localeCompare(b.path))
+    .slice(0, MOST_PLACES)
+    .map(({ path, lines, work }) => {
+      const whose = work.length > 0 ? workOf(work) : "a file that git ignores";
+      return `  ${quotedPath(path)}${lines.length > 0 ? `, ${linesOf(lines)}` : ""}: ${whose}`;
+    });
   return places.length > MOST_PLACES ? [...rows, `  and ${places.length - MOST_PLACES} more`] : rows;
 }
 

@@ -4,6 +4,7 @@ import {
   type Caller,
   inQueue,
   listBranches,
+  mergeBranch,
   preview,
   rebaseBranch,
   unapplyBranch,
@@ -46,6 +47,7 @@ export default defineCommand({
       "Replay a branch on the newest of its target, with those that are stacked on it",
       rebaseBranch,
     ),
+    merge: acting("merge", "Land a branch's commits on the branch that is checked out", mergeBranch),
   },
   run({ args }) {
     const workspace = openWorkspace();

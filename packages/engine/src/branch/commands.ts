@@ -2,6 +2,7 @@ import { requirePermission } from "@abreast/coord";
 import { type Branch, PERSON } from "@abreast/events-v3";
 import { GitError, runHook } from "@abreast/git";
 import { Declined } from "../problems.ts";
+import { moveHead } from "../pull/move-head.ts";
 import { afterRewrite } from "../pull/replay.ts";
 import { requireNoOperation } from "../update/queue.ts";
 import { type Update, update } from "../update/update.ts";
@@ -105,6 +106,38 @@ export function rebaseBranch(workspace: Workspace, caller: Caller | undefined, w
     const conflicts = rebaseStack(branches, branch, onto);
     if (conflicts.length > 0) throw replayConflict(branches, branch, onto, conflicts);
   });
+}
+
+/** Lands a branch's commits on the branch that is checked out, by a fast-forward if it can, and else as copies. */
+export function mergeBranch(workspace: Workspace, caller: Caller | undefined, word: string): BranchReport {
+  const name = branchNameIn(word);
+  const report = changeBranches(workspace, caller, { cause: "pull" }, (branches) => {
+    const { tree } = branches;
+    const { head, commits } = tree;
+    const branch = readyToReplay(branches, name, caller);
+    const target = branch.target || (branches.refs.current ?? "");
+    if (!head || target !== branches.refs.current)
+      throw new Declined({ why: "not_target", name, target, isStacked: branches.isApplied(target) });
+    const span = branches.spanOf(branch, branches.tipOf(name) ?? branch.tip);
+    const base = landedUpTo(commits, span, head);
+    const replayed =
+      commits.isAncestor(head, span.tip) && commits.isAncestor(span.base, head)
+        ? span
+        : replayBranch(branches, { branch, base, tip: span.tip, onto: head, resolvesOn: head });
+    if ("conflicts" in replayed)
+      throw replayConflict(branches, branch, { name: target, commit: head }, replayed.conflicts);
+
+    branches.lines(branch).sink();
+    branches.finish(branch, "merged", target);
+    const moved = moveHead(tree, head, replayed.tip, name).update;
+    return {
+      ...moved,
+      refs: [{ ref: "HEAD", from: head, to: replayed.tip }],
+      reason: `merge ${name}: agents branch merge`,
+    };
+  });
+  runHook(workspace.repository, "post-merge", { args: ["0"] });
+  return report;
 }
 
 /** Makes the one update that `plan` describes, in `branches` and in what it gives. */

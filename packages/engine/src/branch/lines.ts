@@ -89,7 +89,7 @@ export class BranchLines {
   unresolved(): string[] {
     return this.paths().filter((path) => {
       const isMarked = this.own(this.tree.weave(path)).some((id) => changeOf(id).conflict);
-      return isMarked && markersIn(currentOf(this.tree.weave(path))?.text ?? "").length > 0;
+      return isMarked && markersIn(this.inTree(path).after?.text ?? "").length > 0;
     });
   }
 

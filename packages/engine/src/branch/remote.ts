@@ -119,18 +119,22 @@ export function switchBranches(branches: Branches, { from, to }: { from: string 
     if (branch.name !== to) branches.news.push({ kind: "set_aside", name: branch.name });
   }
   const waiting = branches.unapplied().filter(({ returnsOn }) => returnsOn !== undefined);
-  const returning = waiting.filter(
-    (branch) => branch.name !== to && (branch.returnsOn === to || isFor(waiting, branch)),
-  );
+  const returning = waiting
+    .filter((branch) => branch.name !== to && (branch.returnsOn === to || isFor(waiting, branch)))
+    .map((old) => {
+      // The ref may have been deleted meanwhile, and the lines are then as they were.
+      const span = branches.spanOf(old, branches.tipOf(old.name) ?? old.tip);
+      return { branch: { ...old, ...span, returnsOn: undefined }, isAsBefore: span.tip === old.tip };
+    });
+  // The move of HEAD brings only touched files into the plan, and leaves the others to git.
+  const { tree } = branches;
+  for (const path of returning.flatMap(({ branch }) => branches.lines(branch).paths()))
+    tree.set(path, tree.weave(path));
 
   return () => {
-    for (const old of returning) {
-      const { name } = old;
-      // The ref may have been deleted meanwhile, and the lines are then as they were.
-      const branch = branches.tipOf(name)
-        ? { ...branches.open(name, old.owner), incoming: old.incoming }
-        : { ...old, returnsOn: undefined };
-      const isBack = branches.tree.ifClean(() => branches.lines(branch).lay({ isAsBefore: branch.tip === old.tip }));
+    for (const { branch, isAsBefore } of returning) {
+      const { name } = branch;
+      const isBack = tree.ifClean(() => branches.lines(branch).lay({ isAsBefore }));
       branches.set(branch, isBack ? "applied" : "unapplied", isBack);
       branches.news.push(isBack ? { kind: "returned", name } : { kind: "left", name, because: "conflict" });
     }

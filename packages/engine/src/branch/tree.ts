@@ -1,10 +1,12 @@
 import {
   authorsOf,
   baseOf,
+  type Carried,
   carry,
   currentOf,
   isSameVersion,
   lay,
+  type Marking,
   ownerOf,
   record,
   type Version,
@@ -53,8 +55,6 @@ export interface Merged {
   /** The lockfiles that were made anew. */
   remade: string[];
 }
-
-type Outcome = ReturnType<typeof carry>;
 
 /** Two versions of a lockfile have met. It is made anew once the manifests are known, as a change of `author`'s. */
 interface Relock {
@@ -134,7 +134,7 @@ export class PlannedTree {
     if (isSameVersion(old, base)) return weave;
     if (!author) return weaveOf(weave.path, base, weave);
     if (!isLockfile(weave.path) || !base || !working || isSameVersion(base, working))
-      return this.noted(carry(weave, base, { markers: marked, labels: { theirs: label, ours: "working tree" } }));
+      return this.noted(this.merged({ theirs: label, ours: "working tree" }, (marking) => carry(weave, base, marking)));
     this.relock(weave.path, { author, atHand: [base, working], ancestor: old });
     const merged = carry(weave, base);
     return merged.conflicts.length === 0 ? merged.weave : weaveOf(weave.path, base, weave);
@@ -149,8 +149,9 @@ export class PlannedTree {
       this.relock(weave.path, { author, atHand: [working, after], ancestor: before });
       return weave;
     }
-    const labels = { ours: label, theirs: "working tree" };
-    const laid = lay(weave, author, { before, after }, { markers: marked, labels });
+    const laid = this.merged({ ours: label, theirs: "working tree" }, (marking) =>
+      lay(weave, author, { before, after }, marking),
+    );
     const holders = authorsOf(laid.weave).filter((id) => changeOf(id).conflict);
     // With markers, the news is for those who are to resolve them. Without, it names both sides.
     const conflicts = laid.conflicts.map((one) => ({
@@ -224,7 +225,16 @@ export class PlannedTree {
     };
   }
 
-  private noted({ weave, conflicts, bothKept }: Outcome): Weave {
+  /** A conflict that stops the command gives its lines in the file as it is, and still says whether markers would get past it. */
+  private merged(labels: Marking["labels"], merge: (marking: Marking) => Carried): Carried {
+    const marked = merge({ markers: (id) => alterChange(id, { conflict: true }), labels });
+    if (this.options.markers || marked.conflicts.length === 0) return marked;
+    const plain = merge({});
+    const canMark = marked.conflicts.every((conflict) => conflict.marked);
+    return { ...plain, conflicts: plain.conflicts.map((conflict) => ({ ...conflict, marked: canMark })) };
+  }
+
+  private noted({ weave, conflicts, bothKept }: Carried): Weave {
     const { state } = this;
     for (const conflict of conflicts) {
       const place = this.placeOf(weave.path, conflict);
@@ -273,9 +283,4 @@ export class PlannedTree {
     if (head && !this.commits.contentOf(version)) this.commits.versionAt(head, path);
     return this.commits.contentOf(version);
   }
-}
-
-/** Markers are always made, so that a conflict that stops the command can say whether `--markers` would get past it. */
-function marked(id: ChangeId): ChangeId {
-  return alterChange(id, { conflict: true });
 }

@@ -141,7 +141,7 @@ export const BRANCH_PROBLEMS: Wording<BranchProblem> = {
 function wayPast({ cause, conflicts, retry }: BranchProblem & { why: "conflict" }, format: CommandFormat): string {
   const toBranch = spelled(format, "commit", "--branch", "NAME");
   if (conflicts.some(({ work }) => work.length === 0))
-    return "Ask the person to move away what has no author, or to unstage it, and then run this again.";
+    return "Ask the person to move the ignored files away, and then run this again.";
   if (cause === "switch")
     return `Its author can commit that work to a branch with ${toBranch}. The switch then unapplies it, and brings it back on return.`;
   if (retry && conflicts.every(({ canMark }) => canMark))
