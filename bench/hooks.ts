@@ -1,42 +1,48 @@
-// Each kind of hook against the floor: bun run bench [kinds] [bytecode] [shared] [memory] [growth] [long-turn] [load] [large] [--rounds N]
+// What an agent waits for, against the floor: bun run bench [PART...] [--rounds N] [--against CHECKOUT]
+// `quick` takes about two minutes. `--against` plays the same turns on another checkout of this project, side by side.
 import { parseArgs } from "node:util";
 import { aligned } from "@abreast/render";
 import { Player } from "./support/player.ts";
 import { hardware, type Job, type Outcome, progress, Rig } from "./support/rig.ts";
-import { Scene } from "./support/scenes.ts";
+import { Scene, type Shape } from "./support/scenes.ts";
 import { median, quantile } from "./support/statistics.ts";
 
-/** The most that each kind may cost, in floors. A kind with two hooks is held to their mean. */
+/** The most that each kind may cost, in floors. For a tool call that is all three of its hooks in Claude Code. */
 const TARGETS: Record<string, number | undefined> = {
-  read: 1.35,
-  "read-only shell": 1.4,
-  "test run": 1.5,
-  edit: 1.8,
-  "shared edit": 2.2,
+  read: 3.6,
+  "read-only shell": 3.7,
+  "test run": undefined,
+  edit: 6,
+  "shared edit": undefined,
   "writing shell": undefined,
-  "opaque shell": 2,
-  "quiet prompt": 1.6,
+  "opaque shell": undefined,
+  "quiet prompt": undefined,
   "prompt after claims changed": undefined,
-  "passing stop": 1.6,
-  "agents status": 4,
+  "passing stop": undefined,
+  "agents status": 2.8,
 };
-const BYTECODE_TARGETS = { read: 1.6 };
+/** With 1,000 uncommitted files, as a multiple of the cost with ten. */
+const CROWD_TARGETS: typeof TARGETS = { "test run": 1.3, "quiet prompt": 1.3, "prompt after claims changed": 1.3 };
 const MOST_GROWTH = 1.15;
-const MOST_OPAQUE_GROWTH = 1.5;
-const MOST_MEMORY = 1.5;
+/** Against the other checkout. */
+const MOST_SLOWDOWN = 1.1;
+const MOST_MEMORY = 1;
 
-const PARTS = { kinds, bytecode, shared, memory, growth, "long-turn": longTurn, load, large };
+const PARTS = { kinds, crowd, memory, bytecode, shared, history, "long-turn": longTurn, load, large };
+const QUICK = ["kinds", "crowd", "memory"];
 const { values, positionals } = parseArgs({
-  options: { rounds: { type: "string", default: "60" } },
+  options: { rounds: { type: "string" }, against: { type: "string" } },
   allowPositionals: true,
 });
-const rounds = Number(values.rounds);
-if (!(rounds >= 2) || positionals.some((part) => !(part in PARTS))) {
-  console.error(`Usage: bun run bench [${Object.keys(PARTS).join("] [")}] [--rounds N]`);
+const parts = positionals.flatMap((part) => (part === "quick" ? QUICK : part));
+const rounds = Number(values.rounds ?? (positionals.includes("quick") ? 30 : 60));
+if (!(rounds >= 2) || parts.some((part) => !(part in PARTS))) {
+  console.error(`Usage: bun run bench [quick] [${Object.keys(PARTS).join("] [")}] [--rounds N] [--against CHECKOUT]`);
   process.exit(2);
 }
 
 const rig = new Rig();
+const otherRig = values.against === undefined ? undefined : new Rig(values.against);
 const floorCommand = rig.floor();
 const floorOf = (job: Job, command = floorCommand): Job => ({ ...job, command });
 
@@ -53,7 +59,7 @@ function interleave(scenes: Scene[], command = floorCommand): Outcome[] {
   const floor: Outcome[] = [];
   for (let round = 0; round < rounds; round++) {
     if (process.stderr.isTTY || round % 20 === 0) progress(`Round ${round + 1} of ${rounds}`);
-    for (const scene of scenes) {
+    for (const scene of round % 2 === 0 ? scenes : scenes.toReversed()) {
       if (round % 40 === 0) scene.wake();
       scene.turn(() => floor.push(rig.run(floorOf(scene.me.read()[0], command))));
     }
@@ -61,45 +67,50 @@ function interleave(scenes: Scene[], command = floorCommand): Outcome[] {
   return floor;
 }
 
-/** The median of each hook of a kind. */
-function hooksOf({ samples }: Scene, kind: string): number[] {
-  return [kind, `${kind}, request`, `${kind}, result`]
+/** The median of each hook of a kind, by its name. */
+function hooksOf({ samples }: Scene, kind: string): [string, number][] {
+  return [kind, `${kind}, request`, `${kind}, result`, `${kind}, batch end`]
     .filter((key) => samples.has(key))
-    .map((key) => ms(samples.get(key)));
+    .map((key) => [key, ms(samples.get(key))]);
 }
 
 function costOf(scene: Scene, kind: string): number {
-  const hooks = hooksOf(scene, kind);
-  return hooks.reduce((sum, cost) => sum + cost, 0) / hooks.length;
+  return hooksOf(scene, kind).reduce((sum, [, cost]) => sum + cost, 0);
 }
 
-/** A tool call's sum is all that an agent waits for: its two hooks, and the one at the end of its batch. */
 function kindRows(scene: Scene, floorMs: number, targets: typeof TARGETS): string[][] {
   const rows = Object.keys(TARGETS).map((kind) => {
-    const hooks = hooksOf(scene, kind);
-    const sum = [...hooks, costOf(scene, "batch end")].reduce((total, cost) => total + cost);
-    const call =
-      hooks.length > 1 ? [hooks.map((cost) => times(cost / floorMs)).join(" + "), `${sum.toFixed(1)} ms`] : [];
-    const cost = costOf(scene, kind);
-    return [kind, `${cost.toFixed(1)} ms`, times(cost / floorMs, targets[kind]), `${targets[kind] ?? ""}`, ...call];
+    const [cost, hooks] = [costOf(scene, kind), hooksOf(scene, kind)];
+    const each = hooks.length > 1 ? hooks.map(([, cost]) => times(cost / floorMs)).join(" + ") : "";
+    return [kind, `${cost.toFixed(1)} ms`, times(cost / floorMs, targets[kind]), `${targets[kind] ?? ""}`, each];
   });
-  return [["", "a hook", "floors", "target", "request + result", "whole call"], ...rows];
+  return [["", "in all", "floors", "target", "request + result + batch end"], ...rows];
 }
 
 function kinds(): void {
   const scene = new Scene(rig, { files: 200 });
-  const floor = interleave([scene]);
-  show(`With five live peers. The floor is ${ms(floor).toFixed(1)} ms.`, kindRows(scene, ms(floor), TARGETS));
+  const other = otherRig && new Scene(otherRig, { files: 200 });
+  const floorMs = ms(interleave(other ? [scene, other] : [scene]));
+  show(`With five live peers. The floor is ${floorMs.toFixed(1)} ms.`, kindRows(scene, floorMs, TARGETS));
+  if (!other) return;
+
+  show(`The same with ${values.against}.`, kindRows(other, floorMs, {}));
+  const hooks = Object.keys(TARGETS).flatMap((kind) => hooksOf(scene, kind));
+  show(`Each hook against ${values.against}. The target is ${MOST_SLOWDOWN}x.`, [
+    ["", "here", "there"],
+    ...hooks.map(([name, here]) => {
+      const there = ms(other.samples.get(name));
+      return [name, `${here.toFixed(1)} ms`, `${there.toFixed(1)} ms`, times(here / there, MOST_SLOWDOWN)];
+    }),
+  ]);
 }
 
 function bytecode(): void {
-  const scene = new Scene(rig, { files: 200 });
-  rig.useBytecodeHook();
-  const floor = interleave([scene], rig.floor({ bytecode: true }));
-  show(
-    `Bytecode against bytecode. The floor is ${ms(floor).toFixed(1)} ms.`,
-    kindRows(scene, ms(floor), BYTECODE_TARGETS),
-  );
+  const bytecodeRig = new Rig();
+  const scene = new Scene(bytecodeRig, { files: 200 });
+  bytecodeRig.useBytecodeHook();
+  const floorMs = ms(interleave([scene], rig.floor({ bytecode: true })));
+  show(`Bytecode against bytecode. The floor is ${floorMs.toFixed(1)} ms.`, kindRows(scene, floorMs, {}));
 }
 
 /** What sharing a file adds to an edit, over a read, as the file and its peer's edits grow tenfold. */
@@ -128,36 +139,53 @@ function shared(): void {
 }
 
 function memory(): void {
-  const { me } = new Scene(rig, { files: 200 });
-  const floor = rig.peakMemory(floorOf(me.read()[0]));
-  const calls = {
-    read: me.read(),
-    edit: me.call("Write", { file_path: me.at("new.ts"), content: "" }),
-    "opaque shell": me.call("Bash", { command: "python3 scripts/generate.py" }),
+  const peaksOn = (rig: Rig): Record<string, number> => {
+    const { me } = new Scene(rig, { files: 200 });
+    const peakOf = (jobs: Job[]): number => Math.max(...jobs.map((job) => rig.peakMemory(job)));
+    return {
+      read: peakOf(me.read()),
+      edit: peakOf(me.call("Write", { file_path: me.at("new.ts"), content: "" })),
+      "opaque shell": peakOf(me.call("Bash", { command: "python3 scripts/generate.py" })),
+    };
   };
-  const rows = Object.entries(calls).map(([kind, jobs]) => {
-    const peak = Math.max(...jobs.map((job) => rig.peakMemory(job)));
-    return [kind, `${(peak / 1024).toFixed(1)} MiB`, times(peak / floor, MOST_MEMORY)];
+  const mebibytes = (peak: number): string => `${(peak / 1024).toFixed(1)} MiB`;
+  const floor = rig.peakMemory({ command: floorCommand, cwd: rig.root, input: Buffer.from("{}") });
+  const other = otherRig && peaksOn(otherRig);
+  const rows = Object.entries(peaksOn(rig)).map(([kind, peak]) => {
+    const there = other?.[kind];
+    return [
+      kind,
+      mebibytes(peak),
+      times(peak / floor),
+      ...(there ? [mebibytes(there), times(peak / there, MOST_MEMORY)] : []),
+    ];
   });
-  show(`Peak memory. The floor's is ${(floor / 1024).toFixed(1)} MiB, and the target ${MOST_MEMORY}x.`, rows);
+  show(`Peak memory. The floor's is ${mebibytes(floor)}.`, [
+    ["", "here", "floors", ...(other ? ["there"] : [])],
+    ...rows,
+  ]);
 }
 
-function growth(): void {
-  progress("Building a history of 1,000,000 events, and a crowd of 50 sessions");
-  const scenes = [{}, { history: 1_000_000 }, { peers: 50, filesEach: 20 }].map((shape) => new Scene(rig, shape));
-  const [plain, ...grown] = scenes as [Scene, ...Scene[]];
-  interleave(scenes);
-  show(`Growth, as multiples of the same hook with five peers and no history. The target is ${MOST_GROWTH}x.`, [
-    ["", "five peers", "1,000,000 events", "50 sessions, 1,000 files"],
+function crowd(): void {
+  progress("Building a crowd of 50 sessions");
+  growth("50 sessions, 1,000 files", { peers: 50, filesEach: 20 }, (kind) => CROWD_TARGETS[kind]);
+}
+
+function history(): void {
+  progress("Building a history of 1,000,000 events");
+  growth("1,000,000 events", { history: 1_000_000 }, () => MOST_GROWTH);
+}
+
+function growth(title: string, shape: Shape, targetOf: (kind: string) => number | undefined): void {
+  const [plain, grown] = [new Scene(rig, {}), new Scene(rig, shape)];
+  interleave([plain, grown]);
+  show("Growth, as multiples of the cost with five peers, ten uncommitted files and no history.", [
+    ["", "five peers", title, "target"],
     ...Object.keys(TARGETS).map((kind) => [
       kind,
       `${costOf(plain, kind).toFixed(1)} ms`,
-      ...grown.map((scene) =>
-        times(
-          costOf(scene, kind) / costOf(plain, kind),
-          TARGETS[kind] && (kind === "opaque shell" ? MOST_OPAQUE_GROWTH : MOST_GROWTH),
-        ),
-      ),
+      times(costOf(grown, kind) / costOf(plain, kind), targetOf(kind)),
+      `${targetOf(kind) ?? ""}`,
     ]),
   ]);
 }
@@ -221,5 +249,4 @@ function large(): void {
 }
 
 console.log(`${hardware()}\n`);
-for (const [name, part] of Object.entries(PARTS))
-  if (positionals.length === 0 || positionals.includes(name)) await part();
+for (const [name, part] of Object.entries(PARTS)) if (parts.length === 0 || parts.includes(name)) await part();

@@ -3,6 +3,8 @@ import { copyFileSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { version } from "../package.json";
+import { BUILD_CACHE } from "../packages/install/src/compile.ts";
+import { DOWNLOAD_MS } from "./support/clients/setting.ts";
 import { BUN_PROJECT, CLAUDE, prompt } from "./support/installed.ts";
 import { type Folder, Machine, PACKAGE_ROOT } from "./support/machine.ts";
 import { testProgram } from "./support/program.ts";
@@ -10,6 +12,7 @@ import { testProgram } from "./support/program.ts";
 const COMPILING = "[info] Compiling the hook, which takes a few seconds, once.\n";
 const workshop = new Machine();
 const machine = new Machine().withoutBun();
+const npmIsOld = Number.parseInt(await Bun.$`npm --version`.text(), 10) < 11;
 
 /** Only the download inherits the environment, for its registry, proxy and certificates. */
 function downloadEnv(machine: Machine): Record<string, string | undefined> {
@@ -17,9 +20,9 @@ function downloadEnv(machine: Machine): Record<string, string | undefined> {
     ...process.env,
     HOME: machine.home,
     BUN_INSTALL: join(machine.home, ".bun"),
-    BUN_INSTALL_CACHE_DIR: join(workshop.root, "bun"),
+    BUN_INSTALL_CACHE_DIR: join(BUILD_CACHE, "downloads/bun"),
     npm_config_userconfig: process.env.npm_config_userconfig ?? join(homedir(), ".npmrc"),
-    npm_config_cache: join(workshop.root, "npm"),
+    npm_config_cache: join(BUILD_CACHE, "downloads/npm"),
     npm_config_prefix: machine.root,
   };
 }
@@ -67,37 +70,47 @@ describe.each([
     rmSync(withBun.hook);
   });
 
-  test("npm installs with no Bun, and the same line is the whole of an upgrade", async () => {
-    const repo = await withNode.repository(BUN_PROJECT);
-    const install = async (copy: Folder) =>
-      repo.must(["npm", "install", "-g", await source(copy)], {
-        env: { ...downloadEnv(withNode), PATH: withNode.bin },
+  test(
+    "npm installs with no Bun, and the same line is the whole of an upgrade",
+    async () => {
+      const repo = await withNode.repository(BUN_PROJECT);
+      const install = async (copy: Folder) =>
+        repo.must(["npm", "install", "-g", await source(copy)], {
+          env: { ...downloadEnv(withNode), PATH: withNode.bin },
+        });
+      const copy = workshop.packageCopy({ asShipped: source === gitUrl });
+      await install(copy);
+      for (const name of ["node", "npm"]) rmSync(join(withNode.bin, name));
+      await expectToWork(repo, "agents");
+      expect(await repo.must(["agent-hook", "--version"])).toBe(`abreast ${version}\n`);
+
+      if (source === gitUrl) {
+        // Only a build with bytecode holds the whole of Bun. The other tests run the commands only as bytecode.
+        expect(statSync(withNode.hook).size).toBeLessThan(statSync(process.execPath).size);
+        await repo.must(["agents", "commit", "person", "-m", "Start"]);
+        await repo.must(["agents", "report", "--out", "report.html"]);
+        expect(repo.read("report.html")).toContain("<style>");
+        expect((await repo.agents("no-such-command")).stderr).toStartWith("[error]");
+      }
+
+      // A branch moves on without its version number.
+      copy.edit("packages/install/src/compile.ts", '"machine code", "bytecode"]', '"bytecode"]');
+      copy.edit("apps/cli/bin/program.ts", /$/, "// A later commit\n");
+      const before = await repo.must([withNode.hook, "--version"]);
+      for (const name of ["node", "npm"]) symlinkSync(Bun.which(name) ?? name, join(withNode.bin, name));
+      // Before version 11, npm cannot replace a global package that has workspaces with one from git.
+      if (source === gitUrl && npmIsOld)
+        await repo.must(["npm", "uninstall", "-g", "abreast"], { env: downloadEnv(withNode) });
+      await install(copy);
+      expect(await repo.agents("list")).toMatchObject({
+        code: 0,
+        stderr: expect.stringContaining("Replaced the hook"),
       });
-    const copy = workshop.packageCopy({ asShipped: source === gitUrl });
-    await install(copy);
-    for (const name of ["node", "npm"]) rmSync(join(withNode.bin, name));
-    await expectToWork(repo, "agents");
-    expect(await repo.must(["agent-hook", "--version"])).toBe(`abreast ${version}\n`);
-
-    if (source === gitUrl) {
-      // Only a build with bytecode holds the whole of Bun. The other tests run the commands only as bytecode.
-      expect(statSync(withNode.hook).size).toBeLessThan(statSync(process.execPath).size);
-      await repo.must(["agents", "commit", "person", "-m", "Start"]);
-      await repo.must(["agents", "report", "--out", "report.html"]);
-      expect(repo.read("report.html")).toContain("<style>");
-      expect((await repo.agents("no-such-command")).stderr).toStartWith("[error]");
-    }
-
-    // A branch moves on without its version number.
-    copy.edit("packages/install/src/compile.ts", '"machine code", "bytecode"]', '"bytecode"]');
-    copy.edit("apps/cli/bin/program.ts", /$/, "// A later commit\n");
-    const before = await repo.must([withNode.hook, "--version"]);
-    for (const name of ["node", "npm"]) symlinkSync(Bun.which(name) ?? name, join(withNode.bin, name));
-    await install(copy);
-    expect(await repo.agents("list")).toMatchObject({ code: 0, stderr: expect.stringContaining("Replaced the hook") });
-    expect(await repo.must([withNode.hook, "--version"])).not.toBe(before);
-    expect(await repo.agents("list")).toMatchObject({ code: 0, stderr: "" });
-  });
+      expect(await repo.must([withNode.hook, "--version"])).not.toBe(before);
+      expect(await repo.agents("list")).toMatchObject({ code: 0, stderr: "" });
+    },
+    DOWNLOAD_MS,
+  );
 });
 
 test("a standalone executable needs nothing beside it", async () => {

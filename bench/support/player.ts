@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Env, type Job, type Rig, source, write } from "./rig.ts";
+import { type Env, type Job, type Rig, source, type Wired, write } from "./rig.ts";
 
 /** Makes the jobs of one Claude Code session. Those that only set the scene, it runs itself. */
 export class Player {
@@ -9,7 +9,7 @@ export class Player {
 
   constructor(
     private readonly rig: Rig,
-    private readonly repository: { path: string; hook: string },
+    private readonly repository: Pick<Wired, "path" | "hook"> & Partial<Wired>,
     private readonly env: Env = {},
   ) {}
 
@@ -17,7 +17,7 @@ export class Player {
     const { path, hook } = this.repository;
     const common = { session_id: this.id, transcript_path: join(this.rig.root, `${this.id}.jsonl`), cwd: path };
     const payload = { ...common, prompt_id: this.turn, permission_mode: "default", hook_event_name: event, ...fields };
-    const env = { CLAUDE_PID: `${process.pid}`, ...this.env };
+    const env = { CLAUDE_PID: `${process.pid}`, CLAUDE_CODE_SESSION_ID: this.id, ...this.env };
     return { command: hook, cwd: path, input: Buffer.from(JSON.stringify(payload)), env };
   }
 
@@ -37,6 +37,13 @@ export class Player {
   call(tool: string, input: object, response: object = {}): [request: Job, result: Job] {
     const call = { tool_name: tool, tool_input: input, tool_use_id: `toolu_${crypto.randomUUID()}` };
     return [this.hook("PreToolUse", call), this.hook("PostToolUse", { ...call, tool_response: response })];
+  }
+
+  /** The hook that ends a batch of one call, given that call's result. */
+  endBatch(result: Job): Job {
+    const { tool_name, tool_input, tool_use_id, tool_response } = JSON.parse(`${result.input}`);
+    const job = this.hook("PostToolBatch", { tool_calls: [{ tool_name, tool_input, tool_use_id, tool_response }] });
+    return { ...job, command: this.repository.batchEnd ?? job.command };
   }
 
   /** The hooks of an Edit, and the step that does what the tool does between them. */

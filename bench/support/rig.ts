@@ -29,7 +29,14 @@ export interface Outcome {
   ms: number;
 }
 
-/** A scratch home in which this checkout is packed and installed, as a user would have it. It is removed when the process exits. */
+/** The commands that `init` wired for Claude Code: the one that ends a batch, and the one for every other hook. */
+export interface Wired {
+  path: string;
+  hook: string;
+  batchEnd: string;
+}
+
+/** A scratch home in which a checkout of the project is packed and installed, as a user would have it. It is removed when the process exits. */
 export class Rig {
   readonly root = realpathSync(mkdtempSync(join(tmpdir(), "abreast-bench-")));
   private readonly env = {
@@ -38,7 +45,7 @@ export class Rig {
     GIT_CONFIG_NOSYSTEM: "1",
   };
 
-  constructor() {
+  constructor(checkout = ROOT) {
     process.on("exit", () => rmSync(this.root, { recursive: true, force: true }));
     process.on("SIGINT", () => process.exit(130));
     write(join(this.root, ".gitconfig"), "[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n");
@@ -46,7 +53,7 @@ export class Rig {
     symlinkSync(process.execPath, join(this.root, "bin/bun"));
     const env = { ...process.env, BUN_INSTALL: this.root, BUN_INSTALL_CACHE_DIR: join(this.root, "cache") };
     const install = 'bun pm pack --quiet --filename "$1/abreast.tgz" && cd "$1" && bun add --global "$1/abreast.tgz"';
-    const { success, stderr } = Bun.spawnSync(["/bin/sh", "-c", install, "install", this.root], { cwd: ROOT, env });
+    const { success, stderr } = Bun.spawnSync(["/bin/sh", "-c", install, "install", this.root], { cwd: checkout, env });
     if (!success) throw new Error(`Cannot install the package: ${stderr}`);
   }
 
@@ -56,7 +63,7 @@ export class Rig {
     return `exec '${program}' "$HOME/floor.log"`;
   }
 
-  /** Makes the installed hook the build that other platforms get, until the next `init`. */
+  /** Makes the installed hook the build that is used where machine code does not work. */
   useBytecodeHook(): void {
     const hook = join(this.root, ".local/share/abreast/agent-hook");
     renameSync(this.compile("apps/cli/bin/program.ts", "bytecode"), hook);
@@ -69,8 +76,8 @@ export class Rig {
     return program;
   }
 
-  /** A repository of committed files, wired for Claude Code. `hook` is the command that `init` wired. */
-  repository(files: number): { path: string; hook: string } {
+  /** A repository of committed files, wired for Claude Code. */
+  repository(files: number): Wired {
     const path = mkdtempSync(join(this.root, "repo-"));
     for (let number = 0; number < files; number++) write(join(path, sourceFile(number)), source(number));
     // Git reads every file that is as new as its index, at every `status`. A real checkout's files are older.
@@ -80,7 +87,8 @@ export class Rig {
       cwd: path,
     });
     const settings = JSON.parse(readFileSync(join(path, ".claude/settings.local.json"), "utf8"));
-    return { path, hook: settings.hooks.PreToolUse[0].hooks[0].command };
+    const commandFor = (event: string): string => settings.hooks[event][0].hooks[0].command;
+    return { path, hook: commandFor("PreToolUse"), batchEnd: commandFor("PostToolBatch") };
   }
 
   seed(path: string, events: number): void {

@@ -1,13 +1,15 @@
 import { Player } from "./player.ts";
-import { type Job, type Outcome, type Rig, source, sourceFile, write } from "./rig.ts";
+import { type Job, type Outcome, type Rig, source, sourceFile, type Wired, write } from "./rig.ts";
 
 /** The files that the measured session edits and never commits. Peers' come after them. */
 const OWN_FILES = 10;
 const SHARED_FILE = "src/shared.ts";
 
+export type Shape = ConstructorParameters<typeof Scene>[1];
+
 /** A checkout with live peers, and one session whose hooks are timed. */
 export class Scene {
-  readonly repository: { path: string; hook: string };
+  readonly repository: Wired;
   readonly peers: Player[];
   readonly me: Player;
   /** By kind of hook: what each sample cost. */
@@ -59,6 +61,7 @@ export class Scene {
       time(`${kind}, request`, request);
       work?.();
       time(`${kind}, result`, result);
+      time(`${kind}, batch end`, me.endBatch(result));
     };
     const file = sourceFile(this.round % OWN_FILES);
     const content = source(`round ${this.round}`);
@@ -69,7 +72,6 @@ export class Scene {
     rig.run(me.stop("Done."));
     time("quiet prompt", me.prompt());
     call("read", me.read());
-    time("batch end", me.hook("PostToolBatch", { tool_calls: [] }));
     call("read-only shell", me.call("Bash", { command: "git status --short && grep -rn answer src | head -20" }));
     call("test run", me.call("Bash", { command: "npx vitest run" }));
     if (this.round % 2 === 0) call("edit", me.call("Write", { file_path: me.at(file), content }), edit);
@@ -81,7 +83,7 @@ export class Scene {
     const box = time("agents status", me.agents("status --task 'Measure the hooks'"), /^┌─ agent-/);
     time("passing stop", me.stop(`Done.\n${box}`));
 
-    // Every edit that is timed takes a new claim and saves a new rescue copy.
+    // Every edit that is timed takes a new claim and stores a new step.
     rig.run(me.agents(`discard -- ${file}`));
     this.round += 1;
   }

@@ -6,12 +6,12 @@ import { isolationObstacle, type Workplace } from "./offline.ts";
 
 export const DOWNLOAD_MS = 600_000;
 
-/** Says why, if they cannot. CI must not pass without them. */
+/** Says why, if they cannot. On Linux, CI must not pass without them. */
 export function cannotRunClients(): boolean {
   const obstacle = isolationObstacle();
   if (!obstacle) return false;
   const message = `The real clients cannot be cut off from the network here, and so cannot be run: ${obstacle}`;
-  if (process.env.CI) throw new Error(message);
+  if (process.env.CI && process.platform === "linux") throw new Error(message);
   console.warn(message);
   return true;
 }
