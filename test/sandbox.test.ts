@@ -57,6 +57,26 @@ describe.skipIf(!canMount)("with the state read-only", () => {
     expect(await checkout.json("who", "src/b.ts")).toMatchObject({ reserved_by: ada.label, waiting: [] });
   });
 
+  test("a binary and an ignored file are kept through discards and restores with no hook between", async () => {
+    const checkout = await checkoutOn(machine);
+    const [ada] = await checkout.sessions(1);
+    await ada.write("logo.png", "\0first");
+    await ada.write("dist/out.txt", "ignored");
+    const lines = [
+      "agents discard",
+      "agents restore logo.png",
+      "rm dist/out.txt",
+      "agents restore --all",
+      "agents discard",
+    ];
+    expect(await sandboxed(ada, lines.join(" && "))).toMatchObject({ code: 0 });
+    expect([checkout.has("logo.png"), checkout.read("dist/out.txt")]).toEqual([false, "ignored"]);
+    expect((await ada.read()).context).toBe("");
+    await ada.agents("restore", "logo.png");
+    expect(checkout.read("logo.png")).toBe("\0first");
+    expect(await checkout.must(["agents", "restore"])).toStartWith("Nothing to restore");
+  });
+
   test("diff, discard and restore work, and no hook takes them for damage", async () => {
     const checkout = await checkoutOn(machine);
     const [ada, bo] = await checkout.sessions(2);

@@ -72,9 +72,9 @@ test("a state with shared files keeps each line's author, and what was discarded
 const [ADA, BO] = ["a", "b"].map((last) => `00000000-0000-4000-8000-00000000000${last}`);
 
 /** With `-m` the files are new, so what 0.2 would list for 14 days has not expired. */
-async function leftByRelease() {
+async function leftByRelease(fixture = RELEASE) {
   const checkout = new Checkout(machine, machine.folder().path);
-  await checkout.must([Bun.which("tar"), "-xmzf", join(RELEASE, "checkout.tar.gz"), "--no-same-owner"], {
+  await checkout.must([Bun.which("tar"), "-xmzf", join(fixture, "checkout.tar.gz"), "--no-same-owner"], {
     env: { PATH: process.env.PATH },
   });
   await checkout.init("claude-code");
@@ -94,6 +94,7 @@ test("what 0.2 stored opens whole, by hooks that migrate it at the same time", a
   expect(events.filter(({ type }) => type === "state.migrated")).toHaveLength(1);
   expect(checkout.read(".git/abreast/format")).toBe("4\n");
   expect(await changesOf(checkout, "person")).toEqual(["-notes", "+notes by the person"]);
+  expect(await checkout.json("branch")).toMatchObject([{ name: "review", target: "main", files: ["review.ts"] }]);
   expect(await checkout.must(["agents", "who", "generated.ts"])).toMatch(/agent-bo.*inferred/);
 
   setSystemTime(Date.now() + 60 * 60 * 1000);
@@ -110,6 +111,18 @@ test("what 0.2 stored opens whole, by hooks that migrate it at the same time", a
   expect(await changesOf(checkout, "ada")).toEqual([...ADAS, "+in review", "-tried", "+tried by ada"]);
   expect(await changesOf(checkout, "bo")).toEqual([...BOS, "+generated", "-two", "+two by bo"]);
   expect((await checkout.json("ledger", "verify")).diagnostics).toEqual([]);
+});
+
+test("what 0.1 stored opens whole, by the first command", async () => {
+  const checkout = await leftByRelease(join(import.meta.dir, "fixtures/state-0.1"));
+  const listing = await checkout.must(["agents", "restore"]);
+  expect(listing).toMatch(/src\/b.ts .* lost, work of agent-bo/);
+  expect(listing).toMatch(/src\/free.ts .* discarded, work of agent-ada/);
+  expect((await checkout.newcomer({ id: BO }).prompt()).context).toContain("Please keep it as it is");
+  await checkout.must(["agents", "restore", "--all"]);
+  expect(await changesOf(checkout, "ada")).toEqual(["-a", "+ada's work", "-free", "+thrown away"]);
+  expect(await changesOf(checkout, "bo")).toEqual(["-b", "+bo's work"]);
+  expect(await checkout.must(["agents", "restore"])).toStartWith("Nothing to restore");
 });
 
 const strace = Bun.which("strace");

@@ -59,6 +59,11 @@ interface Encoded {
   stored: Buffer;
 }
 
+interface Stored {
+  envelope: Envelope;
+  readBody(): Buffer | undefined;
+}
+
 /** Where the next append goes, and the end of the log from which that was worked out. */
 interface Place {
   segment: string;
@@ -71,6 +76,7 @@ export class StepLog implements Steps {
   readonly #added = new Map<string, NewRecord>();
   readonly #encoded = new Map<string, Encoded>();
   readonly #bodies = new Map<string, Buffer | undefined>();
+  readonly #stored = new Map<string, Stored | undefined>();
   #place: Place | undefined;
 
   constructor(
@@ -162,7 +168,12 @@ export class StepLog implements Steps {
     return whole && applyDelta(whole, stored);
   }
 
-  #read(id: string): { envelope: Envelope; readBody(): Buffer | undefined } | undefined {
+  #read(id: string): Stored | undefined {
+    if (!this.#stored.has(id)) this.#stored.set(id, this.#readHead(id));
+    return this.#stored.get(id);
+  }
+
+  #readHead(id: string): Stored | undefined {
     const place = placeOfStep(this.files, id);
     const entry = place && this.files.disk.read(place.file, place.offset, ENTRY_BYTES);
     if (!place || entry?.length !== ENTRY_BYTES) return undefined;
