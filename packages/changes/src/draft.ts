@@ -2,7 +2,7 @@ import { correctionsIn, splitAtCorrections, splitAtCounterparts, splitByLine } f
 import { costFor, slide, slideInsertionsClear } from "./ambiguity.ts";
 import { putsBack } from "./dependencies.ts";
 import { diff, gapsBetween, type Hunk, hunksBetween, inOrder, matchIn } from "./diff.ts";
-import { diffByPrecedent, type Precedent, precedentsOf } from "./earlier.ts";
+import { diffByBase, diffByPrecedent, type Precedent, precedentsOf } from "./earlier.ts";
 import { attributeOf, encode, heightOf, isJson, isWhole, sizeOfContent, splitLines, type Version } from "./encoding.ts";
 import { isTelling, withoutStyle } from "./likeness.ts";
 import { itemsOf, listKeyOf } from "./lists.ts";
@@ -107,9 +107,8 @@ export function draftOf(edit: Edit): Draft | undefined {
 
   const head = textOf(window.head.filter(isVisible));
   const mayReformat = how !== "edit" && old.length > 0 && next.length > 0 && !isWhole(encoded);
-  const hasAuthors = ({ from, to }: Hunk): boolean => visible.slice(from, to).some(({ by }) => by);
   const texts = { path: weave.path, head, old, next, isFormatter: how === "format" };
-  const reformats = new Set(mayReformat ? reformattedHunks(texts, hasAuthors) : []);
+  const reformats = new Set(mayReformat ? reformattedHunks(texts, (at) => visible[at]?.by !== undefined) : []);
   const changes = changesBetween([...reformats], edit, sides);
   const vanished = vanishedRuns(changes, sides);
   const isLost = new Set(vanished.filter((run) => run.length > 1).flat());
@@ -156,7 +155,7 @@ export function draftOf(edit: Edit): Draft | undefined {
 }
 
 /** The hunks that are left besides those that reformat. */
-function changesBetween(reformats: Hunk[], { weave, author }: Edit, sides: Sides): Hunk[] {
+function changesBetween(reformats: Hunk[], { weave, author, how }: Edit, sides: Sides): Hunk[] {
   const { lines, visible, added, old, next, precedents } = sides;
   const keysOf = isJson(weave.path) ? withAncestors : undefined;
   const [oldKeys, nextKeys] = [keysOf?.(old) ?? old, keysOf?.(next) ?? next];
@@ -169,7 +168,8 @@ function changesBetween(reformats: Hunk[], { weave, author }: Edit, sides: Sides
   }
   // What is in a renamed object has other ancestors, and is still the same.
   const plain = diff(oldKeys, nextKeys).flatMap((hunk) => (keysOf ? diffIn(hunk) : hunk));
-  const slid = slide(diffByPrecedent(plain, visible, added, precedents), oldKeys, nextKeys, costOf);
+  const found = how === "edit" || keysOf ? plain : diffByBase(plain, lines, next);
+  const slid = slide(diffByPrecedent(found, visible, added, precedents), oldKeys, nextKeys, costOf);
   // In JSON a bracket belongs to its own object, so an insertion cannot be drawn anywhere else.
   if (!keysOf) slideInsertionsClear(lines, slid, author);
   return splitUp(slid);

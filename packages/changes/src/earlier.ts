@@ -6,7 +6,7 @@
  *     a    by: A                            a    by: A
  */
 
-import { diff, type Hunk, match } from "./diff.ts";
+import { diff, type Hunk, hunksBetween, match, matchIn, type Pair } from "./diff.ts";
 import type { Draft, Edit } from "./draft.ts";
 import { isTelling, withoutCr } from "./likeness.ts";
 import { changedItems, listKeyOf } from "./lists.ts";
@@ -18,6 +18,7 @@ import {
   currentOf,
   hasMoved,
   isBase,
+  isIntact,
   isSameVersion,
   isVisible,
   type Line,
@@ -90,6 +91,32 @@ export function diffByPrecedent(
     if (unexplained(guided) < unexplained(best)) best = guided;
   }
   return best;
+}
+
+/**
+ * A diff that is drawn through the base's lines, hidden ones included, if that leaves fewer lines unexplained than the
+ * plain one. When an old version is written back, a plain diff may take an author's `return null;` for the base's.
+ */
+export function diffByBase(plain: Hunk[], lines: readonly Line[], next: readonly string[]): Hunk[] {
+  const visible = lines.filter(isVisible);
+  const hidden = new Set(textsOf(lines.filter((line) => isBase(line) && line.gone)));
+  const unexplained = (hunks: Hunk[]): number =>
+    hunks.flatMap(({ from, to, start, end }) => [
+      ...visible.slice(from, to).filter(isBase),
+      ...next.slice(start, end).filter((text) => !hidden.has(text)),
+    ]).length;
+  if (lines.every(isIntact) || !plain.some(({ from, to }) => visible.slice(from, to).some(isBase))) return plain;
+
+  const base = lines.filter(isBase);
+  const indexOf = new Map(visible.map((line, at) => [line, at]));
+  const pairs = match(textsOf(base), next).flatMap(([one, other]): Pair[] => {
+    const from = indexOf.get(base[one] as Line);
+    return from === undefined ? [] : [[from, other]];
+  });
+  const old = textsOf(visible);
+  const gaps = hunksBetween(pairs, { from: 0, to: old.length, start: 0, end: next.length });
+  const guided = gaps.flatMap((gap) => hunksBetween(matchIn(gap, old, next), gap));
+  return unexplained(guided) < unexplained(plain) ? guided : plain;
 }
 
 /** Gives what has come back its old authors. */

@@ -18,6 +18,7 @@ import {
   clearIfUnchanged,
   hasMoved,
   isBase,
+  isOnBranch,
   isVisible,
   type Line,
   linesOf,
@@ -100,18 +101,34 @@ export function reassign(weave: Weave, heirOf: (author: Author) => Author): Weav
     by: by && heirOf(by),
     gone: gone && heirOf(gone),
     within: within && heirOf(within),
-    via: via && heirOf(via),
+    via: via && by && (gone || heirOf(via) !== heirOf(by)) ? heirOf(via) : undefined,
     moved: moved && heirOf(moved),
   }));
   const heirs = authorsOf(weave).map(heirOf);
   const joined = [...new Set(heirs.filter((heir, at) => heirs.indexOf(heir) < at))];
-  if (joined.length === 0) return withLines(weave, runs);
+  const isCommitted = authorsOf(weave).some((author, at) => !isOnBranch(author) && isOnBranch(heirs[at]));
+  if (joined.length === 0 && !isCommitted) return withLines(weave, runs);
   const lines = mapRegions(linesOf(runs), (region) => {
     const left = withoutPutBack(region, ({ by, within }) => by === within).filter(({ by, gone }) => !by || by !== gone);
-    return stacksOf(left).flatMap((stack) => (stack.length > 1 ? withoutIdle(stack, joined) : stack));
+    const tidy = stacksOf(left).flatMap((stack) => (stack.length > 1 ? withoutIdle(stack, joined) : stack));
+    return isCommitted ? asCommitted(weave.path, tidy) : tidy;
   });
   const result = withLines(weave, lines);
   return new Set(heirs).size === 1 && !lines.some(hasMoved) ? clearIfUnchanged(result) : result;
+}
+
+/** A branch's commit does not say whose uncommitted lines its author deleted or moved, so those acts become final. */
+function asCommitted(path: string, region: Line[]): Line[] {
+  const lines = disentangle(path, region, isOnBranch);
+  const deleted = entriesOf(lines).filter(({ top, deleters }) => deleters && isOnBranch(top.gone));
+  const gone = new Set(deleted.flatMap(({ versions }) => versions.filter(({ by }) => by && !isOnBranch(by))));
+  for (const { bottom, top } of deleted) if (!gone.has(bottom) && !isOnBranch(bottom.gone)) bottom.gone = top.gone;
+  return lines.flatMap((line) => {
+    const isFinal = isOnBranch(line.gone) || isOnBranch(line.by);
+    if (gone.has(line) || (hasMoved(line) && isFinal)) return [];
+    const via = isOnBranch(line.via) || isOnBranch(line.by) ? undefined : line.via;
+    return { ...line, via, moved: isFinal ? undefined : line.moved };
+  });
 }
 
 function upperLayer(weave: Weave, isChosen: IsChosen): Weave {

@@ -121,7 +121,7 @@ export function isMalformed(lines: readonly Line[]): boolean {
 }
 
 /** Most commits take all of some owners' changes. Finding those first leaves a diff nothing to mistake. */
-function authorsContainedIn(encoded: string, weave: Weave): Author[] {
+export function authorsContainedIn(encoded: string, weave: Weave): Author[] {
   const all = authorsOf(weave);
   const textWith = (authors: Author[]): string => textOf(keepOnly(weave, among(authors)).runs.filter(isVisible));
   if (all.length === 0 || textOf(weave.runs.filter(isBase)) === encoded) return [];

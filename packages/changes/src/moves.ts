@@ -15,7 +15,6 @@ import { stackEndingAt } from "./stacks.ts";
 import {
   type Author,
   authorsOf,
-  baseOf,
   currentOf,
   fieldsOf,
   hasMoved,
@@ -46,7 +45,7 @@ export function renamesAmong(edits: readonly Edit[]): Map<Edit, Edit> {
     new Set(splitLines(text).filter((line) => (attributeOf(line) ?? "whole") === "whole" && isTelling(line)));
   const creations = new Map(
     edits
-      .filter(({ weave, next }) => next && !currentOf(weave) && !baseOf(weave))
+      .filter(({ weave, next }) => next && weave.runs.length === 0)
       .map((edit) => [edit, contentOf(encode(edit.weave.path, edit.next))]),
   );
   for (const deletion of deletions) {
@@ -68,7 +67,14 @@ export function renamedWeave(edit: Edit, old: Weave): Weave {
   const lines = linesOf(old.runs).flatMap((line): Line[] => {
     if (hasMoved(line) || (line.gone && !followsMove(edit, line.gone))) return [];
     const isOthers = followsMove(edit, line.by) && attributeOf(line.text) !== "file";
-    return [{ ...line, by: isOthers ? line.by : edit.author, via: moverOf(edit), moved: undefined }];
+    return [
+      {
+        ...line,
+        by: isOthers ? line.by : edit.author,
+        via: isOthers || line.gone ? moverOf(edit) : undefined,
+        moved: undefined,
+      },
+    ];
   });
   return withLines({ ...old, path: edit.weave.path }, lines);
 }
@@ -113,7 +119,7 @@ export function followMoves(drafts: readonly Draft[]): void {
 }
 
 /**
- * Puts back what these changes have moved. If any of it has been changed since, or its other place is not among these
+ * Makes plain deletions of these changes' moves, so that discarding them puts the lines back. If any of it has been changed since, or its other place is not among these
  * weaves, all of it stays where it is, since it would otherwise be lost or doubled.
  */
 export function moveBack(weaves: readonly Weave[], isGoing: (author: Author | undefined) => boolean): Weave[] {
@@ -134,7 +140,7 @@ export function moveBack(weaves: readonly Weave[], isGoing: (author: Author | un
     if (!lines || !isWhole) return weave;
     const back = (line: Line): Line => ({
       ...line,
-      gone: line.moved === line.by ? undefined : line.moved,
+      gone: line.moved === line.by ? line.gone : line.moved,
       moved: undefined,
     });
     return withLines(
@@ -210,7 +216,7 @@ function moveHiddenLines(from: Draft, to: Draft, pairs: readonly [Line, Line][])
     const hidden = from.lines.slice(first, at).filter((line) => isBase(line) && followsMove(from.edit, line.gone));
     hiddenBefore.set(
       next,
-      hidden.map(({ text, gone }) => ({ text, by: author, gone })),
+      hidden.map(({ text, gone }) => ({ text, by: author, gone, via: moverOf(from.edit) })),
     );
     for (const line of hidden) leave(from.edit, line, line.gone);
     above = at;

@@ -2,8 +2,8 @@ import { correctionsIn } from "./align.ts";
 import { carry, SOMEONE } from "./carry.ts";
 import { diff, match } from "./diff.ts";
 import { attributeOf, decode, type Version } from "./encoding.ts";
-import { reassign } from "./layers.ts";
-import { merge } from "./merge.ts";
+import { among, compose, keepOnly, reassign } from "./layers.ts";
+import { authorsContainedIn, merge } from "./merge.ts";
 import { record } from "./record.ts";
 import {
   type Author,
@@ -36,11 +36,12 @@ export function rebase(
   { base, working, author, earlier = [] }: Move,
 ): { weave: Weave; committed: Author[]; removed: Author[] } {
   const known = authorsOf(weave);
+  const uncommitted = uncommit(weave, base, earlier);
   // A commit hook may have reformatted what it committed.
-  const tidied = record({ weave, next: working, author, how: "overwrite" });
-  const start = tidied.reformatted ? tidied.weave : weave;
+  const tidied = record({ weave: uncommitted, next: working, author, how: "overwrite" });
+  const start = tidied.reformatted ? tidied.weave : uncommitted;
   const merged = merge(start, base);
-  const moved = isSameVersion(baseOf(weave), base) ? merged.weave : clearIfUnchanged(merged.weave);
+  const moved = isSameVersion(baseOf(start), base) ? merged.weave : clearIfUnchanged(merged.weave);
   const result = record({ weave: moved, next: working, author, how: "wipe", earlier: [start, ...earlier] });
 
   const left = authorsOf(result.weave);
@@ -52,6 +53,19 @@ export function rebase(
     committed: known.filter((other) => merged.committed.has(other) || (!left.includes(other) && !lost.includes(other))),
     removed: known.filter((other) => lost.includes(other)),
   };
+}
+
+/** If the weave's base was made by committing changes of earlier weaves on `base`, this puts those changes back beneath it. */
+function uncommit(weave: Weave, base: Version | undefined, earlier: readonly Weave[]): Weave {
+  if (!earlier.some((one) => isSameVersion(baseOf(one), base))) return weave;
+  let result = weave;
+  for (const one of earlier) {
+    if (isSameVersion(baseOf(result), base)) break;
+    const encoded = textOf(result.runs.filter(isBase));
+    const lower = keepOnly(one, among(authorsContainedIn(encoded, one)));
+    if (textOf(lower.runs.filter(isVisible)) === encoded) result = compose(lower, result);
+  }
+  return isSameVersion(baseOf(result), base) ? result : weave;
 }
 
 interface Undoing {

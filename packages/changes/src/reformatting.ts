@@ -43,20 +43,25 @@ interface Side {
 const MOST_LINES_BETWEEN = 3;
 const IMPORT = /^\s*(?:import|export|from|use|using|#include)\b/;
 
-/** The hunks that only reformat. Unless the whole edit does, they are sought only near hunks that `matter`. */
-export function reformattedHunks(texts: Texts, matters: (hunk: Hunk) => boolean): Hunk[] {
+/** The hunks that only reformat. Unless the whole edit does, they are sought only near old lines that matter. */
+export function reformattedHunks(texts: Texts, matters: (line: number) => boolean): Hunk[] {
   const { path, old, next, isFormatter } = texts;
-  const hasSameLetters = lettersOf(old.join("")) === lettersOf(next.join(""));
   const everything = { from: 0, to: old.length, start: 0, end: next.length };
-  const areas = isFormatter || hasSameLetters ? [everything] : areasOf(diff(old, next)).filter(matters);
+  const isLikely = isFormatter || lettersOf(old.join("")) === lettersOf(next.join(""));
+  const mayRestate = ({ from, to, start, end }: Hunk): boolean => {
+    const [letters, lines] = [lettersOf(next.slice(start, end).join("")), new Set(next.slice(start, end))];
+    return old
+      .slice(from, to)
+      .some((text, at) => matters(from + at) && !lines.has(text) && letters.includes(lettersOf(text)));
+  };
+  const areas = isLikely ? [everything] : areasOf(diff(old, next)).filter(mayRestate);
   if (areas.length === 0) return [];
 
   const head = splitLines(texts.head);
-  const sideOf = (lines: readonly string[], end: number | undefined): Side => ({
+  const [before, after] = [old, next].map((lines) => ({
     texts: lines,
-    tokens: tokensOf(path, [...head, ...lines.slice(0, end)]).slice(head.length),
-  });
-  const [before, after] = [sideOf(old, areas.at(-1)?.to), sideOf(next, areas.at(-1)?.end)];
+    tokens: tokensOf(path, [...head, ...lines]).slice(head.length),
+  })) as [Side, Side];
   const isSame = ({ from, to, start, end }: Hunk): boolean => {
     const [one, other] = [before.tokens.slice(from, to).flat(), after.tokens.slice(start, end).flat()];
     if (one.join("\n") === other.join("\n")) return true;
@@ -65,13 +70,19 @@ export function reformattedHunks(texts: Texts, matters: (hunk: Hunk) => boolean)
   };
   const differs = ({ from, to, start, end }: Hunk) => old.slice(from, to).join("") !== next.slice(start, end).join("");
 
-  return areas.flatMap((area) => {
-    const hunks = joinUnequal(alignByTokens(area, before, after, isFormatter), isSame).filter(differs);
-    const same = hunks.filter(isSame);
-    // A blank line beside a real change is part of that change.
-    const isAll = isFormatter || (hasSameLetters && same.length === hunks.length);
-    return isAll ? same : same.filter(({ from, to, start, end }) => from < to && start < end);
-  });
+  const hunksIn = (area: Hunk) => joinUnequal(alignByTokens(area, before, after, isFormatter), isSame).filter(differs);
+
+  const hunks = areas.flatMap(hunksIn);
+  const same = hunks.filter(isSame);
+  const restated = same.filter(isReplacement);
+  // A blank line that comes or goes is part of a real change, unless the edit is mostly reformatting.
+  if (isFormatter || (isLikely && same.length === hunks.length)) return same;
+  if (restated.length <= hunks.length - same.length) return restated;
+  return isLikely ? same : hunksIn(everything).filter(isSame);
+}
+
+function isReplacement({ from, to, start, end }: Hunk): boolean {
+  return from < to && start < end;
 }
 
 /** Texts with other letters cannot have the same tokens, and that is quick to see. */
@@ -90,7 +101,7 @@ function areasOf(hunks: readonly Hunk[]): Hunk[] {
     if (last && hunk.from - last.to <= MOST_LINES_BETWEEN) Object.assign(last, { to: hunk.to, end: hunk.end });
     else areas.push({ ...hunk });
   }
-  return areas.filter(({ from, to, start, end }) => from < to && start < end);
+  return areas.filter(isReplacement);
 }
 
 /** Cuts an area into hunks, such that no token that both sides have crosses from one hunk to another. */
@@ -148,6 +159,7 @@ function takeInParentheses(groups: Hunk[], area: Hunk, before: Side, after: Side
       return count;
     };
     let surplus = bare(after, group.end, limit) - bare(before, group.to, most);
+    if (attributeOf(before.texts[group.to - 1] ?? "")) surplus = 0;
     for (; surplus > 0 && (excess > 0 || balanceOf(after, group.end, group.end + 1) === 0); surplus--) {
       excess += balanceOf(after, group.end, ++group.end);
     }

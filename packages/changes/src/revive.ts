@@ -12,7 +12,7 @@ import { type Draft, keepsBeneath } from "./draft.ts";
 import { attributeOf } from "./encoding.ts";
 import { isTelling, resembles } from "./likeness.ts";
 import { listKeyOf } from "./lists.ts";
-import { type Author, hasMoved, isBase, isOnBranch, type Line, mapRegions, textOf, textsOf } from "./weave.ts";
+import { type Author, isBase, isIntact, isOnBranch, type Line, mapRegions, textOf, textsOf } from "./weave.ts";
 
 type Revival = [hidden: Line, fresh: Line];
 
@@ -23,7 +23,7 @@ export function reviveLines(draft: Draft): void {
   const keepsBoth = (line: Line): boolean =>
     keepsBeneath(edit, line.gone) && (edit.how === "edit" || isBase(line) || isOnBranch(line.gone));
 
-  draft.lines = mapRegions(draft.lines, (region) => {
+  const revive = (region: Line[]): Line[] => {
     const revived = revivalsIn(region, draft, keepsBoth);
     if (revived.length === 0) return region;
     const result = reorder(region, revived, draft.fresh, keepsBoth);
@@ -41,7 +41,11 @@ export function reviveLines(draft: Draft): void {
       if (line.by && undone.has(line.by) && erased.has(line.by) && cut.delete(line)) line.gone = line.by;
     }
     return result;
-  });
+  };
+  // Where the edit must be fit to discard, no hidden line moves past a line that stays.
+  const stays = (line: Line): boolean => !line.gone && !draft.fresh.has(line);
+  const isExact = draft.lines.some((line) => !cut.has(line) && keepsBoth(line));
+  draft.lines = mapRegions(draft.lines, revive, isExact ? stays : isIntact);
 }
 
 function revivalsIn(region: readonly Line[], draft: Draft, keepsBoth: (line: Line) => boolean): Revival[] {
@@ -53,7 +57,7 @@ function revivalsIn(region: readonly Line[], draft: Draft, keepsBoth: (line: Lin
   const isStacked = (line: Line): boolean => lists.size > 0 && keepsBoth(line) && lists.has(listKeyOf(line.text) ?? "");
   const hidden = region.filter(
     (line, at) =>
-      line.gone && !draft.cut.has(line) && !hasMoved(line) && !putsBack(region[at + 1], line) && !isStacked(line),
+      line.gone && !draft.cut.has(line) && !line.moved && !putsBack(region[at + 1], line) && !isStacked(line),
   );
   const pairs = match(textsOf(hidden), textsOf(fresh)).map(([one, other]) => [hidden[one], fresh[other]] as Revival);
   const paired = new Set(pairs.map(([, line]) => line));

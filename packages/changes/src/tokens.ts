@@ -29,6 +29,8 @@ const BEFORE_EXPRESSION = /^(?:[(,=:[!&|?{;>]|return|)$/;
 /** After any other word, a quote is an apostrophe. */
 const BEFORE_STRING = /^(?:[rbfu]{1,2}|from|import|return|case|in|of|else)$/i;
 
+const BLOCK = /^\s*(?:if|elif|else|for|while|def|class|try|except|finally|with|async)\b.*:/;
+
 /** The tokens of each of these encoded lines, which must start at the top of a file. */
 export function tokensOf(path: string, lines: readonly string[]): string[][] {
   const texts = lines.map((line) => (attributeOf(line) ? "" : unwrap(line)));
@@ -49,10 +51,10 @@ export function tokensOf(path: string, lines: readonly string[]): string[][] {
 export function essenceOf(tokens: readonly string[]): string {
   const essence = tokens.map((token, at) => {
     if (token.startsWith("\0")) return token;
-    if (token.startsWith(STRING)) return token.replace(/[\s"'`\\]/g, "");
+    if (token.startsWith(STRING)) return token.replace(/[\s"'`\\]|\/(?=>)/g, "");
     if (/^\d/.test(token)) return token.replace(/^0+|\.|(?<=\.\d*)0+$/g, "");
-    const isNeedlessPrefix = token === "u" && tokens[at + 1]?.startsWith(STRING);
-    return token.startsWith(INDENT) || isNeedlessPrefix ? "" : token.replace(/[^a-z\d\x80-\xff]/gi, "");
+    const isPrefix = /^[rbfu]{1,2}$/i.test(token) && tokens[at + 1]?.startsWith(STRING);
+    return token.startsWith(INDENT) || isPrefix ? "" : token.replace(/[^a-z\d\x80-\xff]/gi, "");
   });
   return essence.join("").toLowerCase();
 }
@@ -97,8 +99,11 @@ function scan(path: string, text: string, emit: (token: string, offset: number) 
     const triple = isProse ? undefined : here(TRIPLE_STRING);
     if (triple) {
       // A docstring is prose, which formatters indent and trim.
-      if (isPython && startsStatement) emitWords(triple);
-      else emitString(triple.slice(3, -3), at + 3);
+      if (isPython && startsStatement) {
+        emit(STRING, at);
+        emitWords(triple);
+        emit(STRING, at + triple.length - 1);
+      } else emitString(triple.slice(3, -3), at + 3);
       return triple;
     }
     const isApostrophe = previousEnd === at && /\w$/.test(previous) && !BEFORE_STRING.test(previous);
@@ -126,8 +131,12 @@ function scan(path: string, text: string, emit: (token: string, offset: number) 
       at += remark.length;
       continue;
     }
-    const indent = startsStatement ? indentation?.(text.slice(text.lastIndexOf("\n", at) + 1, at)) : undefined;
-    if (indent) emit(INDENT + indent, at);
+    if (indentation && (startsStatement || (isPython && previous === ":" && character !== "=" && open.length === 0))) {
+      const before = text.slice(text.lastIndexOf("\n", at) + 1, at);
+      // The body in `if done: return` is as deep as it would be on a line of its own.
+      const depth = indentation(before) + (isPython && BLOCK.test(before) ? 1 : 0);
+      if (depth > 0 && (startsStatement || BLOCK.test(before))) emit(INDENT + depth, at);
+    }
 
     const isQuote = `"'\``.includes(character) || (character === "}" && open.at(-1) === "$");
     const mayBePattern = isScript && character === "/" && BEFORE_EXPRESSION.test(previous);
@@ -149,14 +158,14 @@ function scan(path: string, text: string, emit: (token: string, offset: number) 
 }
 
 /** Tells a statement's indentation from what is before it on its line. Its depth counts, and not its width. */
-function indentationOf(path: string): ((before: string) => string) | undefined {
-  if (MAKEFILE.test(path)) return (before) => (before.startsWith("\t") ? "recipe" : "");
+function indentationOf(path: string): ((before: string) => number) | undefined {
+  if (MAKEFILE.test(path)) return (before) => (before.startsWith("\t") ? 1 : 0);
   if (!INDENTATION_MATTERS.test(path)) return undefined;
   const widths = [0];
   return (before) => {
     const width = before.length - before.trimStart().length;
     while ((widths.at(-1) ?? 0) > width) widths.pop();
     if (widths.at(-1) !== width) widths.push(width);
-    return widths.length > 1 ? String(widths.length) : "";
+    return widths.length - 1;
   };
 }

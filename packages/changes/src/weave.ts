@@ -37,12 +37,13 @@ export function isSameOwner(one: Author | undefined, other: Author | undefined):
   return one !== undefined && other !== undefined && (one === other || ownerOf(one) === ownerOf(other));
 }
 
+const NO_FIELDS: Fields = {};
 /** These are asked for line by line. */
 const parsedFields = new Map<Author, Fields>();
 
 export function fieldsOf(author: Author | undefined): Fields {
   const start = author?.indexOf("\0{") ?? -1;
-  if (!author || start < 0) return {};
+  if (!author || start < 0) return NO_FIELDS;
   const fields: Fields = parsedFields.get(author) ?? JSON.parse(author.slice(start + 1));
   parsedFields.set(author, fields);
   return fields;
@@ -143,7 +144,7 @@ export function withLines(weave: Weave, lines: readonly Line[]): Weave {
     const { text, by, gone } = line;
     if (text === "" || (by !== undefined && by === gone)) continue;
     const within = by && line.within !== by ? line.within : undefined;
-    const via = by && line.via !== by ? line.via : undefined;
+    const via = by && line.via;
     const moved = gone && line.moved !== gone ? line.moved : undefined;
     const last = runs.at(-1);
     const isAlike = last && last.by === by && last.gone === gone && last.within === within;
@@ -156,8 +157,8 @@ export function withLines(weave: Weave, lines: readonly Line[]): Weave {
   return { ...weave, runs };
 }
 
-/** Maps each stretch of changed lines, and keeps the intact lines between them. */
-export function mapRegions(lines: readonly Line[], change: (region: Line[]) => Line[]): Line[] {
+/** Maps each stretch of changed lines, which is called a region, and keeps the intact lines between them. */
+export function mapRegions(lines: readonly Line[], change: (region: Line[]) => Line[], isBorder = isIntact): Line[] {
   const result: Line[] = [];
   let region: Line[] = [];
   const flush = (): void => {
@@ -165,7 +166,7 @@ export function mapRegions(lines: readonly Line[], change: (region: Line[]) => L
     region = [];
   };
   for (const line of lines) {
-    if (isIntact(line)) {
+    if (isBorder(line)) {
       if (region.length > 0) flush();
       result.push(line);
     } else region.push(line);

@@ -13,20 +13,9 @@ import {
   undo,
   weaveOf,
 } from "../src/index.ts";
-import { alone, file, random } from "./support.ts";
+import { alone, file, forSeeds } from "./support.ts";
 
 const AUTHORS = ["ada", "bo", "cy"];
-const SEEDS = Number(process.env.SEEDS ?? 100);
-
-function forSeeds(check) {
-  for (let seed = 1; seed <= SEEDS; seed++) {
-    try {
-      check(random(seed));
-    } catch (error) {
-      throw new Error(`seed ${seed}: ${error.message}`, { cause: error });
-    }
-  }
-}
 
 const AWKWARD = [
   ...["\n", "\n", "}\n", "same\n", "same\r\n", "\xff\xfe\n", "\r", "  ]\n", "{\n", '"a": {}\n', '"b": 1,\n', "// c\n"],

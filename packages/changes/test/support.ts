@@ -1,4 +1,4 @@
-import { baseOf, currentOf, discard, record, select, weaveOf } from "../src/index.ts";
+import { baseOf, currentOf, discard, record, select, sharesOf, weaveOf } from "../src/index.ts";
 
 export const file = (text, mode = "100644") => (text === undefined ? undefined : { text, mode });
 
@@ -30,11 +30,35 @@ export function without(weave, ...authors) {
   return "neededBy" in rest ? rest : currentOf(rest.weave)?.text;
 }
 
-export function random(seed) {
+function random(seed) {
   let state = seed * 2654435761 + 1;
   const below = (bound) => {
     state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
     return Math.floor((state / 2 ** 32) * bound);
   };
   return { below, pick: (choices) => choices[below(choices.length)] };
+}
+
+/** `SEEDS=5000` tries more, and `SEED=7` just one. */
+export function forSeeds(check) {
+  const { SEED, SEEDS = 100 } = process.env;
+  for (let seed = Number(SEED ?? 1); seed <= Number(SEED ?? SEEDS); seed++) {
+    try {
+      check(random(seed));
+    } catch (error) {
+      throw new Error(`seed ${seed}: ${error.message}`, { cause: error });
+    }
+  }
+}
+
+/** The id of an owner's change. */
+export const change = (owner, fields) => `${owner}\0${JSON.stringify(fields)}`;
+
+/** Each line of the current file, after its authors. */
+export function blame(weave) {
+  const shares = sharesOf(weave);
+  const has = (share, line) => share.lines.some(([first, last]) => first <= line && line <= last);
+  return (currentOf(weave)?.text.match(/.*\n|.+/g) ?? []).map(
+    (text, at) => `${shares.flatMap((share) => (has(share, at + 1) ? share.author : [])).sort()}|${text}`,
+  );
 }
