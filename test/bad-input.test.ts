@@ -181,10 +181,18 @@ describe("the CLI", () => {
     );
   });
 
-  test("the demo shows a shared file, a private run, a commit, the box and a restore, and leaves nothing", async () => {
+  test("the demo shows a shared file, a private run, the box, an undo, two branches and a review, and leaves nothing", async () => {
     const folder = machine.folder();
     const output = await folder.must(["agents", "demo"], { env: { TMPDIR: folder.path } });
-    for (const part of ["also has uncommitted", "0 fail", "Abreast refused", "Committed ", "┌─ agent-", "Restored "]) {
+    for (const part of [
+      "also has uncommitted",
+      "pass: $3.50",
+      "┌─ agent-",
+      "'$%d.%02d'",
+      '"coupons" pushed',
+      '"dollars" pushed',
+      "pass: $3.25",
+    ]) {
       expect(output).toContain(part);
     }
     expect(folder.snapshot()).toEqual({});

@@ -63,3 +63,23 @@ test("work left behind is labelled with the task under which it was written", as
     `"app.ts" has changes by ${ada.label} (ended, task "Translate").`,
   );
 });
+
+test("status and report tell work on a branch from work that was never committed", async () => {
+  const checkout = await checkoutOn(machine, { files });
+  const [ada, bo] = await checkout.sessions(2);
+  await ada.edit("app.ts", "one", "uno");
+  await ada.agents("commit", "--branch", "spanish", "-m", "Translate");
+  await bo.write("new.md");
+  expect((await ada.agents("status")).stdout).toMatch(/branches +spanish \(unpushed\)/);
+  await ada.end();
+  expect(await checkout.json("status")).toMatchObject({
+    peers: [{ label: bo.label, changes: { files: 1 } }],
+    left_behind: [],
+    branches: [{ name: "spanish", target: "main", authors: [ada.label], files: ["app.ts"], state: "unpushed" }],
+  });
+  for (const command of ["status", "list"])
+    expect((await checkout.agents(command)).stdout).toContain(`"spanish" unpushed, by ${ada.label}, 1 file`);
+  expect((await checkout.agents("report", "--out", "-")).stdout).toMatch(/Applied branches.*spanish.*unpushed/s);
+  await bo.agents("commit", "--branch", "notes", "-m", "Add notes");
+  expect((await checkout.agents("send", "new.md:1", "Why?")).stdout).toBe(`Sent to ${bo.label}.\n`);
+});

@@ -124,10 +124,13 @@ export function overviewOf(queue: Queue): Overview {
   const { view, now } = queue;
   const all = summariesOf(queue);
   const changes = changesByAuthor(view);
-  const others = [...pathsByHolder(view)].filter(([id]) => !view.sessions[id]);
+  // What is on a branch is shown with that branch.
+  const hasOwnWork = (id: string): boolean =>
+    changes.has(id) || view.claims.of([id]).some(({ claim }) => claim.reservation?.by === id);
+  const others = [...pathsByHolder(view)].filter(([id]) => !view.sessions[id] && hasOwnWork(id));
   return {
     peers: all.filter(({ ended_at }) => !ended_at),
-    left_behind: all.filter(({ ended_at, files }) => ended_at && files.length > 0),
+    left_behind: all.filter(({ ended_at, instance_id }) => ended_at && hasOwnWork(instance_id)),
     other_authors: others.map(([id, files]) => ({
       instance_id: id,
       label: labelOf(view, id),

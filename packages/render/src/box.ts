@@ -1,6 +1,6 @@
 import type { Overview, Resources, Sample, Status, Summary } from "@abreast/coord";
 import { fitting, frame, type Row } from "./frame.ts";
-import { amount, lossLines, stuckOn } from "./progress.ts";
+import { amount, describeBranch, lossLines, stuckOn, type WithBranches } from "./progress.ts";
 import { bytes, clip, clipStart, duration, oneLine, plural, quoted, quotedPath } from "./text.ts";
 import { clock } from "./time.ts";
 
@@ -8,7 +8,7 @@ const CONTEXT_SHOWN_FROM_PERCENT = 80;
 const MOST_SESSIONS = 20;
 const MOST_CONFLICTS = 5;
 
-interface Machine {
+interface Surroundings extends WithBranches {
   resources: Resources;
   missing_wiring: string[];
 }
@@ -19,8 +19,9 @@ interface Style {
 }
 
 /** A session's box. Without `full` it has only the rows that are worth a place in every reply. */
-export function renderBox(status: Status & Machine, { full, colour }: Style): string {
+export function renderBox(status: Status & Surroundings, { full, colour }: Style): string {
   const { context, parent_conflict: conflict } = status;
+  const ownBranches = status.branches.filter(({ authors }) => full || authors.includes(status.label));
   const age = Date.parse(status.time) - Date.parse(status.started_at);
   const turn = status.turn_ms === null ? "unknown" : duration(status.turn_ms);
   const rows: (Row | false)[] = [
@@ -29,6 +30,16 @@ export function renderBox(status: Status & Machine, { full, colour }: Style): st
     full && ["activity", () => status.activity],
     ["files", (columns) => files(status.files, columns)],
     full && ["changes", () => `${plural(status.edits, "edit")}, ${amount(status.changes) || "nothing"} uncommitted`],
+    ownBranches.length > 0 && [
+      "branches",
+      (columns) =>
+        fitting(
+          ownBranches,
+          columns,
+          ({ name, state }) => `${oneLine(name)} (${state})`,
+          (left) => `+${left.length} more`,
+        ),
+    ],
     ["peers", (columns) => peers(status.peers, columns)],
     (full || conflict !== null) && ["parent", () => parent(status)],
     (full || (context.percent ?? 0) >= CONTEXT_SHOWN_FROM_PERCENT) && ["context", () => contextUse(context)],
@@ -44,7 +55,7 @@ export function renderBox(status: Status & Machine, { full, colour }: Style): st
 }
 
 /** The whole checkout, for a person. Sessions that need input come first. */
-export function renderOverview(overview: Overview & Machine, { full, colour }: Style): string {
+export function renderOverview(overview: Overview & Surroundings, { full, colour }: Style): string {
   const urgency = (session: Summary): number => (session.live ? Number(session.activity === "needs_input") + 1 : 0);
   const sessions = [...overview.peers.toSorted((a, b) => urgency(b) - urgency(a)), ...overview.left_behind];
   const shown = full ? sessions : sessions.slice(0, MOST_SESSIONS);
@@ -53,6 +64,7 @@ export function renderOverview(overview: Overview & Machine, { full, colour }: S
     ...shown.flatMap(sessionRows),
     sessions.length > shown.length && ["more", () => `${sessions.length - shown.length} not shown; see --full`],
     ...overview.other_authors.flatMap(otherAuthorRows),
+    ...overview.branches.map((branch, at): Row => [at === 0 ? "branches" : "", () => describeBranch(branch)]),
     ...lossLines(overview.losses).map((line, at): Row => [at === 0 ? "lost" : "", () => line]),
     ...overview.conflicts
       .slice(0, full ? undefined : MOST_CONFLICTS)
@@ -97,7 +109,7 @@ export function stateOf({ live, ended_at, activity }: Summary): string {
   return ended_at ? "ended" : live ? activity.replace("_", " ") : "stale";
 }
 
-function machineRows({ resources, missing_wiring: missing }: Machine, full: boolean): (Row | false)[] {
+function machineRows({ resources, missing_wiring: missing }: Surroundings, full: boolean): (Row | false)[] {
   return [
     (full || resources.concerns.length > 0) && ["resources", () => resourceUse(resources)],
     missing.length > 0 && ["wiring", () => `missing for ${missing.join(", ")}: run agents init`],

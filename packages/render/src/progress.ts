@@ -1,8 +1,14 @@
 import type { Changes, Loss, Obstacle, Overview } from "@abreast/coord";
-import { aligned, oneLine, plural, quotedPath, quotedPaths } from "./text.ts";
+import type { branchesAsJson } from "./branch.ts";
+import { aligned, oneLine, plural, quoted, quotedPath, quotedPaths } from "./text.ts";
 
-/** The uncommitted work that no running session answers for, and the work that is lost. */
-export type OtherWork = Pick<Overview, "left_behind" | "other_authors" | "losses">;
+/** The applied branches, as the JSON has them. */
+export interface WithBranches {
+  branches: ReturnType<typeof branchesAsJson>;
+}
+
+/** The work that is on branches, that no running session answers for, or that is lost. */
+export type OtherWork = Pick<Overview, "left_behind" | "other_authors" | "losses"> & WithBranches;
 
 const MOST_LOSSES = 5;
 
@@ -29,11 +35,17 @@ export function lossLines(losses: Loss[]): string[] {
   return [...lines, `${more}see agents restore`];
 }
 
-/** A line for each author, then for each loss. */
-export function otherWorkLines({ left_behind, other_authors, losses }: OtherWork): string[] {
+/** As in `"coupons" pushed, by agent-fox, 2 files`. */
+export function describeBranch({ name, state, authors, files }: WithBranches["branches"][number]): string {
+  return `${quoted(name)} ${state}, by ${authors.map(oneLine).join(" and ")}, ${plural(files.length, "file")}`;
+}
+
+/** A line for each author, branch and loss. */
+export function otherWorkLines({ left_behind, other_authors, losses, branches }: OtherWork): string[] {
   const authors = [...left_behind.map((ended) => ({ ...ended, label: `${ended.label} (ended)` })), ...other_authors];
   return [
     ...aligned(authors.map(({ label, changes, files }) => [oneLine(label), amount(changes), quotedPaths(files)])),
+    ...branches.map((branch) => `Branch ${describeBranch(branch)}`),
     ...lossLines(losses).map((line, at, { length }) => (at < length - 1 ? `Lost: ${line}` : `      ${line}`)),
   ];
 }

@@ -23,6 +23,7 @@ const status = {
   ...session("fox", { task: "Fix the parser", files: ["src/parse.ts"], changes: { files: 1, added: 9, removed: 2 } }),
   peers: [session("elk"), session("wren", { live: false })],
   ...{ time, turn_ms: 75_000, parent_conflict: null, edits: 3, resources, missing_wiring: [] },
+  branches: [],
   context: { tokens: 50_000, window: 200_000, percent: 25 },
 };
 const plain = { full: false, colour: false };
@@ -99,6 +100,7 @@ const overview = {
   left_behind: [session("wren", { ended_at: time, files: ["b.png"], changes: { files: 1, added: 0, removed: 0 } })],
   other_authors: [{ instance_id: "person", label: "person", files: ["c.ts"], changes }],
   conflicts: [],
+  branches: [],
   losses: [{ path: "d.ts", worktree: null, authors: ["agent-fox", "person"], time }],
   time,
 };

@@ -2,7 +2,14 @@ import { expect, test } from "bun:test";
 import { type Report, renderReport } from "../src/index.ts";
 
 function page(parts: Partial<Report>): string {
-  const empty = { authors: [], timeline: { from: 0, to: 0, lanes: [] }, objections: [], contested: [], tools: [] };
+  const empty = {
+    authors: [],
+    branches: [],
+    timeline: { from: 0, to: 0, lanes: [] },
+    objections: [],
+    contested: [],
+    tools: [],
+  };
   return renderReport(
     { project: "shop", madeAt: 0, events: 1, damaged: false, ...empty, ...parts },
     { script: "", style: "" },

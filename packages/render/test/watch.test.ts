@@ -9,7 +9,7 @@ function session(id: string, rest: Partial<WatchedSession> = {}): WatchedSession
 
 function board(sessions: WatchedSession[], incidents = 0): Board {
   const incident = (_: unknown, n: number) => ({ at: 0, label: "agent-ada", text: `incident ${n}` });
-  const other = { left_behind: [], other_authors: [], losses: [] };
+  const other = { left_behind: [], other_authors: [], branches: [], losses: [] };
   return { project: "shop", now: 65_000, sessions, other, incidents: Array.from({ length: incidents }, incident) };
 }
 
@@ -60,8 +60,8 @@ test("sessions that do not fit are counted, and the newest incidents keep their 
 });
 
 test("other work and losses take at most a quarter of the screen, and the title counts the losses", () => {
-  const losses = ["a", "b", "c"].map((path) => ({ path, worktree: null, authors: ["the user"] }));
-  const other = { left_behind: [ada], other_authors: [], losses };
+  const losses = ["a", "b", "c"].map((path) => ({ path, worktree: null, authors: ["person"] }));
+  const other = { left_behind: [ada], other_authors: [], branches: [], losses };
   expect(renderBoard({ ...board([]), other }, { columns: 120, rows: 12, colour: false })).toEqual([
     "shop · 0 sessions · work lost in 3 files · q quits",
     "",
@@ -69,7 +69,7 @@ test("other work and losses take at most a quarter of the screen, and the title 
     "",
     "OTHER WORK",
     'agent-ada (ended)  3 files +14 -2  "a", "b", "c"',
-    'Lost: "a", work of the user',
+    'Lost: "a", work of person',
     "more: see agents list",
   ]);
 });

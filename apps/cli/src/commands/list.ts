@@ -1,6 +1,6 @@
 import { overviewOf, projection, type Summary, summariesOf, summaryOf, type View } from "@abreast/coord";
 import { currentState, type Workspace } from "@abreast/engine";
-import { renderList } from "@abreast/render";
+import { branchesAsJson, renderList } from "@abreast/render";
 import { defineCommand } from "citty";
 import { openWorkspace } from "../command-line/arguments.ts";
 import { print, printJson } from "../output/print.ts";
@@ -13,9 +13,9 @@ export default defineCommand({
   },
   run({ args }) {
     const workspace = openWorkspace();
-    const state = currentState(workspace);
-    const overview = overviewOf(state);
-    const sessions = args.all ? withForgotten(workspace, summariesOf(state)) : overview.peers;
+    const { tx, branches } = currentState(workspace);
+    const overview = { ...overviewOf(tx), branches: branchesAsJson(branches) };
+    const sessions = args.all ? withForgotten(workspace, summariesOf(tx)) : overview.peers;
     if (args.json) printJson(sessions);
     else print(renderList(sessions, args.all ? { ...overview, left_behind: [] } : overview, process.stdout.columns));
   },

@@ -1,21 +1,18 @@
-import { assess, joinAs, overviewOf, snapshot, statusOf, type Transaction } from "@abreast/coord";
-import type { Caller } from "@abreast/engine";
+import { assess, overviewOf, statusOf } from "@abreast/coord";
 import {
   currentState,
-  dryRun,
   openStore,
   recentFailures,
+  sessionState,
   stateAtAGlance,
-  submitAnd,
   usableSettings,
   usageError,
-  type Workspace,
 } from "@abreast/engine";
 import { messageOf } from "@abreast/events-v3";
 import { findCheckout } from "@abreast/git";
 import { missingWiring } from "@abreast/install";
 import { contextOf, sampleResources } from "@abreast/observe";
-import { oneLine, renderBox, renderOverview, renderStatusLine } from "@abreast/render";
+import { branchesAsJson, oneLine, renderBox, renderOverview, renderStatusLine } from "@abreast/render";
 import { defineCommand } from "citty";
 import {
   callerOf,
@@ -51,16 +48,17 @@ export default defineCommand({
     const style = { full: args.full === true, colour: usesColour() };
 
     if (caller) {
-      const { tx, session } = recordShown(workspace, caller, task);
+      const { tx, session, branches } = sessionState(workspace, caller, task);
       const context = await contextOf(session).catch((error: unknown) => {
         log.warn(`The transcript cannot be read: ${messageOf(error)}`);
         return {};
       });
-      const status = { ...statusOf(tx, session, context), ...machine };
+      const status = { ...statusOf(tx, session, context), branches: branchesAsJson(branches), ...machine };
       if (args.json) printJson(status);
       else print(renderBox(status, style));
     } else {
-      const overview = { ...overviewOf(currentState(workspace)), ...machine };
+      const { tx, branches } = currentState(workspace);
+      const overview = { ...overviewOf(tx), branches: branchesAsJson(branches), ...machine };
       if (args.json) printJson(overview);
       else print(renderOverview(overview, style));
     }
@@ -76,14 +74,4 @@ function printLine(): void {
   if (!checkout) return;
   const settings = usableSettings(checkout, () => undefined);
   print(renderStatusLine(overviewOf(stateAtAGlance({ checkout, settings, store: openStore(checkout) }))));
-}
-
-function recordShown(workspace: Workspace, caller: Caller, task: string | undefined) {
-  const read = (tx: Transaction) => {
-    snapshot(tx, { glance: { session: caller.id } });
-    return { tx, session: joinAs(tx, caller.client, caller.id) };
-  };
-  // An agent that only looks into a checkout where it does not work must not leave a session there.
-  if (task === undefined && caller.isNew) return dryRun(workspace, read);
-  return submitAnd(workspace, caller, { command: "status", task }, read).value;
 }

@@ -46,6 +46,7 @@ export function tour(stage: Stage): void {
   stage.scene("4. Each task gets a branch of its own, and nobody switches");
   first.edit("cart.sh", "total() {", "coupon() { echo 50; }\n\ntotal() {");
   first.shell('agents commit --branch coupons -m "Add coupons" && agents push coupons');
+  second.prompt("Keep dollars, and open a pull request.");
   second.shell('agents commit --branch dollars -m "Show dollars" && agents push dollars');
 
   stage.scene("5. A reviewer commits a suggestion, and the agent has it after a pull");

@@ -1,4 +1,4 @@
-import { endDeadSessions, snapshot, Transaction, type View } from "@abreast/coord";
+import { Transaction, type View } from "@abreast/coord";
 import type { Draft } from "@abreast/events-v3";
 import { Access } from "../access/access.ts";
 import { migrate } from "../migration.ts";
@@ -25,22 +25,4 @@ export function dryRun<R>(
 ): R {
   const access = new Access(workspace.checkout, { readOnly: true });
   return workspace.store.dryRun((draft) => decide(begin(workspace, access, draft, Date.now()), access));
-}
-
-/** As `currentState`, for the files that already have authors. Unless one of those has changed, it starts no git. */
-export function stateAtAGlance(workspace: Pick<Workspace, "checkout" | "settings" | "store">): Transaction {
-  return dryRun(workspace, (tx) => {
-    endDeadSessions(tx, Number.POSITIVE_INFINITY);
-    snapshot(tx, { glance: "all", hurried: "hook" });
-    return tx;
-  });
-}
-
-/** A dry run whose view has what has happened since the last hook: commits, losses, the person's edits. */
-export function currentState(workspace: Pick<Workspace, "checkout" | "settings" | "store">): Transaction {
-  return dryRun(workspace, (tx) => {
-    endDeadSessions(tx, Number.POSITIVE_INFINITY);
-    snapshot(tx, { glance: "all", worktree: workspace.checkout.worktree.name, hurried: "hook" });
-    return tx;
-  });
 }

@@ -1,9 +1,9 @@
 import { basename, join } from "node:path";
-import { type Overview, overviewOf } from "@abreast/coord";
+import { overviewOf } from "@abreast/coord";
 import { currentState, openStore, usableSettings } from "@abreast/engine";
 import type { Diagnostic } from "@abreast/events-v3";
 import type { Checkout } from "@abreast/git";
-import { type Incident, incidentOf, type Report, renderReport } from "@abreast/render";
+import { branchesAsJson, type Incident, incidentOf, type Report, renderReport } from "@abreast/render";
 import { withProgress } from "../history/progress.ts";
 import { damageWarning, LedgerReader, type Warn } from "../history/reader.ts";
 import { replayStart } from "../history/roster.ts";
@@ -61,22 +61,23 @@ function gatherReport(checkout: Checkout, since: number | undefined, warn: Warn)
   }
   tracker.open.forEach(addWork);
   for (const found of damage) warn(damageWarning(found));
+  // A fault in the settings is no reason to withhold the history.
+  const now = currentState({
+    checkout,
+    settings: usableSettings(checkout, () => undefined),
+    store: openStore(checkout),
+  });
 
   return {
     project: basename(checkout.mainRoot),
     madeAt: Date.now(),
     events,
     damaged: damage.length > 0,
-    authors: authors.list(checkout.mainRoot, overviewNow(checkout), roster.label),
+    authors: authors.list(checkout.mainRoot, overviewOf(now.tx), roster.label),
+    branches: branchesAsJson(now.branches),
     timeline: { ...period, lanes: lanes.list() },
     objections,
     contested: contests.list(roster.label),
     tools: [...tools.uses.values()],
   };
-}
-
-/** A fault in the settings is no reason to withhold the history. */
-function overviewNow(checkout: Checkout): Overview {
-  const settings = usableSettings(checkout, () => undefined);
-  return overviewOf(currentState({ checkout, settings, store: openStore(checkout) }));
 }

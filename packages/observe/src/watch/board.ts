@@ -3,7 +3,7 @@ import { intentOf, overviewOf, type View } from "@abreast/coord";
 import type { Workspace } from "@abreast/engine";
 import { Access, currentState } from "@abreast/engine";
 import type { Diagnostic, Event } from "@abreast/events-v3";
-import { type Board, type Incident, incidentOf } from "@abreast/render";
+import { type Board, branchesAsJson, type Incident, incidentOf } from "@abreast/render";
 import { LedgerReader } from "../history/reader.ts";
 import { Roster } from "../history/roster.ts";
 
@@ -19,6 +19,7 @@ export class BoardSource {
   private readonly reader: LedgerReader;
   private incidents: Incident[] = [];
   private view: View;
+  private branches: Board["other"]["branches"] = [];
   private viewedAt = 0;
 
   constructor(private readonly workspace: Workspace) {
@@ -33,7 +34,9 @@ export class BoardSource {
     const hasMore = this.reader.hasMore();
     if (hasMore) for (const event of this.reader.read()) this.learn(event);
     if (hasMore || now - this.viewedAt >= ASK_GIT_EVERY_MS) {
-      this.view = currentState(this.workspace).view;
+      const { tx, branches } = currentState(this.workspace);
+      this.view = tx.view;
+      this.branches = branchesAsJson(branches);
       this.viewedAt = now;
     }
     const { view } = this;
@@ -44,7 +47,13 @@ export class BoardSource {
       const session = view.sessions[peer.instance_id];
       return { ...peer, intent: session && intentOf(session) };
     });
-    return { project: basename(checkout.mainRoot), now, sessions, other, incidents: this.incidents };
+    return {
+      project: basename(checkout.mainRoot),
+      now,
+      sessions,
+      other: { ...other, branches: this.branches },
+      incidents: this.incidents,
+    };
   }
 
   private learn(event: Event): void {

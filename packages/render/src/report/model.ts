@@ -1,8 +1,9 @@
 import type { Changes } from "@abreast/coord";
 import type { Incident } from "../events.ts";
+import type { WithBranches } from "../progress.ts";
 
 /** All that a report shows. Times are milliseconds since the epoch. */
-export interface Report {
+export interface Report extends WithBranches {
   project: string;
   madeAt: number;
   events: number;

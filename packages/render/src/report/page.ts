@@ -1,7 +1,7 @@
 import { dateAndTime } from "../time.ts";
 import { type Html, html } from "./html.ts";
 import type { Lane, Mark, Report, Timeline } from "./model.ts";
-import { authorTable, contestedTable, objectionTable, toolTable } from "./tables.ts";
+import { authorTable, branchTable, contestedTable, objectionTable, toolTable } from "./tables.ts";
 
 const MOST_SUBAGENTS_AT_FIRST = 8;
 
@@ -33,6 +33,7 @@ export function renderReport(report: Report, { script, style }: Assets): string 
   <dl>${totals(report)}</dl>
 </header>
 <section id="authors"><h2>Changes and commits</h2>${authorTable(report.authors)}</section>
+${report.branches.length > 0 && html`<section id="branches"><h2>Applied branches</h2>${branchTable(report.branches)}</section>`}
 <section id="timeline"><h2>Timeline</h2>${timelineOf(timeline)}</section>
 <section id="contested"><h2>Contested files</h2>${contestedTable(report.contested)}</section>
 <section id="refusals"><h2>Refusals and warnings</h2>${objectionTable(report.objections)}</section>

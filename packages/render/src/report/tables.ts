@@ -3,7 +3,7 @@ import { amount } from "../progress.ts";
 import { plural } from "../text.ts";
 import { dateAndTime, elapsed } from "../time.ts";
 import { type Html, html } from "./html.ts";
-import type { AuthorsWork, Contest, ContestedFile, MadeCommit, ToolUse } from "./model.ts";
+import type { AuthorsWork, Contest, ContestedFile, MadeCommit, Report, ToolUse } from "./model.ts";
 
 const FIRST_ROWS = 12;
 const MOST_ROWS = 1000;
@@ -22,6 +22,16 @@ export function authorTable(authors: AuthorsWork[]): Html {
     ${figure(uncommitted && amount(uncommitted))}`;
   const headings = html`<th>author</th><th>changed</th><th>committed</th>${figureHeading("uncommitted now")}`;
   return table(headings, authors.map(row), "Nobody changed a file.");
+}
+
+export function branchTable(branches: Report["branches"]): Html {
+  const row = ({ name, target, authors, files, state }: Report["branches"][number]): Html => html`
+    <td class="text"><code>${name}</code><div class="quiet">for ${target}</div></td>
+    <td class="text">${state}</td>
+    <td class="text">${authors.join(", ")}</td>
+    ${figure(files.length)}`;
+  const headings = html`<th>branch</th><th>state</th><th>authors</th>${figureHeading("files")}`;
+  return table(headings, branches.map(row), "No branch is applied.");
 }
 
 export function contestedTable(files: ContestedFile[]): Html {
