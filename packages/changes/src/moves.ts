@@ -48,7 +48,16 @@ export function renamesAmong(edits: readonly Edit[]): Map<Edit, Edit> {
       .filter(({ weave, next }) => next && weave.runs.length === 0)
       .map((edit) => [edit, contentOf(encode(edit.weave.path, edit.next))]),
   );
-  for (const deletion of deletions) {
+  // A folder's files mostly move as they are, and comparing each with each would take too long for thousands.
+  const byText = Map.groupBy(creations.keys(), ({ next }) => next?.text);
+  const nameOf = ({ weave }: Edit): string => weave.path.slice(weave.path.lastIndexOf("/") + 1);
+  const changed = deletions.filter((deletion) => {
+    const twins = (byText.get(currentOf(deletion.weave)?.text) ?? []).filter((edit) => creations.get(edit)?.size);
+    const twin = twins.find((edit) => nameOf(edit) === nameOf(deletion)) ?? twins[0];
+    if (twin) renames.set(twin, deletion);
+    return !twin || !creations.delete(twin);
+  });
+  for (const deletion of changed) {
     const old = contentOf(encode(deletion.weave.path, currentOf(deletion.weave)));
     const scores = [...creations].map(([edit, next]) => ({
       edit,

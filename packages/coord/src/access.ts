@@ -7,7 +7,7 @@ import type { FileRef } from "./view.ts";
 /** The stamp of a file that does not exist. */
 export const ABSENT = "absent";
 
-/** `unknown`: git could not say. */
+/** `untracked`: HEAD does not have it, though it may be staged. `unknown`: git could not say. */
 export type FileStatus = "clean" | "changed" | "untracked" | "ignored" | "unknown";
 
 /** A worktree or, with `repository`, a nested repository or submodule in it. */

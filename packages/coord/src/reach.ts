@@ -47,7 +47,7 @@ export function mentionsIn(command: string): string[] {
 
 /** A file, or with `tree` all that is in a folder, by its path from the worktree's root. */
 export function mentionOf(path: string, tree: boolean): string {
-  return hashOf(tree ? `/${path}/` : `/${path}`);
+  return hashOf(tree ? `/${path}/`.replace("//", "/") : `/${path}`);
 }
 
 /** For `src/a.ts`: `/`, `/src/` and `/src/a.ts`. */

@@ -11,7 +11,7 @@ const MOST_PATHSPECS = 32;
 const STATUS = ["--literal-pathspecs", "status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames"];
 const SUBMODULE = "160000";
 
-/** `unknown`: git could not say. */
+/** `untracked`: HEAD does not have it, though it may be staged. `unknown`: git could not say. */
 type FileStatus = "clean" | "changed" | "untracked" | "ignored" | "unknown";
 
 /** What is uncommitted in one repository, by paths from its root. */
@@ -88,8 +88,11 @@ export class StatusReader {
   }
 
   private learnIgnored(root: string, paths: readonly string[]): void {
-    const { stdout } = new Repository(root).run(["check-ignore", "-z", "--stdin"], { input: paths.join("\0") });
-    const ignored = new Set(stdout.split("\0"));
+    const check = (some: readonly string[], ...options: string[]): string[] =>
+      new Repository(root).run(["check-ignore", ...options, "-z", "--stdin"], { input: some.join("\0") }).stdout.split("\0");
+    // Git searches the whole index for each path, to spare those that it tracks.
+    const matched = paths.length > MOST_PATHSPECS ? check(paths, "--no-index").filter(Boolean) : paths;
+    const ignored = new Set(matched.length > 0 ? check(matched) : []);
     for (const path of paths) {
       const known = this.known.get(path);
       if (known)
@@ -194,7 +197,7 @@ function readListing(git: Repository, status: string): Listing {
       const path = words.join(" ");
       if (letters[0] !== ".") staged.set(path, Number(mode) === 0 ? undefined : { mode, id });
       if (submodule[0] !== "S" || [headMode, workingMode].some((bits) => bits?.startsWith("10"))) {
-        files.set(path, "changed");
+        files.set(path, Number(headMode) === 0 ? "untracked" : "changed");
         continue;
       }
       if (/[MU]/.test(submodule)) listing.submodules.push(path);

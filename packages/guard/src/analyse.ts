@@ -40,6 +40,7 @@ function follow(command: string, simulation: Simulation): Analysis {
     formatsOnly: simulation.formatsOnly,
     gitVerbs: [...simulation.gitVerbs],
     doubt: simulation.doubt,
+    isAbridged: simulation.pass === "sparse",
     invokesCli: simulation.invokesCli,
     movesHead: simulation.movesHead,
   };

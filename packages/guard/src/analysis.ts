@@ -55,6 +55,8 @@ export interface Analysis {
   gitVerbs: string[];
   /** Why it could not be followed: git failed, or a limit was met. Its effects then reach all that they might. */
   doubt?: string;
+  /** It reaches so many files that `effects` has only the uncommitted ones. */
+  isAbridged: boolean;
   /** The command runs `agents`. */
   invokesCli: boolean;
   /** It runs a git command that can put HEAD on another branch. */

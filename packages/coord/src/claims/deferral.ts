@@ -5,39 +5,39 @@ import { fileFields } from "../files.ts";
 import type { Transaction } from "../transaction.ts";
 import type { FileRef } from "../view.ts";
 import { type Attribution, doubtAmong } from "./attribution.ts";
+import type { Changed } from "./recording.ts";
 import { headFor } from "./records.ts";
 
 // A hook has to answer in a few seconds, and one command can change 20,000 files. Each file gets its author at once,
 // since only this hook can tell who that is. Reading it can wait for the first hook or command that needs its lines.
 
 const MOST_READ = 3000;
-/** Of the person's files that nobody has asked about. There may be a large folder that they have forgotten to ignore. */
-const MOST_OF_PERSON = 500;
+/** Of files that nobody has asked about: the person's, who may have forgotten to ignore a folder, or a build's output. */
+const MOST_UNASKED = 200;
 const MOST_IN_ONE_EVENT = 1000;
 
-interface Attributed {
-  file: FileRef;
-  by: Attribution;
+interface Attributed extends Changed {
   /** It is about to be judged or written, or it has lines that may have moved to another file. */
   isWanted: boolean;
 }
 
 /** Divides the changed files into those that this hook reads and those that it leaves. Their order is kept in each rank. */
 export function withinBudget<T extends Attributed>({ view }: Transaction, all: readonly T[]): { now: T[]; later: T[] } {
-  if (all.length <= MOST_OF_PERSON) return { now: [...all], later: [] };
   const rankOf = ({ file, by, isWanted }: T) => {
     const claim = view.claims.get(file);
-    if (claim?.step || (isWanted && !claim?.deferred)) return "first";
-    return isWanted || by.author !== PERSON ? "next" : "last";
+    if (claim?.deferred && isWanted) return "unread";
+    return claim?.step || isWanted ? "wanted" : by.author === PERSON ? "persons" : "sessions";
   };
-  const { first = [], next = [], last = [] } = Object.groupBy(all, rankOf);
-  const ranked = [...first, ...next, ...last];
-  const count = Math.min(MOST_READ, first.length + next.length + MOST_OF_PERSON);
-  return { now: ranked.slice(0, count), later: ranked.slice(count) };
+  const { wanted = [], unread = [], sessions = [], persons = [] } = Object.groupBy(all, rankOf);
+  const needed = wanted.length + unread.length;
+  const count = needed + MOST_UNASKED + (needed + sessions.length <= MOST_READ ? sessions.length : 0);
+  const ranked = [...wanted, ...unread, ...sessions, ...persons];
+  const now = ranked.splice(0, Math.min(count, MOST_READ + MOST_UNASKED));
+  return { now, later: ranked };
 }
 
 /** Notes whose the files' new changes are, and leaves their lines unread. */
-export function defer(tx: Transaction, files: readonly Attributed[]): void {
+export function defer(tx: Transaction, files: readonly Changed[]): void {
   const { view, access } = tx;
   const news = files.filter(({ file, by }) => {
     const { deferred, state } = view.claims.get(file) ?? {};
@@ -50,7 +50,7 @@ export function defer(tx: Transaction, files: readonly Attributed[]): void {
   for (const group of alike.values()) {
     for (let start = 0; start < group.length; start += MOST_IN_ONE_EVENT) {
       const part = group.slice(start, start + MOST_IN_ONE_EVENT);
-      const [{ file, by }] = part as [Attributed];
+      const [{ file, by }] = part as [Changed];
       const { worktree } = fileFields(file);
       const files = part.map(({ file }): [string, string] => [file.path, access.stamp(file)]);
       const base = { head: headFor(tx, file), repository: access.repositoryOf(file) };

@@ -3,6 +3,7 @@ import {
   baseOf,
   currentOf,
   type Edit,
+  isReformatting,
   isSameVersion,
   type Recorded,
   rebase,
@@ -26,7 +27,7 @@ import { type Attribution, attribute, inDoubt, type Suspect } from "./attributio
 import { contentAfter } from "./impact.ts";
 import { headFor, recordOf } from "./records.ts";
 import { sightingOf, tidierOf } from "./suspects.ts";
-import { differsInImports, isReformatting, tidiedPart, typedPart } from "./tidying.ts";
+import { differsInImports, tidiedPart, typedPart } from "./tidying.ts";
 
 /** A file that is not as its claim says, or that has changes and no claim, with the author of what is new. */
 export interface Changed {
@@ -39,16 +40,17 @@ interface Pending extends Changed {
   reading: Reading;
 }
 
-/** Reads the files, works out which lines are new, and stores a step for each. */
-export function recordChanges(tx: Transaction, changed: readonly Changed[], suspects: readonly Suspect[]): void {
+/** Reads the files, works out which lines are new, and stores a step for each. Gives those that it could not read. */
+export function recordChanges(tx: Transaction, changed: readonly Changed[], suspects: readonly Suspect[]): Changed[] {
   const pending = changed.flatMap((entry): Pending[] => {
     const reading = tx.access.read(entry.file);
     return reading.unread && recordOf(tx, entry.file) ? [] : [recordEditorsParts(tx, { ...entry, reading }, suspects)];
   });
-  if (pending.length === 0) return;
-
   const bases = newBases(tx, pending);
-  const steps = pending.map((entry) => {
+  const { readable = [], unread = [] } = Object.groupBy(pending, ({ file }) =>
+    bases.has(fileKey(file)) || tx.view.claims.get(file)?.step ? "readable" : "unread",
+  );
+  const steps = readable.map((entry) => {
     const { file, reading, baseMoved } = entry;
     const claim = tx.view.claims.get(file);
     const hasBase = bases.has(fileKey(file));
@@ -58,7 +60,7 @@ export function recordChanges(tx: Transaction, changed: readonly Changed[], susp
     const isLost = claim && (claim.step || !claim.deferred);
     const before = known ?? (isLost ? wholeWeave(file, claim, base, reading) : weaveOf(file.path, base));
     const isSame = isSameVersion(currentOf(before), reading.version);
-    const by = afterDialog(entry, before);
+    const by = refined(entry, before, hasBase ? base : baseOf(before));
     const plain = editOf(tx.view, before, reading.version, by);
     // Lines that a session typed are its own, whoever had the same ones before.
     const isTyped = by.suspect?.call.action === "edit" && by.ground !== "tidied";
@@ -77,6 +79,7 @@ export function recordChanges(tx: Transaction, changed: readonly Changed[], susp
     const isEdit = !isSame && !(step.isRebase && !authorsOf(result.weave).includes(by.author));
     storeStep(tx, { committed: [], ...result, file, reading, by, before: edit.weave, isEdit, head }, suspects);
   }
+  return unread;
 }
 
 function editOf(view: View, weave: Weave, next: Version | undefined, { author, how }: Attribution): Edit {
@@ -85,16 +88,17 @@ function editOf(view: View, weave: Weave, next: Version | undefined, { author, h
     const { owner, branch } = changeOf(id);
     return branch === undefined ? id : changeId(changeNow(view, owner));
   };
-  const edit = { weave, next, author, how, successor };
-  return edit;
+  return { weave, next, author, how, successor };
 }
 
-/** While a formatter waited at a permission dialog, the person may have changed more than layout. */
-function afterDialog({ file, by, reading }: Pending, before: Weave): Attribution {
-  if (by.how !== "format" || !by.suspect?.call.asked) return by;
-  return isReformatting(file.path, currentOf(before)?.text ?? "", reading.version?.text ?? "")
-    ? by
-    : inDoubt([by.suspect]);
+/** What the file's content adds to an attribution that was made without it. */
+function refined({ file, by, reading }: Pending, before: Weave, base: Version | undefined): Attribution {
+  // While a formatter waited at a permission dialog, the person may have changed more than layout.
+  if (by.how === "format" && by.suspect?.call.asked && !isReformatting(file.path, currentOf(before), reading.version))
+    return inDoubt([by.suspect]);
+  // A command that git runs, or a script, has put the file back as HEAD has it.
+  const isWipe = by.how === "overwrite" && by.suspect?.call.discards && isSameVersion(base, reading.version);
+  return isWipe ? { ...by, how: "wipe" } : by;
 }
 
 /**

@@ -1,4 +1,4 @@
-import { currentOf, ownerOf } from "@abreast/changes";
+import { currentOf, isReformatting, ownerOf } from "@abreast/changes";
 import { PERSON } from "@abreast/events-v3";
 import { ABSENT } from "../access.ts";
 import { writes } from "../calls.ts";
@@ -16,7 +16,6 @@ import { recordIndexChanges } from "./index-changes.ts";
 import { recordChanges } from "./recording.ts";
 import { describeAsIs, recordOf } from "./records.ts";
 import { recentEdits, sightingOf, suspectsOf } from "./suspects.ts";
-import { isReformatting } from "./tidying.ts";
 
 /** When more files than this become ignored at once, they are a build's output and nobody's writing. */
 const MOST_KEPT_IGNORED = 50;
@@ -96,7 +95,7 @@ export function snapshot(tx: Transaction, scope: Scope, ended: readonly Suspect[
   for (const { file } of moves.flatMap(({ changed }) => changed)) add(file, { baseMoved: true });
 
   const suspects = suspectsOf(tx, ended);
-  if (outdated.size > 0) record(tx, scope, [...outdated.values()], asked, suspects);
+  if (outdated.size > 0) record(tx, scope, [...outdated.values()], suspects);
   for (const move of moves) noteMove(tx, move);
   for (const worktree of worktrees) {
     recordIndexChanges(tx, worktree, suspects);
@@ -114,7 +113,7 @@ export function snapshot(tx: Transaction, scope: Scope, ended: readonly Suspect[
 }
 
 /** Gives each file's change its author, and records those that need not wait. */
-function record(tx: Transaction, scope: Scope, outdated: Outdated[], asked: FileRef[], suspects: Suspect[]): void {
+function record(tx: Transaction, scope: Scope, outdated: Outdated[], suspects: Suspect[]): void {
   const { view, access } = tx;
   const files = releaseUnread(
     tx,
@@ -123,7 +122,7 @@ function record(tx: Transaction, scope: Scope, outdated: Outdated[], asked: File
   const gone = files.filter(({ file }) => access.stamp(file) === ABSENT).map(({ file }) => file);
   const goneNames = new Set(gone.map(nameOf));
   const movedNames = new Set(gone.filter((file) => view.claims.get(file)?.step).map(nameOf));
-  const wanted = new Set(asked.map(fileKey));
+  const wanted = new Set(scope.files?.map(fileKey));
   const statusOf = access.statuses(files.flatMap(({ file }) => (view.claims.get(file) ? [] : file)));
 
   const attributed = files.flatMap((entry) => {
@@ -137,8 +136,7 @@ function record(tx: Transaction, scope: Scope, outdated: Outdated[], asked: File
     return { ...entry, by, isWanted: wanted.has(fileKey(file)) || movedNames.has(nameOf(file)) };
   });
   const { now, later } = scope.hurried ? withinBudget(tx, attributed) : { now: attributed, later: [] };
-  recordChanges(tx, now, suspects);
-  defer(tx, later);
+  defer(tx, [...recordChanges(tx, now, suspects), ...later]);
 }
 
 /** Whether an open call may still be writing the file, or a formatter has run whose session has yet to report it. */
@@ -148,8 +146,7 @@ function isUnfinished(tx: Transaction, { glance }: Scope, seen: Sighting, suspec
   const editor = recentEdits(tx.view, now).findLast(({ call }) => writes(call, file));
   if (!editor || editor.batched || (typeof glance === "object" && glance.session === editor.session)) return false;
   const weave = recordOf(tx, file)?.weave;
-  const [before, after] = [weave && currentOf(weave)?.text, tx.access.read(file).version?.text];
-  return before !== undefined && after !== undefined && before !== after && isReformatting(file.path, before, after);
+  return isReformatting(file.path, weave && currentOf(weave), tx.access.read(file).version);
 }
 
 /** The person's own files are left out: whoever is about to write or take one looks at it first. */

@@ -1,4 +1,4 @@
-import { diff, type Hunk, record, sharesOf, type Weave, weaveOf } from "@abreast/changes";
+import { diff, type Hunk, isReformatting, sharesOf, type Weave } from "@abreast/changes";
 import type { ChangeId } from "../change.ts";
 
 // A client seldom leaves a file just as its edit tool typed it. It evens out line ends, or a hook runs a formatter. These
@@ -28,7 +28,7 @@ export function tidiedPart(
   { before, after }: { before: string; after: string },
   editor: { change: ChangeId; wroteAll: boolean },
 ): string {
-  if (isReformatting(weave.path, before, after)) return after;
+  if (isLayoutOnly(weave.path, before, after)) return after;
   const { lines = [], removedAt = [] } = sharesOf(weave).find(({ author }) => author === editor.change) ?? {};
   const isAtEdit = ({ from, to }: Hunk): boolean =>
     lines.some(([first, last]) => from <= last && to >= first - 1) ||
@@ -52,7 +52,7 @@ export function differsInImports(before: string, after: string): boolean {
 function piecesOf(path: string, old: readonly string[], next: readonly string[]): Piece[] {
   const hunks = diff(old, next);
   const isLayout = ({ from, to, start, end }: Hunk): boolean =>
-    isReformatting(path, old.slice(from, to).join(""), next.slice(start, end).join(""));
+    isLayoutOnly(path, old.slice(from, to).join(""), next.slice(start, end).join(""));
   const pieces: Piece[] = [];
   for (const [at, hunk] of hunks.entries()) {
     if (hunk.from < (pieces.at(-1)?.to ?? 0) || hunk.start < (pieces.at(-1)?.end ?? 0)) continue;
@@ -74,7 +74,7 @@ function linesOf(text: string): string[] {
   return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 
-export function isReformatting(path: string, before: string, after: string): boolean {
-  const [base, next] = [before, after].map((text) => ({ text, mode: "100644" as const }));
-  return record({ weave: weaveOf(path, base), next, author: "?", how: "overwrite" }).reformatted;
+function isLayoutOnly(path: string, before: string, after: string): boolean {
+  const [old, next] = [before, after].map((text) => ({ text, mode: "100644" as const }));
+  return isReformatting(path, old, next);
 }

@@ -75,7 +75,7 @@ export function request(tx: Transaction, session: Session, reported: ReportedCal
 /** What stands against a commit of these files that git is about to make. */
 export function judgeCommit(tx: Transaction, actor: string, files: readonly FileRef[]): Conflict[] {
   endDeadPeers(tx, actor);
-  snapshot(tx, { files });
+  snapshot(tx, { files, hurried: "hook" });
   const touches = files.map((file): Touch => ({ file, kind: "commit", sweep: true }));
   return judge(tx, actor, impactsOf(tx, actor, touches)).filter(stops);
 }

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join, relative, resolve } from "node:path";
 import {
   distinct,
   type FileRef,
@@ -10,7 +10,7 @@ import {
   type Touch,
   type View,
 } from "@abreast/coord";
-import { Repository, statOf, writeTarget } from "@abreast/git";
+import { Repository, realPath, statOf, writeTarget } from "@abreast/git";
 import type { Analysis, Effect } from "@abreast/guard";
 import { applyEdit, type Delivery } from "@abreast/hooks";
 import type { Access } from "../access/access.ts";
@@ -22,6 +22,7 @@ import { guard } from "./lazy-guard.ts";
 /** A command that reaches more files than this is not worth a claim on each beforehand. */
 const MOST_FORESEEN = 100;
 const MOST_READS = 50;
+const MOST_WORDS = 200;
 
 /** What a call would do. */
 export interface PlannedCall {
@@ -138,7 +139,7 @@ function planCommand(
       action,
       invokesCli,
       movesHead,
-      ...(action !== "read" && reachOf(access.checkout.worktree.root, command, analysis)),
+      ...(action !== "read" && reachOf(access.checkout.worktree.root, realPath(cwd), command, analysis)),
       discards: analysis.effects.some(({ kind }) => kind === "discard"),
       formats: formatsOnly,
       subjects: subjectsOf(analysis),
@@ -153,7 +154,8 @@ function planCommand(
 }
 
 /** What a command's text says of the files in its worktree, in the form in which its event keeps that. */
-function reachOf(root: string, command: string, { effects, knownWrites, formatsOnly, writes, doubt }: Analysis) {
+function reachOf(root: string, cwd: string, command: string, analysis: Analysis) {
+  const { effects, knownWrites, formatsOnly, writes, doubt, isAbridged } = analysis;
   const inside = (doubt === undefined ? effects : [])
     .filter(({ kind, path }) => kind !== "stage" && kind !== "commit" && `${path}/`.startsWith(`${root}/`))
     .map((effect) => ({ ...effect, path: effect.path.slice(root.length + 1) }));
@@ -169,6 +171,7 @@ function reachOf(root: string, command: string, { effects, knownWrites, formatsO
     mentions: [
       ...(writes === "unknown" ? mentionsIn(command.replaceAll(`${root}/`, "")) : []),
       ...hashes(named.filter((effect) => !isWhole(effect))),
+      ...(isAbridged && writes !== "unknown" ? foldersIn(root, cwd, command).map((path) => mentionOf(path, true)) : []),
     ],
     replaces: hashes(named.filter(isWhole)),
     known: [
@@ -178,19 +181,28 @@ function reachOf(root: string, command: string, { effects, knownWrites, formatsO
   };
 }
 
+/** The folders that the words of a command start with, as `src/*.ts` does. With none, it is the one that it runs in. */
+function foldersIn(root: string, cwd: string, command: string): string[] {
+  const words = command.split(/[\s'";|&]+/, MOST_WORDS).map((word) => word.replace(/[^/]*[*?[{].*/, ""));
+  const folders = words.flatMap((word) =>
+    word && statOf(resolve(cwd, word))?.isDirectory() ? resolve(cwd, word) : [],
+  );
+  return (folders.length > 0 ? folders : [cwd]).map((folder) => relative(root, folder));
+}
+
 function escapeGlob(path: string): string {
   return path.replace(/[\\*?[\]{}!]/g, "\\$&");
 }
 
 /** Only a script has the tree compared afterwards, which is also how moved files and new stashes are found. */
-function actionOf({ writes, effects, gitVerbs, knownWrites }: Analysis): ReportedCall["action"] {
+function actionOf({ writes, effects, gitVerbs, knownWrites, isAbridged }: Analysis): ReportedCall["action"] {
   // These can make committed lines uncommitted again without touching a file.
   if (gitVerbs.includes("reset") || gitVerbs.includes("update-ref")) return "script";
   if (knownWrites.length > 0) return "script";
   if (writes === "none") return "read";
   const changing = effects.filter(({ kind }) => kind !== "stage" && kind !== "commit");
   const isBroad = changing.length > MOST_FORESEEN || changing.some(mayReachMore);
-  return writes === "unknown" || isBroad ? "script" : "shell";
+  return writes === "unknown" || isBroad || isAbridged ? "script" : "shell";
 }
 
 /** By the time it runs, as after a permission dialog, it may take files that it would not take now. */

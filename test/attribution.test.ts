@@ -1,0 +1,386 @@
+// Who gets the credit for a change: one test for each row of the table in docs/authors.md, and for what git alone knows.
+import { describe, expect, test } from "bun:test";
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { type Checkout, checkoutOn, type Session } from "./support/checkout.ts";
+import { Machine, PACKAGE_ROOT } from "./support/machine.ts";
+import { changesOf } from "./support/shared-file.ts";
+
+const machine = new Machine().withAgents();
+const PRETTIER = `${PACKAGE_ROOT}/node_modules/.bin/prettier`;
+
+const APP = `import { a } from "./a.ts";
+
+export function one() {
+  return 1;
+}
+
+export function two() {
+  return 2;
+}
+
+export function three() {
+  return 3;
+}
+`;
+const LONG = "return a('a first argument that is long') + a('a second argument that is long') + a('and a third')";
+
+async function team(files: Record<string, string> = {}) {
+  const checkout = await checkoutOn(machine, { files: { "app.ts": APP, "notes.md": "notes\n", ...files } as never });
+  const [ada, bo] = await checkout.sessions(2);
+  return { checkout, ada, bo };
+}
+
+/** By path: its authors, with `?` after one that is inferred. */
+async function authorsIn(checkout: Checkout, ...sessions: Session[]) {
+  const names = new Map(sessions.map((session, at) => [`claude-code:${session.id}`, ["ada", "bo"][at]]));
+  const authors: Record<string, string[]> = {};
+  for (const {
+    authors: [{ instance_id: id }],
+    files,
+  } of await checkout.json("diff"))
+    for (const { path, inferred } of files)
+      authors[path] = [...(authors[path] ?? []), `${names.get(id) ?? id}${inferred ? "?" : ""}`].sort();
+  return authors;
+}
+
+/** A call as Claude Code reports it, with its duration and the end of its batch. */
+async function open(session: Session, tool: string, input: object) {
+  const call = await session.request(tool, input);
+  const fields = { tool_name: tool, tool_input: input, tool_use_id: call.id };
+  return {
+    ...call,
+    ask: () => session.send("PermissionRequest", { tool_name: tool, tool_input: input }),
+    succeed: (duration_ms = 10) => session.send("PostToolUse", { ...fields, tool_response: {}, duration_ms }),
+  };
+}
+
+const bash = (session: Session, command: string) => open(session, "Bash", { command });
+const run = (checkout: Checkout, command: string) =>
+  checkout.must(["/bin/sh", "-c", command], { env: { PATH: process.env.PATH } });
+
+/** Makes an edit, and leaves its call open. */
+async function typing(session: Session, path: string, from: string, to: string) {
+  const call = await open(session, "Edit", { file_path: session.folder.at(path), old_string: from, new_string: to });
+  session.checkout.edit(path, from, to);
+  return call;
+}
+
+describe("a change made while a command ran", () => {
+  test("is in doubt: the commit asks and names the command, and a wipe is confirmed", async () => {
+    const { checkout, ada, bo } = await team();
+    await ada.edit("app.ts", "return 1", "return 'ada'");
+    const make = await bash(ada, "cd . && TOKEN=s3cret make test 'KEY=s3cret' | tail -5");
+    checkout.write({ "notes.txt": "mine\n" });
+    checkout.edit("notes.md", "notes", "my notes");
+    await make.succeed();
+    expect(await authorsIn(checkout, ada)).toEqual({ "app.ts": ["ada"], "notes.md": ["ada?"], "notes.txt": ["ada?"] });
+
+    const asked = await ada.agents("commit", "-m", "Mine");
+    expect(asked).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/notes\.txt.*make test|make test.*notes\.txt/s),
+    });
+    for (const [session, command] of [
+      [ada, "git checkout notes.md"],
+      [ada, "rm notes.txt"],
+      [bo, "git clean -f"],
+    ] as const)
+      expect((await session.requestShell(command)).refusal).toStartWith("Abreast stopped this once");
+    expect(await ada.agents("commit", "--no-inferred", "-m", "Mine")).toMatchObject({ code: 0 });
+    expect(await checkout.git("status", "--short")).toBe(" M notes.md\n?? notes.txt\n");
+
+    const stored = readdirSync(checkout.state, { recursive: true }).map((path) => `${checkout.state}/${path}`);
+    expect(stored.filter((path) => statSync(path).isFile() && readFileSync(path).includes("s3cret"))).toEqual([]);
+    expect(JSON.stringify(await checkout.events())).not.toContain("make");
+  });
+
+  test("is unknown's beside another session's script, and either one's commit asks", async () => {
+    const { checkout, ada, bo } = await team();
+    await ada.write("ada.ts");
+    const [generator, build] = [await bash(ada, "./gen.sh"), await bash(bo, "python3 build.py")];
+    checkout.write({ "types.ts": "generated\n" });
+    await generator.succeed();
+    await build.succeed();
+    expect((await authorsIn(checkout, ada))["types.ts"]?.[0]).toStartWith("unknown");
+    const { code, stderr } = await ada.agents("commit", "-m", "Mine");
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/gen\.sh.*python3 build\.py/s)]);
+    expect(await ada.agents("commit", "--inferred", "-m", "Mine")).toMatchObject({ code: 0 });
+    expect(await checkout.git("status", "--short")).toBe("");
+  });
+
+  test("is the session's if its text names the file and it was quick, or its program is known to write the file", async () => {
+    const { checkout, ada } = await team({ "package.json": "{}\n", "old/x.txt": "x\n", "lib/index.ts": "lib\n" });
+    const play = async (command: string, work: string, { ms = 10, asks = false } = {}) => {
+      const call = await bash(ada, command);
+      if (asks) await call.ask();
+      await run(checkout, work);
+      await call.succeed(ms);
+    };
+    await play("./gen src/index.ts", "mkdir src; echo a > src/index.ts; echo b >> lib/index.ts");
+    await play("./gen slow.json", "echo a > slow.json", { ms: 6000 });
+    await play("npm install left-pad", "echo '{ }' > package.json; echo {} > package-lock.json; echo a > saved.txt", {
+      ms: 60_000,
+      asks: true,
+    });
+    await play("rm -r old", "rm -r old", { asks: true });
+    await play("mv notes.md readme.md", "mv notes.md readme.md", { asks: true });
+    await play("git push", "echo a > during-push.txt");
+    expect(await authorsIn(checkout, ada)).toEqual({
+      "src/index.ts": ["ada"],
+      "lib/index.ts": ["ada?"],
+      "slow.json": ["ada?"],
+      "package.json": ["ada"],
+      "package-lock.json": ["ada"],
+      "saved.txt": ["ada?"],
+      "old/x.txt": ["ada"],
+      "notes.md": ["ada"],
+      "readme.md": ["ada"],
+      "during-push.txt": ["person"],
+    });
+  });
+
+  test("is not the session's for sure if the command waited at a dialog, and is the person's if it never ran", async () => {
+    const { checkout, ada } = await team({ "no.py": "old\n", "esc.py": "old\n", "early.txt": "old\n" });
+    const sed = await bash(ada, "sed -i s/one/first/ app.ts");
+    await sed.ask();
+    checkout.edit("app.ts", "return 3", "return 'mine'");
+    await run(checkout, "sed -i s/one/first/ app.ts");
+    await sed.succeed();
+
+    const declined = await bash(ada, "sed -i s/old/new/ no.py");
+    await declined.ask();
+    checkout.edit("no.py", "old", "new");
+    await declined.endBatch();
+
+    const slow = await bash(ada, "./gen.sh");
+    await slow.ask();
+    checkout.edit("early.txt", "old", "saved at the dialog");
+    await Bun.sleep(700);
+    checkout.write({ "made.txt": "made\n" });
+    await slow.succeed(100);
+
+    await (await bash(ada, "./fix.sh")).ask();
+    checkout.edit("esc.py", "old", "by hand");
+    await ada.send("Interrupt", { reason: "permission_denied" });
+
+    expect(await authorsIn(checkout, ada)).toEqual({
+      "app.ts": ["ada?"],
+      "no.py": ["person"],
+      "early.txt": ["person"],
+      "made.txt": ["ada?"],
+      "esc.py": ["person"],
+    });
+    await ada.agents("discard");
+    expect(checkout.read("app.ts")).toContain("'mine'");
+  });
+
+  test("keeps its author when git could not list it at the time", async () => {
+    const { checkout, ada } = await team();
+    const call = await bash(ada, "./gen.sh");
+    checkout.write({ "made.txt": "made\n" });
+    const index = readFileSync(checkout.at(".git/index"));
+    checkout.write({ ".git/index": "broken" });
+    await call.succeed();
+    await Bun.write(checkout.at(".git/index"), index);
+    checkout.write({ "later.txt": "mine\n" });
+    expect(await authorsIn(checkout, ada)).toEqual({ "made.txt": ["ada?"], "later.txt": ["person"] });
+  });
+});
+
+describe("what follows an edit", () => {
+  test.each(["beside ours", "after ours", "after ours, with a peer's look", "emptying the file, with a peer's look"])(
+    "a formatter hook that runs %s leaves everyone's lines theirs, and nothing is said",
+    async (when) => {
+      const { checkout, ada, bo } = await team({ "app.ts": APP.replace("return 3;", "return   3") });
+      await bo.edit("app.ts", "return 2;", "return 'bo';");
+      const edit = await typing(ada, "app.ts", "return 1;", LONG);
+      const format = () => run(checkout, `${PRETTIER} --write app.ts`);
+      if (when === "beside ours") await format();
+      if (when === "beside ours") await bo.shell("./look");
+      const heard = [await edit.succeed()];
+      if (when !== "beside ours") await format();
+      const formatted = checkout.read("app.ts");
+      if (when.startsWith("emptying")) checkout.write({ "app.ts": "" });
+      if (when.endsWith("look")) await bo.shell("./look");
+      if (when.startsWith("emptying")) checkout.write({ "app.ts": formatted });
+      heard.push(await edit.endBatch(), await ada.read("notes.md"), await bo.read("notes.md"));
+
+      expect(heard.map(({ context }) => context).join("")).not.toMatch(/lost|restore|keep that|rewrote/);
+      expect(await authorsIn(checkout, ada, bo)).toEqual({ "app.ts": ["ada", "bo"] });
+      expect(await changesOf(checkout, bo.name)).toEqual(["-  return 2;", '+  return "bo";']);
+      expect(await ada.agents("commit", "-m", "Mine")).toMatchObject({ code: 0 });
+      expect(await checkout.git("show", "HEAD:app.ts")).toBe(formatted.replace('"bo"', "2"));
+    },
+  );
+
+  test("a fix against the edit is the session's, a far import is in doubt, and a far or later line is the person's", async () => {
+    const { checkout, ada } = await team({ "b.ts": APP });
+    const first = await typing(ada, "app.ts", "return 2;", "let x = 2;\n  return x;");
+    await first.succeed();
+    checkout.edit("app.ts", "  let x = 2;", "  // fixed\n  const x = 2;");
+    checkout.write({ "app.ts": `${checkout.read("app.ts")}// mine\n` });
+    const second = await typing(ada, "b.ts", "return 3;", "return b;");
+    checkout.write({ "b.ts": `import { b } from "./b.ts";\n${checkout.read("b.ts")}` });
+    await second.succeed();
+    await ada.send("PostToolBatch", {
+      tool_calls: [first, second].map(({ id }) => ({ tool_use_id: id, tool_name: "Edit" })),
+    });
+    checkout.edit("app.ts", "  return x;\n", "  return x;\n  // later\n");
+
+    expect(await changesOf(checkout, "person")).toEqual(["+  // later", "+// mine"]);
+    expect(await ada.agents("commit", "-m", "Mine")).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("b.ts"),
+    });
+    expect(await ada.agents("commit", "-m", "Mine", "--", "app.ts")).toMatchObject({ code: 0 });
+    expect(await checkout.git("show", "HEAD:app.ts")).toBe(
+      APP.replace("return 2;", "// fixed\n  const x = 2;\n  return x;"),
+    );
+  });
+
+  test("a lint fix that drops a peer's import is a loss", async () => {
+    const { checkout, ada, bo } = await team();
+    await ada.edit("app.ts", "import { a }", 'import { z } from "./z.ts";\nimport { a }');
+    const edit = await typing(bo, "app.ts", "return 3", "return 'bo'");
+    checkout.edit("app.ts", 'import { z } from "./z.ts";\n', "");
+    await edit.succeed();
+    const { context } = await ada.read("notes.md");
+    expect(context).toContain("agents restore");
+    expect(context).not.toContain("keep that");
+  });
+
+  test("reformatting by a peer's script or by the editor keeps authors, and a half-written file changes none", async () => {
+    const { checkout, ada, bo } = await team();
+    await ada.edit("app.ts", "return 1;", LONG);
+    await bo.edit("app.ts", "return 2;", "return 'bo';");
+    const make = await bash(bo, "make fmt");
+    await run(checkout, `${PRETTIER} --write app.ts`);
+    const heard = [await make.succeed()];
+    await run(checkout, `${PRETTIER} --single-quote --print-width 40 --write app.ts`);
+    const saved = checkout.read("app.ts");
+    checkout.write({ "app.ts": "" });
+    await bo.prompt();
+    checkout.write({ "app.ts": saved });
+    heard.push(await ada.read("notes.md"), await bo.read("notes.md"));
+    expect(heard.map(({ context }) => context)).toEqual(["", "", ""]);
+    expect(await changesOf(checkout, bo.name)).toEqual(["-  return 2;", "+  return 'bo';"]);
+    expect(await changesOf(checkout, "person")).toEqual([
+      '-import { a } from "./a.ts";',
+      "+import { a } from './a.ts';",
+    ]);
+  });
+
+  test("after a formatter, a deletion is whoever's made it, and a change inside a string is no reformatting", async () => {
+    const { checkout, ada, bo } = await team({ "ugly.ts": "const a = ',';\nlet   b;\nlet c;\nlet   d;\nlet e;\n" });
+    const format = await bash(ada, "prettier --write ugly.ts");
+    await run(checkout, `${PRETTIER} --single-quote --write ugly.ts`);
+    await format.succeed();
+    await ada.stop("Done.", { stop_hook_active: true });
+    await bo.insist("sed -i '/let c/d' ugly.ts");
+    checkout.edit("ugly.ts", "let e;\n", "");
+    checkout.edit("ugly.ts", "','", "';'");
+    expect(await changesOf(checkout, bo.name)).toEqual(["-let c;"]);
+    expect(await changesOf(checkout, "person")).toEqual(["-const a = ',';", "+const a = ';';", "-let e;"]);
+  });
+
+  test("a read of part of a file does not count as having seen it", async () => {
+    const { checkout, ada, bo } = await team();
+    await ada.edit("app.ts", "return 3", "return 'ada'");
+    await ada.stop("Done.", { stop_hook_active: true });
+    const read = async (limit: number) =>
+      (await bo.request("Read", { file_path: checkout.at("app.ts"), limit })).succeed();
+    await bo.shell("head -n 1 app.ts");
+    await read(5);
+    expect((await bo.write("app.ts", APP)).refusal).toStartWith("Abreast refused");
+    await read(500);
+    expect((await bo.write("app.ts", APP)).refusal).toStartWith("Abreast stopped this once");
+  });
+});
+
+describe("what git says", () => {
+  test("a file that becomes ignored is in no change, and one that only stops being ignored is the person's", async () => {
+    const { checkout, ada } = await team({ ".gitignore": "secret.txt\n" });
+    checkout.write({ "secret.txt": "mine\n" });
+    await ada.write(".env", "KEY=\n");
+    await ada.shell("mkdir -p node_modules/x && echo x > node_modules/x/index.js");
+    const script = await bash(ada, "./setup.sh");
+    checkout.write({ ".gitignore": ".env\nnode_modules/\n" });
+    await script.succeed();
+    checkout.write({ ".env": "KEY=hunter2\n" });
+    expect(await authorsIn(checkout, ada)).toEqual({ ".gitignore": ["ada?"], "secret.txt": ["person"] });
+    await ada.agents("commit", "--inferred", "-m", "Ignore");
+    await ada.agents("discard", "--inferred");
+    expect(await checkout.git("ls-files")).toBe(".gitignore\napp.ts\nnotes.md\n");
+    expect([checkout.read(".env"), checkout.read("node_modules/x/index.js")]).toEqual(["KEY=hunter2\n", "x\n"]);
+  });
+
+  test("git rm --cached, git add -f and a submodule's bump are the session's, and are committed", async () => {
+    const { checkout, ada, bo } = await team({ ".env": "KEY=1\n", "local.cfg": "mine\n" });
+    const library = await machine.repository({ "lib.ts": "1\n" });
+    await library.commitAll();
+    await checkout.git("-c", "protocol.file.allow=always", "submodule", "add", library.path, "lib");
+    checkout.write({ ".gitignore": ".env\n*.cfg\ndist/\n", "dist/keep.js": "kept\n" });
+    await checkout.commitAll();
+    await checkout.git("-C", "lib", "commit", "--allow-empty", "-m", "Next");
+    await checkout.git("rm", "--cached", "local.cfg");
+
+    await ada.shell("git rm --cached .env");
+    await ada.shell("git add -f dist/keep.js");
+    await ada.shell("git add lib");
+    expect(await bo.agents("commit", "-m", "Nothing")).toMatchObject({ code: 1 });
+    expect(await ada.agents("commit", "-m", "Mine")).toMatchObject({ code: 0 });
+    expect(await checkout.git("show", "--format=", "--name-status")).toBe("D\t.env\nA\tdist/keep.js\nM\tlib\n");
+    expect([checkout.read(".env"), await checkout.git("status", "--short")]).toEqual(["KEY=1\n", "D  local.cfg\n"]);
+  });
+
+  test.each(["assume-unchanged", "skip-worktree"])(
+    "the person's line in a file marked %s stays theirs",
+    async (flag) => {
+      const { checkout, ada } = await team();
+      await checkout.git("update-index", `--${flag}`, "app.ts", "notes.md");
+      checkout.edit("app.ts", "return 3", "return 'password'");
+      await ada.edit("app.ts", "return 1", "return 'ada'");
+      expect(await authorsIn(checkout, ada)).toEqual({ "app.ts": ["ada", "person"] });
+      await ada.agents("commit", "-m", "Mine");
+      expect(await checkout.git("show", "HEAD:app.ts")).toBe(APP.replace("return 1", "return 'ada'"));
+      expect(await checkout.git("ls-files", "-v", "app.ts")).toMatch(/^[hS] /);
+    },
+  );
+});
+
+describe("many files", () => {
+  const many = (count: number, folder: string) =>
+    Object.fromEntries(Array.from({ length: count }, (_, at) => [`${folder}/${at % 20}/f${at}.txt`, `old ${at}\n`]));
+
+  test("a move of 600 and a sed over 1,200 are committed whole, and a peer's line moves with its file", async () => {
+    const { checkout, ada, bo } = await team({ ...many(600, "moved"), ...many(1200, "edited") });
+    await ada.shell("git mv moved there");
+    await ada.shell("sed -i s/old/new/ edited/*/*.txt");
+    expect(await ada.agents("commit", "-m", "Mine")).toMatchObject({ code: 0 });
+    expect(await checkout.git("status", "--short")).toBe("");
+
+    await bo.edit("there/7/f7.txt", "old 7\n", "old 7\nbo\n");
+    await checkout.git("mv", "there", "back");
+    await bo.prompt();
+    expect((await checkout.json("who", "back/7/f7.txt")).authors).toContainEqual(
+      expect.objectContaining({ label: bo.label }),
+    );
+  });
+
+  test("more than a hook reads are still guarded and committed, and the person's thousands stay out", async () => {
+    const { checkout, ada, bo } = await team();
+    checkout.write(many(700, "mine"));
+    const copy = await bash(ada, "./gen.sh");
+    checkout.write(many(3300, "out"));
+    await copy.succeed();
+    const deferred = (await checkout.events()).filter(({ type }) => type === "claims.deferred");
+    const [[persons], [adas]] = deferred.map(({ files }) => files.at(-1));
+    expect([persons, adas]).toEqual([expect.stringMatching(/^mine/), expect.stringMatching(/^out/)]);
+    expect((await bo.requestShell(`rm ${adas}`)).refusal).toContain(ada.label);
+
+    await ada.edit(persons, "old", "ada\nold");
+    expect((await checkout.json("who", persons)).authors.map(({ added }) => added)).toEqual([1, 1]);
+    expect(await ada.agents("commit", "--inferred", "-m", "Mine", "--", "out")).toMatchObject({ code: 0 });
+    expect(await checkout.git("status", "--short")).toBe("?? mine/\n");
+  });
+});
