@@ -1,40 +1,48 @@
 import { fileKey, fileOf, type Holding, holdersOf } from "./files.ts";
-import type { Claim } from "./view.ts";
+import type { Claim, FileRef } from "./view.ts";
 
-/** After this many searches in vain, it is quicker to parse what is left. */
-const MOST_MISSES = 32;
+/** After this many searches, it is quicker to parse what is left. */
+const MOST_SEARCHES = 32;
+/** So that one author's thousand claims are not all parsed for the sake of one. */
+const MOST_IN_PART = 100;
 
 /** What can be asked of a claim without parsing it. Claims that have all of it in common are stored together. */
 export interface ClaimGroup extends Pick<Claim, "repository" | "head"> {
   worktree: string;
   /** Its holders. */
   parties: string[];
+  deferred?: true;
 }
+
+type Wanted = (group: ClaimGroup) => boolean;
 
 interface Unparsed {
   group: ClaimGroup;
-  json: Buffer;
+  /** Two lines of JSON: each claim's key and settled stamp, and then the claims. */
+  part: Buffer;
+  outline?: [key: string, stamp: string][];
 }
 
 type File = Parameters<typeof fileKey>[0];
 
-/** The claims, by file. There can be thousands and most hooks need few, so each group is parsed when it is first needed. */
+/** The claims, by file. There can be thousands and most hooks need few, so each part is parsed when it is first needed. */
 export class ClaimTable {
-  /** In the order in which they were taken. */
+  /** In the order in which they were taken, once `isSorted`. */
   private parsed = new Map<string, Claim>();
+  private isSorted = true;
   private unparsed: Unparsed[];
-  private misses = 0;
+  private searches = 0;
 
   constructor(groups: readonly ClaimGroup[] = [], parts: readonly Buffer[] = []) {
-    this.unparsed = groups.flatMap((group, at) => (parts[at] ? { group, json: parts[at] } : []));
+    this.unparsed = groups.flatMap((group, at) => (parts[at] ? { group, part: parts[at] } : []));
   }
 
   get(file: File): Claim | undefined {
     const key = fileKey(file);
     if (this.unparsed.length > 0 && !this.parsed.has(key)) {
       const quoted = JSON.stringify(key);
-      this.parse(({ json }) => this.misses >= MOST_MISSES || json.includes(quoted));
-      if (!this.parsed.has(key)) this.misses += 1;
+      this.searches += 1;
+      this.parse(({ part }) => this.searches > MOST_SEARCHES || part.subarray(0, part.indexOf("\n")).includes(quoted));
     }
     return this.parsed.get(key);
   }
@@ -50,10 +58,9 @@ export class ClaimTable {
   }
 
   /** All of them, or those of the groups that are wanted. Oldest first. */
-  list(wanted?: (group: ClaimGroup) => boolean): Holding[] {
+  list(wanted?: Wanted): Holding[] {
     this.parse(({ group }) => wanted?.(group) ?? true);
-    const all = Array.from(this.parsed, ([key, claim]) => ({ file: fileOf(key), claim }));
-    return wanted ? all.filter((holding) => wanted(groupOf(holding))) : all;
+    return this.holdings(wanted);
   }
 
   /** Those that any of these authors has a part in. */
@@ -61,34 +68,74 @@ export class ClaimTable {
     return this.list(({ parties }) => parties.some((id) => ids.includes(id)));
   }
 
+  /** Those whose files have another stamp now, and those with no lines, which may be due to end. It parses no others. */
+  unsettled(wanted: Wanted, stampOf: (file: FileRef) => string): Holding[] {
+    const isUnsettled = ([key, stamp]: [string, string]): boolean => stamp !== stampOf(fileOf(key));
+    this.parse((unparsed) => wanted(unparsed.group) && outlineOf(unparsed).some(isUnsettled));
+    return this.holdings(wanted).filter(({ file, claim }) => settledStamp(claim) !== stampOf(file));
+  }
+
+  /** The `fileKey` of each, with its group, in no order. It parses no claim. */
+  keys(wanted: Wanted = () => true): { group: ClaimGroup; keys: string[] }[] {
+    const stored = this.unparsed.filter(({ group }) => wanted(group));
+    return [
+      ...stored.map((unparsed) => ({ group: unparsed.group, keys: outlineOf(unparsed).map(([key]) => key) })),
+      ...this.holdings(wanted).map((holding) => ({ group: groupOf(holding), keys: [fileKey(holding.file)] })),
+    ];
+  }
+
   /** Everyone who has a part in any. */
   parties(): Set<string> {
-    const parsed = Array.from(this.parsed, ([key, claim]) => groupOf({ file: fileOf(key), claim }));
-    return new Set([...this.unparsed.map(({ group }) => group), ...parsed].flatMap(({ parties }) => parties));
+    const groups = [...this.unparsed.map(({ group }) => group), ...this.holdings().map(groupOf)];
+    return new Set(groups.flatMap(({ parties }) => parties));
   }
 
   /** What the constructor takes. */
   pack(): { groups: ClaimGroup[]; parts: Buffer[] } {
-    const byGroup = Map.groupBy(this.parsed, ([key, claim]) => JSON.stringify(groupOf({ file: fileOf(key), claim })));
-    return {
-      groups: [...this.unparsed.map(({ group }) => group), ...byGroup.keys().map((json) => JSON.parse(json))],
-      parts: [
-        ...this.unparsed.map(({ json }) => json),
-        ...byGroup.values().map((entries) => Buffer.from(JSON.stringify(entries))),
-      ],
-    };
+    const stored = [...this.unparsed];
+    for (const alike of Map.groupBy(this.holdings(), (holding) => JSON.stringify(groupOf(holding))).values()) {
+      for (let start = 0; start < alike.length; start += MOST_IN_PART) {
+        const some = alike.slice(start, start + MOST_IN_PART);
+        const outline = some.map(({ file, claim }) => [fileKey(file), settledStamp(claim)]);
+        const part = Buffer.from(`${JSON.stringify(outline)}\n${JSON.stringify(some.map(({ claim }) => claim))}`);
+        stored.push({ group: groupOf(some[0] as Holding), part });
+      }
+    }
+    return { groups: stored.map(({ group }) => group), parts: stored.map(({ part }) => part) };
+  }
+
+  private holdings(wanted?: Wanted): Holding[] {
+    if (!this.isSorted)
+      this.parsed = new Map(
+        [...this.parsed].sort(([, a], [, b]) => Number(a.taken > b.taken) - Number(a.taken < b.taken)),
+      );
+    this.isSorted = true;
+    const all = Array.from(this.parsed, ([key, claim]) => ({ file: fileOf(key), claim }));
+    return wanted ? all.filter((holding) => wanted(groupOf(holding))) : all;
   }
 
   private parse(isNeeded: (unparsed: Unparsed) => boolean): void {
-    const needed = this.unparsed.filter(isNeeded);
-    if (needed.length === 0) return;
-    this.unparsed = this.unparsed.filter((unparsed) => !needed.includes(unparsed));
-    const entries = needed.flatMap(({ json }): [string, Claim][] => JSON.parse(json.toString()));
-    this.parsed = new Map([...this.parsed, ...entries].sort(([, a], [, b]) => (a.taken < b.taken ? -1 : 1)));
+    const { needed = [], left = [] } = Object.groupBy(this.unparsed, (one) => (isNeeded(one) ? "needed" : "left"));
+    this.unparsed = left;
+    for (const unparsed of needed) {
+      const claims: Claim[] = JSON.parse(unparsed.part.toString("utf8", unparsed.part.indexOf("\n")));
+      for (const [at, [key]] of outlineOf(unparsed).entries()) this.parsed.set(key, claims[at] as Claim);
+      this.isSorted = false;
+    }
   }
 }
 
+function outlineOf(unparsed: Unparsed): [string, string][] {
+  unparsed.outline ??= JSON.parse(unparsed.part.toString("utf8", 0, unparsed.part.indexOf("\n"))) as [string, string][];
+  return unparsed.outline;
+}
+
+/** The stamp with which the file needs no further look. Empty if it always does. */
+function settledStamp({ shares, step, deferred, state }: Claim): string {
+  return deferred?.stamp ?? (shares.length > 0 && step ? state.stamp : "");
+}
+
 function groupOf({ file: { worktree }, claim }: Holding): ClaimGroup {
-  const { repository, head } = claim;
-  return { worktree, repository, head, parties: holdersOf(claim) };
+  const { repository, head, deferred } = claim;
+  return { worktree, repository, head, parties: holdersOf(claim), deferred: deferred && true };
 }

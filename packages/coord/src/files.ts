@@ -15,6 +15,10 @@ export function fileOf(key: string): FileRef {
   return { worktree: key.slice(0, slash), path: key.slice(slash + 1) };
 }
 
+export function nameOf(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
 /** A file as events give it, which leave out the main worktree's empty name. */
 export function fileFields({ worktree, path }: FileRef): { worktree?: string; path: string } {
   return worktree ? { worktree, path } : { path };

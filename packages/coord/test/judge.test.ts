@@ -57,13 +57,16 @@ test.each([
   expect(rulings({ id })).toBe(expected);
 });
 
-test.each(["inferred", "inherited"])(
-  "one's own %s lines are wiped only by confirming, or by naming the file",
-  (mark) => {
-    expect(rulings({ id: "me", mark })).toBe("pass pass pass confirm pass");
-    expect(rulings({ id: "me", mark }, { sweep: false })).toBe("pass pass pass pass pass");
-  },
-);
+test("one's own inherited lines are wiped only by confirming, or by naming the file", () => {
+  expect(rulings({ id: "me", mark: "inherited" })).toBe("pass pass pass confirm pass");
+  expect(rulings({ id: "me", mark: "inherited" }, { sweep: false })).toBe("pass pass pass pass pass");
+});
+
+test("lines in doubt are guarded as the person's, and a sweep of a live peer's into a commit is confirmed", () => {
+  for (const id of ["me", "parent", "ended"])
+    expect(rulings({ id, mark: "inferred" }, { sweep: false })).toBe(rulings({ id: "person" }));
+  expect(rulings({ id: "working", mark: "inferred" })).toBe("pass pass pass confirm confirm");
+});
 
 test("in a shared file, only a wipe is stopped", () => {
   expect(rulings({ id: "working" }, { path: "package.json" })).toBe("notice notice notice refuse notice");

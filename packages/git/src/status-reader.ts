@@ -89,7 +89,9 @@ export class StatusReader {
 
   private learnIgnored(root: string, paths: readonly string[]): void {
     const check = (some: readonly string[], ...options: string[]): string[] =>
-      new Repository(root).run(["check-ignore", ...options, "-z", "--stdin"], { input: some.join("\0") }).stdout.split("\0");
+      new Repository(root)
+        .run(["check-ignore", ...options, "-z", "--stdin"], { input: some.join("\0") })
+        .stdout.split("\0");
     // Git searches the whole index for each path, to spare those that it tracks.
     const matched = paths.length > MOST_PATHSPECS ? check(paths, "--no-index").filter(Boolean) : paths;
     const ignored = new Set(matched.length > 0 ? check(matched) : []);

@@ -2,7 +2,8 @@ import { currentOf, isReformatting, ownerOf } from "@abreast/changes";
 import { PERSON } from "@abreast/events-v3";
 import { ABSENT } from "../access.ts";
 import { writes } from "../calls.ts";
-import { distinct, fileFields, fileKey, type Holding, holdingsOf } from "../files.ts";
+import type { ClaimGroup } from "../claim-table.ts";
+import { distinct, fileFields, fileKey, fileOf, type Holding, holdingsOf, nameOf } from "../files.ts";
 import { isOpaque, lineage } from "../session.ts";
 import { awaitedBy, awaitsReturn, noteDroppedStashes } from "../steps/drops.ts";
 import { keepIgnored, reviewIgnored } from "../steps/ignored.ts";
@@ -54,7 +55,7 @@ interface HeadMove {
  */
 export function snapshot(tx: Transaction, scope: Scope, ended: readonly Suspect[] = []): void {
   const { view, access } = tx;
-  const glanced = glancedAt(tx, scope.glance);
+  const glanced = glancedAt(tx, scope);
   const asked = distinct([...(scope.files ?? []), ...ended.flatMap(filesOf)]);
   if (!scope.hurried) releaseIgnored(tx, holdingsOf(view, asked));
 
@@ -74,18 +75,14 @@ export function snapshot(tx: Transaction, scope: Scope, ended: readonly Suspect[
   // A file that is gone may have been renamed, and its lines would then be in one that has no claim yet.
   for (const { file } of outdated.values()) if (access.stamp(file) === ABSENT) worktrees.add(file.worktree);
   for (const worktree of worktrees) {
-    const listed = access.uncommitted(worktree);
-    const paths = new Set(listed.map(({ path }) => path));
-    const held = view.claims.list((group) => group.worktree === worktree);
-    const ignored = releaseIgnored(
-      tx,
-      held.filter(({ file }) => !paths.has(file.path)),
-    );
-    for (const holding of held) {
-      if (ignored.has(holding)) outdated.delete(fileKey(holding.file));
-      else if (isStale(holding) || !(holding.claim.step || holding.claim.deferred)) add(holding.file);
-    }
-    for (const file of listed) if (!view.claims.get(file)) add(file);
+    const listed = new Map(access.uncommitted(worktree).map((file) => [fileKey(file), file]));
+    const isHere = (group: ClaimGroup): boolean => group.worktree === worktree;
+    const held = new Set(view.claims.keys(isHere).flatMap(({ keys }) => keys));
+    const unlisted = [...held].filter((key) => !listed.has(key)).map(fileOf);
+    for (const { file } of releaseIgnored(tx, holdingsOf(view, unlisted))) outdated.delete(fileKey(file));
+    for (const holding of toLookAt(tx, scope, isHere))
+      if (isStale(holding) || !(holding.claim.step || holding.claim.deferred)) add(holding.file);
+    for (const [key, file] of listed) if (!held.has(key)) add(file);
   }
   const unclaimed = asked.filter((file) => !view.claims.get(file));
   const statusOf = access.statuses(unclaimed);
@@ -120,20 +117,20 @@ function record(tx: Transaction, scope: Scope, outdated: Outdated[], suspects: S
     outdated.filter(({ file }) => !updateOf(tx, file)),
   );
   const gone = files.filter(({ file }) => access.stamp(file) === ABSENT).map(({ file }) => file);
-  const goneNames = new Set(gone.map(nameOf));
-  const movedNames = new Set(gone.filter((file) => view.claims.get(file)?.step).map(nameOf));
+  const goneNames = new Set(gone.map(({ path }) => nameOf(path)));
+  const movedNames = new Set(gone.filter((file) => view.claims.get(file)?.step).map(({ path }) => nameOf(path)));
   const wanted = new Set(scope.files?.map(fileKey));
   const statusOf = access.statuses(files.flatMap(({ file }) => (view.claims.get(file) ? [] : file)));
 
   const attributed = files.flatMap((entry) => {
     const { file } = entry;
     const isNew = !view.claims.get(file) && statusOf(file) === "untracked";
-    const seen = sightingOf(tx, file, { isNew, mayHaveMoved: goneNames.has(nameOf(file)) });
+    const seen = sightingOf(tx, file, { isNew, mayHaveMoved: goneNames.has(nameOf(file.path)) });
     const by = withDeferred(tx, file, () => attribute(seen, suspects));
     const isExplained = by.ground === "foreseen" || by.ground === "typed";
     if (!isExplained && suspects.some((suspect) => isTyping(suspect, seen))) return [];
     if (entry.canWait && isUnfinished(tx, scope, seen, suspects)) return [];
-    return { ...entry, by, isWanted: wanted.has(fileKey(file)) || movedNames.has(nameOf(file)) };
+    return { ...entry, by, isWanted: wanted.has(fileKey(file)) || movedNames.has(nameOf(file.path)) };
   });
   const { now, later } = scope.hurried ? withinBudget(tx, attributed) : { now: attributed, later: [] };
   defer(tx, [...recordChanges(tx, now, suspects), ...later]);
@@ -149,12 +146,25 @@ function isUnfinished(tx: Transaction, { glance }: Scope, seen: Sighting, suspec
   return isReformatting(file.path, weave && currentOf(weave), tx.access.read(file).version);
 }
 
-/** The person's own files are left out: whoever is about to write or take one looks at it first. */
-function glancedAt({ view }: Transaction, glance: Scope["glance"]): Holding[] {
+/** The person's own files are left out, and so are unread ones: whoever is about to write or take one looks at it first. */
+function glancedAt(tx: Transaction, scope: Scope): Holding[] {
+  const { glance, hurried } = scope;
   if (glance === undefined) return [];
-  if (glance === "all") return view.claims.list(({ parties }) => parties.length !== 1 || parties[0] !== PERSON);
   // A parent's hooks are silent while its subagent runs.
-  return [...view.claims.of(lineage(view, glance.session)), ...awaitedBy(view, glance.session)];
+  const ids = glance === "all" ? undefined : lineage(tx.view, glance.session);
+  const isTheirs = ({ parties }: ClaimGroup): boolean =>
+    ids ? parties.some((id) => ids.includes(id)) : parties.length !== 1 || parties[0] !== PERSON;
+  const found = toLookAt(tx, scope, (group) => isTheirs(group) && !(hurried && group.deferred));
+  return glance === "all" ? found : [...found, ...awaitedBy(tx.view, glance.session)];
+}
+
+function toLookAt(
+  { view, access }: Transaction,
+  { hurried }: Scope,
+  wanted: (group: ClaimGroup) => boolean,
+): Holding[] {
+  const unread = hurried ? [] : view.claims.list((group) => group.deferred === true && wanted(group));
+  return [...view.claims.unsettled(wanted, (file) => access.stamp(file)), ...unread];
 }
 
 /** The claims whose lines have yet to pass from an ended session to its heir. */
@@ -169,12 +179,8 @@ function filesOf({ call }: Suspect): FileRef[] {
   return call.paths.map((path) => ({ worktree: call.worktree, path }));
 }
 
-function nameOf({ path }: FileRef): string {
-  return path.slice(path.lastIndexOf("/") + 1);
-}
-
 /** What git ignores is in no change, though it was when it was written. Gives the claims that this has ended. */
-function releaseIgnored(tx: Transaction, held: readonly Holding[]): Set<Holding> {
+function releaseIgnored(tx: Transaction, held: readonly Holding[]): Holding[] {
   const existing = held.filter(({ file, claim }) => claim.shares.length > 0 && tx.access.stamp(file) !== ABSENT);
   const statusOf = tx.access.statuses(
     existing.map(({ file }) => file),
@@ -194,7 +200,7 @@ function releaseIgnored(tx: Transaction, held: readonly Holding[]): Set<Holding>
         brief: reservation.brief,
       });
   }
-  return new Set(ignored);
+  return ignored;
 }
 
 /** A file that was never read, and that git now calls clean, has been committed or wiped. Gives the other files. */

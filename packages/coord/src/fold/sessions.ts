@@ -184,6 +184,7 @@ export function toolRequested(view: View, session: Session, event: EventOf<"tool
     detaches: event.detaches,
     unprepared: event.unprepared,
   });
+  session.batch = session.batch.filter(({ batched }) => batched);
   session.ritual.usedTools = true;
   if (session.refused?.files.some(({ path }) => event.paths?.includes(path))) delete session.refused;
   resumeWork(session);

@@ -1,5 +1,7 @@
 import { heirOf, ownersOf } from "../change.ts";
+import type { ClaimGroup } from "../claim-table.ts";
 import { type Party, partyOf, type Situation } from "../claims/authors.ts";
+import { nameOf } from "../files.ts";
 import { isFamily } from "../session.ts";
 import type { SignalOf } from "../signal.ts";
 import type { Presence, Session } from "../view.ts";
@@ -48,11 +50,17 @@ export function peerChangesBehind(
   result: CommandResult,
 ): PeerChanges | undefined {
   if (result.outcome === "refused" || result.outcome === "interrupted") return undefined;
-  const changed = changedByOthers(situation, session, result.worktree);
-  if (changed.length === 0) return undefined;
+  const { view } = situation;
+  const isPeers = ({ worktree, parties }: ClaimGroup): boolean =>
+    worktree === result.worktree && parties.some((id) => view.sessions[id] && id !== session.id);
+  const held = view.claims.keys(isPeers);
+  if (held.length === 0) return undefined;
 
   const output = Bun.stripANSI(endsOf(result.output));
   const failed = result.outcome === "failed" || READS_AS_FAILURE.test(output);
+  // Most runs pass and name none of those files, and then no claim has to be parsed.
+  if (!failed && !held.some(({ keys }) => keys.some((key) => output.includes(nameOf(key))))) return undefined;
+  const changed = changedByOthers(situation, session, isPeers);
   const unfinished = changed.filter(({ authors }) => authors.some(({ presence }) => UNFINISHED.includes(presence)));
   // Finished work may lie uncommitted for days, so it takes both a failure and its name to bring it up.
   const named = (failed ? changed : unfinished).filter(({ path }) => isNamed(path, output, result.locate));
@@ -67,11 +75,14 @@ export function peerChangesBehind(
 }
 
 /** Newest first. The person is no peer, and `unknown`'s changes may be the session's own. */
-function changedByOthers(situation: Situation, session: Session, worktree: string): ChangedFile[] {
+function changedByOthers(
+  situation: Situation,
+  session: Session,
+  wanted: (group: ClaimGroup) => boolean,
+): ChangedFile[] {
   const { view } = situation;
   return view.claims
-    .list()
-    .filter(({ file }) => file.worktree === worktree)
+    .list(wanted)
     .map(({ file, claim }) => ({
       path: file.path,
       authors: ownersOf(claim.shares.map(({ id }) => heirOf(view, id)))
@@ -89,7 +100,7 @@ function endsOf(output: string): string {
 
 /** Tools print a path from the root, from their own package or from `/`, and some only the file's name. */
 function isNamed(path: string, output: string, locate: CommandResult["locate"]): boolean {
-  const name = path.slice(path.lastIndexOf("/") + 1);
+  const name = nameOf(path);
   const spellings = new Set<string>();
   let at = output.indexOf(name);
   for (let seen = 0; at >= 0 && seen < MOST_OCCURRENCES; seen++, at = output.indexOf(name, at + name.length)) {

@@ -91,10 +91,9 @@ export function endBatch(tx: Transaction, session: Session, { calls, ran = [] }:
     const isUnlikely = !ran.includes(call.id);
     closeCall(tx, session, call, { outcome: "abandoned", isUnlikely, wasDeclined: isUnlikely && call.asked });
   }
-  if (session.batch.length === 0) return;
   const edits = session.batch.filter(({ call }) => calls.includes(call.id));
-  tx.emit(session.id, { type: "batch.ended" });
-  snapshot(tx, { hurried: "hook" }, edits.map(tidierOf).reverse());
+  if (session.batch.some(({ batched }) => batched)) tx.emit(session.id, { type: "batch.ended" });
+  if (edits.length > 0) snapshot(tx, { hurried: "hook" }, edits.map(tidierOf).reverse());
 }
 
 function noteStashes(tx: Transaction, session: Session, call: Call): void {
