@@ -119,6 +119,15 @@ describe("when its files are written and its ref has yet to move", () => {
     expect(litterIn(checkout)).toEqual([]);
   });
 
+  test("a request to stop lets it finish", async () => {
+    const { checkout, pull } = await held();
+    pull.kill("SIGTERM");
+    checkout.write({ ".git/go": "" });
+    await pull.exited;
+    expect(litterIn(checkout)).toEqual([]);
+    expect(await checkout.git("status", "--short")).toBe(" M list.txt\n");
+  });
+
   test("after a kill of every process a hook writes no file, and its advice puts them all back", async () => {
     const { checkout, ada, bo, pull } = await held();
     for (const group of [pull.pid, Number(checkout.read(".git/group"))]) process.kill(-group, "SIGKILL");
@@ -133,6 +142,19 @@ describe("when its files are written and its ref has yet to move", () => {
     await succeed(ada, "agents pull");
     expect(await linesOf(bo)).toEqual(["-six", "+BO"]);
   });
+});
+
+test("a peer's edit between a commit's plan and its update keeps its author", async () => {
+  const { checkout, ada, bo } = await twoSessions(machine);
+  await replace(ada, "list.txt", "two", "ADA");
+  addHook(checkout, "commit-msg", "touch .git/index.lock .git/held");
+  const commit = start(ada, "agents", "commit", "-m", "Ada");
+  await untilHeld(checkout, commit);
+  await bo.read("list.txt");
+  await replace(bo, "list.txt", "six", "BO");
+  rmSync(checkout.at(".git/index.lock"));
+  expect(await commit.exited).toBe(0);
+  expect([await linesOf(ada), await linesOf(bo)]).toEqual([[], ["-six", "+BO"]]);
 });
 
 test("a hook that refuses the ref's move leaves everything as it was", async () => {

@@ -35,13 +35,13 @@ import { type EntryChange, fileMode, type Repository } from "@abreast/git";
 import type { Access } from "./access/access.ts";
 import type { Spared } from "./commit/problems.ts";
 import { hasLines, stagedAfterDiscard } from "./commit/staged.ts";
-import { fileOf, versionAt } from "./head/versions.ts";
 import { isLockfile } from "./lockfiles/make.ts";
 import { Declined } from "./problems.ts";
 import { keeperOf, remakeLockfiles } from "./selection/lockfiles.ts";
 import { dependencyOf } from "./selection/needs.ts";
 import type { FileContent } from "./update/files.ts";
 import { type Update, update } from "./update/update.ts";
+import { fileOf, versionAt } from "./versions.ts";
 import type { Caller, Workspace } from "./workspace.ts";
 
 export interface DiscardReport {

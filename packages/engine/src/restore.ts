@@ -16,7 +16,7 @@ import {
 } from "@abreast/coord";
 import { PERSON } from "@abreast/events-v3";
 import { Declined } from "./problems.ts";
-import { cannotWrite, commit, preview } from "./transactions/submit.ts";
+import { cannotWrite, preview, publishAndDrain } from "./transactions/submit.ts";
 import { update } from "./update/update.ts";
 import type { Caller, Workspace } from "./workspace.ts";
 
@@ -48,7 +48,7 @@ export function restorable(workspace: Workspace): Copy[] {
     return listCopies(tx).map((copy) => withLabels(tx, copy));
   };
   try {
-    return commit(workspace, list);
+    return publishAndDrain(workspace, list);
   } catch (error) {
     if (!cannotWrite(error)) throw error;
     return preview(workspace, undefined, list);

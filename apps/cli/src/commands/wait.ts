@@ -1,5 +1,5 @@
 import { advanceWait, joinAs, type Transaction, type Waiter, type WaitProgress } from "@abreast/coord";
-import { CliError, cannotWrite, commit, dryRun, leaveRequest, submit, usageError } from "@abreast/engine";
+import { CliError, cannotWrite, dryRun, leaveRequest, publishAndDrain, submit, usageError } from "@abreast/engine";
 import { processOf } from "@abreast/events-v3";
 import { quotedFiles, renderWait } from "@abreast/render";
 import { defineCommand } from "citty";
@@ -50,7 +50,7 @@ export default defineCommand({
       });
     const advance = (): WaitProgress => {
       try {
-        return onlyWatching ? dryRun(workspace, look) : commit(workspace, look);
+        return onlyWatching ? dryRun(workspace, look) : publishAndDrain(workspace, look);
       } catch (error) {
         if (onlyWatching || !cannotWrite(error)) throw error;
         onlyWatching = true;

@@ -1,7 +1,7 @@
 import { baseOf, currentOf, diff, type Hunk, merge, select, type Version, type Weave } from "@abreast/changes";
 import type { ChangeId } from "@abreast/coord";
 import { nameIn } from "@abreast/coord";
-import { mergeVersions } from "../head/versions.ts";
+import { mergeVersions } from "../versions.ts";
 
 // The index is shared, and nothing records who staged what. So a staged line stays staged when some changes are committed
 // or discarded, unless it lies where only those changes do: it is then an earlier version of them.

@@ -12,10 +12,10 @@ import {
   statOf,
 } from "@abreast/git";
 import type { PlannedTree } from "../branch/tree.ts";
-import { mergeVersions } from "../head/versions.ts";
 import { Declined } from "../problems.ts";
 import type { IndexEntry } from "../update/next-index.ts";
 import type { Update } from "../update/update.ts";
+import { mergeVersions } from "../versions.ts";
 
 // Moves HEAD under everyone's changes. A file that has none is left to git's checkout. Any other is carried over line by
 // line, in the planned tree, and what was staged of it stays staged on top of the new commit.

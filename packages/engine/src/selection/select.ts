@@ -22,9 +22,8 @@ import {
   type Selection,
 } from "@abreast/git";
 import type { Access } from "../access/access.ts";
-import { fileOf } from "../head/versions.ts";
 import { Declined } from "../problems.ts";
-import { selectionOf } from "../versions.ts";
+import { fileOf, selectionOf } from "../versions.ts";
 import { remakeLockfiles } from "./lockfiles.ts";
 import { dependencyOf, resolveNeeds, type TakenFile, versionWith } from "./needs.ts";
 import type { Dependency } from "./problems.ts";

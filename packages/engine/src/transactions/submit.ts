@@ -34,7 +34,7 @@ export function submitAnd<R>(
   };
   try {
     // A stop follows `status` within moments, and drains then.
-    return { value: (request.command === "status" ? publish : commit)(workspace, decide), requested: false };
+    return { value: (request.command === "status" ? publish : publishAndDrain)(workspace, decide), requested: false };
   } catch (error) {
     if (!caller || !cannotWrite(error)) throw error;
   }
@@ -62,12 +62,8 @@ export function preview<R>(
   });
 }
 
-export function publish<R>(workspace: Workspace, decide: Decide<R>): R {
-  return publishWith(workspace, new Access(workspace.checkout), decide);
-}
-
-/** As `publish`, with what `access` has found out already. */
-export function publishWith<R>(workspace: Workspace, access: Access, decide: Decide<R>): R {
+/** Decides, and stores what was decided. */
+export function publish<R>(workspace: Workspace, decide: Decide<R>, access = new Access(workspace.checkout)): R {
   const result = workspace.store.publish((draft) => decide(begin(workspace, access, draft, Date.now()), access), {
     get deadline() {
       return Date.now() + WAIT_MS;
@@ -77,8 +73,7 @@ export function publishWith<R>(workspace: Workspace, access: Access, decide: Dec
   return result;
 }
 
-/** Publishes, then drains if the lease is free. */
-export function commit<R>(workspace: Workspace, decide: Decide<R>): R {
+export function publishAndDrain<R>(workspace: Workspace, decide: Decide<R>): R {
   const result = publish(workspace, decide);
   drainIfFree(workspace);
   return result;

@@ -23,11 +23,15 @@ export interface UpdateRecord {
   requests: Request[];
 }
 
-/**
- * Finishes or undoes the updates whose commands have died, and records those of sandboxes. A hook passes false for
- * `mayWriteFiles`, and so leaves an update that has to be undone to the next command.
- */
-export function concludeUpdates(workspace: Workspace, { mayWriteFiles }: { mayWriteFiles: boolean }): void {
+interface Rights {
+  /** False for a hook, which leaves an update that has to be undone to the next command. */
+  mayWriteFiles: boolean;
+  /** It has the lock of its own worktree already. */
+  holdsLock?: boolean;
+}
+
+/** Finishes or undoes the updates whose commands have died, and records those of sandboxes. */
+export function concludeUpdates(workspace: Workspace, rights: Rights): void {
   const { checkout } = workspace;
   for (const journal of Journal.all(checkout)) {
     if (!journal.isSandboxed && !isWritable(checkout.stateDir)) continue;
@@ -36,9 +40,10 @@ export function concludeUpdates(workspace: Workspace, { mayWriteFiles }: { mayWr
       journal.remove();
       continue;
     }
-    const lock = lockUpdates(worktree);
+    const isHeld = rights.holdsLock && worktree.name === checkout.worktree.name;
+    const lock = isHeld ? undefined : lockUpdates(worktree);
     try {
-      if (lock && settle(workspace, worktree, journal, mayWriteFiles)) record(workspace, journal);
+      if ((isHeld || lock) && settle(workspace, worktree, journal, rights)) record(workspace, journal);
     } finally {
       lock?.release();
     }
@@ -46,12 +51,19 @@ export function concludeUpdates(workspace: Workspace, { mayWriteFiles }: { mayWr
 }
 
 /** Needs the worktree's lock. Leaves the files, the index and the refs all as before or all as planned, and gives true for the latter. */
-export function settle({ checkout }: Workspace, worktree: Worktree, journal: Journal, mayWriteFiles: boolean): boolean {
+export function settle(
+  { checkout }: Workspace,
+  worktree: Worktree,
+  journal: Journal,
+  { mayWriteFiles }: Rights,
+): boolean {
   const entry = journal.read();
   const staging = new Staging(worktree.root, journal.folder, entry?.swaps);
   const index = journal.isSandboxed ? undefined : new NextIndex(worktree);
   let phase = entry?.phase ?? "preparing";
   if (entry && phase === "moving") {
+    // A hook has no time to wait for another git.
+    if (!mayWriteFiles && index?.isLockedByGit()) return false;
     const git = new Repository(worktree.root);
     phase = index && finishMovingRefs({ ...checkout, worktree }, git, journal, entry) ? "done" : "writing";
     if (phase === "done" && index?.isPending()) {

@@ -127,8 +127,12 @@ export class NextIndex {
     this.removeFiles();
   }
 
-  /** By an update, and not by git. */
-  isLocked(): boolean {
+  isLockedByGit(): boolean {
+    return fs.existsSync(this.paths.lock) && !this.isLocked();
+  }
+
+  /** By an update. */
+  private isLocked(): boolean {
     return statOf(this.paths.lock)?.size === LOCK_TEXT.length && `${systemDisk.read(this.paths.lock)}` === LOCK_TEXT;
   }
 

@@ -14,7 +14,7 @@ import type { JournalEntry } from "./journal.ts";
 const FOLDER = ".abreast-update";
 
 /** One working file. `before` and `after` are the fingerprints of its two versions, or undefined where there is none. */
-export type Swap = JournalEntry["swaps"][number];
+type Swap = JournalEntry["swaps"][number];
 
 /** Unlike a stamp, it survives a rename. */
 function fingerprintOf(stats: fs.Stats | undefined): string | undefined {
@@ -23,6 +23,7 @@ function fingerprintOf(stats: fs.Stats | undefined): string | undefined {
 
 export class Staging {
   private readonly root: RawPath;
+  private indexes: Map<RawPath, number> | undefined;
 
   constructor(
     root: string,
@@ -60,8 +61,9 @@ export class Staging {
     }
   }
 
-  /** Stages the new content of the swap with this index. `mode` is as `stat` gives it. */
-  write(index: number, content: Buffer, mode: number): void {
+  /** Stages the new content of a file. `mode` is as `stat` gives it. */
+  write(path: RawPath, content: Buffer, mode: number): void {
+    const index = this.indexOf(path);
     const slot = bytesOf(this.slotOf(index));
     if ((mode & fs.constants.S_IFMT) === fs.constants.S_IFLNK) fs.symlinkSync(content, slot);
     else {
@@ -73,23 +75,13 @@ export class Staging {
   }
 
   /** Stages a file that git has written elsewhere. With no such file, as outside a sparse checkout, the swap is a removal. */
-  take(index: number, from: RawPath): void {
-    const stats = statAt(from);
+  take(path: RawPath, from: RawPath): void {
+    const [index, stats] = [this.indexOf(path), statAt(from)];
     if (!stats || stats.isDirectory()) return;
     if (this.swaps[index]?.mount === undefined) move(from, this.slotOf(index));
     else if (stats.isSymbolicLink()) fs.symlinkSync(fs.readlinkSync(bytesOf(from)), bytesOf(this.slotOf(index)));
     else fs.copyFileSync(bytesOf(from), bytesOf(this.slotOf(index)));
     this.noteStaged(index);
-  }
-
-  /** When each of the working files last changed, in epoch milliseconds. */
-  changeTimes(): Map<RawPath, number | undefined> {
-    return new Map(
-      this.swaps.map(({ path }) => {
-        const stats = statAt(this.at(path));
-        return [path, stats?.isDirectory() ? undefined : stats?.ctimeMs];
-      }),
-    );
   }
 
   /** Puts the staged files in their places. False, after only some, if one of the working files has changed meanwhile. */
@@ -227,6 +219,13 @@ export class Staging {
     if (fingerprintOf(statAt(slot)) === swap?.before)
       fs.lutimesSync(bytesOf(slot), new Date(), new Date(Date.now() + 2000));
     if (swap) swap.after = fingerprintOf(statAt(slot));
+  }
+
+  private indexOf(path: RawPath): number {
+    this.indexes ??= new Map(this.swaps.map((swap, index) => [swap.path, index]));
+    const index = this.indexes.get(path);
+    if (index === undefined) throw new Error(`${bytesOf(path)} is not among the update's files`);
+    return index;
   }
 
   private slotOf(index: number): RawPath {

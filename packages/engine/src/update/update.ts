@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import {
+  ABSENT,
   type FileRef,
   joinAs,
   Rejected,
@@ -13,8 +14,7 @@ import {
 import { messageOf, PERSON } from "@abreast/events-v3";
 import { Access } from "../access/access.ts";
 import { Declined } from "../problems.ts";
-import { begin } from "../transactions/begin.ts";
-import { drainIfFree, preview, publishWith } from "../transactions/submit.ts";
+import { drainIfFree, preview, publish } from "../transactions/submit.ts";
 import type { Caller, Workspace } from "../workspace.ts";
 import { TreeCheckout } from "./checkout.ts";
 import { concludeUpdates, record, settle, type UpdateRecord } from "./conclude.ts";
@@ -22,7 +22,7 @@ import { bytesOf, type RawPath, rawPath } from "./exchange.ts";
 import { type FileContent, type FileWrite, writesFor } from "./files.ts";
 import { Journal, type JournalEntry, lockUpdates, type UpdateLock } from "./journal.ts";
 import { type IndexEntry, NextIndex } from "./next-index.ts";
-import { isWritable, MOST_ATTEMPTS, QUEUE_WAIT_MS, requireWritableGit } from "./queue.ts";
+import { isWritable, MOST_ATTEMPTS, QUEUE_WAIT_MS } from "./queue.ts";
 import { movedMeanwhile, moveRefs, type RefMove } from "./refs.ts";
 import { Staging } from "./staging.ts";
 
@@ -69,41 +69,31 @@ export function update<P extends { update: Update }>(
   caller: Caller | undefined,
   plan: Plan<P>,
 ): P {
-  const { checkout } = workspace;
-  const deadline = Date.now() + QUEUE_WAIT_MS;
-  let lock: UpdateLock | undefined;
+  const lock = lockUpdates(workspace.checkout.worktree, Date.now() + QUEUE_WAIT_MS);
+  if (!lock) throw new Declined({ why: "queue_stuck" });
   try {
-    // An update that dies while this one waits for it has to be concluded too.
-    while (!lock || Journal.all(checkout).some((journal) => isCutShort(workspace, journal))) {
-      lock?.release();
-      lock = undefined;
-      concludeUpdates(workspace, { mayWriteFiles: true });
-      lock = Date.now() < deadline ? lockUpdates(checkout.worktree, deadline) : undefined;
-      if (!lock) throw new Declined({ why: "queue_stuck" });
-    }
-    const retries: Retries = { count: 0, changeTimes: new Map() };
-    for (; retries.count < MOST_ATTEMPTS; retries.count += 1) {
-      const planned = new Attempt(workspace, caller, lock, retries).run(plan);
+    concludeUpdates(workspace, { mayWriteFiles: true, holdsLock: true });
+    let attempt: Attempt | undefined;
+    for (let count = 0; count < MOST_ATTEMPTS; count += 1) {
+      attempt = new Attempt(workspace, caller, lock, attempt);
+      const planned = attempt.run(plan);
       if (planned) return planned;
     }
     throw new Declined({ why: "kept_changing" });
   } finally {
-    lock?.release();
+    lock.release();
   }
 }
 
-/** Whether `concludeUpdates` has something to do here. A sandbox can only undo the updates of sandboxes. */
-function isCutShort({ checkout }: Workspace, journal: Journal): boolean {
-  if (journal.worktree !== checkout.worktree.name) return false;
-  return isWritable(checkout.stateDir) || (journal.isSandboxed && journal.read()?.phase !== "done");
-}
-
-/** What one attempt leaves for the next. */
-interface Retries {
-  count: number;
-  /** When each file had last changed, as seen before the next plan begins. */
-  changeTimes: Map<RawPath, number | undefined>;
-  waitsUntil?: number;
+/** An update, as the files that it reaches. */
+interface Work extends Update {
+  writes: FileWrite[];
+  tree: TreeCheckout | undefined;
+  /** The paths of its `files` and `contents`. */
+  own: string[];
+  /** Those, and the paths that git checks out. */
+  paths: string[];
+  locksIndex: boolean;
 }
 
 /** One plan, and its update unless the plan turns out to be stale. */
@@ -113,15 +103,15 @@ class Attempt {
   private readonly staging: Staging;
   private readonly index: NextIndex;
   private readonly access: Access;
-  private readonly startedAt = Date.now();
-  private readonly indexAtStart: string;
-  private readonly headAtStart: string;
+  private readonly atStart: { time: number; head: string; index: string };
+  /** Those of the update's files, as they were just after the plan. */
+  private stamps = new Map<string, string>();
 
   constructor(
     private readonly workspace: Workspace,
     private readonly caller: Caller | undefined,
     private readonly lock: UpdateLock,
-    private readonly retries: Retries,
+    private readonly previous: Attempt | undefined,
   ) {
     const { checkout } = workspace;
     this.by = caller?.id ?? PERSON;
@@ -130,8 +120,7 @@ class Attempt {
     this.index = new NextIndex(checkout.worktree);
     this.access = new Access(checkout, { readOnly: this.journal.isSandboxed });
     this.access.ownUpdates.add(this.journal.folder);
-    this.indexAtStart = this.index.version();
-    this.headAtStart = this.head();
+    this.atStart = { time: Date.now(), head: this.head(), index: this.index.version() };
   }
 
   /** Undefined if it has to be planned again. */
@@ -142,22 +131,23 @@ class Attempt {
       return { tx, planned: plan(tx, this.access) };
     };
     const { tx, planned } = preview(workspace, caller, decide, this.access);
-    const wanted = this.withinReach(planned.update);
-    if (Object.values(wanted).every((part) => !part || part === wanted.reason || Bun.deepEquals(part, [])))
-      return planned;
+    const work = this.workFor(this.withinReach(planned.update));
+    if (!work.locksIndex && [work.paths, work.refs, work.requests].every((part) => !part?.length)) return planned;
+    if (this.waitsForWriters(tx, work) || this.isStale(tx, work)) return undefined;
 
-    let [isDone, refusal]: [boolean, string | undefined] = [false, undefined];
+    let [isDone, output]: [boolean, string | undefined] = [false, undefined];
     try {
-      refusal = this.perform(tx, wanted);
+      if (this.prepare(tx, work) && this.beginWriting(work)) output = withoutInterruption(() => this.write(work));
     } finally {
-      isDone = settle(workspace, workspace.checkout.worktree, journal, true);
+      isDone = settle(workspace, workspace.checkout.worktree, journal, { mayWriteFiles: true });
     }
     if (!isDone) {
-      if (refusal === undefined || movedMeanwhile(workspace.repository, wanted.refs ?? [])) return undefined;
-      throw new Declined({ why: "refs_refused", output: refusal });
+      if (output === undefined || movedMeanwhile(workspace.repository, work.refs ?? [])) return undefined;
+      throw new Declined({ why: "refs_refused", output });
     }
-    if (refusal) workspace.warn(refusal);
+    if (output) workspace.warn(output);
     try {
+      work.tree?.placeSubmodules(workspace.checkout.worktree.root);
       record(workspace, journal);
       drainIfFree(workspace);
     } catch (error) {
@@ -168,111 +158,27 @@ class Attempt {
 
   /** A sandbox can write working files, but nothing of git's. */
   private withinReach(wanted: Update): Update {
-    const { checkout, repository, warn } = this.workspace;
-    const { refs = [], branch, index = [] } = wanted;
-    if (refs.length > 0 || branch || wanted.checkout) {
-      requireWritableGit(checkout);
-      if (this.journal.isSandboxed) throw new Declined({ why: "git_read_only", folder: checkout.stateDir });
-      // The first attempt finds this out from git, at no cost. If the next plan has the same, it is not the plan's to mend.
-      const moved = this.retries.count > 0 && this.head() === this.headAtStart && movedMeanwhile(repository, refs);
-      if (moved) throw new Declined({ why: "ref_moved", ref: moved.ref });
-    }
-    if (index.length === 0 || (!this.journal.isSandboxed && isWritable(checkout.worktree.gitDir))) return wanted;
-    warn("The index is read-only here, so what was staged is still staged.");
+    const { checkout, warn } = this.workspace;
+    const folder = [checkout.worktree.gitDir, checkout.stateDir].find((folder) => !isWritable(folder));
+    if (folder === undefined) return wanted;
+    if (wanted.refs?.length || wanted.branch || wanted.checkout) throw new Declined({ why: "git_read_only", folder });
+    if (wanted.index?.length) warn("The index is read-only here, so what was staged is still staged.");
     return { ...wanted, index: [] };
   }
 
-  /** Steps 2 to 4. The journal says how far it got. Gives git's output if it came to moving refs. */
-  private perform(tx: Transaction, wanted: Update): string | undefined {
-    const { workspace, journal, staging, index } = this;
-    const { worktree } = workspace.checkout;
-    const { files = [], contents = [], index: entries = [], refs = [], branch } = wanted;
-    const writes = writesFor(this.access, files, contents);
+  private workFor(wanted: Update): Work {
+    const { files = [], contents = [], index = [], checkout, branch } = wanted;
     const own = [...new Set([...files.map(({ file }) => file.path), ...contents.map(({ path }) => path)])];
-    const except = [...own, ...entries.map(({ path }) => path)];
-    const tree = wanted.checkout && new TreeCheckout(workspace.repository, wanted.checkout, except);
+    const except = [...own, ...index.map(({ path }) => path)];
+    const tree = checkout && new TreeCheckout(this.workspace.repository, checkout, except);
     const paths = [...own, ...(tree?.changes.map(({ path }) => `${bytesOf(path)}`) ?? [])];
-    const hasIndex = entries.length > 0 || tree !== undefined || branch !== undefined;
-    if (this.waitsForWriters(tx, paths)) return undefined;
-
-    const entry = (): JournalEntry => {
-      const { swaps } = staging;
-      return { by: this.by, paths, mounts: staging.mounts(), swaps, refs: [...refs], branch };
-    };
-    journal.announce(entry());
-    const rawOf = (isRemoval: boolean): RawPath[] =>
-      writes.flatMap(({ path, content }) => (!content === isRemoval ? rawPath(path) : []));
-    staging.add([...rawOf(true), ...(tree?.removed ?? [])], [...rawOf(false), ...(tree?.written ?? [])]);
-    if (staging.mounts().length > 0) journal.announce(entry());
-    if (hasIndex) index.awaitLock();
-    if (this.sawChangeWhilePlanning() || (hasIndex && index.version() !== this.indexAtStart)) return undefined;
-
-    try {
-      if (hasIndex) index.start(entries);
-      this.stage(writes, tree);
-    } catch (error) {
-      // Git will not check out over a save that came after the plan, which the next plan takes in.
-      if (this.filesHaveChanged()) return undefined;
-      throw error;
-    }
-    // A sandbox cannot store the files as they are now, so that goes with the request.
-    const rewrites = files.map((rewrite) => (journal.isSandboxed ? withReplaced(tx, rewrite) : rewrite));
-    const rewriting: Request[] = files.length > 0 ? [{ command: "rewrite", rewrites }] : [];
-    const requests = [...rewriting, ...(wanted.requests ?? [])];
-    const left: UpdateRecord = { by: this.by, client: this.caller?.client, requests };
-    if (requests.length > 0) workspace.store.spool(journal.recordFolder).leave(left);
-    if (!this.begin(entry(), own)) return undefined;
-
-    return withoutInterruption(() => {
-      if (!staging.swapIn()) return undefined;
-      staging.flush();
-      if (hasIndex) {
-        index.refresh(tree ? "all" : entries.flatMap(({ path, after }) => (after ? path : [])));
-        index.lock();
-        if (!index.catchUp()) return undefined;
-      }
-      if (paths.length + entries.length > 0 && this.head() !== this.headAtStart) return undefined;
-      if (refs.length === 0 && !branch) return void journal.advance("writing", hasIndex ? "moving" : "done");
-      const moves = { refs, branch, reason: wanted.reason ?? "agents" };
-      const output = moveRefs(worktree, moves, { journal, lock: this.lock, index: hasIndex ? index : undefined });
-      if (journal.read()?.phase === "done") tree?.placeSubmodules(worktree.root);
-      return output;
-    });
-  }
-
-  private stage(writes: readonly FileWrite[], tree: TreeCheckout | undefined): void {
-    const { staging } = this;
-    const places = new Map(staging.swaps.map(({ path }, index) => [path, index]));
-    const folder = join(this.journal.folder, "tree");
-    staging.open();
-    for (const { path, content, permissions } of writes)
-      if (content) staging.write(places.get(rawPath(path)) ?? 0, content, permissions);
-    tree?.writeTo(this.index.git, folder);
-    for (const path of tree?.written ?? []) staging.take(places.get(path) ?? 0, `${rawPath(folder)}/${path}`);
-  }
-
-  /**
-   * Stores the files as they are, which is how what the update replaces is kept, and has hooks leave them alone from now
-   * on. The event makes every hook that is deciding at this moment decide again, and so see the journal.
-   */
-  private begin(entry: JournalEntry, own: readonly string[]): boolean {
-    const { workspace, journal, access } = this;
-    journal.beginWriting(entry);
-    if (entry.paths.length === 0) return true;
-    const decide = (tx: Transaction): boolean => {
-      if (this.filesHaveChanged() || writesInProgress(tx, this.by, this.filesAt(entry.paths)).length > 0) return false;
-      if (journal.isSandboxed) return true;
-      if (this.caller) joinAs(tx, this.caller.client, this.caller.id);
-      snapshot(tx, { files: this.filesAt(own) });
-      tx.emit(this.by, { type: "update.started", worktree: journal.worktree || undefined, files: entry.paths.length });
-      return true;
-    };
-    if (!journal.isSandboxed) return publishWith(workspace, access, decide);
-    return workspace.store.dryRun((draft) => decide(begin(workspace, access, draft, Date.now())));
+    // A switch takes the lock even if no entry changes, which keeps a `git commit` from moving the branch that it leaves.
+    const locksIndex = index.length > 0 || tree !== undefined || branch !== undefined;
+    return { ...wanted, writes: writesFor(this.access, files, contents), tree, own, paths, locksIndex };
   }
 
   /** Pauses while a peer's call is writing one of the files, and throws if that goes on. */
-  private waitsForWriters(tx: Transaction, paths: readonly string[]): boolean {
+  private waitsForWriters(tx: Transaction, { paths }: Work): boolean {
     const busy = (now: Transaction) => writesInProgress(now, this.by, this.filesAt(paths));
     let conflicts = busy(tx);
     if (conflicts.length === 0) return false;
@@ -285,28 +191,112 @@ class Attempt {
     return true;
   }
 
-  /** The plan may have read a file before a change that is as recent as this. */
-  private sawChangeWhilePlanning(): boolean {
-    const [earlier, now] = [this.retries.changeTimes, this.staging.changeTimes()];
-    this.retries.changeTimes = now;
-    return [...now].some(([path, time]) => {
-      const isRecent = time !== undefined && time > this.startedAt - (time % 1000 === 0 ? COARSE_TICK_MS : TICK_MS);
-      return isRecent && time !== earlier.get(path);
-    });
+  /** Whether HEAD, the index or a file may have changed after the plan read it. */
+  private isStale({ view }: Transaction, work: Work): boolean {
+    const { access, atStart, previous, index } = this;
+    const files = this.filesAt(work.paths);
+    this.stamps = new Map(files.map((file) => [file.path, access.stamp(file)]));
+    const isRecent = (file: FileRef): boolean => {
+      const time = access.changedAt(file);
+      if (time === undefined) return (view.claims.get(file)?.state.stamp ?? ABSENT) !== ABSENT;
+      return time > atStart.time - (time % 1000 === 0 ? COARSE_TICK_MS : TICK_MS);
+    };
+    // A file that is as the last attempt found it was so before this plan began, whatever the clocks say.
+    if (files.some((file) => this.stamps.get(file.path) !== previous?.stamps.get(file.path) && isRecent(file)))
+      return true;
+    if (work.locksIndex) index.awaitLock();
+    if ((work.locksIndex && index.version() !== atStart.index) || this.hasHeadMoved(work)) return true;
+
+    // The first attempt finds a moved ref by git's refusal. If the next plan has not seen the move, no later one will.
+    const moved = previous && movedMeanwhile(this.workspace.repository, work.refs ?? []);
+    if (moved) throw new Declined({ why: "ref_moved", ref: moved.ref });
+    return false;
   }
 
-  private filesHaveChanged(): boolean {
-    return !Bun.deepEquals(this.staging.changeTimes(), this.retries.changeTimes);
+  /** Step 2. False if a file has changed meanwhile. */
+  private prepare(tx: Transaction, work: Work): boolean {
+    const { journal, staging, index } = this;
+    const { writes, tree, files = [] } = work;
+    journal.announce(this.entryFor(work));
+    const { removed = [], written = [] } = Object.groupBy(writes, ({ content }) => (content ? "written" : "removed"));
+    const raw = (list: FileWrite[]): RawPath[] => list.map(({ path }) => rawPath(path));
+    staging.add([...raw(removed), ...(tree?.removed ?? [])], [...raw(written), ...(tree?.written ?? [])]);
+    if (staging.mounts().length > 0) journal.announce(this.entryFor(work));
+    staging.open();
+    for (const { path, content, permissions } of writes)
+      if (content) staging.write(rawPath(path), content, permissions);
+    if (work.locksIndex) index.start(work.index ?? []);
+    try {
+      const folder = join(journal.folder, "tree");
+      tree?.writeTo(index.git, folder);
+      for (const path of tree?.written ?? []) staging.take(path, `${rawPath(folder)}/${path}`);
+    } catch (error) {
+      // Git will not check out over a save that came after the plan. The next plan takes that save in.
+      if (this.haveFilesChanged()) return false;
+      throw error;
+    }
+
+    // A sandbox cannot store the files as they are now, so that goes with the request.
+    const rewrites = files.map((rewrite) => (journal.isSandboxed ? withReplaced(tx, rewrite) : rewrite));
+    const requests: Request[] = [{ command: "rewrite", rewrites }, ...(work.requests ?? [])];
+    const record: UpdateRecord = { by: this.by, client: this.caller?.client, requests };
+    this.workspace.store.spool(journal.recordFolder).leave(record);
+    return true;
+  }
+
+  /**
+   * Stores the files as they are, which is how what the update replaces is kept, and has hooks leave them alone from now
+   * on. The event makes every hook that is deciding at this moment decide again, and so see the journal.
+   */
+  private beginWriting(work: Work): boolean {
+    const { workspace, journal, access, caller } = this;
+    journal.beginWriting(this.entryFor(work));
+    if (work.paths.length === 0) return true;
+    const decide = (tx: Transaction): boolean => {
+      if (this.haveFilesChanged() || writesInProgress(tx, this.by, this.filesAt(work.paths)).length > 0) return false;
+      if (journal.isSandboxed) return true;
+      if (caller) joinAs(tx, caller.client, caller.id);
+      snapshot(tx, { files: this.filesAt(work.own) });
+      tx.emit(this.by, { type: "update.started", worktree: journal.worktree || undefined, files: work.paths.length });
+      return true;
+    };
+    return journal.isSandboxed ? preview(workspace, caller, decide, access) : publish(workspace, decide, access);
+  }
+
+  /** Steps 3 and 4. The journal says how far it got. Gives git's output if it came to moving refs. */
+  private write(work: Work): string | undefined {
+    const { journal, staging, lock } = this;
+    const { refs = [], branch, reason = "agents", tree, index: entries = [] } = work;
+    const index = work.locksIndex ? this.index : undefined;
+    if (!staging.swapIn()) return undefined;
+    staging.flush();
+    index?.refresh(tree ? "all" : entries.flatMap(({ path, after }) => (after ? path : [])));
+    index?.lock();
+    if (index?.catchUp() === false || this.hasHeadMoved(work)) return undefined;
+    if (refs.length === 0 && !branch) return void journal.advance("writing", index ? "moving" : "done");
+    return moveRefs(this.workspace.checkout.worktree, { refs, branch, reason }, { journal, lock, index });
+  }
+
+  private entryFor({ paths, refs = [], branch }: Work): JournalEntry {
+    return { by: this.by, paths, mounts: this.staging.mounts(), swaps: this.staging.swaps, refs: [...refs], branch };
+  }
+
+  private haveFilesChanged(): boolean {
+    return this.filesAt([...this.stamps.keys()]).some((file) => this.access.stamp(file) !== this.stamps.get(file.path));
+  }
+
+  /** Weaves and index entries are planned on one commit. The move of another branch's ref is not. */
+  private hasHeadMoved({ paths, locksIndex }: Work): boolean {
+    return (paths.length > 0 || locksIndex) && this.head() !== this.atStart.head;
   }
 
   private head(): string {
-    const { name } = this.workspace.checkout.worktree;
     const access = new Access(this.workspace.checkout, { readOnly: true });
-    return `${access.branch({ mayAskGit: true })} ${access.headOf({ worktree: name })}`;
+    return `${access.branch({ mayAskGit: true })} ${access.headOf({ worktree: this.journal.worktree })}`;
   }
 
   private filesAt(paths: readonly string[]): FileRef[] {
-    return paths.map((path) => ({ worktree: this.workspace.checkout.worktree.name, path }));
+    return paths.map((path) => ({ worktree: this.journal.worktree, path }));
   }
 }
 
