@@ -114,7 +114,7 @@ test("a conflict names the authors, and changes nothing", async () => {
     `  "both.txt": ${bo.label}`,
     `  "folder": ${ada.label}`,
     `  "gone.txt": ${bo.label}`,
-    `  "list.txt": ${ada.label}`,
+    `  "list.txt", line 2: ${ada.label}`,
   ]);
   expect(await stateOf(checkout)).toEqual(before);
 });

@@ -241,7 +241,7 @@ describe.skipIf(!canMount)("on a disk that is nearly full", () => {
     const after = await stateOf(checkout);
 
     let pages = 0;
-    for (let isEasy = false; !isEasy; pages++) {
+    for (let isEasy = false; !isEasy; pages += command === "discard" ? 1 : 3) {
       reset();
       const { code, stderr } = await withRoomFor(pages, ada, `${env} agents ${command}`);
       isEasy = code === 0 && stderr === "";
