@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { chmodSync } from "node:fs";
+import { chmodSync, rmSync } from "node:fs";
 import type { Session } from "./support/checkout.ts";
 import { addHook, changedLines, LIST, replace, twoSessions } from "./support/commits.ts";
 import { buildOn, declined, linesOn, ok, resolve, statesIn, subjectsOn, withForge } from "./support/forge.ts";
@@ -238,4 +238,117 @@ test("bad input declines with a way forward, and changes nothing", async () => {
 
   await checkout.git("worktree", "add", "--quiet", machine.folder().path, "topic");
   expect(await declined(ada, "branch", "rebase", "topic")).toContain("another worktree");
+});
+
+test("the forge updates a branch, resolves its conflict, and merges a stack from the top", async () => {
+  const { checkout, forge, sessions } = await withForge(machine, FILES);
+  const [ada, bo] = sessions;
+  await change(ada, "bottom", "two", "ada");
+  await ok(ada, "push");
+  await forge.commit("main", "Elsewhere", (clone) => clone.edit("list.txt", "two", "theirs"));
+  await forge.script("git checkout -q --detach origin/bottom && { git merge -q origin/main || true; }");
+  forge.clone.write({ "list.txt": LIST.replace("two", "resolved there").replace("six", "slipped in") });
+  await forge.script("git commit -qam Merge && git push -q origin HEAD:bottom");
+  await replace(bo, "list.txt", "eight", "uncommitted");
+  await ok(ada, "pull");
+  const merged = await forge.bare.git("show", "bottom:list.txt");
+  expect(checkout.read("list.txt")).toBe(merged.replace("eight", "uncommitted"));
+
+  await forge.commit("main", "Again", (clone) => clone.write({ "new.txt": "new\n" }));
+  await ok(ada, "branch", "rebase", "bottom");
+  await forge.update("bottom", "merge");
+  await forge.commit("bottom", "Review", (clone) => clone.edit("list.txt", "four", "reviewed"));
+  await ok(ada, "pull");
+  await ok(ada, "push");
+  expect(await linesOn(forge.bare, "bottom")).toEqual([
+    "-theirs",
+    "+resolved there",
+    "-four",
+    "+reviewed",
+    "-six",
+    "+slipped in",
+  ]);
+
+  await ok(bo, "commit", "--branch", "top", "--base", "bottom", "-m", "Top");
+  await ok(bo, "push", "top");
+  await forge.script("git fetch -q && git push -q origin origin/top:refs/heads/bottom :top");
+  const files = checkout.snapshot();
+  await ok(bo, "pull");
+  expect([checkout.snapshot(), await statesIn(checkout), await newLinesOf(bo)]).toEqual([
+    files,
+    { bottom: "pushed" },
+    [],
+  ]);
+});
+
+test("a branch follows a renamed file, keeps its line ends, and is amended", async () => {
+  const { checkout, forge, sessions } = await withForge(machine, {
+    ...FILES,
+    ".gitattributes": "*.txt text eol=crlf\n",
+  });
+  const [ada] = sessions;
+  rmSync(checkout.at("list.txt"));
+  await checkout.git("checkout", "--quiet", "list.txt");
+  await change(ada, "topic", "two", "ada");
+  await ok(ada, "push");
+  await forge.commit("main", "Rename", (clone) => clone.git("mv", "list.txt", "moved.txt"));
+  await ok(ada, "pull");
+  expect(await statesIn(checkout)).toEqual({ topic: "pushed" });
+  await ok(ada, "branch", "unapply", "topic");
+  await ok(ada, "branch", "apply", "topic");
+  await replace(ada, "moved.txt", "five", "amended");
+  expect(await declined(ada, "commit", "--branch", "topic", "--amend")).toContain("branch rebase topic");
+  await ok(ada, "branch", "rebase", "topic");
+  await ok(ada, "commit", "--branch", "topic", "--amend");
+  await ok(ada, "push");
+  expect(await subjectsOn(forge.bare, "topic")).toEqual(["ada"]);
+  expect(await linesOn(forge.bare, "topic")).toEqual(["-two", "+ada", "-five", "+amended"]);
+  expect(checkout.read("moved.txt")).toBe(
+    LIST.replace("two", "ada").replace("five", "amended").replaceAll("\n", "\r\n"),
+  );
+});
+
+test("a resolution outlasts an unapply and a switch, and a stash outlasts a pull", async () => {
+  const { checkout, forge, sessions } = await withForge(machine, FILES);
+  const [ada] = sessions;
+  await change(ada, "topic", "two", "ada");
+  await ok(ada, "push");
+  await forge.commit("main", "Elsewhere", (clone) => clone.edit("list.txt", "two", "theirs"));
+  await ok(ada, "pull", "--markers");
+  await resolve(ada, "list.txt", "both\n");
+  for (const words of ["branch unapply topic", "branch apply topic", "switch topic", "switch main"])
+    await ok(checkout, ...words.split(" "));
+  expect(checkout.read("list.txt")).toBe(LIST.replace("two", "both"));
+  await ok(ada, "branch", "rebase", "topic");
+  await ok(ada, "push");
+
+  await checkout.git("stash", "--quiet");
+  await forge.commit("topic", "Review", (clone) => clone.edit("list.txt", "both", "reviewed"));
+  await ok(ada, "pull");
+  await checkout.git("stash", "pop", "--quiet");
+  await ok(ada, "pull");
+  expect(checkout.read("list.txt")).toBe(LIST.replace("two", "reviewed"));
+  expect([await statesIn(checkout), await newLinesOf(ada)]).toEqual([{ topic: "pushed" }, []]);
+});
+
+test("markers go to the uncommitted change that a suggestion meets, and to a branch that is applied", async () => {
+  const { checkout, forge, sessions } = await withForge(machine, FILES);
+  const [ada, bo] = sessions;
+  await change(ada, "topic", "two", "ada");
+  await ok(ada, "push");
+  await replace(ada, "list.txt", "ada", "uncommitted");
+  await forge.commit("topic", "Suggestion", (clone) => clone.edit("list.txt", "ada", "suggested"));
+  await ok(bo, "pull", "--markers");
+  expect(await statesIn(checkout)).toEqual({ topic: "pushed" });
+  await resolve(ada, "list.txt", "both\n");
+  expect(await newLinesOf(ada)).toEqual(["-suggested", "+both"]);
+
+  await replace(ada, "list.txt", "seven", "ada's");
+  await forge.commit("rival", "Rival", (clone) => clone.edit("list.txt", "seven", "rival's"));
+  await ok(bo, "branch", "apply", "rival", "--markers");
+  expect(await statesIn(checkout)).toEqual({ topic: "pushed", rival: "conflict" });
+  await ok(ada, "commit", "--branch", "topic", "-m", "More");
+  await ok(bo, "branch", "unapply", "rival");
+  expect(checkout.read("list.txt")).toBe(await checkout.git("show", "topic:list.txt"));
+  expect(await linesOn(checkout, "topic")).toEqual(["-two", "+both", "-seven", "+ada's"]);
 });

@@ -38,6 +38,23 @@ export class Objects {
       .changes;
   }
 
+  /** The new name of each file that was renamed, by its old one. Finding renames is slow. */
+  renamesBetween(from: string, to: string): Map<string, string> {
+    const { stdout } = this.git.require([
+      "diff-tree",
+      "-r",
+      "-z",
+      "--find-renames",
+      "--diff-filter=R",
+      "--name-status",
+      from,
+      to,
+    ]);
+    return new Map(
+      Array.from(stdout.matchAll(/R\d+\0([^\0]+)\0([^\0]+)\0/g), ([, old = "", next = ""]) => [old, next]),
+    );
+  }
+
   /** Looks up a revision's files by path. */
   entriesOf(revision: string | undefined, paths: readonly string[]): Map<string, Entry> {
     if (!revision || paths.length === 0) return new Map();

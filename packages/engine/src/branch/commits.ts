@@ -14,6 +14,7 @@ export interface FileChange {
 export class Commits {
   private readonly answers = new Map<string, string | undefined>();
   private readonly differences = new Map<string, EntryChange[]>();
+  private readonly renames = new Map<string, Map<string, string>>();
   private readonly entries = new Map<string, Entry | undefined>();
   private readonly versions = new Map<string, Version>();
   private readonly contents = new Map<string, Buffer>();
@@ -77,6 +78,13 @@ export class Commits {
     return this.entryChanges(from, to).flatMap(({ path, before, after }) =>
       isFile(before) && isFile(after) ? path : [],
     );
+  }
+
+  /** What the file that `from` has is called in `to`. */
+  renamed(path: string, from: string, to: string): string {
+    const renames = this.renames.get(`${from} ${to}`) ?? this.repository.objects.renamesBetween(from, to);
+    this.renames.set(`${from} ${to}`, renames);
+    return renames.get(path) ?? path;
   }
 
   fileChanges(from: string, to: string): FileChange[] {

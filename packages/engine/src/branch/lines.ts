@@ -96,7 +96,7 @@ export class BranchLines {
   presence(): Presence {
     if (this.unresolved().length > 0) return "conflict";
     const hasLines = this.hasLines();
-    const changes = this.laidPaths().length > 0 ? this.tree.commits.fileChanges(this.branch.base, this.branch.tip) : [];
+    const changes = this.changes();
     if (changes.some((change) => this.lacks(change, hasLines))) return "missing";
     return hasLines || changes.length === 0 ? "laid" : "in_head";
   }
@@ -114,7 +114,7 @@ export class BranchLines {
   lay({ isAsBefore }: { isAsBefore: boolean }): void {
     const { tree, branch } = this;
     const hasLines = this.hasLines();
-    const changes = tree.commits.fileChanges(branch.base, branch.tip);
+    const changes = this.changes();
     const unclaimed = changes.flatMap(({ path, before }) => {
       const file = tree.fileAt(path);
       return !before && !tree.tx.view.claims.get(file) && currentOf(tree.weave(path)) ? file : [];
@@ -149,10 +149,14 @@ export class BranchLines {
     const all = only ?? [...new Set([...this.paths(), ...commits.pathsChanged(next.base, next.tip)])];
     tree.load(all);
     commits.load([next.base, next.tip, ...(isKnown ? [branch.base, branch.tip] : [])], all);
-    for (const path of all) {
-      const change = { path, before: commits.versionAt(next.base, path), after: commits.versionAt(next.tip, path) };
+    const renamed = all
+      .map((name) => [this.placeOf(name, next.base), name] as const)
+      .filter(([path, name]) => path !== name);
+    for (const [path, name] of new Map([...all.map((one) => [one, one] as const), ...renamed])) {
+      if (renamed.some(([, old]) => old === path)) continue;
+      const change = { path, before: commits.versionAt(next.base, name), after: commits.versionAt(next.tip, name) };
       const [oldBase, oldTip] = [branch.base, branch.tip].map((commit) =>
-        isKnown ? commits.versionAt(commit, path) : undefined,
+        isKnown ? commits.versionAt(commit, name) : undefined,
       );
       const isRebased = !isSameVersion(oldBase, change.before);
       if (!only && isKnown && !isRebased && isSameVersion(oldTip, change.after) && !isSameVersion(oldBase, oldTip))
@@ -250,6 +254,20 @@ export class BranchLines {
           reassign(weave, (id) => (own.includes(id) ? alterChange(id, { branch: name }) : id)),
         );
     }
+  }
+
+  /** What its laid commits change, under the names that the files have now. */
+  private changes(): FileChange[] {
+    const { base, tip } = this.branch;
+    const changes = this.laidPaths().length > 0 ? this.tree.commits.fileChanges(base, tip) : [];
+    return changes.map((change) => ({ ...change, path: this.placeOf(change.path, base) }));
+  }
+
+  /** Where a file of `base` is in the tree. It has another name if HEAD has renamed it since. */
+  private placeOf(path: string, base: string): string {
+    const { commits, head } = this.tree;
+    const isGone = head && !baseOf(this.tree.weave(path)) && commits.versionAt(base, path) && !this.inTree(path).before;
+    return isGone ? commits.renamed(path, base, head) : path;
   }
 
   /** The change for lines that come with no author of their own. */

@@ -106,9 +106,8 @@ export function moveHead(tree: PlannedTree, from: string | undefined, to: string
 /** Finding renames is slow, so it is done only if a file that has changes is gone. */
 function renamesOf(git: Repository, from: string | undefined, to: string, contested: readonly EntryChange[]) {
   const gone = new Set(contested.flatMap(({ path, after }) => (after ? [] : path)));
-  const command = ["diff-tree", "-r", "-z", "--find-renames", "--diff-filter=R", "--name-status", `${from}`, to];
-  const rows = gone.size > 0 ? [...git.require(command).stdout.matchAll(/R\d+\0([^\0]+)\0([^\0]+)\0/g)] : [];
-  return new Map(rows.flatMap(([, old = "", next = ""]) => (gone.has(old) ? [[old, next]] : [])));
+  const renames = from && gone.size > 0 ? git.objects.renamesBetween(from, to) : [];
+  return new Map([...renames].filter(([old]) => gone.has(old)));
 }
 
 /** The staged version of a file on top of the new commit's. Undefined if the two conflict. */
