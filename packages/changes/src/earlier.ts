@@ -33,6 +33,8 @@ export interface Precedent {
   lines: Line[];
   /** For a line of the new text that someone had added then, its index in `lines`. */
   origins: Map<Line, number>;
+  /** For an index in `lines`, the line of the weave that it still is. */
+  present: Map<number, Line>;
   /** For a line of the weave, who had removed it then. */
   removers: Map<Line, Author>;
 }
@@ -55,8 +57,12 @@ export function precedentsOf(earlier: readonly Weave[], now: readonly Line[], ne
       ...counterparts(now.filter(isBase), lines.filter(isBase)),
       ...now.filter(({ by }) => by).map((line) => [line, beneath.get(line.by + line.text)] as const),
     ];
+    const still = counterparts(now.filter(isVisible), lines.filter(isVisible)).filter(
+      ([one, then]) => one.by === then.by,
+    );
     return {
       lines,
+      present: new Map(still.map(([line, then]) => [indexOf.get(then) ?? 0, line])),
       origins: new Map(added.map(([line, then]) => [line, indexOf.get(then) ?? 0])),
       removers: new Map(removed.flatMap(([line, then]) => (then?.gone ? [[line, then.gone]] : []))),
     };
@@ -121,14 +127,16 @@ export function diffByBase(plain: Hunk[], lines: readonly Line[], next: readonly
 
 /** Gives what has come back its old authors. */
 export function restoreAuthors(draft: Draft): void {
+  if (draft.precedents.length === 0) return;
+  const common = new Set(textsOf(draft.lines.filter((line) => isVisible(line) && !draft.fresh.has(line))));
   for (const precedent of draft.precedents) {
     const isReplacedAnew = new Set<Line>();
     const beneath = new Map<Line, Line[]>();
     const present = new Set(draft.lines.filter(({ by, gone }) => by && gone).map(({ by, text }) => by + text));
     for (const { cut, added } of draft.replacements) {
       const fresh = added.filter((line) => draft.fresh.has(line));
-      const back = fresh.filter((line) => precedent.origins.has(line));
-      if (back.length < fresh.length && !textsOf(back).some(isTelling)) {
+      const back = returningAmong(fresh, precedent, common);
+      if (back.length === 0 && fresh.length > 0) {
         if (!restoreItems(draft, precedent, cut, fresh)) for (const line of cut) isReplacedAnew.add(line);
         continue;
       }
@@ -151,6 +159,25 @@ export function restoreAuthors(draft: Draft): void {
     }
     draft.lines = mapRegions(draft.lines, (region) => region.flatMap((line) => [...(beneath.get(line) ?? []), line]));
   }
+}
+
+/** Among new lines, a `return null;` has come back only if it lies beside a line that the file does not have already. */
+function returningAmong(fresh: readonly Line[], { origins, present }: Precedent, common: ReadonlySet<string>): Line[] {
+  const isBack = (line: Line): boolean => {
+    const origin = origins.get(line);
+    const still = present.get(origin ?? -1);
+    return origin !== undefined && !(still && isVisible(still));
+  };
+  if (fresh.every((line) => isBack(line) || !isTelling(line.text))) {
+    const back = fresh.filter(isBack);
+    return back.length === fresh.length || textsOf(back).some(isTelling) ? back : [];
+  }
+  const isDistinct = ({ text }: Line): boolean => isTelling(text) && !common.has(text);
+  return mapRegions(
+    fresh,
+    (run) => (run.some(isDistinct) ? run : []),
+    (line) => !isBack(line),
+  ).filter(isBack);
 }
 
 /** Items can come back to a list that has changed meanwhile. */

@@ -87,6 +87,7 @@ export function piecesOf(weave: Weave, base: Version | undefined, { isRelated }:
   // Among like lines an insertion is drawn where the authors have one, and a deletion clear of their changes.
   const costOf = ({ from, to }: Hunk): number => {
     if (from < to) return lines.slice(positions[from], positions[to - 1]).some(({ by }) => by) ? 1 : 0;
+    if (lines[positions[from - 1] ?? -1]?.gone) return 1.2;
     return lines[(positions[from] ?? lines.length) - 1]?.by ? 0 : 0.6;
   };
   const found = diff(oldKeys, nextKeys);
@@ -169,7 +170,9 @@ type Outcome = Pick<Piece, "merged" | "committed" | "conflicts" | "crowded">;
 function mergeHunk(place: Place): Outcome {
   const { path, span, texts, above, below } = place;
   const added = span.filter((line) => !isBase(line) && !hasMoved(line));
-  const twins = twinsOf(added, place);
+  // What has replaced a line that the new base still has cannot be one of the new base's lines.
+  const isReplacement = !place.isRelated && above?.gone !== undefined && above.gone === span[0]?.by;
+  const twins = twinsOf(isReplacement ? [] : added, place);
   const others = added.filter((line) => !twins.has(line));
   const hasNew = twins.size < texts.length;
   const addersOf = (lines: Line[]): Author[] => lines.flatMap(({ by, gone }) => (by && !gone ? by : []));

@@ -6,7 +6,7 @@
  *     return None    by: B, within: A
  */
 
-import { putsBack } from "./dependencies.ts";
+import { entriesOf, putsBack } from "./dependencies.ts";
 import { match } from "./diff.ts";
 import { type Draft, keepsBeneath } from "./draft.ts";
 import { attributeOf } from "./encoding.ts";
@@ -23,8 +23,13 @@ export function reviveLines(draft: Draft): void {
   const keepsBoth = (line: Line): boolean =>
     keepsBeneath(edit, line.gone) && (edit.how === "edit" || isBase(line) || isOnBranch(line.gone));
 
+  const replaced = stillReplaced(draft);
   const revive = (region: Line[]): Line[] => {
-    const revived = revivalsIn(region, draft, keepsBoth);
+    const revived = revivalsIn(
+      region.filter((line) => !replaced.has(line)),
+      draft,
+      keepsBoth,
+    );
     if (revived.length === 0) return region;
     const result = reorder(region, revived, draft.fresh, keepsBoth);
     const undone = new Set(revived.flatMap(([{ text, gone }]) => (attributeOf(text) === "end" ? [] : (gone ?? []))));
@@ -46,6 +51,19 @@ export function reviveLines(draft: Draft): void {
   const stays = (line: Line): boolean => !line.gone && !draft.fresh.has(line);
   const isExact = draft.lines.some((line) => !cut.has(line) && keepsBoth(line));
   draft.lines = mapRegions(draft.lines, revive, isExact ? stays : isIntact);
+}
+
+/** The hidden lines whose replacements the edit leaves alone. A like line that it adds beside those is a new one. */
+function stillReplaced({ lines, fresh, cut }: Draft): Set<Line> {
+  const replaced = new Set<Line>();
+  mapRegions(lines, (region) => {
+    if (!region.some((line) => fresh.has(line))) return region;
+    const entries = entriesOf(region.filter((line) => !fresh.has(line)));
+    const touched = new Set(entries.flatMap(({ top, addedIn }) => (cut.has(top) ? addedIn : [])));
+    for (const { top, cutIn, deleters } of entries) if (cutIn && !deleters && !touched.has(cutIn)) replaced.add(top);
+    return region;
+  });
+  return replaced;
 }
 
 function revivalsIn(region: readonly Line[], draft: Draft, keepsBoth: (line: Line) => boolean): Revival[] {
