@@ -17,7 +17,10 @@ const ROUNDS = [
   ["echo 'return 3' >> app.ts && mkdir -p a/b && echo new > 'a/b/ü new.txt' && ln -s app.ts link", "-m One -m Why."],
   ["chmod +x run.sh && rm gone.txt && git mv old.txt moved.txt && echo more >> moved.txt", "-sm 'Two  '"],
   ["echo .env >> .gitignore && git rm -q --cached .env && git add -f dist/kept.js && git add sub", "-m Three"],
-  ["echo local >> assumed.txt && echo local >> skipped.txt && : > empty && git add -N empty", "--no-verify -m Four"],
+  [
+    "echo local >> assumed.txt && echo local >> skipped.txt && : > empty && echo intended > intended && git add -N intended",
+    "--no-verify -m Four",
+  ],
   ["echo staged >> app.ts && git add app.ts && echo later >> app.ts && cp dist/logo.png logo.png", "--amend --no-edit"],
   ["rm -r a && echo file > a && rm run.sh && mkdir run.sh && echo in > run.sh/in", "--amend -s -m 'Five\n\nFixes: 1'"],
 ];

@@ -151,6 +151,7 @@ describe("what peers learn", () => {
 
   test("a commit on a branch that a peer switched to is confirmed", async () => {
     const { ada, bo } = await sharedFile();
+    await bo.shell("git switch -qc feature");
     await succeed(bo, "git switch -qc feature");
     await succeed(ada, "agents commit --branch aside -m Ada");
     expect((await ada.shell("agents commit -m Ada")).refusal).toMatch(/stopped this once.*"feature"/s);

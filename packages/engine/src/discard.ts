@@ -31,17 +31,16 @@ import {
   type WritingTurn,
 } from "@abreast/coord";
 import { PERSON } from "@abreast/events-v3";
-import { type EntryChange, fileMode, type Repository } from "@abreast/git";
+import type { EntryChange, Repository } from "@abreast/git";
 import type { Access } from "./access/access.ts";
 import type { Spared } from "./commit/problems.ts";
-import { hasLines, stagedAfterDiscard } from "./commit/staged.ts";
+import { indexAfterDiscard } from "./commit/staged.ts";
 import { isLockfile } from "./lockfiles/make.ts";
 import { Declined } from "./problems.ts";
 import { keeperOf, remakeLockfiles } from "./selection/lockfiles.ts";
 import { dependencyOf } from "./selection/needs.ts";
 import type { FileContent } from "./update/files.ts";
 import { type Update, update } from "./update/update.ts";
-import { fileOf, versionAt } from "./versions.ts";
 import type { Caller, Workspace } from "./workspace.ts";
 
 export interface DiscardReport {
@@ -87,14 +86,14 @@ export function discardChanges(workspace: Workspace, caller: Caller | undefined,
     const unstaged = [...forced, ...all.entries.map(({ file }) => file.path)].filter((path) => staged.has(path));
     if (writing.length + unstaged.length === 0) {
       const [author] = authors;
-      const isSpared = spared.doubtful.length + spared.inherited.length > 0;
-      if (author && commits.isCommitted && !isSpared)
-        throw new Declined({ why: "turn_committed", author, turns: all.turns.length, branches: commits.branches });
+      const { isCommitted, branches } = commits;
+      if (author && isCommitted)
+        throw new Declined({ why: "turn_committed", author, turns: all.turns.length, branches, spared });
       throw new Declined({ why: "nothing_to_discard", authors, spared });
     }
 
     const index = [
-      ...writing.flatMap((step) => indexEntryAfter(repository, step, staged.get(step.file.path))),
+      ...indexAfterDiscard(repository, writing, staged),
       ...unstaged.map((path) => ({ path, after: staged.get(path)?.before })),
     ];
     const rewrites = writing.map(
@@ -218,24 +217,4 @@ function forceAdded(repository: Repository, steps: readonly Step[], staged: Map<
   const input = added.map(({ file }) => `${file.path}\0`).join("");
   const { stdout } = repository.run(["check-ignore", "--no-index", "-z", "--stdin"], { input });
   return new Set(stdout.split("\0").filter(Boolean));
-}
-
-/** Takes the discarded changes out of a staged file. What others have staged in it stays. */
-function indexEntryAfter(
-  repository: Repository,
-  { weave, after }: Step,
-  change: EntryChange | undefined,
-): EntryChange[] {
-  if (!change) return [];
-  const { path, before: inHead } = change;
-  const isClean = authorsOf(after).length === 0;
-  const isWhole = !hasLines(weave) || !inHead || !change.after || !fileMode(change.after);
-  if (isClean && (isWhole || isLockfile(path))) return [{ path, after: inHead }];
-  if (!hasLines(weave)) return [];
-  const staged = versionAt(repository.root, path, change.after, currentOf(weave));
-  const version =
-    isLockfile(path) && !isSameVersion(staged, currentOf(weave)) ? staged : stagedAfterDiscard(weave, after, staged);
-  if (isSameVersion(version, staged)) return [];
-  if (isSameVersion(version, baseOf(after))) return [{ path, after: inHead }];
-  return [{ path, after: repository.objects.storeFile(fileOf(path, version), inHead) }];
 }

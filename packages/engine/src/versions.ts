@@ -1,6 +1,8 @@
 import { baseOf, currentOf, isSameVersion, merge, record, type Version, type Weave, weaveOf } from "@abreast/changes";
-import { type FileRef, nameIn } from "@abreast/coord";
-import { contentOf, type Entry, fileMode, Repository, type SelectedFile, type Selection } from "@abreast/git";
+import type { FileRef } from "@abreast/coord";
+import { nameIn } from "@abreast/coord";
+import type { Selection } from "@abreast/git";
+import { contentOf, fileMode, Repository } from "@abreast/git";
 import type { Access } from "./access/access.ts";
 import { Declined } from "./problems.ts";
 
@@ -48,22 +50,6 @@ function contentInHead(access: Access, file: FileRef): Buffer | undefined {
   const path = repository ? file.path.slice(repository.length + 1) : file.path;
   const entry = new Repository(root).objects.entriesOf("HEAD", [path]).get(path);
   return entry && new Repository(root).objects.checkedOut(path, entry);
-}
-
-export function versionOf({ content, mode }: SelectedFile): Version | undefined {
-  return content && { text: content.toString("latin1"), mode };
-}
-
-export function fileOf(path: string, version: Version | undefined): SelectedFile {
-  return { path, content: version && Buffer.from(version.text, "latin1"), mode: version?.mode ?? "100644" };
-}
-
-/** As a checkout would write it, or with the line ends of `like` if git stores both alike. A submodule has none. */
-export function versionAt(root: string, path: string, entry: Entry | undefined, like?: Version): Version | undefined {
-  const mode = fileMode(entry);
-  if (!entry || !mode) return undefined;
-  const version = { text: new Repository(root).objects.checkedOut(path, entry).toString("latin1"), mode };
-  return like ? new Repository(root).objects.withLineEndsOf({ path, id: entry.id }, version, like) : version;
 }
 
 /**

@@ -111,18 +111,12 @@ export class Objects {
     const paths = files.map(({ path }) => path);
     const entries = this.entriesOf(base, paths);
     const stored = this.storeWorkingFiles(files);
-    return files.flatMap((file) => {
-      const before = entries.get(file.path);
-      const after = this.storeFile(file, before, stored.get(file.path));
-      return sameEntry(before, after) ? [] : { path: file.path, before, after };
-    });
+    const changes = files.map((file) => ({ ...file, before: entries.get(file.path) }));
+    return this.entriesFor(changes, stored).filter(({ before, after }) => !sameEntry(before, after));
   }
 
-  storeFile({ path, content, mode }: SelectedFile, before?: Entry, knownId?: string): Entry | undefined {
-    if (!content) return undefined;
-    if (mode === "120000") return { mode, id: this.storeBlob(content) };
-    const id = knownId ?? this.storeBlob(content, path);
-    return { mode, id: this.keepsCrlf(content, id, before) ? this.storeBlob(content) : id };
+  storeFile(file: SelectedFile, before?: Entry): Entry | undefined {
+    return this.entriesFor([{ ...file, before }], new Map())[0]?.after;
   }
 
   /** The tree of `base` with those changes. */
@@ -167,11 +161,33 @@ export class Objects {
     );
   }
 
-  /** `git add` leaves CRLF in a file that was committed with it, where `hash-object` would change every line. */
-  private keepsCrlf(content: Buffer, id: string, before: Entry | undefined): boolean {
-    if (!before || !fileMode(before) || !content.includes("\r\n")) return false;
-    if (!this.readBlob(before.id).includes("\r\n")) return false;
-    return this.readBlob(id).toString("latin1") === content.toString("latin1").replaceAll("\r\n", "\n");
+  /** Stores each file, unless `stored` has its id already. */
+  private entriesFor(
+    files: (SelectedFile & Pick<EntryChange, "before">)[],
+    stored: Map<string, string>,
+  ): EntryChange[] {
+    const changes = files.map(({ path, content, mode, before }) => {
+      const id = content && (stored.get(path) ?? this.storeBlob(content, mode === "120000" ? undefined : path));
+      return { path, content, before, after: id ? { mode, id } : undefined };
+    });
+    // `git add` leaves CRLF in a file that was committed with it, where `hash-object` would change every line.
+    const withCrlf = changes.flatMap((change) => {
+      const { content, before, after } = change;
+      return content?.includes("\r\n") && before && fileMode(before) && after ? { content, before, after } : [];
+    });
+    const blobs = this.readBlobs(withCrlf.flatMap(({ before, after }) => [before.id, after.id]));
+    for (const [at, { content, after }] of withCrlf.entries()) {
+      const isConverted = blobs[2 * at + 1]?.toString("latin1") === content.toString("latin1").replaceAll("\r\n", "\n");
+      if (isConverted && blobs[2 * at]?.includes("\r\n")) after.id = this.storeBlob(content);
+    }
+    return changes.map(({ path, before, after }) => ({ path, before, after }));
+  }
+
+  /** A link has no filters, so each blob is asked for as one. */
+  private readBlobs(ids: readonly string[]): Buffer[] {
+    return (
+      this.checkedOutAll(ids.map((id) => ({ path: "", mode: "120000", id }))) ?? ids.map((id) => this.readBlob(id))
+    );
   }
 }
 

@@ -1,5 +1,7 @@
 import type { Event, Projection } from "@abreast/events-v3";
+import { PERSON } from "@abreast/events-v3";
 import { branchChanged } from "../branches.ts";
+import { changeOf, turnTaker } from "../change.ts";
 import { type ClaimGroup, ClaimTable } from "../claim-table.ts";
 import { FileTable } from "../file-table.ts";
 import { fileKey, holdersOf } from "../files.ts";
@@ -24,6 +26,7 @@ import {
   toolRequested,
   turnCompleted,
   turnStarted,
+  turnWrote,
   writeRefused,
 } from "./sessions.ts";
 import { applyToSteps } from "./steps.ts";
@@ -107,10 +110,14 @@ function apply(view: View, stored: Event): void {
     case "claims.deferred":
       claimsDeferred(view, event);
       break;
-    case "entry.changed":
+    case "entry.changed": {
       if (event.by) view.entries[fileKey(event)] = event.by;
       else delete view.entries[fileKey(event)];
+      const { owner, turn } = changeOf(event.by?.change ?? PERSON);
+      const writer = turnTaker(view, owner);
+      if (writer && turn) turnWrote(writer, turn);
       break;
+    }
     case "worktree.examined":
       view.unexamined = view.unexamined.filter(({ call }) => call.worktree !== (event.worktree ?? ""));
       break;

@@ -22,7 +22,7 @@ import {
   writesInProgress,
 } from "@abreast/coord";
 import { PERSON } from "@abreast/events-v3";
-import { type EntryChange, fileMode, type Repository, type SelectedFile, sameEntry } from "@abreast/git";
+import type { SelectedFile } from "@abreast/git";
 import type { Access } from "../access/access.ts";
 import { versionOf as storedVersion } from "../access/working-files.ts";
 import { keeperOf } from "../selection/lockfiles.ts";
@@ -34,7 +34,7 @@ import { fileOf, mergeVersions, versionAt, versionOf } from "../versions.ts";
 import type { Caller, Workspace } from "../workspace.ts";
 import type { PreparedCommit } from "./make.ts";
 import { subjectOf } from "./message.ts";
-import { stagedAfterCommit } from "./staged.ts";
+import { indexAfterCommit } from "./staged.ts";
 
 interface Advance {
   commit: PreparedCommit;
@@ -54,7 +54,7 @@ export function advanceHead(workspace: Workspace, caller: Caller | undefined, ad
     const taken = recording.taken.map((file) => ({ ...file, stamp: stamps.get(file.path) }));
     const update = {
       ...files,
-      index: indexAfter(workspace.repository, advance),
+      index: indexAfterCommit(workspace.repository, commit, selected, advance.bytes.selection.files),
       refs: [{ ref: "HEAD", from: commit.from, to: commit.id }],
       reason: `commit (agents${isAmended ? ", amend" : ""}): ${subjectOf(commit.message)}`,
       requests: [{ ...recording, taken }],
@@ -140,36 +140,4 @@ function following(weave: Weave, base: Version | undefined): Weave {
   const merged = merge(weave, base);
   const [author] = merged.conflicts;
   return author && !base ? rebase(weave, { base, working: currentOf(weave), author }).weave : merged.weave;
-}
-
-/** The commit's version of each file, with what others have staged in it. */
-function indexAfter(repository: Repository, { commit, selected, bytes }: Advance): EntryChange[] {
-  const { root } = repository;
-  const { staged } = repository.index.changesFrom(commit.from);
-  const committed = new Set(commit.changes.map(({ path }) => path));
-  // What the hook undid, and what the committers staged and then took back, is as HEAD has it.
-  const undone = [...commit.selected.map(({ path }) => path), ...selected.files.map(({ file }) => file.path)]
-    .flatMap((path) => (committed.has(path) ? [] : (staged.get(path) ?? [])))
-    .map(({ path, before }) => ({ path, before, after: before }));
-  const taken = new Map(selected.files.map((one) => [one.file.path, one]));
-  const [chosen, hooked] = [bytes.selection.files, commit.rewritten].map(
-    (files) => new Map(files.map((file) => [file.path, file])),
-  );
-  const remade = new Set(bytes.lockfiles.map(({ path }) => path));
-
-  return [...commit.changes, ...new Map(undone.map((change) => [change.path, change])).values()].map((change) => {
-    const { path, before, after } = change;
-    const [now, own] = [staged.get(path), taken.get(path)];
-    const isWhollyOurs = own && isTakenWhole(own) && (!before || !after);
-    const hasNoLines = remade.has(path) || (after && !fileMode(after));
-    if (!now || sameEntry(now.after, after) || isWhollyOurs || hasNoLines) return change;
-
-    const [file, hook] = [chosen?.get(path), hooked?.get(path)];
-    const base = file ? versionOf(file) : versionAt(root, path, before);
-    const inIndex = versionAt(root, path, now.after, base);
-    const ours = own ? stagedAfterCommit(own.weave, takenOf(own), { staged: inIndex, selected: base }) : inIndex;
-    const { version } = mergeVersions(path, { base, ours, theirs: hook ? versionOf(hook) : base });
-    if (file && !hook && isSameVersion(version, base)) return change;
-    return { ...change, after: repository.objects.storeFile(fileOf(path, version), before) };
-  });
 }

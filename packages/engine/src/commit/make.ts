@@ -97,8 +97,8 @@ export async function makeCommit(
     { hook: "prepare-commit-msg", args: [file, ...source] },
     ...(noVerify ? [] : [{ hook: "commit-msg", args: [file] }]),
   ].filter(({ hook }) => hooks.has(hook));
+  if (hooks.size > 0) writeFileSync(file, message);
   if (wording.length > 0) {
-    writeFileSync(file, message);
     for (const { hook, args } of wording) {
       // This hook often takes a ticket's number from the branch's name, and only a private tree can be on another branch.
       const passes =

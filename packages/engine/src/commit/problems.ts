@@ -25,7 +25,7 @@ export type CommitProblem =
   | { why: "nothing_to_discard"; authors: Party[]; spared: Spared }
   | { why: "needed"; dependencies: Dependency[] }
   | { why: "being_merged"; paths: string[]; command: string | undefined }
-  | { why: "turn_committed"; author: Party; turns: number; branches: string[] }
+  | { why: "turn_committed"; author: Party; turns: number; branches: string[]; spared: Spared }
   | { why: "nothing_to_assign"; to: Party };
 
 /** The files in which a discard left changes that may be the author's. */

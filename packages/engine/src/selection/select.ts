@@ -111,7 +111,7 @@ export function bytesOf(tx: Transaction, access: Access, { files, others, entrie
   const { untracked = [], submodules = [] } = Object.groupBy(changes, ({ before, after }) =>
     !after && fileMode(before) ? "untracked" : "submodules",
   );
-  const removed = untracked.map(({ path }) => fileOf(path, undefined));
+  const removed = untracked.map(({ path }): SelectedFile => ({ path, content: undefined, mode: "100644" }));
   return { selection: { head, files: [...woven, ...removed, ...lockfiles] }, lockfiles, submodules };
 }
 

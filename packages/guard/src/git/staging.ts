@@ -25,7 +25,8 @@ function add(git: GitCall): Outcome {
   if (options.has("refresh") || (pathspecs.length === 0 && !options.has("all", "update", "patch", "interactive")))
     return UNSEEN;
   const isSubmodule = (pathspec: string): boolean =>
-    kindAt(git, join(pathOf(git, pathspec), ".git"), false) === "file" && pathOf(git, pathspec) !== git.repository.root;
+    ["file", "directory"].includes(kindAt(git, join(pathOf(git, pathspec), ".git"), false) ?? "") &&
+    pathOf(git, pathspec) !== git.repository.root;
   noteWrites(git, options.has("force") ? pathspecs : pathspecs.filter(isSubmodule));
   const all = git.repository.changes(pathspecs);
   if (missesAny(git, pathspecs, all, "any")) return UNSEEN;

@@ -55,13 +55,13 @@ export const COMMIT_PROBLEMS: Wording<CommitProblem> = {
     `Nothing was discarded: ${command ? `a git ${command} is in progress, and has changes in` : "git has unresolved conflicts in"} ${listed(paths)}. ` +
     "A discard there could take the other side's changes out too.\n" +
     "Leave those files out by naming the others after --, or try again when whoever started that has finished it.",
-  turn_committed: ({ author, turns, branches }) => {
+  turn_committed: ({ author, turns, branches, spared }) => {
     const where = branches.length > 0 ? ` to ${branches.map((name) => quoted(name)).join(" and ")}` : "";
     const which =
       turns === 1 ? "last turn that changed something is" : `last ${turns} turns that changed something are`;
     return (
       `Nothing was undone: ${oneLine(author.label)}'s ${which} committed${where}, and commits are not undone.\n` +
-      "To take that back, change the files again and commit that."
+      ["To take that back, change the files again and commit that.", ...sparedLines(spared)].join("\n")
     );
   },
   nothing_to_assign: ({ to }, { cli }) =>
