@@ -154,6 +154,7 @@ describe("what peers learn", () => {
     await bo.shell("git switch -qc feature");
     await succeed(bo, "git switch -qc feature");
     await succeed(ada, "agents commit --branch aside -m Ada");
+    await ada.write("more.txt");
     expect((await ada.shell("agents commit -m Ada")).refusal).toMatch(/stopped this once.*"feature"/s);
     expect(await succeed(ada, "agents commit -m Ada")).toContain('on "feature"');
   });

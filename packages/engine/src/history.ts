@@ -116,14 +116,7 @@ function detailsOf(root: string, ids: readonly string[]): CommitDetails[] {
 }
 
 function blobsOf(root: string, ids: readonly string[]): Map<string, string> {
-  const { bytes } = new Repository(root).run(["cat-file", "--batch"], { input: ids.join("\n") });
-  const texts = new Map<string, string>();
-  for (let at = 0, end = bytes.indexOf("\n"); end >= 0; end = bytes.indexOf("\n", at)) {
-    const [id = "", , size] = bytes.toString("latin1", at, end).split(" ");
-    at = size === undefined ? end + 1 : end + Number(size) + 2;
-    if (size !== undefined) texts.set(id, bytes.toString("utf8", end + 1, at - 1));
-  }
-  return texts;
+  return new Map([...new Repository(root).objects.readBlobs(ids)].map(([id, bytes]) => [id, bytes.toString()]));
 }
 
 function nameOf(line: string): CommitName {

@@ -71,6 +71,19 @@ export class Objects {
       : this.git.require(["cat-file", "--filters", `--path=${path}`, id]).bytes;
   }
 
+  /** The blobs as they are stored, with one git. One that is missing is left out. */
+  readBlobs(ids: readonly string[]): Map<string, Buffer> {
+    const blobs = new Map<string, Buffer>();
+    if (ids.length === 0) return blobs;
+    const { bytes } = this.git.run(["cat-file", "--batch"], { input: ids.join("\n") });
+    for (let at = 0, end = bytes.indexOf("\n"); end >= 0; end = bytes.indexOf("\n", at)) {
+      const [id = "", , size] = bytes.toString("latin1", at, end).split(" ");
+      at = size === undefined ? end + 1 : end + Number(size) + 2;
+      if (size !== undefined) blobs.set(id, bytes.subarray(end + 1, at - 1));
+    }
+    return blobs;
+  }
+
   /** As `checkedOut`, with one git for all the files. Undefined if git cannot read one of them. */
   checkedOutAll(files: readonly (Entry & { path: string })[]): Buffer[] | undefined {
     if (files.length === 0) return [];
@@ -176,18 +189,12 @@ export class Objects {
       return content?.includes("\r\n") && before && fileMode(before) && after ? { content, before, after } : [];
     });
     const blobs = this.readBlobs(withCrlf.flatMap(({ before, after }) => [before.id, after.id]));
-    for (const [at, { content, after }] of withCrlf.entries()) {
-      const isConverted = blobs[2 * at + 1]?.toString("latin1") === content.toString("latin1").replaceAll("\r\n", "\n");
-      if (isConverted && blobs[2 * at]?.includes("\r\n")) after.id = this.storeBlob(content);
+    for (const { content, before, after } of withCrlf) {
+      const isConverted =
+        blobs.get(after.id)?.toString("latin1") === content.toString("latin1").replaceAll("\r\n", "\n");
+      if (isConverted && blobs.get(before.id)?.includes("\r\n")) after.id = this.storeBlob(content);
     }
     return changes.map(({ path, before, after }) => ({ path, before, after }));
-  }
-
-  /** A link has no filters, so each blob is asked for as one. */
-  private readBlobs(ids: readonly string[]): Buffer[] {
-    return (
-      this.checkedOutAll(ids.map((id) => ({ path: "", mode: "120000", id }))) ?? ids.map((id) => this.readBlob(id))
-    );
   }
 }
 
