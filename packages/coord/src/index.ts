@@ -9,7 +9,7 @@ export { writesInProgress } from "./claims/judge.ts";
 export { describeFile, headFor, recordOf, weaveNow } from "./claims/records.ts";
 export { type Rewrite, withReplaced } from "./claims/rewrites.ts";
 export { snapshot } from "./claims/snapshot.ts";
-export { distinct, fileFields, fileKey } from "./files.ts";
+export { distinct, fileFields, fileKey, fileOf } from "./files.ts";
 export { isWrite } from "./fold/claims.ts";
 export { oldestNeeded, projection } from "./fold/projection.ts";
 export type * from "./hazards/hazard.ts";

@@ -30,7 +30,6 @@ import { type TakenFile, versionWith } from "../selection/needs.ts";
 import { type Bytes, isTakenWhole, type Selected, takenOf } from "../selection/select.ts";
 import type { FileContent } from "../update/files.ts";
 import { type Update, update } from "../update/update.ts";
-import { fileOf, mergeVersions, versionAt, versionOf } from "../versions.ts";
 import type { Caller, Workspace } from "../workspace.ts";
 import type { PreparedCommit } from "./make.ts";
 import { subjectOf } from "./message.ts";

@@ -23,7 +23,7 @@ import {
 } from "@abreast/git";
 import type { Access } from "../access/access.ts";
 import { Declined } from "../problems.ts";
-import { fileOf, selectionOf } from "../versions.ts";
+import { selectionOf } from "../versions.ts";
 import { remakeLockfiles } from "./lockfiles.ts";
 import { dependencyOf, resolveNeeds, type TakenFile, versionWith } from "./needs.ts";
 import type { Dependency } from "./problems.ts";
