@@ -1,5 +1,14 @@
 import { describe, expect, setSystemTime, test } from "bun:test";
-import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  copyFileSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { restorable, tidy, workspaceAt } from "@abreast/engine";
 import { findCheckout } from "@abreast/git";
@@ -289,6 +298,8 @@ describe("the store of steps", () => {
     await checkout.git("checkout", "app.ts");
     await ada.read();
     const [first] = segmentsOf(checkout);
+    // Over the limit on all steps, which must not take the loss either.
+    truncateSync(first, 600 * 1024 ** 2);
     const workspace = workspaceAt(findCheckout(checkout.path), console.warn);
     const start = Date.now();
     const kindsOnDay = (day) => {
@@ -302,7 +313,9 @@ describe("the store of steps", () => {
       expect([kindsOnDay(2), kindsOnDay(13.9), kindsOnDay(13.95)]).toEqual([["lost"], ["lost"], ["lost"]]);
       const second = segmentsOf(checkout)[1];
       checkout.write({ "new.md": "new\n" });
-      expect([kindsOnDay(14.1), kindsOnDay(40)]).toEqual([[], []]);
+      expect(kindsOnDay(14.1)).toEqual([]);
+      expect(segmentsOf(checkout)).not.toContain(first);
+      expect(kindsOnDay(40)).toEqual([]);
       expect([first, second].map((segment) => segmentsOf(checkout).includes(segment))).toEqual([false, true]);
     } finally {
       setSystemTime();

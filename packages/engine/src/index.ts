@@ -20,7 +20,7 @@ export { changesFromHead, commitsLost } from "./history.ts";
 export { commandsOf } from "./hook/command-names.ts";
 export { type Answer, handle, type Occasion } from "./hook/handle.ts";
 export { guard } from "./hook/lazy-guard.ts";
-export { migrateIfDue, repairState, tidy, tidyIsDue, verifyState } from "./housekeeping.ts";
+export { migrateIfDue, repairState, tidy, verifyState } from "./housekeeping.ts";
 export { jsoncTree, lineAt, readJsonc } from "./jsonc.ts";
 export type { LockfileProblem } from "./lockfiles/problems.ts";
 export { needsMigration } from "./migration.ts";

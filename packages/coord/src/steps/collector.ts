@@ -10,11 +10,11 @@ import { dropsOf, type Step, stepAt } from "./step.ts";
 const MOST_BYTES = 512 * 1024 ** 2;
 
 /** Decides which segments of steps can go, and gives their names. They may be removed once the decision is stored. */
-export function collectSteps(tx: Transaction, segments: readonly StepSegment[], mostBytes = MOST_BYTES): string[] {
+export function collectSteps(tx: Transaction, segments: readonly StepSegment[]): string[] {
   const { view, now } = tx;
   const cutoff = now - KEPT_MS;
   let bytes = segments.reduce((sum, segment) => sum + segment.bytes, 0);
-  if (bytes <= mostBytes && segments.every(({ closesAt }) => closesAt >= cutoff)) return [];
+  if (bytes <= MOST_BYTES && segments.every(({ closesAt }) => closesAt >= cutoff)) return [];
 
   const needed = segmentsOf(neededSteps(tx).flatMap(({ id }) => partsOf(stepAt(tx, id))));
   // A recent drop may have taken lines that were written long before.
@@ -23,7 +23,7 @@ export function collectSteps(tx: Transaction, segments: readonly StepSegment[], 
   const going: string[] = [];
   // The last segment is the one that is appended to.
   for (const { name, closesAt, bytes: size } of segments.slice(0, -1)) {
-    if (needed.has(name) || (bytes <= mostBytes && (closesAt >= cutoff || wanted.has(name)))) continue;
+    if (needed.has(name) || (bytes <= MOST_BYTES && (closesAt >= cutoff || wanted.has(name)))) continue;
     going.push(name);
     bytes -= size;
   }

@@ -67,7 +67,7 @@ export class WorkingFiles {
     try {
       return contentOf(path, stats);
     } catch (error) {
-      return void this.onFailure(`no rescue copy could be kept: ${messageOf(error)}`);
+      return void this.onFailure(`no copy could be kept: ${messageOf(error)}`);
     }
   }
 }
