@@ -134,7 +134,7 @@ describe("a loss", () => {
     await ada.edit("app.ts", "return 1", "return 'ada'");
     const bos = APP.replace("return 2", "return 'bo'");
     await script(bo, () => checkout.write({ "app.ts": bos }));
-    await ada.shell("agents restore app.ts");
+    expect((await ada.shell("agents restore app.ts")).result.stdout).toContain(`That replaced work of ${bo.label}`);
     expect((await bo.read()).context).toContain(
       `${ada.label} restored earlier work in "app.ts", which took out some of your changes`,
     );

@@ -8,11 +8,13 @@ import {
   latestStepId,
   listCopies,
   nameIn,
+  ownersMissingFrom,
   planCopy,
   planRestore,
   type RestorePlan,
   snapshot,
   type Transaction,
+  weaveNow,
 } from "@abreast/coord";
 import { PERSON } from "@abreast/events-v3";
 import { Declined } from "./problems.ts";
@@ -39,6 +41,8 @@ export interface Restored {
   /** Named files that had nothing to bring back. */
   unchanged: FileRef[];
   left: RestorePlan["left"];
+  /** Those whose lines gave way. */
+  displaced: { owners: string[] };
 }
 
 /** What `restore` can bring back. A loss that no hook has seen yet is recorded first. */
@@ -80,8 +84,12 @@ export function restore(workspace: Workspace, caller: Caller | undefined, reques
       const content = digest && keptContent(tx, source, digest);
       return content ? { path: file.path, content } : [];
     });
+    const owners = plan.rewrites.flatMap(({ file, weave, replaced }) =>
+      ownersMissingFrom(tx.view, weave, replaced?.weave ?? weaveNow(tx, file)),
+    );
+    const displaced = withLabels(tx, { owners: [...new Set(owners)] });
     const rewrites = plan.rewrites.map(({ source: _, ...rewrite }) => rewrite);
-    return { update: { files: rewrites, contents }, restored: { files, unchanged, left } };
+    return { update: { files: rewrites, contents }, restored: { files, unchanged, left, displaced } };
   }).restored;
 }
 

@@ -35,15 +35,14 @@ export function renderCopies(copies: readonly Copy[], now: number): string {
   return aligned([["FILE", "COPY", "SAVED", "SIZE", "STATE"], ...rows]).join("\n");
 }
 
-export function renderRestored({ files, unchanged, left }: Restored, format: CommandFormat): string {
+export function renderRestored({ files, unchanged, left, displaced }: Restored, format: CommandFormat): string {
   const lines = [
     ...unchanged.map(({ path }) => `${quotedPath(path)} is already as it was last left.`),
-    ...(files.length > 0
-      ? [`Restored ${quotedFiles(files)}. What that replaced is listed by ${format.cli} restore.`]
-      : []),
+    files.length > 0 && `Restored ${quotedFiles(files)}.`,
+    displaced.owners.length > 0 && `That replaced ${workOf(displaced.owners)}, which \`${format.cli} restore\` lists.`,
     ...left.map((drop) => leftOut(drop, format)),
   ];
-  return lines.join("\n") || "Nothing to restore.";
+  return lines.filter(Boolean).join("\n") || "Nothing to restore.";
 }
 
 function leftOut({ file, owners, digest, why }: Restored["left"][number], { cli }: CommandFormat): string {

@@ -65,7 +65,10 @@ export function planRestore(tx: Transaction, actor: string, { worktree, places, 
   const isFolder = (place: string): boolean =>
     access.isFolder({ worktree, path: place }) || sources.some(({ path }) => path.startsWith(`${place}/`));
   const named = all ? [] : places.filter((place) => !isFolder(place));
-  const targets = [...new Set([...named, ...sources.map(({ path }) => path)])].map((path) => ({ worktree, path }));
+  const targets = [...new Set([...named, ...sources.map(({ path }) => path).sort()])].map((path) => ({
+    worktree,
+    path,
+  }));
   snapshot(tx, { files: targets });
 
   const byPath = Map.groupBy(sources, ({ path }) => path);
