@@ -39,7 +39,8 @@ async function expectParity({ shared = "", local = "", remote = "" }) {
   await sh(upstream, remote);
   for (const hook of HOOKS) {
     const args = hook === "prepare-commit-msg" ? "$2" : "$*";
-    addHook(checkout, hook, `echo ${hook} ${args} ${hook === "post-rewrite" ? "$(cat)" : ""} >> .git/hooks.log`);
+    // Only older gits also tell post-rewrite of a commit that came out empty, and that is the third in any test here.
+    addHook(checkout, hook, `echo ${hook} ${args} ${hook === "post-rewrite" ? "$(head -n 2)" : ""} >> .git/hooks.log`);
   }
   checkout.write({ ".git/hooks.log": "" });
   const twin = machine.folder();
@@ -111,6 +112,24 @@ test.each(["true", "false"])("submodules, with submodule.recurse=%s", async (rec
       git submodule -q add "${library.path}" second; git commit -qam Bump`,
   });
   expect(files["lib/lib.txt"]).toEndWith(recurse === "true" ? "two\n" : "one\n");
+});
+
+test("a submodule is not moved from under its uncommitted changes", async () => {
+  const library = await machine.repository({ "lib.txt": "one\n" });
+  await library.commitAll();
+  const { checkout, upstream } = await withUpstream(machine);
+  await sh(upstream, `git submodule -q add "${library.path}" lib; git commit -qm Library`);
+  await sh(checkout, "git pull -q; git submodule -q update --init; git config submodule.recurse true");
+  await sh(
+    upstream,
+    `cd lib; ${commit("lib.txt", "one", "two")}; git push -q origin HEAD:two; cd ..; git commit -qam Bump`,
+  );
+  checkout.write({ "lib/lib.txt": "mine\n" });
+  expect(await checkout.run(["agents", "pull"], { env })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('submodule "lib"'),
+  });
+  expect(await checkout.git("status", "--short")).toBe(" m lib\n");
 });
 
 test("what stops git, or cannot be done as git is set to, changes nothing", async () => {

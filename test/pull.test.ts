@@ -2,9 +2,12 @@ import { expect, test } from "bun:test";
 import { chmodSync, statSync } from "node:fs";
 import { addHook, changedLines, LIST, replace, stateOf, succeed } from "./support/commits.ts";
 import { Machine } from "./support/machine.ts";
+import { Registry } from "./support/registry.ts";
+import { toolsOn } from "./support/tools.ts";
 import { linesOf, withUpstream } from "./support/upstream.ts";
 
 const machine = new Machine().withAgents();
+const registry = new Registry();
 
 test("it carries everyone's changes over, staged or not, and each keeps its author", async () => {
   const { checkout, ada, bo, upstream, push } = await withUpstream(machine, { files: { "gone.txt": "gone\n" } });
@@ -162,6 +165,11 @@ test("with --markers, local commits that conflict move to a branch", async () =>
   expect(await checkout.git("rev-parse", "HEAD", branch.name)).toBe((await upstream.git("rev-parse", "HEAD")) + local);
   expect((await ada.read()).context).toContain("conflict markers");
   expect(await linesOf(bo)).toEqual(["-six", "+BO"]);
+
+  await replace(ada, "list.txt", /^<{7}.*^>{7}[^\n]*\n/ms.exec(checkout.read("list.txt"))[0], "BOTH\n");
+  await succeed(ada, `agents branch rebase ${branch.name} && agents branch merge ${branch.name}`);
+  expect(await checkout.git("show", "HEAD:list.txt")).toBe(LIST.replace("two", "BOTH"));
+  expect(changedLines(await checkout.git("diff", "HEAD"))).toEqual(["-six", "+BO"]);
 });
 
 test("lines that both sides add at one place are both kept, committed or not, and their authors are told", async () => {
@@ -210,6 +218,27 @@ test("a file that git is told to overlook keeps its change and its flag", async 
   expect(checkout.read("other.txt")).toBe("LOCAL\nother\nUP\n");
   expect(await checkout.git("ls-files", "-v", "*.txt")).toBe("H later.txt\nh list.txt\nS other.txt\n");
   expect(await checkout.git("status", "--short")).toBe(" A later.txt\n");
+});
+
+test("lockfiles that meet are made anew, in a local commit and in the tree, with the versions that they had", async () => {
+  const env = { ...registry.env(machine), ...toolsOn(machine) };
+  const names = ["local", "loose", "pulled"];
+  for (const name of names) await registry.publish(name, "1.0.0");
+  const files = { ".gitignore": "node_modules\n", "package.json": '{\n  "name": "app"\n}\n' };
+  const { checkout, upstream } = await withUpstream(machine, { files });
+  const sh = (folder, script) => folder.must(["sh", "-ec", script], { env });
+  for (const name of ["aaa", "low", "mmm", "zzz"]) await registry.publish(name, "1.0.0");
+  await sh(upstream, "npm install aaa mmm zzz; git add -A; git commit -qm Start");
+  await sh(checkout, "git pull -q; npm install local; git commit -qam Local; npm install loose");
+  await sh(upstream, "npm install low pulled; git commit -qam Up");
+  for (const name of names) await registry.publish(name, "1.1.0");
+
+  expect(await sh(checkout, "agents pull")).toContain('"package-lock.json"');
+  const lockedIn = (text) =>
+    names.filter((name) => JSON.parse(text).packages[`node_modules/${name}`]?.version === "1.0.0");
+  expect(lockedIn(await checkout.git("show", "HEAD:package-lock.json"))).toEqual(["local", "pulled"]);
+  expect(lockedIn(checkout.read("package-lock.json"))).toEqual(names);
+  await sh(checkout, "npm ci --dry-run");
 });
 
 test("it pulls into a branch that has no commit yet", async () => {

@@ -14,7 +14,7 @@ export interface Replayed {
   rewritten: [old: string, next: string][];
   /** The commits whose changes were there already. */
   dropped: string[];
-  /** What git tells the post-rewrite hook, in order. It counts a commit that came out empty as part of the one before. */
+  /** What the post-rewrite hook is told, in order. Like git 2.39, it counts a commit that came out empty as part of the one before. */
   successors: [old: string, next: string][];
 }
 
