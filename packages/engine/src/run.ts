@@ -21,6 +21,7 @@ import {
   statOf,
   withPrivateTree,
 } from "@abreast/git";
+import { ancestorPids } from "./ancestors.ts";
 import { treeKeyOf } from "./commit/commit.ts";
 import { isLockfile } from "./lockfiles/make.ts";
 import { bytesOrWholeLockfiles, type Selected, select, takenOf } from "./selection/select.ts";
@@ -83,7 +84,8 @@ export function runCommand(workspace: Workspace, caller: Caller | undefined, req
     request.onStart({
       selected,
       checkoutPaths: command.filter((word) => isAbsolute(word) && isInside(realPath(word), repository.root)),
-      servers: tree.otherServers(),
+      // The client that started this command may listen on a port of its own.
+      servers: tree.otherServers().filter(({ pid }) => !ancestorPids()?.includes(pid)),
       installers: omitted.flatMap(({ of, paths }) =>
         paths.some(isLockfile) ? { of, paths: paths.filter(isLockfile) } : [],
       ),

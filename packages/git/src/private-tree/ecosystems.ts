@@ -23,7 +23,7 @@ type Relocator = (content: string, file: Relocation) => string;
 
 /** What one language or tool needs in a private tree. Patterns are tried on a path with a slash in front. */
 interface Ecosystem {
-  /** Untracked folders of installed packages, by their name or by a file in them. They are copied. */
+  /** Installed packages, by their name or by a file in their folder. They are copied. */
   dependencies?: RegExp;
   dependencyMarks?: string[];
   /** Ignored settings that are no dot-file, or that are folders. They are copied, whatever their age. */
@@ -65,7 +65,7 @@ const ECOSYSTEMS: Record<string, Ecosystem> = {
         : {},
   },
   yarn: {
-    dependencies: /\/\.yarn(\/(cache|unplugged|releases|plugins|sdks))?$/,
+    dependencies: /\/(\.pnp\.[\w.]+|\.yarn(\/(cache|unplugged|releases|plugins|sdks))?)$/,
     relocate: [[/\/\.pnp\.(c?js|data\.json)$/, relocatePnp]],
   },
   python: {

@@ -127,7 +127,9 @@ function updateFile(job: Job, pair: Pair, stats: fs.Stats): Mirrored | undefined
   if (isUnchanged && pair.isPresent) return last;
   const present = statOf(target);
   if (isUnchanged && present?.ctimeMs === last[1]) return last;
-  if (present && isOwn(present, last, job.ownBefore) && (isUnchanged || !pair.isReinstalled)) {
+  // A link that leads elsewhere now is an upgrade by pnpm. A lone file has no package that could be replaced.
+  const givesWay = pair.isReinstalled || (last !== undefined && (stats.isSymbolicLink() || source === job.top));
+  if (present && isOwn(present, last, job.ownBefore) && (isUnchanged || !givesWay)) {
     if (present.isFile() && present.nlink > 1) unshare(target, present);
     return [stats.ctimeMs, 0];
   }

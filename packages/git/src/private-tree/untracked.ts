@@ -10,6 +10,8 @@ import type { Origin } from "./git-dir.ts";
 import { isInside, parentsOf, textOf } from "./paths.ts";
 
 const ENV_FILE = /^\.env($|[._-]|rc$)|\.env$/;
+/** Unless git ignores them, these are somebody's change like any other. */
+const SOMETIMES_COMMITTED = /(^|\/)(\.yarn|\.pnp|vendor)/;
 const SETTING = /^\.|local/i;
 
 /** Something that git does not track, and that a private tree has a copy of. */
@@ -54,11 +56,10 @@ export function findUntracked(origin: Origin, selection: Selection, wishes: Wish
     const ignored = ignoredAmong(repository, level);
     const kindOf = (path: string): Untracked["kind"] | undefined => {
       const isIgnored = ignored.has(path);
-      if (leadsToFolder(path) && (isIgnored || basename(path) !== ".yarn") && isDependency(root, path))
-        return "dependency";
+      if ((isIgnored || !SOMETIMES_COMMITTED.test(path)) && isDependency(root, path)) return "dependency";
       if (wishes.isForHook && isHookSetting(path)) return "setting";
       const isNamed = linked(prefix + path) === "whole" || (isIgnored && included(path) === "whole");
-      if (!isIgnored && !isNamed) return path.includes("node_modules/") ? "dependency" : undefined;
+      if (!isIgnored && !isNamed) return undefined;
       if (isToolSetting(path) || (hooksFolder !== undefined && isInside(path, hooksFolder))) return "setting";
       if (leadsToFolder(path)) return isNamed ? "dependency" : undefined;
       if (ENV_FILE.test(basename(path))) return "secret";
