@@ -154,6 +154,22 @@ describe("the surroundings", () => {
     expect(stderr).toMatch(new RegExp(`port ${Number.parseInt(server.output, 10)}\\b[^]*started`));
   });
 
+  test("a session's name includes its branch, a branch has a name too, and --new leaves it out", async () => {
+    const { checkout, ada, bo } = await scene();
+    expect((await ada.agents("commit", "--branch", "first", "-m", "First")).code).toBe(0);
+    await ada.write("next.txt");
+    await bo.write("package-lock.json", "{}\n");
+    expect(await output(checkout, ada.name, "ls")).toBe("ada.txt next.txt src");
+    expect(await output(checkout, "first", "ls")).toBe("ada.txt src");
+    const { stdout, stderr } = await checkout.run(
+      ["agents", "run", ada.name, "--new", "--", "ls", "ada.txt", "next.txt"],
+      { env },
+    );
+    expect(stdout).toBe("next.txt\n");
+    expect(stderr).toContain(`where ${bo.label} changed "package-lock.json"`);
+    expect(stderr).toContain(`agents run ${ada.name} refs/heads/first -- ls ada.txt next.txt`);
+  });
+
   test("a failure names whose changes were left out, and the command that has them", async () => {
     const { ada, bo } = await scene();
     await bo.write("helper.sh", "echo helped\n");
@@ -191,6 +207,15 @@ describe("git hooks", () => {
     await checkout.git("fsck");
   });
 
+  test("Husky's script for a hook runs though nobody has committed it, and one that is absent needs no tree", async () => {
+    const { checkout, ada } = await scene({}, { ".husky/commit-msg": "true\n" });
+    await checkout.must(["husky"], { env });
+    expect(await commit(ada)).toMatchObject({ code: 0, stderr: "" });
+    checkout.write({ ".husky/pre-commit": "echo refused; exit 1\n" });
+    await ada.write("more.txt");
+    expect(await commit(ada)).toMatchObject({ code: 1, stderr: expect.stringContaining("refused") });
+  });
+
   test.skipIf(lacks("lefthook"))("a check that an ignored lefthook-local.yml turns on stops the commit", async () => {
     const local = "pre-commit:\n  commands:\n    check:\n      run: '! grep -r broken src'\n";
     const { checkout, ada, bo } = await scene({ "lefthook-local.yml": local }, { "lefthook.yml": "colors: false\n" });
@@ -226,7 +251,15 @@ describe("git hooks", () => {
     expect(await sh("git show HEAD:new.bin")).toContain("oid sha256:");
     expect(await output(checkout, "--head", "cat old.bin new.bin; echo x > old.bin")).toBe("old new");
     expect(await output(checkout, "--head", "cat old.bin")).toBe("old");
-    await sh("git lfs fsck");
+
+    // With more than Git LFS's own lines in it, the hook runs in a tree, and still uploads.
+    const remote = machine.folder();
+    await remote.git("init", "--bare");
+    await checkout.git("remote", "add", "origin", Bun.pathToFileURL(remote.path).href);
+    await sh("git push --no-verify -u origin main; echo true >> .git/hooks/pre-push");
+    await ada.write("pushed.bin", "pushed\n");
+    await sh(`agents commit ${ada.name} --branch large -m Large; agents push large`);
+    expect(Object.values(remote.snapshot())).toContainEqual(expect.stringMatching(/^\d+ pushed\n$/));
   });
 
   test("a sparse and partial clone stays one, and commits with its remote out of reach", async () => {

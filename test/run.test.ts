@@ -279,7 +279,7 @@ describe("the tree", () => {
     expect((await run(checkout, "mkdir src/dist; false")).stderr).toBe("");
   });
 
-  test("has a submodule at the commit that HEAD records", async () => {
+  test("has a submodule at the commit that HEAD records, or that the author has staged", async () => {
     const library = await machine.repository({ "lib.ts": "committed\n" });
     await library.commitAll();
     const checkout = await checkoutOn(machine);
@@ -287,6 +287,10 @@ describe("the tree", () => {
     await checkout.commitAll();
     checkout.write({ "vendor/lib/lib.ts": "uncommitted\n" });
     expect(await output(checkout, "cat vendor/lib/lib.ts; git status --short")).toBe("committed");
+    await checkout.cd("vendor/lib").commitAll();
+    await checkout.git("add", "vendor/lib");
+    const bumped = await run(checkout, "cat vendor/lib/lib.ts", { names: ["person"] });
+    expect(bumped).toEqual({ code: 0, stdout: "uncommitted\n", stderr: expect.not.stringContaining("changed") });
   });
 
   test("has .env files and what run.link names, and no ignored file that is newer than a change that it leaves out", async () => {

@@ -14,6 +14,7 @@ import {
 import {
   type Ending,
   isInside,
+  LIST_UNTRACKED,
   type Progress,
   realPath,
   runInTree,
@@ -63,9 +64,15 @@ export interface RunRequest {
 }
 
 /** Runs a command in a private tree of the chosen changes and what they need. It stores nothing. */
-export function runCommand(workspace: Workspace, caller: Caller | undefined, request: RunRequest): Promise<RunResult> {
+export async function runCommand(
+  workspace: Workspace,
+  caller: Caller | undefined,
+  request: RunRequest,
+): Promise<RunResult> {
   const { choice, command, onProgress } = request;
   const { repository, settings } = workspace;
+  // This search takes a third of a `git status`, and can run beside the one that the selection needs.
+  const untracked = repository.askAhead(LIST_UNTRACKED);
   const { selected, omitted, othersSince } = preview(workspace, caller, (tx, access) => {
     const selected = bytesOrWholeLockfiles(tx, access, select(tx, access, choice, caller?.id));
     const left = [...selected.files, ...selected.others].flatMap((one) => {
@@ -78,7 +85,7 @@ export function runCommand(workspace: Workspace, caller: Caller | undefined, req
   const folder = relative(repository.root, realPath(request.cwd));
   const { submodules } = selected;
   const place = { key: treeKeyOf(selected), folder, program: command[0] };
-  const options = { ...place, link: settings.link, submodules, othersSince, onProgress };
+  const options = { ...place, link: settings.link, submodules, othersSince, onProgress, untracked: await untracked };
   return withPrivateTree(repository, selected.selection, options, async (tree) => {
     const { root } = tree;
     request.onStart({

@@ -26,6 +26,7 @@ export { isInside, parentsOf, removeAndPrune } from "./private-tree/paths.ts";
 export type { Server } from "./private-tree/servers.ts";
 export { expirePrivateTrees, privateTreeUsage, removePrivateTrees } from "./private-tree/slots.ts";
 export { type PrivateTree, type PrivateTreeOptions, type Progress, withPrivateTree } from "./private-tree/tree.ts";
+export { LIST_UNTRACKED } from "./private-tree/untracked.ts";
 export { GitError, type GitProblem } from "./problems.ts";
 export { gitEnvironment, Repository, setGitDeadline } from "./repository.ts";
 export type { SelectedFile, Selection } from "./selection.ts";

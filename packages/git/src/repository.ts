@@ -62,18 +62,23 @@ export class Repository {
   run(args: readonly string[], options: GitOptions = {}): GitResult {
     const timeout = deadline && deadline - Date.now();
     if (timeout !== undefined && timeout <= 0) return resultOf(null, Buffer.alloc(0), "ETIMEDOUT");
-    const inherited = gitEnvironment();
-    // A client may start its hooks with a bare PATH, or none.
-    const PATH = [inherited.PATH, "/usr/bin:/usr/local/bin:/opt/homebrew/bin"].filter(Boolean).join(":");
     const locks = options.refreshes ? [] : ["--no-optional-locks"];
     const child = Bun.spawnSync(["git", ...locks, "-C", this.root, ...args], {
-      env: { ...inherited, PATH, ...this.env, ...options.env },
+      env: { ...this.environment(), ...options.env },
       stdin: options.input === undefined ? "ignore" : Buffer.from(options.input),
       stderr: options.showsErrors ? "inherit" : "pipe",
       timeout,
     });
     if (child.exitedDueToTimeout) return resultOf(null, child.stdout, "ETIMEDOUT");
     return resultOf(child.exitCode, child.stdout, child.stderr?.toString().trim() ?? "");
+  }
+
+  /** As `ask`, but git works while this process does something else. */
+  async askAhead(args: readonly string[]): Promise<string | undefined> {
+    const command = ["git", "--no-optional-locks", "-C", this.root, ...args];
+    const child = Bun.spawn(command, { env: this.environment(), stderr: "ignore" });
+    const [code, stdout] = await Promise.all([child.exited, child.stdout.text()]);
+    return code === 0 ? stdout : undefined;
   }
 
   /** Git's standard output, or undefined where failing is an answer: no such ref, alias or repository. */
@@ -93,6 +98,13 @@ export class Repository {
   /** A setting's last value. With `type`, git puts it in its one canonical form. */
   config(key: string, type?: "bool" | "path"): string | undefined {
     return this.ask(["config", ...(type ? [`--type=${type}`] : []), "--get", key])?.trim();
+  }
+
+  private environment(): Environment {
+    const inherited = gitEnvironment();
+    // A client may start its hooks with a bare PATH, or none.
+    const PATH = [inherited.PATH, "/usr/bin:/usr/local/bin:/opt/homebrew/bin"].filter(Boolean).join(":");
+    return { ...inherited, PATH, ...this.env };
   }
 }
 

@@ -154,6 +154,7 @@ const ECOSYSTEMS: Record<string, Ecosystem> = {
     },
   },
   lefthook: { settings: /\/\.lefthook(-local)?$/, hookSettings: /^\/\.?lefthook(-local)?(\.\w+)?$/ },
+  husky: { hookSettings: /^\/(\.husky\/[a-z-]+|\.lintstagedrc[\w.]*|lint-staged\.config\.\w+)$/ },
   preCommit: { hookSettings: /^\/\.pre-commit-config\.ya?ml$/ },
 };
 

@@ -9,6 +9,7 @@ import { isDependency, isHookSetting, isToolSetting } from "./ecosystems.ts";
 import type { Origin } from "./git-dir.ts";
 import { isInside, parentsOf, textOf } from "./paths.ts";
 
+export const LIST_UNTRACKED = ["ls-files", "--others", "--directory", "-z"];
 const ENV_FILE = /^\.env($|[._-]|rc$)|\.env$/;
 /** Unless git ignores them, these are somebody's change like any other. */
 const SOMETIMES_COMMITTED = /(^|\/)(\.yarn|\.pnp|vendor)/;
@@ -25,6 +26,8 @@ export interface Untracked {
 }
 
 export interface Wishes {
+  /** Git's answer to `LIST_UNTRACKED`, if the caller has asked ahead. */
+  untracked?: string;
   /** The setting `run.link`. */
   link?: readonly string[];
   /** A git hook also has its settings that are in no commit. */
@@ -48,7 +51,8 @@ export function findUntracked(origin: Origin, selection: Selection, wishes: Wish
   const found: Untracked[] = [];
 
   // Git lists an untracked folder as one entry, so each turn goes one level down in those that may hold something.
-  const listed = repository.require(["ls-files", "--others", "--directory", "-z"]).stdout.split("\0").filter(Boolean);
+  const listing = (prefix ? undefined : wishes.untracked) ?? repository.require(LIST_UNTRACKED).stdout;
+  const listed = listing.split("\0").filter(Boolean);
   const outermost = new Set(listed.map((path) => path.replace(/\/$/, "")));
   // An activated environment may lie deep in an ignored folder, as direnv's does.
   const activated = [process.env.VIRTUAL_ENV, process.env.CONDA_PREFIX].flatMap((path) => path ?? []);
