@@ -53,14 +53,16 @@ function nodeProject(range, more = {}) {
 
 test.each([
   ["npm", "*", "npm install", "npm ci"],
-  ["pnpm", "workspace:*", "pnpm install", "env CI=1 pnpm install --force"],
+  ["pnpm", "workspace:*", "pnpm install", "rm -r node_modules; pnpm install"],
   ["pnpm", "file:lib", "pnpm install", ""],
-  ["bun", "workspace:*", "bun install --linker hoisted", "bun install --force --linker hoisted"],
-  ["bun", "workspace:*", "bun install --linker isolated", "bun install --force --linker isolated"],
+  ["bun", "workspace:*", "bun install --linker hoisted", "rm -r node_modules; bun install --linker hoisted"],
+  ["bun", "workspace:*", "bun install --linker isolated", "rm -r node_modules; bun install --linker isolated"],
   ["bun", "file:lib", "bun install", ""],
 ])("%s with %s, by %s", async (_, range, install, reinstall) => {
   const check = `sh -ec 'test "$(node main.js)" = "$(node node_modules/.bin/greet 2>/dev/null || node_modules/.bin/greet)"; node main.js'`;
-  await isolates({ ...nodeProject(range), install, reinstall, check });
+  // A script that patches a package as soon as it is installed would write through a link from the manager's store.
+  const patch = "echo >> node_modules/outside/index.js";
+  await isolates({ ...nodeProject(range), install, reinstall: `sh -ec '${reinstall || "true"}; ${patch}'`, check });
 });
 
 test.skipIf(lacks("yarn"))("Yarn's Plug'n'Play, with its cache outside the checkout", async () => {

@@ -22,10 +22,10 @@ export {
 } from "./locate.ts";
 export { authorVariables } from "./objects.ts";
 export { type Ending, runInTree } from "./private-tree/command.ts";
-export { isInside, parentsOf, removeAndPrune } from "./private-tree/paths.ts";
+export { isInside, parentsOf } from "./private-tree/paths.ts";
 export type { Server } from "./private-tree/servers.ts";
 export { expirePrivateTrees, privateTreeUsage, removePrivateTrees } from "./private-tree/slots.ts";
-export { type PrivateTree, type PrivateTreeOptions, type Progress, withPrivateTree } from "./private-tree/tree.ts";
+export { type Progress, withPrivateTree } from "./private-tree/tree.ts";
 export { LIST_UNTRACKED } from "./private-tree/untracked.ts";
 export { GitError, type GitProblem } from "./problems.ts";
 export { gitEnvironment, Repository, setGitDeadline } from "./repository.ts";

@@ -64,6 +64,23 @@ const ECOSYSTEMS: Record<string, Ecosystem> = {
         ? { npm_config_package_import_method: "clone-or-copy", pnpm_config_package_import_method: "clone-or-copy" }
         : {},
   },
+  bun: {
+    // So would Bun's, on Linux. Only a flag stops that, so a script that adds the flag comes first on PATH.
+    finish({ tree, beside, folder, env }) {
+      const isUsed =
+        process.platform === "linux" && ["bun.lock", "bun.lockb"].some((name) => nearest(tree, folder, name));
+      const bun = isUsed && Bun.which("bun", { PATH: env.PATH ?? "" });
+      if (!bun) return {};
+      fs.mkdirSync(join(beside, "bin"), { recursive: true });
+      const installs = 'case "$1" in install|i|ci|add|a|update|remove|rm) set -- "$@" --backend=copyfile ;; esac';
+      fs.writeFileSync(
+        join(beside, "bin/bun"),
+        `#!/bin/sh\n${installs}\nexec '${bun.replaceAll("'", "'\\''")}' "$@"\n`,
+        { mode: 0o755 },
+      );
+      return { PATH: `${join(beside, "bin")}:${env.PATH}` };
+    },
+  },
   yarn: {
     dependencies: /\/(\.pnp\.[\w.]+|\.yarn(\/(cache|unplugged|releases|plugins|sdks))?)$/,
     relocate: [[/\/\.pnp\.(c?js|data\.json)$/, relocatePnp]],

@@ -129,10 +129,7 @@ function updateFile(job: Job, pair: Pair, stats: fs.Stats): Mirrored | undefined
   if (isUnchanged && present?.ctimeMs === last[1]) return last;
   // A link that leads elsewhere now is an upgrade by pnpm. A lone file has no package that could be replaced.
   const givesWay = pair.isReinstalled || (last !== undefined && (stats.isSymbolicLink() || source === job.top));
-  if (present && isOwn(present, last, job.ownBefore) && (isUnchanged || !givesWay)) {
-    if (present.isFile() && present.nlink > 1) unshare(target, present);
-    return [stats.ctimeMs, 0];
-  }
+  if (present && isOwn(present, last, job.ownBefore) && (isUnchanged || !givesWay)) return [stats.ctimeMs, 0];
 
   if (present) remove(target);
   const relocate = stats.size > MOST_RELOCATED_BYTES ? undefined : relocatorOf(source);
@@ -148,13 +145,6 @@ function updateFile(job: Job, pair: Pair, stats: fs.Stats): Mirrored | undefined
   }
   job.onFile?.();
   return [stats.ctimeMs, fs.lstatSync(target).ctimeMs];
-}
-
-/** An install in the tree may have linked the file from the store that the checkout's is linked from too. */
-function unshare(path: string, { atime, mtime }: fs.Stats): void {
-  fs.copyFileSync(path, `${path}.copy`, fs.constants.COPYFILE_FICLONE);
-  fs.utimesSync(`${path}.copy`, atime, mtime);
-  fs.renameSync(`${path}.copy`, path);
 }
 
 /** A link into the checkout, as a workspace package's is, leads to the same place in the private tree. */
