@@ -54,14 +54,14 @@ test.each([
   const both = checkout.read(lockfile);
   registry.requests.length = 0;
 
-  await as(bo, "agents commit --inferred -m Bo");
+  await as(bo, "agents commit -m Bo");
   const committed = await checkout.git("show", `HEAD:${lockfile}`);
   expect(committed).toContain(shared);
   expect(committed).not.toMatch(new RegExp(`${brings}|1\\.1\\.0|2\\.0\\.0`));
   expect(checkout.read(lockfile)).toBe(both);
   expect(registry.requests).toEqual([]);
   await sh(`agents run --head -- env CI=1 ${frozen}`);
-  await as(ada, "agents discard --inferred");
+  await as(ada, "agents discard");
   expect(await checkout.git("status", "--short")).toBe("");
 });
 
@@ -78,7 +78,7 @@ test("an update within a range goes with its author alone, in a workspace, throu
   await as(bo, "npm install --workspace app added");
   const { packages } = JSON.parse(await as(bo, "agents run -- cat package-lock.json"));
   expect(packages).toMatchObject({ "node_modules/drifts": { version: "1.0.0" }, "node_modules/added": {} });
-  await as(bo, "agents discard --inferred");
+  await as(bo, "agents discard");
   expect(checkout.read("package-lock.json")).toBe(adas);
 });
 
@@ -190,7 +190,7 @@ for (const [program, lockfile, manifest, lock, verify, project] of [
       await session.edit(manifest, place, `${place}\n${line(name)}`);
       await as(session, lock);
     }
-    await as(bo, "agents commit --inferred -m Bo");
+    await as(bo, "agents commit -m Bo");
     const committed = await checkout.git("show", `HEAD:${lockfile}`);
     expect([committed.includes("left"), committed.includes("right")]).toEqual([false, true]);
     await sh(`agents run --head -- ${verify}`);

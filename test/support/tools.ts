@@ -27,6 +27,8 @@ export function toolsOn(machine: Machine): Record<string, string> {
     XDG_CACHE_HOME: join(machine.root, "cache"),
     ...(existsSync(rustup) && { RUSTUP_HOME: rustup }),
     CARGO_NET_OFFLINE: "true",
+    // It is keyed by content, and spares compiling Go's runtime again.
+    GOCACHE: join(INSTALLED, "go-cache"),
     GOFLAGS: "-modcacherw",
     GOPROXY: "off",
     GOSUMDB: "off",
