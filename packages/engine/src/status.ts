@@ -31,7 +31,7 @@ export function sessionState(
   task: string | undefined,
 ): { tx: Transaction; session: Session; branches: AppliedBranch[] } {
   const read = (tx: Transaction) => {
-    snapshot(tx, { glance: { session: caller.id } });
+    snapshot(tx, { glance: { session: caller.id }, hurried: "hook" });
     return { tx, session: joinAs(tx, caller.client, caller.id) };
   };
   // An agent that only looks into a checkout where it does not work must not leave a session there.

@@ -5,6 +5,7 @@ import { stampOf, statOf } from "./files.ts";
 import type { Remember } from "./head.ts";
 import { nearestCheckout } from "./locate.ts";
 import { Repository } from "./repository.ts";
+import { spellingIn } from "./spelling.ts";
 
 /** Git matches every index entry against every pathspec, so past this many it is quicker to list everything. */
 const MOST_PATHSPECS = 32;
@@ -213,7 +214,7 @@ function readListing(git: Repository, status: string): Listing {
   for (const [path, entry] of staged) {
     const isKept =
       !entry && files.has(path) && !untracked.has(path) && statOf(join(git.root, path))?.isDirectory() === false;
-    if (!isKept) continue;
+    if (!isKept || spellingIn(git.root).of(path) !== path) continue;
     files.set(path, "ignored");
     entries.set(path, undefined);
   }

@@ -1,7 +1,8 @@
-import { currentOf, isReformatting, ownerOf } from "@abreast/changes";
+import { authorsOf, currentOf, isReformatting, ownerOf } from "@abreast/changes";
 import { PERSON } from "@abreast/events-v3";
 import { ABSENT } from "../access.ts";
 import { writes } from "../calls.ts";
+import { ownersOf } from "../change.ts";
 import type { ClaimGroup } from "../claim-table.ts";
 import { distinct, fileFields, fileKey, fileOf, type Holding, holdingsOf, nameOf } from "../files.ts";
 import { isOpaque, lineage } from "../session.ts";
@@ -73,7 +74,8 @@ export function snapshot(tx: Transaction, scope: Scope, ended: readonly Suspect[
   const worktrees = new Set(ended.flatMap(({ call }) => (isOpaque(call) ? call.worktree : [])));
   if (scope.worktree !== undefined) worktrees.add(scope.worktree);
   // A file that is gone may have been renamed, and its lines would then be in one that has no claim yet.
-  for (const { file } of outdated.values()) if (access.stamp(file) === ABSENT) worktrees.add(file.worktree);
+  for (const { file } of outdated.values())
+    if (access.stamp(file) === ABSENT || nameOf(file.path) === ".gitignore") worktrees.add(file.worktree);
   for (const worktree of worktrees) {
     const listed = new Map(access.uncommitted(worktree).map((file) => [fileKey(file), file]));
     const isHere = (group: ClaimGroup): boolean => group.worktree === worktree;
@@ -132,7 +134,11 @@ function record(tx: Transaction, scope: Scope, outdated: Outdated[], suspects: S
     if (entry.canWait && isUnfinished(tx, scope, seen, suspects)) return [];
     return { ...entry, by, isWanted: wanted.has(fileKey(file)) || movedNames.has(nameOf(file.path)) };
   });
-  const { now, later } = scope.hurried ? withinBudget(tx, attributed) : { now: attributed, later: [] };
+  // What the person types into a file that has become ignored may be a secret.
+  const persons = attributed.flatMap(({ file, by, baseMoved }) => (by.author === PERSON && !baseMoved ? file : []));
+  const ignored = new Set(releaseIgnored(tx, holdingsOf(view, persons)).map(({ file }) => fileKey(file)));
+  const changed = attributed.filter(({ file }) => !ignored.has(fileKey(file)));
+  const { now, later } = scope.hurried ? withinBudget(tx, changed) : { now: changed, later: [] };
   defer(tx, [...recordChanges(tx, now, suspects), ...later]);
 }
 
@@ -258,7 +264,11 @@ export function freeIfEmpty(tx: Transaction, file: FileRef, reason: "clean" | "u
   if (!claim || claim.shares.length > 0 || reserverOf(tx, claim)) return;
   if (Object.values(view.sessions).some(({ calls }) => calls.some((call) => writes(call, file)))) return;
   const { holder, pending, state, step, head, repository } = claim;
-  if (!awaitsReturn(tx, file)) tx.emitClaim(holder, { type: "claim.released", ...fileFields(file), holder, reason });
+  // A turn that has only taken back an earlier one can still be undone.
+  const weave = recordOf(tx, file)?.weave;
+  const isUndoable = weave && ownersOf(authorsOf(weave)).some((id) => view.sessions[id] && !view.sessions[id].ended);
+  if (!isUndoable && !awaitsReturn(tx, file))
+    tx.emitClaim(holder, { type: "claim.released", ...fileFields(file), holder, reason });
   else if (pending)
     tx.emitClaim(holder, {
       type: "claim.updated",

@@ -2,7 +2,16 @@ import { constants, type Stats } from "node:fs";
 import type { Mode, Version } from "@abreast/changes";
 import { ABSENT, type FileRef, type Reading } from "@abreast/coord";
 import { messageOf } from "@abreast/events-v3";
-import { blobId, type Checkout, contentOf, stampOf, statOf, type Worktree, worktreeNamed } from "@abreast/git";
+import {
+  blobId,
+  type Checkout,
+  contentOf,
+  spellingIn,
+  stampOf,
+  statOf,
+  type Worktree,
+  worktreeNamed,
+} from "@abreast/git";
 
 /** A larger file is guarded, but its content is not kept. */
 export const MOST_BYTES_A_FILE = 10 * 1024 * 1024;
@@ -39,7 +48,10 @@ export class WorkingFiles {
   stat(file: FileRef): Stats | undefined {
     const path = this.pathOf(file);
     const stats = path ? statOf(path) : undefined;
-    return stats?.isFile() || stats?.isSymbolicLink() ? stats : undefined;
+    if (!stats?.isFile() && !stats?.isSymbolicLink()) return undefined;
+    // After `git mv a.ts A.ts` on macOS, the old name still leads to the file.
+    const spelling = spellingIn(this.worktree(file.worktree)?.root ?? "");
+    return !spelling.ignoresCase || spelling.of(file.path) === file.path ? stats : undefined;
   }
 
   read(file: FileRef): Reading {

@@ -2,6 +2,7 @@ import { join, relative, resolve } from "node:path";
 import {
   distinct,
   type FileRef,
+  fileOf,
   mentionOf,
   mentionsIn,
   type Plan,
@@ -10,7 +11,7 @@ import {
   type Touch,
   type View,
 } from "@abreast/coord";
-import { Repository, realPath, statOf, writeTarget } from "@abreast/git";
+import { Repository, realPath, spellingIn, statOf, writeTarget } from "@abreast/git";
 import type { Analysis, Effect } from "@abreast/guard";
 import { applyEdit, type Delivery } from "@abreast/hooks";
 import type { Access } from "../access/access.ts";
@@ -56,7 +57,8 @@ export function planCall(
   const { call, cwd } = signal;
   if (call.action === "edit") {
     const touches = bodies.patch ? touchesOfPatch(access, cwd, bodies.patch) : touchesOfEdit(access, cwd, call, bodies);
-    return { call, plan: () => planOf(access, touches) };
+    const spelled = touches.map((touch) => ({ ...touch, file: asTracked(context, touch.file) }));
+    return { call, plan: () => planOf(access, spelled) };
   }
   if (signal.kind === "tool_result") return undefined;
   if (bodies.command !== undefined) return planCommand(context, cwd, call, bodies.command);
@@ -113,10 +115,7 @@ function planCommand(
     if (!answers.has(key)) answers.set(key, new Repository(dir).ask(args));
     return answers.get(key);
   };
-  const watched = (): string[] =>
-    peek()
-      .claims.list()
-      .flatMap(({ file }) => access.files.pathOf(file) ?? []);
+  const watched = (): string[] => claimedFiles(peek()).flatMap((file) => access.files.pathOf(file) ?? []);
   const analysis = guard().analyse(command, { cwd, env: process.env, git, deadline, watched });
   const { invokesCli, movesHead, formatsOnly, gitVerbs, doubt } = analysis;
   const action = actionOf(analysis);
@@ -158,7 +157,7 @@ function reachOf(root: string, cwd: string, command: string, analysis: Analysis)
   const { effects, knownWrites, formatsOnly, writes, doubt, isAbridged } = analysis;
   const inside = (doubt === undefined ? effects : [])
     .filter(({ kind, path }) => kind !== "stage" && kind !== "commit" && `${path}/`.startsWith(`${root}/`))
-    .map((effect) => ({ ...effect, path: effect.path.slice(root.length + 1) }));
+    .map((effect) => ({ ...effect, path: spellingIn(root).of(effect.path.slice(root.length + 1)) }));
   // To reach the whole worktree is not to name a file.
   const named = inside.filter(({ path }) => path !== "");
   const isWhole = ({ kind, how, tree }: Effect): boolean => kind !== "write" || (how === undefined && !tree);
@@ -214,9 +213,9 @@ function touchesOf(access: Access, view: View, { path, tree, ...effect }: Effect
   const target = fileAt(access.checkout, path);
   if (!tree) return target?.path ? [{ ...effect, file: target }] : [];
 
-  const isInside = (file: FileRef): boolean =>
-    access.files.pathOf(file)?.startsWith(path.replace(/\/?$/, "/")) ?? false;
-  const held = view.claims.list().map(({ file }) => file);
+  const folder = ((target && access.files.pathOf(target)) || path).replace(/\/?$/, "/");
+  const isInside = (file: FileRef): boolean => access.files.pathOf(file)?.startsWith(folder) ?? false;
+  const held = claimedFiles(view);
   const free = target && effect.kind !== "write" ? access.uncommitted(target.worktree) : [];
   // Git, and a formatter, do not go into a worktree that lies inside theirs.
   const isReached = (file: FileRef): boolean =>
@@ -224,6 +223,18 @@ function touchesOf(access: Access, view: View, { path, tree, ...effect }: Effect
   return distinct([...held, ...free])
     .filter((file) => isInside(file) && isReached(file))
     .map((file) => ({ ...effect, file, sweep: true }));
+}
+
+function claimedFiles({ claims }: View): FileRef[] {
+  return claims.keys().flatMap(({ keys }) => keys.map(fileOf));
+}
+
+/** A file that has no claim yet may be in the index under another case than it has on disk. */
+function asTracked({ access, peek }: PlanningContext, file: FileRef): FileRef {
+  const spelling = spellingIn(access.files.worktree(file.worktree)?.root ?? "");
+  return !spelling.ignoresCase || peek().claims.get(file)
+    ? file
+    : { ...file, path: spelling.inIndex(file.path) ?? file.path };
 }
 
 function filesAt({ checkout }: Access, cwd: string, paths: readonly string[]): FileRef[] {

@@ -109,6 +109,9 @@ function mv(git: GitCall): Outcome {
   const all = transfers(git, options, false);
   const pathspecs = all.map(({ word }) => word);
   if (all.length === 0) return UNSEEN;
+  // On macOS a new case for a name seems to be taken, or to be a folder to move into, and git renames all the same.
+  const names = options.operands.map((word) => word.toLowerCase());
+  if (names.length === 2 && names[0] === names[1]) noteWrites(git, options.operands);
   const tracked = repository.tracked(pathspecs);
   const moves = all.map(({ source, destination }) => {
     const to = target(git, destination, false);
