@@ -86,7 +86,7 @@ test("two branches add a changelog line: one merges, and the other is rebased an
   await forge.commit("ada", "Reworded", (clone) => clone.edit("CHANGELOG.md", "- Ada", "- Ada, reworded"));
   await forge.merge("ada", "squash");
   await ok(bo, "pull");
-  await ok(bo, "branch", "rebase", "bo");
+  expect(await ok(bo, "branch", "rebase", "bo")).toMatch(/keeps both: "CHANGELOG.md", lines 4-5/);
   expect(await statesIn(checkout)).toEqual({ bo: "diverged" });
   await ok(bo, "push");
   expect(await linesOn(forge.bare, "bo")).toEqual(["+- Bo"]);
@@ -122,6 +122,13 @@ test("no push loses what someone else put on the remote", async () => {
   await ok(ada, "push");
   expect(await subjectsOn(forge.bare, "topic")).toEqual(["ada", "three", "unpushed", "five", "ada again"]);
   expect(checkout.read("list.txt")).toBe(await forge.bare.git("show", "topic:list.txt"));
+
+  await review("six");
+  await ok(ada, "pull");
+  await forge.script("git push -qf origin HEAD~1:topic");
+  expect(await declined(ada, "push")).toContain("agents pull");
+  await ok(ada, "pull");
+  expect(checkout.read("list.txt")).not.toContain("six!");
 
   await checkout.git("branch", "--force", "topic", "topic~2");
   await change(ada, "topic", "seven", "after a reset");

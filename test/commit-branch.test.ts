@@ -128,3 +128,17 @@ test("any applied branch takes a commit, and any other name gets a way forward",
   await commitTo(ada, "persons");
   expect(await linesOn(checkout, "persons")).toEqual(["+last"]);
 });
+
+test("a file that is only taken out of the index goes on one branch, and not on the next", async () => {
+  const { checkout, ada } = await twoSessions(machine, { files: { ".env": "KEY=1\n" } });
+  await ada.write(".gitignore", ".env\n");
+  await succeed(ada, "git rm -q --cached .env");
+  await commitTo(ada, "refs/heads/untrack");
+  await replace(ada, "list.txt", "two", "ada");
+  await commitTo(ada, "next");
+  expect(await linesOn(checkout, "untrack")).toEqual(["-KEY=1", "+.env"]);
+  expect(await linesOn(checkout, "next")).toEqual(["-two", "+ada"]);
+  expect(await statesIn(checkout)).toEqual({ untrack: "unpushed", next: "unpushed" });
+  await ok(ada, "branch", "apply", "untrack");
+  expect(checkout.read(".env")).toBe("KEY=1\n");
+});

@@ -83,6 +83,10 @@ async function leftByRelease(fixture = RELEASE) {
 
 test("what 0.2 stored opens whole, by hooks that migrate it at the same time", async () => {
   const checkout = await leftByRelease();
+  // A newer branch of 0.2's has the same lines as `review`, and so is not applied.
+  const entry = (await checkout.git("reflog", "-1", "--format=%gs", "review")).trim();
+  const later = { env: { GIT_COMMITTER_DATE: "2099-01-01T00:00:00Z" } };
+  await checkout.must(["git", "update-ref", "-m", entry, "refs/heads/again", "review"], later);
   const [ada, bo] = [ADA, BO].map((id) => checkout.newcomer({ id }));
   const [, { context }] = await Promise.all([ada.prompt(), bo.prompt(), checkout.newcomer().start()]);
   expect(context).toContain("Please keep two() as it is");

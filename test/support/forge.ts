@@ -3,7 +3,7 @@ import { replace, stateOf } from "./commits.ts";
 import type { Folder, Machine } from "./machine.ts";
 
 /** A bare repository, and a second clone in which reviewers, colleagues and the merge button work. */
-export class Forge {
+class Forge {
   constructor(
     readonly bare: Folder,
     readonly clone: Folder,

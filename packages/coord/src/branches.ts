@@ -72,10 +72,3 @@ export function holdingsOn(view: View, worktree: string, name: string): Holding[
     .list()
     .filter(({ file, claim }) => file.worktree === worktree && claim.shares.some(({ branch }) => branch === name));
 }
-
-/** Those whose lines the branch has in the working tree. While it has none there, the one who committed to it last. */
-export function authorsOn(view: View, worktree: string, { name, owner }: Pick<Branch, "name" | "owner">): string[] {
-  const shares = holdingsOn(view, worktree, name).flatMap(({ claim }) => claim.shares);
-  const owners = shares.flatMap(({ id, branch }) => (branch === name ? id : []));
-  return [...new Set((owners.length > 0 ? owners : [owner]).map((id) => heirOf(view, id)))];
-}

@@ -1,6 +1,6 @@
 export type { Event, EventOf } from "@abreast/events-v3";
 export * from "./access.ts";
-export { appliedIn, authorsOn, changesOn, holdingsOn, stackUnder } from "./branches.ts";
+export { appliedIn, changesOn, holdingsOn, stackUnder } from "./branches.ts";
 export * from "./change.ts";
 export { type Party, partyOf } from "./claims/authors.ts";
 export { assignIndexChange, type IndexChange, indexChanges } from "./claims/index-changes.ts";

@@ -172,6 +172,8 @@ function sentenceFor(news: BranchNews, format: CommandFormat): string {
     }
     case "retargeted":
       return `${branch} now has the target ${quoted(news.target)}. ${run("branch", "rebase")} moves its commits there.`;
+    case "both_kept":
+      return `Both sides added lines at one place, and ${branch} keeps both: ${quotedPath(news.path)}, ${linesOf(news.lines)}.`;
     case "partly_landed":
       return `What was pushed of ${branch} has landed. ${run("branch", "rebase")} leaves only its later commits on it.`;
     case "taken_in":

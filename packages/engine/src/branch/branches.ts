@@ -1,3 +1,4 @@
+import type { Range } from "@abreast/changes";
 import { appliedIn, applyRequest, stackUnder } from "@abreast/coord";
 import { type Branch, type BranchChange, PERSON } from "@abreast/events-v3";
 import { Declined } from "../problems.ts";
@@ -18,6 +19,7 @@ export type BranchNews = { name: string } & (
   | { kind: "finished"; how: "landed" | "deleted" | "merged"; into: string }
   | { kind: "retargeted"; target: string }
   | { kind: "partly_landed" }
+  | { kind: "both_kept"; path: string; lines: Range[] }
   | { kind: "taken_in"; commits: number; joined: number }
   | {
       kind: "rebased";

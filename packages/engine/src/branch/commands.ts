@@ -1,4 +1,4 @@
-import { requirePermission } from "@abreast/coord";
+import { changesOn, ownersOf, requirePermission } from "@abreast/coord";
 import { type Branch, PERSON } from "@abreast/events-v3";
 import { GitError, runHook } from "@abreast/git";
 import { Declined } from "../problems.ts";
@@ -75,13 +75,13 @@ export function unapplyBranch(workspace: Workspace, caller: Caller | undefined, 
     const branch = appliedBranch(branches, branchNameIn(word));
     const { name } = branch;
     const lines = branches.lines(branch);
-    const [files, owners] = [lines.hasLines() ? lines.paths() : [], lines.owners()];
+    const files = lines.hasLines() ? lines.paths() : [];
+    requireRight(branches, branch, caller);
     const stacked = branches
       .applied()
       .flatMap((other) => (other.target === name && branches.lines(other).hasLines() ? other.name : []));
     const places = lines.takeOut();
     if (places.length + stacked.length > 0) throw new Declined({ why: "branch_needed", name, places, stacked });
-    requirePermission(branches.tree.tx, caller?.id ?? PERSON, "commit", owners);
     branches.set({ ...branch, incoming: undefined }, "unapplied", false);
     branches.news.push({ kind: "unapplied", name, files, lostTip: branches.tipOf(name) ? undefined : branch.tip });
   });
@@ -188,16 +188,28 @@ function appliedBranch(branches: Branches, name: string): Branch {
   throw new Declined({ why: branches.tipOf(name) ? "branch_not_applied" : "no_such_branch", name });
 }
 
+/** Taking a branch's lines out, or rewriting its commits, takes the right to commit those lines. */
+function requireRight(branches: Branches, branch: Branch, caller: Caller | undefined): void {
+  const { tree } = branches;
+  const lines = branches.lines(branch);
+  const filesOf = (owner: string) =>
+    lines
+      .paths()
+      .flatMap((path) =>
+        ownersOf(changesOn(tree.weave(path), [branch.name])).includes(owner) ? tree.fileAt(path) : [],
+      );
+  requirePermission(tree.tx, caller?.id ?? PERSON, "commit", lines.owners(), filesOf);
+}
+
 /** The branch with its tree up to date and its conflicts resolved, if the caller may rewrite it. */
 function readyToReplay(branches: Branches, name: string, caller: Caller | undefined): Branch {
-  const actor = caller?.id ?? PERSON;
-  const branch = branches.open(name, actor);
+  const branch = branches.open(name, caller?.id ?? PERSON);
   if (!branches.tipOf(name)) throw new Declined({ why: "apply_first", name });
   branches.refs.requireMovable(name);
   const lines = branches.lines(branch);
   const paths = lines.unresolved();
   if (paths.length > 0) throw new Declined({ why: "branch_has_markers", name, paths });
-  requirePermission(branches.tree.tx, actor, "commit", lines.owners());
+  requireRight(branches, branch, caller);
   return branches.isApplied(name) ? branches.follow(takeIn(branches, branch, undefined)) : branch;
 }
 

@@ -69,8 +69,9 @@ interface Plan extends Start {
 export function commitToBranch(
   workspace: Workspace,
   caller: Caller | undefined,
-  request: Request,
+  asked: Request,
 ): Promise<CommitReport> {
+  const request = { ...asked, name: branchNameIn(asked.name) };
   const { name, options } = request;
   return untilDone(async () => {
     requireNoOperation(workspace.checkout.worktree);
@@ -319,7 +320,12 @@ function publish(
         branches.set({ ...branch, ...next }, "committed");
       }
       const reason = `commit (agents${amend ? ", amend" : ""}): ${subjectOf(commit.message)}`;
-      return { reason, requests: [commitRecord(commit, selected, { aside: true, amend })] };
+      const entries = selected.entries.map(({ file, change }) => ({ file, change: onBranch(change) }));
+      const relabel = { command: "assign" as const, to: caller?.id ?? PERSON, paths: [], entries };
+      return {
+        reason,
+        requests: [commitRecord(commit, selected, { aside: true, amend }), ...(entries.length > 0 ? [relabel] : [])],
+      };
     },
   );
   return isStale ? undefined : report;

@@ -8,6 +8,7 @@ import {
   isSameVersion,
   markersIn,
   neededBy,
+  type Range,
   reassign,
   record,
   split,
@@ -24,6 +25,7 @@ import {
   changeOf,
   changesOn,
   earlierWeaves,
+  fileKey,
   heirOf,
   holdingsOn,
   ownersOf,
@@ -42,14 +44,17 @@ export type Span = Pick<Branch, "base" | "tip">;
 export type Presence = "laid" | "missing" | "conflict" | "in_head";
 
 /** Makes a change on another version than it was made on. Where the two conflict, `onto` stays as it is. */
-export function changed(onto: Version | undefined, { path, before, after }: FileChange) {
+export function changed(
+  onto: Version | undefined,
+  { path, before, after }: FileChange,
+): { version: Version | undefined; conflicts: boolean; bothKept?: Range[] } {
   if (isSameVersion(before, onto)) return { version: after, conflicts: false };
   if (isSameVersion(before, after) || isSameVersion(after, onto)) return { version: onto, conflicts: false };
   const { weave } = record({ weave: weaveOf(path, before), next: after, author: "change", how: "edit" });
   const merged = carry(weave, onto);
   return merged.conflicts.length > 0
     ? { version: onto, conflicts: true }
-    : { version: currentOf(merged.weave), conflicts: false };
+    : { version: currentOf(merged.weave), conflicts: false, bothKept: merged.bothKept.flatMap(({ lines }) => lines) };
 }
 
 export function hasChange(version: Version | undefined, change: FileChange): boolean {
@@ -153,7 +158,7 @@ export class BranchLines {
       .map((name) => [this.placeOf(name, next.base), name] as const)
       .filter(([path, name]) => path !== name);
     for (const [path, name] of new Map([...all.map((one) => [one, one] as const), ...renamed])) {
-      if (renamed.some(([, old]) => old === path)) continue;
+      if (renamed.some(([, old]) => old === path) || this.isOnlyInIndex(path)) continue;
       const change = { path, before: commits.versionAt(next.base, name), after: commits.versionAt(next.tip, name) };
       const [oldBase, oldTip] = [branch.base, branch.tip].map((commit) =>
         isKnown ? commits.versionAt(commit, name) : undefined,
@@ -260,7 +265,14 @@ export class BranchLines {
   private changes(): FileChange[] {
     const { base, tip } = this.branch;
     const changes = this.laidPaths().length > 0 ? this.tree.commits.fileChanges(base, tip) : [];
-    return changes.map((change) => ({ ...change, path: this.placeOf(change.path, base) }));
+    return changes.flatMap((change) =>
+      this.isOnlyInIndex(change.path) ? [] : { ...change, path: this.placeOf(change.path, base) },
+    );
+  }
+
+  /** After `git rm --cached .env`, a commit deletes that file, but it has to stay on disk. */
+  private isOnlyInIndex(path: string): boolean {
+    return fileKey(this.tree.fileAt(path)) in this.tree.tx.view.entries;
   }
 
   /** Where a file of `base` is in the tree. It has another name if HEAD has renamed it since. */

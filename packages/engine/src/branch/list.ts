@@ -7,7 +7,7 @@ import { hasLanded } from "./landed.ts";
 import { PlannedTree } from "./tree.ts";
 
 /** `behind` and `diverged` compare the ref with what was last fetched of its remote branch. */
-export type BranchState = "unpushed" | "pushed" | "behind" | "diverged" | "missing" | "conflict";
+type BranchState = "unpushed" | "pushed" | "behind" | "diverged" | "missing" | "conflict";
 
 export interface AppliedBranch {
   name: string;

@@ -115,7 +115,9 @@ function wayOver(
   branch: Branch | undefined,
 ): "forward" | "forced" {
   const { commits } = branches.tree;
-  if (commits.isAncestor(there, tip)) return "forward";
+  // If someone has taken commits off the remote branch, a plain push would put them back.
+  const isWoundBack = branch?.remote && there !== branch.remote && commits.isAncestor(there, branch.remote);
+  if (commits.isAncestor(there, tip) && !isWoundBack) return "forward";
   if (there !== branch?.remote) {
     throw new Declined({
       why: "remote_ahead",

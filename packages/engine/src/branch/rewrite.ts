@@ -3,7 +3,7 @@ import type { Branch } from "@abreast/events-v3";
 import type { EntryChange } from "@abreast/git";
 import { isLockfile, makeLockfile } from "../lockfiles/make.ts";
 import { mergeTrees, replay } from "../pull/replay.ts";
-import type { Branches } from "./branches.ts";
+import type { Branches, BranchNews } from "./branches.ts";
 import type { Commits } from "./commits.ts";
 import { changed, type Span } from "./lines.ts";
 
@@ -85,6 +85,7 @@ export function mergedResult(branches: Branches, job: Job): Result | { conflicts
   });
 
   const [files, resolved, conflicts]: [EntryChange[], string[], string[]] = [[], [], []];
+  const bothKept: BranchNews[] = [];
   for (const path of merged.conflicts.filter((one) => !lockfiles.includes(one))) {
     const [before, after, theirs] = versionsOf(path);
     // Where a side lacks the file, it may have been renamed, and the three versions say nothing.
@@ -93,8 +94,10 @@ export function mergedResult(branches: Branches, job: Job): Result | { conflicts
     if (!settled) conflicts.push(path);
     else files.push(entryFor(commits, path, settled.version));
     if (settled && settled !== both) resolved.push(path);
+    if (both?.bothKept?.length) bothKept.push({ kind: "both_kept", name: job.branch.name, path, lines: both.bothKept });
   }
   if (conflicts.length > 0) return { conflicts };
+  branches.news.push(...bothKept);
 
   let tree = files.length > 0 ? repository.objects.writeTree(merged.tree, files) : merged.tree;
   for (const path of lockfiles) {

@@ -8,6 +8,7 @@ import {
   lay,
   type Marking,
   ownerOf,
+  type Range,
   record,
   type Version,
   type Weave,
@@ -33,12 +34,10 @@ import { Declined } from "../problems.ts";
 import type { Update } from "../update/update.ts";
 import { Commits, type FileChange } from "./commits.ts";
 
-type Lines = [first: number, last: number][];
-
 /** Some lines of one file, and whose work they are. */
 export interface Place {
   path: string;
-  lines: Lines;
+  lines: Range[];
   work: Work[];
 }
 
@@ -216,7 +215,7 @@ export class PlannedTree {
     return { files, contents, merged: { markers, bothKept, remade: [...relocks.keys()] } };
   }
 
-  placeOf(path: string, { authors, lines }: { authors: readonly ChangeId[]; lines: Lines }): Place {
+  placeOf(path: string, { authors, lines }: { authors: readonly ChangeId[]; lines: Range[] }): Place {
     const distinct = new Map(authors.map((id) => [`${ownerOf(id)} ${changeOf(id).branch}`, changeOf(id)]));
     return {
       path,

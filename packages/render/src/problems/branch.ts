@@ -131,7 +131,7 @@ export const BRANCH_PROBLEMS: Wording<BranchProblem> = {
         : "The commits are still here. Run this again once that has been put right.",
     ].join("\n"),
   remote_ahead: ({ name, remote, isApplied }, format) =>
-    `${quoted(remote)} has commits on ${quoted(name)} that have not been taken in here. Nothing was pushed.\n` +
+    `${quoted(name)} has moved on ${quoted(remote)}, and that has not been taken in here. Nothing was pushed.\n` +
     `Run ${isApplied ? "" : `${spelled(format, "branch", "apply", name)} and `}${spelled(format, "pull")}, and then this again.`,
   push_would_drop: ({ name, remote, commits, taken }) =>
     `${quoted(name)} was rewritten with plain git, and lacks ${plural(commits, "commit")} that ${quoted(remote)} has. Nothing was pushed.\n` +
