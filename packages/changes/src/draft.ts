@@ -241,12 +241,18 @@ function withSortedLines(edit: Edit, replacements: Replacement[]): Replacement[]
         : [];
     }),
   );
-  const paired = new Set(sorted.flatMap(({ cut, added }) => [...cut, ...added]));
-  const rest = replacements.map((replacement) => ({
-    ...replacement,
-    cut: replacement.cut.filter((line) => !paired.has(line)),
-    added: replacement.added.filter((line) => !paired.has(line)),
-  }));
+  const ownerOfLine = new Map(
+    sorted.flatMap(({ cut, added, owner }) => [...cut, ...added].map((line) => [line, owner])),
+  );
+  const rest = replacements.map((replacement): Replacement => {
+    const [cut = [], added = []] = [replacement.cut, replacement.added].map((all) =>
+      all.filter((line) => !ownerOfLine.has(line)),
+    );
+    const moved = [...replacement.added, ...replacement.cut].find((line) => ownerOfLine.has(line));
+    // The blank line between two groups of imports goes with them.
+    const isBlank = moved !== undefined && textOf([...cut, ...added]).trim() === "";
+    return isBlank ? { cut, added, owner: ownerOfLine.get(moved), reformats: true } : { ...replacement, cut, added };
+  });
   return [...rest.filter(({ cut, added }) => cut.length + added.length > 0), ...sorted];
 }
 

@@ -78,7 +78,7 @@ export function merge(weave: Weave, base: Version | undefined): Merge {
 /** With `isRelated`, a line that both sides have added in one place is one line, whatever else they have added there. */
 export function piecesOf(weave: Weave, base: Version | undefined, { isRelated }: { isRelated: boolean }): Pieces {
   const encoded = encode(weave.path, base, weave.whole);
-  const contained = authorsContainedIn(encoded, weave);
+  const contained = authorsContainedIn(encoded, weave, isRelated);
   const lines = linesOf((contained.length > 0 ? settle(weave, contained) : weave).runs);
   const positions = lines.flatMap((line, at) => (isBase(line) ? at : []));
   const [old, next] = [textsOf(lines.filter(isBase)), splitLines(encoded)];
@@ -122,7 +122,7 @@ export function isMalformed(lines: readonly Line[]): boolean {
 }
 
 /** Most commits take all of some owners' changes. Finding those first leaves a diff nothing to mistake. */
-export function authorsContainedIn(encoded: string, weave: Weave): Author[] {
+export function authorsContainedIn(encoded: string, weave: Weave, isRelated = true): Author[] {
   const all = authorsOf(weave);
   const textWith = (authors: Author[]): string => textOf(keepOnly(weave, among(authors)).runs.filter(isVisible));
   if (all.length === 0 || textOf(weave.runs.filter(isBase)) === encoded) return [];
@@ -140,9 +140,17 @@ export function authorsContainedIn(encoded: string, weave: Weave): Author[] {
     const more = [...new Set([...found, ...group])];
     if (more.length === found.length) continue;
     const after = unitsOf(textWith(more));
-    if (before.join("") !== after.join("") && hasChange([target, before, after])) [found, before] = [more, after];
+    if (before.join("") === after.join("") || !hasChange([target, before, after])) continue;
+    if (isRelated || !replacesDeleted(target, before, after)) [found, before] = [more, after];
   }
   return found;
+}
+
+/** A base that has changed a line lacks that line too, but has not made the change that only deletes it. */
+function replacesDeleted(target: string[], before: string[], after: string[]): boolean {
+  const gaps = diff(before, after).flatMap(({ start, end }) => (start === end ? start : []));
+  const added = gaps.length > 0 ? diff(after, target).filter(({ start, end }) => start < end) : [];
+  return added.some(({ from, to }) => gaps.some((gap) => from <= gap && gap <= to));
 }
 
 /** The hunk's lines of the base, with the added lines among and around them. */

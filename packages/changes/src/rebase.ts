@@ -1,7 +1,6 @@
-import { correctionsIn } from "./align.ts";
 import { carry, SOMEONE } from "./carry.ts";
-import { diff, match } from "./diff.ts";
-import { attributeOf, decode, type Version } from "./encoding.ts";
+import { match } from "./diff.ts";
+import type { Version } from "./encoding.ts";
 import { among, compose, keepOnly, reassign } from "./layers.ts";
 import { authorsContainedIn, merge } from "./merge.ts";
 import { record } from "./record.ts";
@@ -14,7 +13,6 @@ import {
   isBase,
   isSameVersion,
   isVisible,
-  type Line,
   linesOf,
   textOf,
   textsOf,
@@ -68,23 +66,15 @@ function uncommit(weave: Weave, base: Version | undefined, earlier: readonly Wea
   return isSameVersion(baseOf(result), base) ? result : weave;
 }
 
-interface Undoing {
-  /** Lines that have been added just where the step's come back are a conflict. Otherwise both stay. */
-  apart?: boolean;
-  /** What the step itself wrote stays too, where it can, as for an editor's save of an old buffer with a new line. */
-  keep?: boolean;
-}
-
-/** Takes back the step from `before` to `after`, and keeps what has been written since. */
+/**
+ * Takes back the step from `before` to `after`, and keeps what has been written since. Where lines have been added just
+ * where the step's come back, both stay, unless `apart` makes that a conflict.
+ */
 export function undo(
   weave: Weave,
   { before, after }: { before: Weave; after: Weave },
-  { apart = false, keep = false }: Undoing = {},
+  { apart = false } = {},
 ): { weave: Weave } | { conflicts: Author[] } {
-  if (keep) {
-    const both = undo(weave, { before, after: withoutWritten(before, after) }, { apart });
-    if ("weave" in both) return both;
-  }
   const isOnSameBase = isSameVersion(baseOf(weave), baseOf(before));
   if (isOnSameBase && isSameVersion(currentOf(weave), currentOf(after))) {
     return { weave: before };
@@ -103,25 +93,6 @@ export function undo(
   const undone = record({ weave, next, author: SOMEONE, how: "wipe", earlier: [target, weave] }).weave;
   const [heir = SOMEONE] = [...authorsSince(before, after), ...authorsOf(after), ...authorsOf(weave)];
   return { weave: reassign(undone, (author) => (author === SOMEONE ? heir : author)) };
-}
-
-/** The file after a step, if the step had only removed authors' lines and put back those that they had deleted. */
-function withoutWritten(before: Weave, after: Weave): Weave {
-  const [old = [], next = []] = [before, after].map(({ runs }) => linesOf(runs).filter(isVisible));
-  const [oldTexts, nextTexts] = [textsOf(old), textsOf(next)];
-  const parts: Line[][] = [];
-  let done = 0;
-  for (const hunk of diff(oldTexts, nextTexts)) {
-    const cut = old.slice(hunk.from, hunk.to);
-    const corrected = correctionsIn(hunk, oldTexts, nextTexts).flatMap(({ from, start }) =>
-      next[start]?.by !== undefined && next[start].by === old[from]?.by ? old[from] : [],
-    );
-    const stays = (line: Line): boolean => isBase(line) || corrected.includes(line) || !!attributeOf(line.text);
-    parts.push(old.slice(done, hunk.from), cut.filter(stays), next.slice(hunk.start, hunk.end).filter(isBase));
-    done = hunk.to;
-  }
-  const version = after.runs.some(isVisible) ? decode(textOf([...parts.flat(), ...old.slice(done)])) : undefined;
-  return record({ weave: after, next: version, author: SOMEONE, how: "wipe", earlier: [before] }).weave;
 }
 
 /** Those who have changes in one weave that the other lacks. */

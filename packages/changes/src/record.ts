@@ -39,8 +39,6 @@ export interface Recorded {
   rewritten: Author[];
   /** Those whose lines were deleted, or whose deletions were undone. */
   removed: Author[];
-  /** Those among `removed` of whom a whole run of lines went, with nothing like it in its place. */
-  dropped: Author[];
   /** Those whose changes came back from an earlier weave. */
   returned: Author[];
   /** The edit did nothing else. */
@@ -72,11 +70,11 @@ export function recordTogether(edits: readonly Edit[]): Recorded[] {
   return drafts.map((draft, at) => {
     if ("runs" in draft) return { ...NOTHING, weave: draft };
     const recorded = finish(draft);
-    return renamed.has(edits[at] as Edit) ? { ...recorded, removed: [], dropped: [] } : recorded;
+    return renamed.has(edits[at] as Edit) ? { ...recorded, removed: [] } : recorded;
   });
 }
 
-const NOTHING = { rewritten: [], removed: [], dropped: [], returned: [], reformatted: false, lines: [] };
+const NOTHING = { rewritten: [], removed: [], returned: [], reformatted: false, lines: [] };
 
 function finish(draft: Draft): Recorded {
   const { edit, reformatted, rewritten, removed, returned, ranges } = draft;
@@ -94,12 +92,10 @@ function finish(draft: Draft): Recorded {
     returned.clear();
     weave = weaveOf(weave.path, baseOf(weave), weave);
   }
-  const lost = draft.vanished.flat().filter((line) => line.gone && !line.moved);
   return {
     weave: withoutResolved(withoutWipedBranches(weave, draft)),
     rewritten: [...rewritten],
     removed: [...removed],
-    dropped: [...new Set(lost.flatMap(({ by }) => (by && removed.has(by) ? by : [])))],
     returned: [...returned],
     reformatted,
     lines: ranges,

@@ -70,7 +70,10 @@ export function reformattedHunks(texts: Texts, matters: (line: number) => boolea
   };
   const differs = ({ from, to, start, end }: Hunk) => old.slice(from, to).join("") !== next.slice(start, end).join("");
 
-  const hunksIn = (area: Hunk) => joinUnequal(alignByTokens(area, before, after, isFormatter), isSame).filter(differs);
+  const hunksIn = (area: Hunk) =>
+    joinUnequal(joinOpen(alignByTokens(area, before, after, isFormatter), before, after, isSame), isSame).filter(
+      differs,
+    );
 
   const hunks = areas.flatMap(hunksIn);
   const same = hunks.filter(isSame);
@@ -141,10 +144,6 @@ function alignByTokens(area: Hunk, before: Side, after: Side, isFormatter: boole
 
 /** A line such as `);` has no tokens. It goes with the lines above it, where the other side has closed what they open. */
 function takeInParentheses(groups: Hunk[], area: Hunk, before: Side, after: Side): void {
-  const balanceOf = ({ texts }: Side, first: number, last: number): number => {
-    const text = texts.slice(first, last).join("");
-    return text.split("(").length - text.split(")").length;
-  };
   const isBare = ({ texts, tokens }: Side, at: number): boolean =>
     tokens[at]?.length === 0 && unwrap(texts[at] ?? "").trim() !== "";
   /** How many more parentheses the new side has open than the old. */
@@ -168,6 +167,25 @@ function takeInParentheses(groups: Hunk[], area: Hunk, before: Side, after: Side
     }
     done = { to: group.to, end: group.end };
   });
+}
+
+/** How many more parentheses these lines open than they close. */
+function balanceOf({ texts }: Side, first: number, last: number): number {
+  const text = texts.slice(first, last).join("");
+  return text.split("(").length - text.split(")").length;
+}
+
+/** If `f(a)` becomes `f(`, `a,`, `b,`, `)`, the first two lines have its tokens, but are only part of a changed call. */
+function joinOpen(hunks: readonly Hunk[], before: Side, after: Side, isSame: (hunk: Hunk) => boolean): Hunk[] {
+  const result: Hunk[] = [];
+  for (const hunk of hunks) {
+    const last = result.at(-1);
+    const isAdjacent = last?.to === hunk.from && last.end === hunk.start && !isReplacement(hunk);
+    const isOpen = isAdjacent && balanceOf(after, last.start, last.end) !== balanceOf(before, last.from, last.to);
+    if (isOpen && !isSame(hunk)) result.splice(-1, 1, { ...last, to: hunk.to, end: hunk.end });
+    else result.push(hunk);
+  }
+  return result;
 }
 
 /** Neighbours that each differ may be the same together, as when two strings on two lines become one. */

@@ -93,7 +93,7 @@ function scan(path: string, text: string, emit: (token: string, offset: number) 
     if (template) {
       if (character === "}") open.pop();
       if (template.endsWith("{")) open.push("$");
-      emitString(template.slice(1, -1), at);
+      emitString(template.slice(1, -1), at + 1);
       return template;
     }
     const triple = isProse ? undefined : here(TRIPLE_STRING);

@@ -10,10 +10,7 @@ import {
   sharesOf,
   weaveOf,
 } from "../src/index.ts";
-import { alone, file, lines, play, without } from "./support.ts";
-
-const playLines = (base, ...steps) =>
-  play("a.txt", lines(base), ...steps.map(([author, words, how]) => [author, words && lines(words), how]));
+import { alone, file, lines, play, playLines, without } from "./support.ts";
 
 describe("what B's step does to A's", () => {
   const needsA = { needs: ["A"] };

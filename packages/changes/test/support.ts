@@ -20,6 +20,10 @@ export function play(path, base, ...steps) {
   return result;
 }
 
+/** As `play`, with texts written as for `lines`. */
+export const playLines = (base, ...steps) =>
+  play("a.txt", base && lines(base), ...steps.map(([author, words, how]) => [author, words && lines(words), how]));
+
 export function alone(weave, ...authors) {
   const selected = select(weave, authors);
   return "needs" in selected ? selected : selected.version?.text;

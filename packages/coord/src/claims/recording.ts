@@ -194,5 +194,5 @@ function moveBase(
   const moved = rebase(weave, { base, working: next, author, earlier });
   const known = [author, ...authorsOf(weave)];
   const returned = authorsOf(moved.weave).filter((other) => !known.includes(other));
-  return { ...moved, rewritten: [], dropped: [], returned, reformatted: false, lines: [] };
+  return { ...moved, rewritten: [], returned, reformatted: false, lines: [] };
 }
