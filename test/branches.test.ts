@@ -359,3 +359,51 @@ test("markers go to the uncommitted change that a suggestion meets, and to a bra
   expect(checkout.read("list.txt")).toBe(await checkout.git("show", "topic:list.txt"));
   expect(await linesOn(checkout, "topic")).toEqual(["-two", "+both", "-seven", "+ada's"]);
 });
+
+test("a branch whose binary file conflicts, or whose target is not checked out, can still be rebased", async () => {
+  const { checkout, forge, sessions } = await withForge(machine, { ...FILES, "logo.bin": "\0old" });
+  const [ada] = sessions;
+  await ada.write("logo.bin", "\0ada");
+  await ok(ada, "commit", "--branch", "logo", "-m", "Logo");
+  await forge.commit("release", "Fix", (clone) => clone.edit("list.txt", "eight", "fixed"));
+  await forge.commit("main", "Elsewhere", (clone) => clone.write({ "logo.bin": "\0theirs" }));
+  expect(await declined(ada, "pull")).toContain("--markers");
+  await ok(ada, "pull", "--markers");
+  expect((await ada.read()).context).toContain("can hold no markers");
+  await ok(ada, "branch", "rebase", "logo");
+  expect([await checkout.git("show", "logo:logo.bin"), await subjectsOn(checkout, "logo")]).toEqual([
+    "\0ada",
+    ["Logo"],
+  ]);
+
+  await replace(ada, "list.txt", "two", "backport");
+  await ok(ada, "commit", "--branch", "backport", "--base", "origin/release", "-m", "Backport");
+  await forge.commit("release", "Rival", (clone) => clone.edit("list.txt", "two", "rival"));
+  const advice = await declined(ada, "branch", "rebase", "backport");
+  for (const [, words = ""] of advice.matchAll(/`agents (.*?)`/g)) await ok(ada, ...words.split(" "));
+  await resolve(ada, "list.txt", "both\n");
+  await ok(ada, "branch", "rebase", "backport");
+  expect(await linesOn(checkout, "backport", "origin/release")).toEqual(["-rival", "+both"]);
+});
+
+test("a commit or a push that is killed once its ref has moved is done, and recorded", async () => {
+  const { checkout, forge, sessions } = await withForge(machine, FILES);
+  const [ada] = sessions;
+  const killed = (words: string) =>
+    checkout.run(["/bin/sh", "-c", `export VICTIM=$$; exec agents ${words}`], { env: ada.shellEnv });
+  const KILL = 'if [ "$1" = committed ] && [ -n "$VICTIM" ]; then kill -9 $VICTIM 2>/dev/null; fi; true';
+  addHook(checkout, "reference-transaction", KILL);
+  // The person saves the file while the commit's hooks run.
+  addHook(checkout, "commit-msg", "echo saved >> list.txt");
+  await replace(ada, "list.txt", "two", "ada");
+  expect((await killed("commit --branch topic -m Ada")).code).not.toBe(0);
+  // Like any update, this waits until the one that was cut short is over.
+  expect(await ok(ada, "branch", "apply", "topic")).toContain("already applied");
+  expect([await statesIn(checkout), await newLinesOf(ada)]).toEqual([{ topic: "unpushed" }, []]);
+  expect(changedLines(await ok(checkout, "diff", "person"))).toEqual(["+saved"]);
+
+  expect((await killed("push")).code).not.toBe(0);
+  expect(await ok(ada, "push")).toContain("already has");
+  expect(await linesOn(forge.bare, "topic")).toEqual(["-two", "+ada"]);
+  expect(await checkout.git("rev-parse", "--abbrev-ref", "topic@{upstream}")).toBe("origin/topic\n");
+});

@@ -54,6 +54,9 @@ export function renderMerged({ markers, bothKept, remade }: Merged, format: Comm
     ...(markers.length > 0
       ? ["These have conflict markers, and their authors have been told:", ...placeRows(markers)]
       : []),
+    ...(markers.some(({ lines }) => lines.length === 0)
+      ? ["A binary file can hold no markers, and has the branch's version."]
+      : []),
     ...(markers.length > 0
       ? [`Each conflict is resolved by editing its markers away${then}. All other work can be committed meanwhile.`]
       : []),
@@ -83,6 +86,8 @@ export function mergedNotice(
   const place = `${files}${lines.length > 0 ? ` (${linesOf(lines)})` : ""}`;
   if (!markers)
     return `other lines were added at the same place as yours in ${place}. Both were kept: check their order.`;
+  if (lines.length === 0 && branch)
+    return `${files} on your branch ${quoted(branch)} conflicts with HEAD's, and can hold no markers. The tree has your version, which ${spelled(format, "branch", "rebase", branch)} takes. If it is not the right one, commit another after that.`;
   const then = branch
     ? `, then run ${spelled(format, "branch", "rebase", branch)}`
     : ". Until then that work cannot be committed";

@@ -283,6 +283,13 @@ function replayConflict(branches: Branches, branch: Branch, onto: Onto, paths: s
   const { head, commits } = branches.tree;
   const isLaid = branches.isApplied(branch.name) && branches.lines(branch).presence() === "laid";
   const isHeadBehind = branch.target === branches.refs.current && head && !commits.isAncestor(onto.commit, head);
-  const cure = isHeadBehind && isLaid ? "pull" : isLaid ? "none" : "apply";
-  return new Declined({ why: "replay_conflict", name: branch.name, onto: onto.name, paths, cure });
+  const cure = isHeadBehind && isLaid ? "pull" : isLaid ? "switch" : "apply";
+  return new Declined({
+    why: "replay_conflict",
+    name: branch.name,
+    target: branch.target,
+    onto: onto.name,
+    paths,
+    cure,
+  });
 }

@@ -26,7 +26,14 @@ export type BranchProblem =
   | { why: "branch_has_markers"; name: string; paths: string[] }
   | { why: "branch_needed"; name: string; places: Place[]; stacked: string[] }
   /** `cure` is what brings the conflict into the working tree, where it can be resolved. */
-  | { why: "replay_conflict"; name: string; onto: string; paths: string[]; cure: "apply" | "pull" | "none" }
+  | {
+      why: "replay_conflict";
+      name: string;
+      target: string;
+      onto: string;
+      paths: string[];
+      cure: "apply" | "pull" | "switch";
+    }
   | { why: "target_gone"; name: string; target: string }
   | { why: "not_target"; name: string; target: string; isStacked: boolean }
   // commit --branch

@@ -132,8 +132,13 @@ export class PlannedTree {
     const [old, working, [author]] = [baseOf(weave), currentOf(weave), authorsOf(weave)];
     if (isSameVersion(old, base)) return weave;
     if (!author) return weaveOf(weave.path, base, weave);
-    if (!isLockfile(weave.path) || !base || !working || isSameVersion(base, working))
-      return this.noted(this.merged({ theirs: label, ours: "working tree" }, (marking) => carry(weave, base, marking)));
+    if (!isLockfile(weave.path) || !base || !working || isSameVersion(base, working)) {
+      const merged = this.merged({ theirs: label, ours: "working tree" }, (marking) => carry(weave, base, marking));
+      const isBranchAlone = authorsOf(weave).every((id) => changeOf(id).branch === changeOf(author).branch);
+      return this.noted(
+        isBranchAlone ? orOwnVersion(merged, weaveOf(weave.path, base, weave), working, author) : merged,
+      );
+    }
     this.relock(weave.path, { author, atHand: [base, working], ancestor: old });
     const merged = carry(weave, base);
     return merged.conflicts.length === 0 ? merged.weave : weaveOf(weave.path, base, weave);
@@ -151,6 +156,8 @@ export class PlannedTree {
     const laid = this.merged({ ours: label, theirs: "working tree" }, (marking) =>
       lay(weave, author, { before, after }, marking),
     );
+    if (authorsOf(weave).length === 0 && laid.conflicts.some(({ marked }) => !marked))
+      return this.noted(orOwnVersion(laid, weave, after, author));
     const holders = authorsOf(laid.weave).filter((id) => changeOf(id).conflict);
     // With markers, the news is for those who are to resolve them. Without, it names both sides.
     const conflicts = laid.conflicts.map((one) => ({
@@ -282,4 +289,14 @@ export class PlannedTree {
     if (head && !this.commits.contentOf(version)) this.commits.versionAt(head, path);
     return this.commits.contentOf(version);
   }
+}
+
+/**
+ * A binary file can hold no markers. Where one on a branch conflicts with HEAD's, the branch's version stays, as it would
+ * in git, and that counts as marked. Otherwise the branch could never be applied or rebased again.
+ */
+function orOwnVersion(merged: Carried, onHead: Weave, next: Version | undefined, author: ChangeId): Carried {
+  if (!changeOf(author).branch || merged.conflicts.every(({ marked }) => marked)) return merged;
+  const { weave } = record({ weave: onHead, next, author, how: "edit" });
+  return { weave, conflicts: [{ authors: [author], lines: [], marked: true }], bothKept: [] };
 }

@@ -49,12 +49,12 @@ export const BRANCH_PROBLEMS: Wording<BranchProblem> = {
           ]
         : []),
     ].join("\n"),
-  replay_conflict: ({ name, onto, paths, cure }, format) => {
+  replay_conflict: ({ name, target, onto, paths, cure }, format) => {
     const apply = spelled(format, "branch", "apply", name, "--markers");
     const first = {
       pull: `Run ${spelled(format, "pull", "--markers")}`,
       apply: `Run ${apply}`,
-      none: `The tree does not have the lines of ${quoted(onto)} that it conflicts with. Check out or apply that branch, run ${apply} if this one is then unapplied`,
+      switch: `Run ${spelled(format, "branch", "unapply", name)}, ${spelled(format, "switch", target)} and ${apply}`,
     }[cure];
     return `The branch ${quoted(name)} conflicts with ${quoted(onto)} in ${quotedPaths(paths, 8)}. ${UNCHANGED}\n${first}, edit the markers away, and run this again.`;
   },
@@ -142,9 +142,12 @@ function wayPast({ cause, conflicts, retry }: BranchProblem & { why: "conflict" 
   const toBranch = spelled(format, "commit", "--branch", "NAME");
   if (conflicts.some(({ work }) => work.length === 0))
     return "Ask the person to move the ignored files away, and then run this again.";
+  const [branch] = conflicts.flatMap(({ work }) => work.flatMap((one) => one.branch ?? []));
+  if (branch && (cause === "switch" || !retry || conflicts.some(({ canMark }) => !canMark)))
+    return `${spelled(format, "branch", "unapply", branch)} puts that branch aside. Then run this again.`;
   if (cause === "switch")
     return `Its author can commit that work to a branch with ${toBranch}. The switch then unapplies it, and brings it back on return.`;
   if (retry && conflicts.every(({ canMark }) => canMark))
     return `${spelled(format, ...retry, "--markers")} goes ahead and leaves conflict markers there, to be resolved in place.${cause === "rebase" ? " Then run this again." : ""}`;
-  return `Its author can put that work aside with ${toBranch} and ${spelled(format, "branch", "unapply", "NAME")}, or only the second if it is on a branch. Then run this again.`;
+  return `Its author can put that work aside with ${toBranch} and ${spelled(format, "branch", "unapply", "NAME")}. Then run this again.`;
 }
