@@ -174,6 +174,29 @@ describe("a change made while a command ran", () => {
     expect(checkout.read("app.ts")).toContain("'mine'");
   });
 
+  test("is a formatter's only if a formatter could have made it", async () => {
+    const ugly = "import {b,a,a} from 'x'\nlet   n = 0XA0 + 1.50\n";
+    const { checkout, ada, bo } = await team({
+      "ugly.ts": ugly,
+      "saved.ts": ugly,
+      "sed.txt": "old\n",
+      "own.txt": "old\n",
+    });
+    const format = await bash(ada, "prettier --write .");
+    await format.ask();
+    checkout.write({ "saved.ts": `${ugly}mine()\n`, "own.txt": "mine\n", "new.ts": "mine;\n" });
+    await run(checkout, `${PRETTIER} --write ugly.ts saved.ts`);
+    await bo.shell("sed -i s/old/new/ sed.txt");
+    await format.succeed(20_000);
+    expect(await authorsIn(checkout, ada, bo)).toEqual({
+      "ugly.ts": ["ada"],
+      "saved.ts": ["ada?"],
+      "sed.txt": ["bo"],
+      "own.txt": ["person"],
+      "new.ts": ["person"],
+    });
+  });
+
   test("keeps its author when git could not list it at the time", async () => {
     const { checkout, ada } = await team();
     const call = await bash(ada, "./gen.sh");

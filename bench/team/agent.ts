@@ -2,6 +2,9 @@ import { readFileSync } from "node:fs";
 import { Player } from "../support/player.ts";
 import { type Job, type Rig, write } from "../support/rig.ts";
 
+/** A script runs for so many of its agent's steps, so that it overlaps others' scripts and the person's saves. */
+const SCRIPT_STEPS = 2;
+
 export interface Tally {
   calls: number;
   /** The text of each refusal, and of all else that reached a model. */
@@ -9,6 +12,12 @@ export interface Tally {
   told: string[];
   /** The stops whose advice did not get the work done. */
   deadEnds: string[];
+  /** The commits that agents made, the times that `agents commit` asked about a doubt, and what was wrong with any. */
+  commits: number;
+  questions: string[];
+  wrong: string[];
+  /** Plain `git commit` takes the person's lines with only a notice. */
+  tookPersons: number;
 }
 
 /** Work that pauses wherever another agent could act. */
@@ -60,12 +69,20 @@ export class Agent {
     return this.call("Edit", input, () => this.save(path, this.text(path).replace(old, input.new_string)));
   }
 
-  shell(command: string): Steps<Outcome> {
+  /** `check` looks at the result before anyone else can act. */
+  shell(command: string, check?: (outcome: Outcome) => void): Steps<Outcome> {
     const job = { command: '(eval "$LINE") 2>&1; printf %3d $?', cwd: this.repository.path };
     return this.call("Bash", { command }, () => {
       const { stdout } = this.rig.run({ ...job, env: { LINE: command, CLAUDE_CODE_SESSION_ID: this.player.id } });
-      return { ok: stdout.endsWith("  0"), output: stdout.slice(0, -3) };
+      const outcome = { ok: stdout.endsWith("  0"), output: stdout.slice(0, -3) };
+      check?.(outcome);
+      return outcome;
     });
+  }
+
+  /** Outside any call. */
+  git(words: string): string {
+    return this.rig.run({ command: `git ${words}`, cwd: this.repository.path }).stdout;
   }
 
   private save(path: string, content: string): Outcome {
@@ -73,16 +90,39 @@ export class Agent {
     return { ok: true, output: "" };
   }
 
-  /** An edit takes an instant. A command takes a while, and others act before its result is in. */
-  private *call(tool: string, input: object, perform: () => Outcome): Steps<Outcome> {
+  /** An edit takes an instant, and a formatter hook runs beside or after ours. Others act while a command runs. */
+  private *call(
+    tool: string,
+    input: { file_path: string; content?: string } | { command: string },
+    perform: () => Outcome,
+  ): Steps<Outcome> {
     const call = { tool_name: tool, tool_input: input, tool_use_id: `toolu_${crypto.randomUUID()}` };
-    this.tally.calls++;
+    const format = (): void => {
+      if (tool === "Read" || !("file_path" in input) || !input.file_path.endsWith(".ts")) return;
+      this.rig.run({
+        command: 'node_modules/.bin/biome format --write "$FILE"',
+        cwd: this.repository.path,
+        env: { FILE: input.file_path },
+      });
+    };
+    const formatsFirst = this.tally.calls++ % 2 === 0;
+    const startedAt = Date.now();
     const refusal = this.send(this.player.hook("PreToolUse", call));
     if (refusal) return { refusal, ok: false, output: "" };
     const { ok, output } = perform();
-    if (tool === "Bash") yield;
+    const pauses = !("command" in input) ? 0 : input.command.startsWith("./scripts") ? SCRIPT_STEPS : 1;
+    for (let pause = pauses; pause > 0; pause--) yield;
+    if (formatsFirst) format();
     const result = ok ? { tool_response: { stdout: output } } : { error: output };
-    this.send(this.player.hook(ok ? "PostToolUse" : "PostToolUseFailure", { ...call, ...result }));
+    this.send(
+      this.player.hook(ok ? "PostToolUse" : "PostToolUseFailure", {
+        ...call,
+        ...result,
+        duration_ms: Date.now() - startedAt,
+      }),
+    );
+    if (!formatsFirst) format();
+    this.send(this.player.hook("PostToolBatch", { tool_calls: [call] }));
     yield;
     return { ok, output };
   }

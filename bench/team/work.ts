@@ -1,4 +1,5 @@
 import type { Agent, Outcome, Steps } from "./agent.ts";
+import { PERSONS_MARK } from "./person.ts";
 import { FUNCTIONS_IN_MODULE, MODULES } from "./project.ts";
 
 /** About ten minutes each. */
@@ -24,11 +25,22 @@ export const COMMIT_HABITS: Habit[] = [
 export function* work(agent: Agent, number: number, firstHabit: Habit, random: (below: number) => number): Steps {
   const { player } = agent;
   let habit = firstHabit;
-  const commit = (message: string, paths: string[]): Steps =>
-    persist(agent, (refusal) => {
+  const commit = function* (message: string, paths: string[], name?: string): Steps {
+    let answer = "";
+    yield* persist(agent, function* (refusal) {
       if (refusal?.includes("agents commit")) habit = OUR_COMMIT;
-      return agent.shell(habit(message, paths));
+      const tryIt = () =>
+        agent.shell(habit(message, paths) + answer, ({ ok }) => ok && judgeCommit(agent, number, habit, name));
+      const outcome = yield* tryIt();
+      if (outcome.ok || !outcome.output.includes("--no-inferred")) return outcome;
+      agent.tally.questions.push(outcome.output);
+      // The agent knows what its own script makes, and nothing of the rest. Naming a file takes it.
+      const made = paths.filter((path) => path.startsWith("schemas/"));
+      answer = " --no-inferred";
+      if (made.length > 0) yield* agent.shell(`${OUR_COMMIT("Generate", made)} -- ${made.join(" ")}`);
+      return yield* tryIt();
     });
+  };
   const edit = function* (path: string, pattern: RegExp, replace: (old: string) => string): Steps<Outcome> {
     yield* agent.read(path);
     return yield* agent.edit(path, pattern, replace);
@@ -59,8 +71,13 @@ export function* work(agent: Agent, number: number, firstHabit: Habit, random: (
     yield* persist(agent, () => agent.shell("bun run test"));
     yield* persist(agent, () => edit("CHANGELOG.md", /# Changes\n\n/, (old) => `${old}- Add ${name}.\n`));
     yield* persist(agent, () => agent.shell("bun run format"));
+    // Every task runs a script. One in four generates a file, and half of those commands name it.
+    const schemas = random(4) === 0 ? [`schemas/${name}.json`] : [];
+    const named = random(2) === 0 ? schemas : [];
+    yield* agent.shell(schemas.length > 0 ? ["./scripts/generate.sh", name, ...named].join(" ") : "./scripts/build.sh");
     yield* agent.shell("git diff --stat");
-    yield* commit(`Add ${name}`, [homePath, otherPath, testPath, "src/index.ts", "src/flags.json", "CHANGELOG.md"]);
+    const paths = [homePath, otherPath, testPath, "src/index.ts", "src/flags.json", "CHANGELOG.md", ...schemas];
+    yield* commit(`Add ${name}`, paths, name);
     if (refusal) {
       yield* persist(agent, change);
       yield* commit(`Change ${changed}`, [otherPath]);
@@ -68,6 +85,29 @@ export function* work(agent: Agent, number: number, firstHabit: Habit, random: (
     const box = yield* agent.shell(`agents status --task "Add ${name}"`);
     agent.send(player.stop(`Done.\n${box.output}`));
   }
+}
+
+/** Every line that an agent adds has its feature's name. A commit is wrong if it has another's, or lacks one of its own. */
+function judgeCommit(agent: Agent, number: number, habit: Habit, name: string | undefined): void {
+  const addedIn = (patch: string): string[] => {
+    // A line of JSON gains a comma when another is added after it.
+    const lines = patch.replaceAll(",\n", "\n").split("\n");
+    return lines.filter((line) => /^\+(?!\+\+ )/.test(line) && !lines.includes(`-${line.slice(1)}`));
+  };
+  const [taken, left] = ["show --format=", "diff HEAD"].map((words) => addedIn(agent.git(words))) as [
+    string[],
+    string[],
+  ];
+  const untracked = agent.git("ls-files --others --exclude-standard").split("\n");
+  const persons = taken.filter((line) => line.includes(PERSONS_MARK));
+  const faults = [
+    ...taken.filter((line) => new RegExp(`feature[^${number}]x`).test(line)),
+    ...(habit === OUR_COMMIT ? persons : []),
+    ...[...left, ...untracked].filter((line) => name && line.includes(name)).map((line) => `left out: ${line}`),
+  ];
+  agent.tally.commits++;
+  if (habit !== OUR_COMMIT && persons.length > 0) agent.tally.tookPersons++;
+  if (faults.length > 0) agent.tally.wrong.push(`${habit("", [])}\n${faults.join("\n")}`);
 }
 
 /** Tries a step until it works, doing as each refusal says: repeat it, use another command, or come back later. */

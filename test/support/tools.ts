@@ -7,7 +7,7 @@ import { type Machine, PACKAGE_ROOT } from "./machine.ts";
 const INSTALLED = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "abreast-ci/tools");
 const FOLDERS = [
   join(PACKAGE_ROOT, "node_modules/.bin"),
-  ...["conda/bin", "mise/bin", "npm/node_modules/.bin"].map((folder) => join(INSTALLED, folder)),
+  ...["conda/bin", "mise/bin", "ruff/bin", "npm/node_modules/.bin"].map((folder) => join(INSTALLED, folder)),
   process.env.PATH,
 ];
 

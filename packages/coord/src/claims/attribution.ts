@@ -62,20 +62,21 @@ export interface Attribution {
 }
 
 /** `deferred`: an earlier hook decided it. */
-type Ground = "deferred" | "foreseen" | "typed" | "known" | "named" | "tidied" | "doubt" | "outside";
+type Ground = "deferred" | "foreseen" | "typed" | "known" | "named" | "tidied" | "formatted" | "doubt" | "outside";
 
 /**
- * Whose a change is. The first row that holds for some call decides. The first five give the change to that call's
- * session, and `doubt` leaves it between the person and each such session. If none holds, it is the person's.
+ * Whose a change is. The first row that holds for some call gives the change to that call's session, except that
+ * `doubt` leaves it between the person and each such session. If no row holds, it is the person's.
  */
 // biome-ignore format: a table
 const TABLE: [Ground, (suspect: Suspect, seen: Sighting) => boolean][] = [
-  ["foreseen", (suspect, seen) => isAsForeseen(suspect, seen)],
-  ["typed",    (suspect, seen) => isEditOf(suspect, seen) && hasSucceeded(suspect) && !suspect.isTidying],
-  ["known",    (suspect, seen) => hasRunOn(suspect, seen) && isKnownToWrite(suspect, seen)],
-  ["named",    (suspect, seen) => hasRunOn(suspect, seen) && names(suspect, seen) && leftNoTime(suspect, seen)],
-  ["tidied",   (suspect, seen) => isEditOf(suspect, seen) && suspect.isTidying === true && !seen.isGone],
-  ["doubt",    (suspect, seen) => couldHaveWritten(suspect, seen)],
+  ["foreseen",  (suspect, seen) => isAsForeseen(suspect, seen)],
+  ["typed",     (suspect, seen) => isEditOf(suspect, seen) && hasSucceeded(suspect) && !suspect.isTidying],
+  ["known",     (suspect, seen) => hasRunOn(suspect, seen) && isKnownToWrite(suspect, seen)],
+  ["named",     (suspect, seen) => hasRunOn(suspect, seen) && names(suspect, seen) && leftNoTime(suspect, seen)],
+  ["tidied",    (suspect, seen) => isEditOf(suspect, seen) && suspect.isTidying === true && !seen.isGone],
+  ["formatted", (suspect, seen) => hasRunOn(suspect, seen) && suspect.call.formats === true],
+  ["doubt",     (suspect, seen) => couldHaveWritten(suspect, seen)],
 ];
 
 export function attribute(seen: Sighting, suspects: readonly Suspect[]): Attribution {
@@ -154,13 +155,13 @@ function hasRunOn(suspect: Suspect, seen: Sighting): boolean {
   return hasRun && call.action !== "edit" && !(call.unprepared && seen.isUnclaimed) && couldHaveWritten(suspect, seen);
 }
 
-/** A formatter neither makes files nor removes them. */
-function isKnownToWrite({ call }: Suspect, { file, isNew, isGone }: Sighting): boolean {
-  return reachOf(call).isKnown(file.path) && !(call.formats && (isNew || isGone));
+function isKnownToWrite({ call }: Suspect, { file }: Sighting): boolean {
+  return reachOf(call).isKnown(file.path);
 }
 
+/** A formatter's text is not asked, since what a formatter did shows in the file. */
 function names({ call }: Suspect, { file }: Sighting): boolean {
-  return writes(call, file) || reachOf(call).names(file.path);
+  return !call.formats && (writes(call, file) || reachOf(call).names(file.path));
 }
 
 /** Whether the person had no time to change the file too. What they typed at a dialog is gone if it is replaced whole. */
@@ -182,6 +183,8 @@ function couldHaveWritten(suspect: Suspect, seen: Sighting): boolean {
     const isForeseen = call.expected?.[file.path] !== undefined;
     return writes(call, file) && (isForeseen ? isUnseen && !suspect.isUnlikely : isUnseen || !outcome);
   }
+  // A formatter neither makes files nor removes them.
+  if (call.formats && (seen.isNew || seen.isGone)) return false;
   const isReached = writes(call, file) || (isOpaque(call) && !suspect.isUnlikely);
   return isReached && !isOutsideRun(suspect, seen);
 }
@@ -193,7 +196,7 @@ function isOutsideRun({ call, endedAt, ranMs, isEarlier }: Suspect, seen: Sighti
   if (changedAt < call.startedAt) {
     // Git lists an old file anew when it stops being ignored, but also when it is moved or added by force.
     const reach = reachOf(call);
-    const isTaken = !call.formats && (reach.isKnown(file.path) || reach.replaces(file.path));
+    const isTaken = reach.isKnown(file.path) || reach.replaces(file.path);
     return seen.isUnclaimed && !seen.mayHaveMoved && !isTaken;
   }
   if (endedAt === undefined) return false;
@@ -203,7 +206,7 @@ function isOutsideRun({ call, endedAt, ranMs, isEarlier }: Suspect, seen: Sighti
 
 /** `edit` says that the session knew which lines it was changing, so that what it removes is no loss. */
 function mannerOf(ground: Ground, { session, call }: Suspect, seen: Sighting): Edit["how"] {
-  if (call.formats) return "format";
+  if (ground === "formatted") return "format";
   if (ground === "tidied" || ground === "known" || call.discards) return "overwrite";
   const isQuoted = call.quoted?.includes(seen.file.path) ?? false;
   if (seen.isGone) return seen.isAloneIn(session) ? "edit" : "overwrite";

@@ -3,7 +3,6 @@ import {
   baseOf,
   currentOf,
   type Edit,
-  isReformatting,
   isSameVersion,
   type Recorded,
   rebase,
@@ -15,19 +14,21 @@ import {
 } from "@abreast/changes";
 import { UNKNOWN } from "@abreast/events-v3";
 import { ABSENT, type Reading } from "../access.ts";
+import { writes } from "../calls.ts";
 import { type ChangeId, changeId, changeNow, changeOf } from "../change.ts";
 import { fileKey } from "../files.ts";
+import { reachOf } from "../reach.ts";
 import type { Observation } from "../steps/damage.ts";
 import { recall } from "../steps/recall.ts";
 import { nameIn } from "../steps/step.ts";
 import { storeStep } from "../steps/store.ts";
 import type { Transaction } from "../transaction.ts";
 import type { Claim, FileRef, View } from "../view.ts";
-import { type Attribution, attribute, inDoubt, type Suspect } from "./attribution.ts";
+import { type Attribution, attribute, doubtAmong, inDoubt, type Suspect } from "./attribution.ts";
 import { contentAfter } from "./impact.ts";
 import { headFor, recordOf } from "./records.ts";
 import { sightingOf, tidierOf } from "./suspects.ts";
-import { differsInImports, tidiedPart, typedPart } from "./tidying.ts";
+import { differsInImports, hasSameLetters, tidiedPart, typedPart } from "./tidying.ts";
 
 /** A file that is not as its claim says, or that has changes and no claim, with the author of what is new. */
 export interface Changed {
@@ -60,7 +61,7 @@ export function recordChanges(tx: Transaction, changed: readonly Changed[], susp
     const isLost = claim && (claim.step || !claim.deferred);
     const before = known ?? (isLost ? wholeWeave(file, claim, base, reading) : weaveOf(file.path, base));
     const isSame = isSameVersion(currentOf(before), reading.version);
-    const by = refined(entry, before, hasBase ? base : baseOf(before));
+    const by = refined(tx, entry, before, suspects);
     const plain = editOf(tx.view, before, reading.version, by);
     // Lines that a session typed are its own, whoever had the same ones before.
     const isTyped = by.suspect?.call.action === "edit" && by.ground !== "tidied";
@@ -92,13 +93,25 @@ function editOf(view: View, weave: Weave, next: Version | undefined, { author, h
 }
 
 /** What the file's content adds to an attribution that was made without it. */
-function refined({ file, by, reading }: Pending, before: Weave, base: Version | undefined): Attribution {
-  // While a formatter waited at a permission dialog, the person may have changed more than layout.
-  if (by.how === "format" && by.suspect?.call.asked && !isReformatting(file.path, currentOf(before), reading.version))
-    return inDoubt([by.suspect]);
-  // A command that git runs, or a script, has put the file back as HEAD has it.
-  const isWipe = by.how === "overwrite" && by.suspect?.call.discards && isSameVersion(base, reading.version);
-  return isWipe ? { ...by, how: "wipe" } : by;
+function refined(
+  tx: Transaction,
+  { file, by, reading }: Pending,
+  before: Weave,
+  suspects: readonly Suspect[],
+): Attribution {
+  const { how, suspect } = by;
+  if (how === "overwrite" && suspect?.call.discards && isSameVersion(baseOf(before), reading.version))
+    return { ...by, how: "wipe" };
+  if (how !== "format" || hasSameLetters(currentOf(before)?.text ?? "", reading.version?.text ?? "")) return by;
+
+  // More has changed than a formatter changes, so somebody else has written there too.
+  const others = attribute(
+    sightingOf(tx, file),
+    suspects.filter(({ call }) => !call.formats),
+  );
+  const isReached = !suspect || writes(suspect.call, file) || reachOf(suspect.call).names(file.path);
+  if (others.ground !== "outside" || !isReached) return others;
+  return suspect ? inDoubt([suspect]) : { author: doubtAmong([by.author]), how: "overwrite", ground: "doubt" };
 }
 
 /**

@@ -7,6 +7,8 @@ import type { ChangeId } from "../change.ts";
 /** A diff can cut one reformatted statement into pieces, where a line in the middle happens to stay. */
 const MOST_JOINED = 8;
 const IMPORT = /^\s*((import|from|use|using|#include)\b.*|([\w.]+ )?"[\w./-]+")?\s*$/;
+/** The names of an import, which may be wrapped over several lines. */
+const IMPORT_LIST = /\b(import|use)\b[^\n({]*(\([^()]*\)|\{[^{}]*\})/g;
 
 interface Piece extends Hunk {
   isReformatting: boolean;
@@ -47,6 +49,22 @@ export function differsInImports(before: string, after: string): boolean {
     ...next.slice(start, end),
   ]);
   return changed.every((line) => IMPORT.test(line));
+}
+
+/** Whether a formatter could have made one text of the other. It may sort, respell `0XA0` and `1.50`, and mend imports. */
+export function hasSameLetters(before: string, after: string): boolean {
+  const counts = new Int32Array(256);
+  for (const [text, sign] of [
+    [before, 1],
+    [after, -1],
+  ] as const) {
+    const code = linesOf(text.replace(IMPORT_LIST, "import"))
+      .filter((line) => !IMPORT.test(line))
+      .join("");
+    for (const byte of Buffer.from(code.replace(/[^A-Za-z1-9\x80-\xff]+/g, "").toLowerCase(), "latin1"))
+      counts[byte] = (counts[byte] ?? 0) + sign;
+  }
+  return counts.every((count) => count === 0);
 }
 
 function piecesOf(path: string, old: readonly string[], next: readonly string[]): Piece[] {

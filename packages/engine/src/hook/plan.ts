@@ -1,4 +1,4 @@
-import { join, relative, resolve } from "node:path";
+import { relative, resolve } from "node:path";
 import {
   distinct,
   type FileRef,
@@ -154,7 +154,7 @@ function planCommand(
 
 /** What a command's text says of the files in its worktree, in the form in which its event keeps that. */
 function reachOf(root: string, cwd: string, command: string, analysis: Analysis) {
-  const { effects, knownWrites, formatsOnly, writes, doubt, isAbridged } = analysis;
+  const { effects, knownWrites, writes, doubt, isAbridged } = analysis;
   const inside = (doubt === undefined ? effects : [])
     .filter(({ kind, path }) => kind !== "stage" && kind !== "commit" && `${path}/`.startsWith(`${root}/`))
     .map((effect) => ({ ...effect, path: spellingIn(root).of(effect.path.slice(root.length + 1)) }));
@@ -162,10 +162,7 @@ function reachOf(root: string, cwd: string, command: string, analysis: Analysis)
   const named = inside.filter(({ path }) => path !== "");
   const isWhole = ({ kind, how, tree }: Effect): boolean => kind !== "write" || (how === undefined && !tree);
   const hashes = (some: Effect[]): string[] => [...new Set(some.map(({ path, tree }) => mentionOf(path, tree)))];
-  const prefix = `${escapeGlob(root)}/`;
-  const formatted = (formatsOnly ? inside : []).map(({ path, tree }) =>
-    tree ? join(escapeGlob(path), "**") : escapeGlob(path),
-  );
+  const prefix = `${root.replace(/[\\*?[\]{}!]/g, "\\$&")}/`;
   return {
     mentions: [
       ...(writes === "unknown" ? mentionsIn(command.replaceAll(`${root}/`, "")) : []),
@@ -173,10 +170,9 @@ function reachOf(root: string, cwd: string, command: string, analysis: Analysis)
       ...(isAbridged && writes !== "unknown" ? foldersIn(root, cwd, command).map((path) => mentionOf(path, true)) : []),
     ],
     replaces: hashes(named.filter(isWhole)),
-    known: [
-      ...formatted,
-      ...knownWrites.map((glob) => (glob.startsWith(prefix) ? glob.slice(prefix.length) : glob)),
-    ].filter((glob) => !glob.startsWith("/")),
+    known: knownWrites
+      .map((glob) => (glob.startsWith(prefix) ? glob.slice(prefix.length) : glob))
+      .filter((glob) => !glob.startsWith("/")),
   };
 }
 
@@ -187,10 +183,6 @@ function foldersIn(root: string, cwd: string, command: string): string[] {
     word && statOf(resolve(cwd, word))?.isDirectory() ? resolve(cwd, word) : [],
   );
   return (folders.length > 0 ? folders : [cwd]).map((folder) => relative(root, folder));
-}
-
-function escapeGlob(path: string): string {
-  return path.replace(/[\\*?[\]{}!]/g, "\\$&");
 }
 
 /** Only a script has the tree compared afterwards, which is also how moved files and new stashes are found. */
