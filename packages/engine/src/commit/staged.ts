@@ -50,8 +50,10 @@ export function indexAfterCommit(
 
   const plans = [...changes.values()].map(({ path, before, after }): IndexEntry | Restaging => {
     const [now, own] = [staged.get(path), known.get(path)];
+    const isOnDisk = own && after && isTakenWhole(own) && !hooked.has(path);
     const isWhollyOurs = own && isTakenWhole(own) && (!before || !after);
-    if (!now || sameEntry(now.after, after) || isWhollyOurs || !own || !hasLines(own.weave)) return { path, after };
+    if (!now || sameEntry(now.after, after) || isWhollyOurs || !own || !hasLines(own.weave))
+      return { path, after, isOnDisk };
     const [file, hook] = [chosen.get(path), hooked.get(path)];
     const base = file ? versionOf(file) : baseOf(own.weave);
     const version = hook ? versionOf(hook) : base;

@@ -1,7 +1,7 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { codeOf, systemDisk } from "@abreast/events-v3";
-import { type Entry, MOST_PATHSPECS, Repository, statOf, type Worktree } from "@abreast/git";
+import { type Entry, MOST_PATHSPECS, Repository, sameEntry, statOf, type Worktree } from "@abreast/git";
 import { Declined } from "../problems.ts";
 import { bytesOf, type RawPath, rawPath } from "./exchange.ts";
 
@@ -15,6 +15,8 @@ const LOCK_WAIT_MS = 15_000;
 export interface IndexEntry {
   path: string;
   after?: Entry | undefined;
+  /** The working file is thought to be that entry already. It is only a hint, which saves time. */
+  isOnDisk?: boolean;
 }
 
 /** An entry as `git ls-files -v --stage` shows it. The tag is `S` for skip-worktree, and in lower case for assume-unchanged. */
@@ -27,6 +29,9 @@ export class NextIndex {
   /** Git, at work on the copy. */
   readonly git: Repository;
   readonly paths: Record<"index" | "lock" | "next" | "base" | "merged" | "note", string>;
+
+  /** The entries that have their files' times already. */
+  private fresh = new Set<string>();
 
   constructor(private readonly worktree: Worktree) {
     const own = (name: string): string => join(worktree.gitDir, `abreast-update.${name}`);
@@ -51,17 +56,33 @@ export class NextIndex {
     const rows = rowsOf(this.git, entries.length > MOST_PATHSPECS ? [] : entries.map(({ path }) => path));
     const unmerged = entries.filter(({ path }) => (rows.get(rawPath(path))?.stage ?? "0") !== "0");
     if (unmerged.length > 0) throw new Declined({ why: "index_unmerged", paths: unmerged.map(({ path }) => path) });
-    const wanted = entries.map(({ path, after }): [RawPath, Row | undefined] => [
+    this.fresh = this.takeFromDisk(
+      entries.filter(({ path, isOnDisk }) => isOnDisk && (rows.get(rawPath(path))?.tag ?? "H") === "H"),
+    );
+    const rest = entries.filter(({ path }) => !this.fresh.has(path));
+    const wanted = rest.map(({ path, after }): [RawPath, Row | undefined] => [
       rawPath(path),
       after && { ...after, tag: rows.get(rawPath(path))?.tag ?? "H", stage: "0" },
     ]);
     setRows(this.git, wanted);
   }
 
+  /** Setting an entry by its id and then refreshing it writes the whole index twice. Gives the paths for which once was enough. */
+  private takeFromDisk(entries: readonly IndexEntry[]): Set<string> {
+    const paths = entries.map(({ path }) => path);
+    if (paths.length === 0 || paths.length > MOST_PATHSPECS) return new Set();
+    const isTaken = this.git.run(["update-index", "--add", "--info-only", "--", ...paths]).ok;
+    const rows = isTaken ? rowsOf(this.git, paths) : undefined;
+    return new Set(
+      entries.flatMap(({ path, after }) => (rows && sameEntry(rows.get(rawPath(path)), after) ? path : [])),
+    );
+  }
+
   /** An entry that was set by its id has no file times, and some git commands would take the file for changed. */
   refresh(paths: readonly string[] | "all"): void {
-    if (paths === "all" || paths.length > MOST_PATHSPECS) this.git.run(["update-index", "-q", "--refresh"]);
-    else if (paths.length > 0) this.git.run(["--literal-pathspecs", "add", "--refresh", "--", ...paths]);
+    const stale = paths === "all" ? undefined : paths.filter((path) => !this.fresh.has(path));
+    if (!stale || stale.length > MOST_PATHSPECS) this.git.run(["update-index", "-q", "--refresh"]);
+    else if (stale.length > 0) this.git.run(["--literal-pathspecs", "add", "--refresh", "--", ...stale]);
   }
 
   /** Waits until no other git has the index locked. */
