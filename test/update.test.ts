@@ -157,6 +157,35 @@ test("a peer's edit between a commit's plan and its update keeps its author", as
   expect([await linesOf(ada), await linesOf(bo)]).toEqual([[], ["-six", "+BO"]]);
 });
 
+test("edits of one file go on through pulls, commits and discards of it, and each keeps its author", async () => {
+  const part = (name) => `${name} begins\n${name} ends\n\n`;
+  const files = { "shared.txt": ["ada", "bo", "cy", "up"].map(part).join("") };
+  const { checkout, ada, bo, upstream, push } = await withUpstream(machine, { files });
+  const [cy] = await checkout.sessions(1);
+  const add = (session, name, line) => session.edit("shared.txt", `${name} ends`, `${line}\n${name} ends`);
+  let isOver = false;
+  const editors = Object.entries({ ada, bo }).map(async ([name, session]) => {
+    const added: string[] = [];
+    for (; !isOver; await Bun.sleep(50)) {
+      const line = `${name} ${added.length}`;
+      if (!(await add(session, name, line)).refusal) added.push(`+${line}`);
+    }
+    return added;
+  });
+  try {
+    for (const command of ["commit -m Cy", "discard", "commit -m Cy"]) {
+      await push({ "shared.txt": upstream.read("shared.txt").replace("up ends", `${command}\nup ends`) });
+      await succeed(cy, "agents pull");
+      while ((await add(cy, "cy", command)).refusal);
+      await succeed(cy, `agents ${command}`);
+    }
+  } finally {
+    isOver = true;
+  }
+  const added = await Promise.all(editors);
+  expect([await linesOf(ada), await linesOf(bo)]).toEqual(added);
+});
+
 test("a hook that refuses the ref's move leaves everything as it was", async () => {
   const { checkout, ada } = await beforePull();
   addHook(checkout, "reference-transaction", "! grep -q refs/heads/main || { echo frozen >&2; exit 1; }");

@@ -62,12 +62,18 @@ export function preview<R>(
   });
 }
 
-/** Decides, and stores what was decided. */
-export function publish<R>(workspace: Workspace, decide: Decide<R>, access = new Access(workspace.checkout)): R {
+/** Decides, and stores what was decided. `underLock` runs once, before any other decision is stored, and may emit too. */
+export function publish<R>(
+  workspace: Workspace,
+  decide: Decide<R>,
+  access = new Access(workspace.checkout),
+  underLock?: (result: R) => void,
+): R {
   const result = workspace.store.publish((draft) => decide(begin(workspace, access, draft, Date.now()), access), {
     get deadline() {
       return Date.now() + WAIT_MS;
     },
+    published: underLock,
   });
   reportProblems(workspace, access);
   return result;

@@ -91,15 +91,23 @@ export class Journal {
     replaceFile(this.pathIn("preparing"), JSON.stringify(entry));
   }
 
-  /** Once this returns, the entry outlasts a power cut, and working files may be changed. */
-  beginWriting(entry: JournalEntry): void {
+  /** Makes the entry outlast a power cut, as it must before a working file changes. */
+  secure(entry: JournalEntry): void {
     replaceFile(this.pathIn("preparing"), JSON.stringify(entry), { flush: true });
-    this.advance("preparing", "writing");
     systemDisk.flushDirectory(join(this.folder, ".."));
   }
 
   advance(from: Phase, to: Phase): void {
+    this.enter(from, to);
+    this.flush();
+  }
+
+  /** As `advance`, for where a flush would take too long. `flush` must follow. */
+  enter(from: Phase, to: Phase): void {
     renameSync(this.pathIn(from), this.pathIn(to));
+  }
+
+  flush(): void {
     systemDisk.flushDirectory(this.folder);
   }
 

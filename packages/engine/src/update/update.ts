@@ -125,19 +125,16 @@ class Attempt {
 
   /** Undefined if it has to be planned again. */
   run<P extends { update: Update }>(plan: Plan<P>): P | undefined {
-    const { workspace, caller, journal } = this;
-    const decide = (tx: Transaction) => {
-      if (caller) joinAs(tx, caller.client, caller.id);
-      return { tx, planned: plan(tx, this.access) };
-    };
-    const { tx, planned } = preview(workspace, caller, decide, this.access);
-    const work = this.workFor(this.withinReach(planned.update));
-    if (!work.locksIndex && [work.paths, work.refs, work.requests].every((part) => !part?.length)) return planned;
-    if (this.waitsForWriters(tx, work) || this.isStale(tx, work)) return undefined;
-
+    const { workspace, journal } = this;
     let [isDone, output]: [boolean, string | undefined] = [false, undefined];
+    let [planned, work]: [P?, Work?] = [];
     try {
-      if (this.prepare(tx, work) && this.beginWriting(work)) output = withoutInterruption(() => this.write(work));
+      this.holdOffWriters();
+      const { tx, result } = this.dryRun(plan);
+      [planned, work] = [result, this.workFor(this.withinReach(result.update))];
+      if (!work.locksIndex && [work.paths, work.refs, work.requests].every((part) => !part?.length)) return planned;
+      const ready = !this.isStale(tx, work) && this.prepare(tx, work) && this.beginWriting(work) && work;
+      if (ready) output = withoutInterruption(() => this.write(ready));
     } finally {
       isDone = settle(workspace, workspace.checkout.worktree, journal, { mayWriteFiles: true });
     }
@@ -177,28 +174,36 @@ class Attempt {
     return { ...wanted, writes: writesFor(this.access, files, contents), tree, own, paths, locksIndex };
   }
 
-  /** Pauses while a peer's call is writing one of the files, and throws if that goes on. */
-  private waitsForWriters(tx: Transaction, { paths }: Work): boolean {
-    const busy = (now: Transaction) => writesInProgress(now, this.by, this.filesAt(paths));
-    let conflicts = busy(tx);
-    if (conflicts.length === 0) return false;
-    const deadline = Date.now() + WRITERS_WAIT_MS;
-    while (conflicts.length > 0) {
+  /** A second attempt announces the files of the first before it plans, or busy agents could keep sending it back. */
+  private holdOffWriters(): void {
+    const paths = [...(this.previous?.stamps.keys() ?? [])];
+    if (paths.length === 0) return;
+    this.journal.announce(this.entryFor({ paths }));
+    for (const deadline = Date.now() + WRITERS_WAIT_MS; ; Bun.sleepSync(WRITERS_POLL_MS)) {
+      const conflicts = this.dryRun((tx) => writesInProgress(tx, this.by, this.filesAt(paths))).result;
+      if (conflicts.length === 0) break;
       if (Date.now() > deadline) throw new Rejected({ why: "held", conflicts });
-      Bun.sleepSync(WRITERS_POLL_MS);
-      conflicts = preview(this.workspace, this.caller, busy);
     }
-    return true;
   }
 
-  /** Whether HEAD, the index or a file may have changed after the plan read it. */
-  private isStale({ view }: Transaction, work: Work): boolean {
+  private dryRun<R>(look: Plan<R>): { tx: Transaction; result: R } {
+    const { workspace, caller, access } = this;
+    const decide = (tx: Transaction) => {
+      if (caller) joinAs(tx, caller.client, caller.id);
+      return { tx, result: look(tx, access) };
+    };
+    return preview(workspace, caller, decide, access);
+  }
+
+  /** Whether HEAD, the index or a file may have changed after the plan read it, or a call is about to change one. */
+  private isStale(tx: Transaction, work: Work): boolean {
     const { access, atStart, previous, index } = this;
     const files = this.filesAt(work.paths);
     this.stamps = new Map(files.map((file) => [file.path, access.stamp(file)]));
+    if (writesInProgress(tx, this.by, files).length > 0) return true;
     const isRecent = (file: FileRef): boolean => {
       const time = access.changedAt(file);
-      if (time === undefined) return (view.claims.get(file)?.state.stamp ?? ABSENT) !== ABSENT;
+      if (time === undefined) return (tx.view.claims.get(file)?.state.stamp ?? ABSENT) !== ABSENT;
       return time > atStart.time - (time % 1000 === 0 ? COARSE_TICK_MS : TICK_MS);
     };
     // A file that is as the last attempt found it was so before this plan began, whatever the clocks say.
@@ -244,23 +249,31 @@ class Attempt {
     return true;
   }
 
-  /**
-   * Stores the files as they are, which is how what the update replaces is kept, and has hooks leave them alone from now
-   * on. The event makes every hook that is deciding at this moment decide again, and so see the journal.
-   */
+  /** Stores the files as they are, which is how what the update replaces is kept. Hooks leave them alone from then on. */
   private beginWriting(work: Work): boolean {
-    const { workspace, journal, access, caller } = this;
-    journal.beginWriting(this.entryFor(work));
-    if (work.paths.length === 0) return true;
-    const decide = (tx: Transaction): boolean => {
-      if (this.haveFilesChanged() || writesInProgress(tx, this.by, this.filesAt(work.paths)).length > 0) return false;
-      if (journal.isSandboxed) return true;
-      if (caller) joinAs(tx, caller.client, caller.id);
-      snapshot(tx, { files: this.filesAt(work.own) });
-      tx.emit(this.by, { type: "update.started", worktree: journal.worktree || undefined, files: work.paths.length });
-      return true;
+    const { workspace, journal, access, caller, by } = this;
+    const { paths, own } = work;
+    const decide = (tx: Transaction): Transaction | undefined => {
+      if (this.haveFilesChanged() || writesInProgress(tx, by, this.filesAt(paths)).length > 0) return undefined;
+      if (!journal.isSandboxed) snapshot(tx, { files: this.filesAt(own) });
+      return tx;
     };
-    return journal.isSandboxed ? preview(workspace, caller, decide, access) : publish(workspace, decide, access);
+    // Under the lock, no call can begin to write a file between the check and the journal's change, and so have its result
+    // passed over. The event comes last, so that every hook which has not seen that change decides again.
+    const underLock = (tx: Transaction | undefined): void => {
+      if (!tx) return;
+      journal.enter("preparing", "writing");
+      tx.emit(by, { type: "update.started", worktree: journal.worktree || undefined, files: paths.length });
+    };
+    journal.secure(this.entryFor(work));
+    if (paths.length > 0 && !journal.isSandboxed) {
+      if (!publish(workspace, decide, access, underLock)) return false;
+    } else {
+      if (paths.length > 0 && !preview(workspace, caller, decide, access)) return false;
+      journal.enter("preparing", "writing");
+    }
+    journal.flush();
+    return true;
   }
 
   /** Steps 3 and 4. The journal says how far it got. Gives git's output if it came to moving refs. */
@@ -277,7 +290,7 @@ class Attempt {
     return moveRefs(this.workspace.checkout.worktree, { refs, branch, reason }, { journal, lock, index });
   }
 
-  private entryFor({ paths, refs = [], branch }: Work): JournalEntry {
+  private entryFor({ paths, refs = [], branch }: Pick<Work, "paths" | "refs" | "branch">): JournalEntry {
     return { by: this.by, paths, mounts: this.staging.mounts(), swaps: this.staging.swaps, refs: [...refs], branch };
   }
 
