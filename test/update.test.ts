@@ -104,6 +104,7 @@ describe("when its files are written and its ref has yet to move", () => {
 
   test("no hook takes them for anyone's edit, and a kill of the command does not stop it", async () => {
     const { checkout, ada, bo, pull } = await held();
+    expect((await bo.edit("list.txt", "BO", "BO\nMORE")).refusal).toEndWith("Try again in a moment.");
     const heard = [await bo.shell("sh -c ./no-such-script"), await bo.prompt()];
     process.kill(-pull.pid, "SIGKILL");
     checkout.write({ ".git/go": "" });

@@ -4,7 +4,7 @@ import type { Danger } from "../hazards/hazard.ts";
 import { changesFile, type Touch } from "../plan.ts";
 import { isFamily } from "../session.ts";
 import { isShared } from "../settings.ts";
-import { busyWith } from "../updates.ts";
+import { busyWith, updateOf } from "../updates.ts";
 import type { Claim, FileRef } from "../view.ts";
 import { isPresent, type Party, partyOf, presenceOf, reserverOf, type Situation } from "./authors.ts";
 
@@ -116,6 +116,8 @@ export function conflictsOf(situation: Situation, findings: readonly Finding[]):
 
 function onLines(situation: Situation, actor: string, { touch, harms, indivisible }: Impact): Finding[] {
   const { file, kind, sweep } = touch;
+  // The file is ahead of its weave, so whose lines the call would touch is known only once the update is recorded.
+  if (changesFile(touch) && updateOf(situation, file)) return [];
   const claim = situation.view.claims.get(file);
   return harms.map(({ share: { id, mark }, harm }) => {
     const relation = relationOf(situation, actor, { id, mark }, claim);
