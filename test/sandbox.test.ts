@@ -101,7 +101,7 @@ describe.skipIf(!canMount)("with the state read-only", () => {
     const { stdout } = await checkout.run([Bun.which("unshare"), "--user", machine.hook, "claude-code"], { stdin });
     expect(JSON.parse(stdout)).toMatchObject({
       hookSpecificOutput: { permissionDecision: "deny" },
-      systemMessage: expect.stringContaining("no rescue copy"),
+      systemMessage: expect.stringContaining("no copy could be kept"),
     });
   });
 
