@@ -29,7 +29,7 @@ describe("the hook binary", () => {
   test("is bytecode where machine code cannot be made", async () => {
     const copy = other.packageCopy({ asShipped: true });
     symlinkSync(join(dirname(release("1.0.0")), "../../../node_modules"), copy.at("node_modules"));
-    copy.edit("packages/install/src/compile.ts", '"--aot", ', '"--aot", "--target=browser", ');
+    copy.edit("packages/install/src/compile.ts", '"--aot", ', '"--aot", "--aot-order=/nowhere", ');
     const cli = copy.at("apps/cli/bin/agents.ts");
     const repo = await other.repository({ ...BUN_PROJECT, "abreast.config.json": "{} // A comment" });
     await repo.must([cli, "init", "claude-code"]);

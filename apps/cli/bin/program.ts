@@ -1,19 +1,13 @@
 // The entry point of the compiled program, which is the hook or the `agents` command by the name that it is run under.
-// Each part is loaded only when it is called for, so that a hook pays nothing for the commands.
+// The hook in it is agent-hook.ts, which install/src/compile.ts has bundled by itself beforehand.
 import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
 
 const argv = process.argv.slice(2);
 
 if (argv[0] === "--launched-by") runFor(argv[1] ?? "", argv.slice(2));
-else if (/(^|\/)agent-hook$/.test(process.argv0)) runHook(argv[0]);
+else if (/(^|\/)agent-hook$/.test(process.argv0)) require(process.env.ABREAST_HOOK_BUNDLE as string);
 else runCommand(argv);
-
-/** Unlike `import`, `require` needs no turn of the event loop, which a hook otherwise never starts. */
-function runHook(client: string | undefined): void {
-  const hook: typeof import("../src/hook/run.ts") = require("../src/hook/run.ts");
-  hook.runHook(client);
-}
 
 async function runCommand(words: string[]): Promise<void> {
   const { main } = await import("../src/main.ts");

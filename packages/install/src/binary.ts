@@ -6,7 +6,7 @@ import { isReadOnly, messageOf, systemDisk } from "@abreast/events-v3";
 import { adapterFor } from "@abreast/hooks";
 import manifest from "../../../package.json";
 import { shellQuoted } from "./command.ts";
-import { BUILD_CACHE, compile, STYLES } from "./compile.ts";
+import { BUILD_CACHE, compile, copyProgram, STYLES } from "./compile.ts";
 import { probe } from "./doctor/probe.ts";
 import { ownVersion, writeStamp } from "./origin.ts";
 
@@ -93,7 +93,7 @@ function replaceBinary(binary: string, log: Logger): void {
   const output = join(scratch, basename(binary));
   fs.mkdirSync(scratch, { recursive: true });
   try {
-    if (process.env.ABREAST_BUILD) fs.copyFileSync(process.execPath, output);
+    if (process.env.ABREAST_BUILD) copyProgram(process.execPath, output);
     else obtainProgram(output, log);
     const descriptor = fs.openSync(output, "r");
     fs.fsyncSync(descriptor);
@@ -109,7 +109,7 @@ function replaceBinary(binary: string, log: Logger): void {
 function obtainProgram(output: string, log: Logger): void {
   const cached = join(BUILD_CACHE, "hook", ownVersion());
   if (fs.existsSync(cached)) {
-    fs.copyFileSync(cached, output);
+    copyProgram(cached, output);
     if (versionOf(output) === ownVersion()) return;
   }
 

@@ -1,11 +1,13 @@
-import { copyFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { messageOf } from "@abreast/events-v3";
 import { ownVersion, PACKAGE_ROOT } from "./origin.ts";
 
 /** What has been compiled from this copy of the package. Any of it may be deleted, and it goes with the package. */
 export const BUILD_CACHE = join(PACKAGE_ROOT, "node_modules/.cache/abreast");
 
 const PROGRAM = "apps/cli/bin/program.ts";
+const HOOK = "apps/cli/bin/agent-hook.ts";
 const REPORT_PAGE = "packages/observe/src/report/page";
 
 /** Best first. Machine code starts a quarter sooner than bytecode, but its compiler is experimental. */
@@ -26,32 +28,43 @@ interface Options {
 
 /** Makes an executable at `output`. Gives what went wrong, if anything. */
 export function compile(output: string, style: Style, { entry = PROGRAM, target }: Options = {}): string | undefined {
-  const draft = `${output}.draft`;
-  const page = { "main.ts": bundleOf("main.ts"), "style.css": bundleOf("style.css") };
-  const { success, stderr } = build(dirname(output), [
-    join(PACKAGE_ROOT, entry),
-    ...["--compile", "--no-compile-autoload-dotenv", "--no-compile-autoload-bunfig", ...FLAGS[style]],
-    ...(target ? [`--target=${target.name}`, `--compile-executable-path=${target.runtime}`] : []),
-    `--define=process.env.ABREAST_BUILD=${JSON.stringify(ownVersion())}`,
-    `--define=process.env.ABREAST_PAGE=${JSON.stringify(JSON.stringify(page))}`,
-    `--outfile=${draft}`,
-  ]);
-  if (!success) return stderr.toString().trim() || "the compiler was killed";
-  // The compiler's many small writes leave the file fragmented in Linux's page cache. A copy starts 2 ms sooner.
-  copyFileSync(draft, output);
-  rmSync(draft);
-  return undefined;
+  const [draft, hook] = [`${output}.draft`, `${output}.hook.js`];
+  const build = (...args: string[]): string => bunBuild(dirname(output), args);
+  const define = (name: string, value: string): string => `--define=process.env.${name}=${JSON.stringify(value)}`;
+  const version = define("ABREAST_BUILD", ownVersion());
+  try {
+    // Bundled with the commands, the hook would initialise every module that any of them uses, and take 6% longer.
+    build(join(PACKAGE_ROOT, HOOK), "--target=bun", version, `--outfile=${hook}`);
+    // The compiled program has no sources to make the report's page from.
+    const page = ["main.ts", "style.css"].map((name) => [name, build(join(PACKAGE_ROOT, REPORT_PAGE, name))]);
+    build(
+      join(PACKAGE_ROOT, entry),
+      ...["--compile", "--no-compile-autoload-dotenv", "--no-compile-autoload-bunfig", ...FLAGS[style]],
+      ...(target ? [`--target=${target.name}`, `--compile-executable-path=${target.runtime}`] : []),
+      version,
+      define("ABREAST_HOOK_BUNDLE", hook),
+      define("ABREAST_PAGE", JSON.stringify(Object.fromEntries(page))),
+      `--outfile=${draft}`,
+    );
+    copyProgram(draft, output);
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  } finally {
+    for (const file of [draft, hook]) rmSync(file, { force: true });
+  }
 }
 
-/** The script or the style of the report's page, which the compiled program could not bundle from its source. */
-function bundleOf(name: string): string {
-  const { success, stdout, stderr } = build(join(PACKAGE_ROOT, REPORT_PAGE), [name]);
-  if (!success) throw new Error(`Cannot bundle the report's page: ${stderr}`);
-  return stdout.toString();
+/** A new file written at once lies in large pieces in Linux's page cache, and starts 2 ms sooner than the compiler's own. */
+export function copyProgram(from: string, to: string): void {
+  rmSync(to, { force: true });
+  writeFileSync(to, readFileSync(from), { mode: 0o755 });
 }
 
 /** With no configuration and an empty environment, nothing of the user's shapes the build. */
-function build(cwd: string, args: string[]) {
+function bunBuild(cwd: string, args: string[]): string {
   const command = [process.execPath, "build", "--config=/dev/null", "--minify", ...args];
-  return Bun.spawnSync(command, { cwd, env: { HOME: cwd, TMPDIR: cwd } });
+  const { success, stdout, stderr } = Bun.spawnSync(command, { cwd, env: { HOME: cwd, TMPDIR: cwd } });
+  if (!success) throw new Error(stderr.toString().trim() || "the compiler was killed");
+  return stdout.toString();
 }
