@@ -15,7 +15,10 @@ const HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", 
 /** Each is some work, and then the flags of its commit. */
 const ROUNDS = [
   ["echo 'return 3' >> app.ts && mkdir -p a/b && echo new > 'a/b/ü new.txt' && ln -s app.ts link", "-m One -m Why."],
-  ["chmod +x run.sh && rm gone.txt && git mv old.txt moved.txt && echo more >> moved.txt", "-sm 'Two  '"],
+  [
+    "chmod +x run.sh && echo new > new.sh && chmod +x new.sh && rm gone.txt && git mv old.txt moved.txt && echo more >> moved.txt",
+    "-sm 'Two  '",
+  ],
   ["echo .env >> .gitignore && git rm -q --cached .env && git add -f dist/kept.js && git add sub", "-m Three"],
   [
     "echo local >> assumed.txt && echo local >> skipped.txt && : > empty && echo intended > intended && git add -N intended",
@@ -62,18 +65,21 @@ async function stateOf(folder: Folder, stderr: string) {
   };
 }
 
-test.each(Object.entries(KINDS))("with %s", async (_, kind) => {
-  const { checkout, twin } = await twins(kind);
-  const [ada] = await checkout.sessions(1);
-  const env = { PATH: `${machine.bin}:${process.env.PATH}` };
-  const inTwin = (command: string) => twin.run(["/bin/bash", "-c", command], { env });
-  for (const [at, [work, flags]] of ROUNDS.entries()) {
-    await succeed(ada, work);
-    // The submodule has moved before any session began, and becomes Ada's only when she stages it.
-    const add = at < 2 ? "git add -A -- . :!sub" : "git add -A";
-    const theirs = await inTwin(`${work} && ${add} && ${DATES} git commit ${flags}`);
-    const { result: ours } = await ada.shell(`${DATES} agents commit ${flags}`);
-    expect([flags, ours, theirs]).toMatchObject([flags, { code: 0 }, { code: 0 }]);
-    expect(await stateOf(checkout, ours.stderr)).toEqual(await stateOf(twin, theirs.stderr));
-  }
-});
+test.each(Object.entries({ ...KINDS, "no file modes": { config: { "core.fileMode": "false" } } }))(
+  "with %s",
+  async (_, kind) => {
+    const { checkout, twin } = await twins(kind);
+    const [ada] = await checkout.sessions(1);
+    const env = { PATH: `${machine.bin}:${process.env.PATH}` };
+    const inTwin = (command: string) => twin.run(["/bin/bash", "-c", command], { env });
+    for (const [at, [work, flags]] of ROUNDS.entries()) {
+      await succeed(ada, work);
+      // The submodule has moved before any session began, and becomes Ada's only when she stages it.
+      const add = at < 2 ? "git add -A -- . :!sub" : "git add -A";
+      const theirs = await inTwin(`${work} && ${add} && ${DATES} git commit ${flags}`);
+      const { result: ours } = await ada.shell(`${DATES} agents commit ${flags}`);
+      expect([flags, ours, theirs]).toMatchObject([flags, { code: 0 }, { code: 0 }]);
+      expect(await stateOf(checkout, ours.stderr)).toEqual(await stateOf(twin, theirs.stderr));
+    }
+  },
+);

@@ -2,7 +2,7 @@ import { baseOf, currentOf, isSameVersion, merge, record, type Version, type Wea
 import type { FileRef } from "@abreast/coord";
 import { nameIn } from "@abreast/coord";
 import type { Selection } from "@abreast/git";
-import { contentOf, fileMode, Repository } from "@abreast/git";
+import { contentOf, fileMode, Repository, type SelectedFile } from "@abreast/git";
 import type { Access } from "./access/access.ts";
 import { Declined } from "./problems.ts";
 
@@ -19,15 +19,23 @@ export function selectionOf(access: Access, taken: readonly Taken[]): Selection 
   const head = access.headOf({ worktree: name });
   if (head === undefined) throw new Declined({ why: "no_head" });
   const changed = taken.filter(({ weave, version }) => !Bun.deepEquals(version, baseOf(weave)));
-  const entries = new Repository(root).objects.entriesOf(
+  const repository = new Repository(root);
+  const inHead = repository.objects.entriesOf(
     head,
     changed.map(({ file }) => file.path),
   );
-  const files = changed.map(({ file, weave, version }) => {
-    // Where git does not trust the file system's modes, HEAD's may not be the base's.
-    const kept = version?.mode === baseOf(weave)?.mode ? fileMode(entries.get(file.path)) : undefined;
+  const staged = changed.length > 0 ? access.git.listing(name)?.staged : undefined;
+  let trustsModes: boolean | undefined;
+  const files = changed.map(({ file, weave, version }): SelectedFile => {
+    const { path } = file;
+    const mode = version?.mode ?? "100644";
+    // With `core.fileMode` off, as on a Windows drive, `git add` keeps the index's mode whatever the file's is.
+    const indexed = fileMode(staged?.get(path) ?? inHead.get(path)) ?? "100644";
+    const isInQuestion = version && mode !== indexed && mode !== "120000" && indexed !== "120000";
+    if (isInQuestion) trustsModes ??= repository.config("core.fileMode", "bool") !== "false";
+    const kept = mode === baseOf(weave)?.mode ? fileMode(inHead.get(path)) : undefined;
     const content = version && contentOfVersion(access, file, weave, version);
-    return { path: file.path, content, mode: kept ?? version?.mode ?? "100644" };
+    return { path, content, mode: isInQuestion && !trustsModes ? indexed : (kept ?? mode) };
   });
   return { head: head || undefined, files };
 }

@@ -50,7 +50,10 @@ function waysPast(dependencies: readonly Dependency[]): string[] {
     !isOnDoubt &&
       others.length < needed.length &&
       "They need the same author's earlier turns: raise --turns, or leave it out.",
-    ...branches.map((name) => `Or add --branch ${quoted(name)} to commit to the branch that they need.`),
+    ...branches.map(
+      (name) =>
+        `Or commit to a branch: --branch NEW --base ${quoted(name)} stacks a new one on it, and --branch ${quoted(name)} adds to it.`,
+    ),
   ].filter((line) => line !== false);
 }
 
