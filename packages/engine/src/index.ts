@@ -9,7 +9,6 @@ export { type PushReport, pushBranch } from "./branch/push.ts";
 export type { Merged, Place, Work } from "./branch/tree.ts";
 export { advanceHead } from "./commit/advance.ts";
 export { type CommitReport, commitChanges, treeKeyOf } from "./commit/commit.ts";
-export { makeCommit, type PreparedCommit } from "./commit/make.ts";
 export { readMessage, subjectOf, tidyMessage } from "./commit/message.ts";
 export type { CommitProblem, Doubt, Spared } from "./commit/problems.ts";
 export { gitDiffOf, type Patch, patchesOf } from "./diff.ts";
@@ -35,7 +34,6 @@ export { type Omission, type Outset, type RunResult, runCommand } from "./run.ts
 export { lookUpName, noSuchName } from "./selection/names.ts";
 export type { Dependency, SelectionProblem } from "./selection/problems.ts";
 export type { Leftovers, Selected } from "./selection/select.ts";
-export { select } from "./selection/select.ts";
 export { type Address, sendMessage } from "./send.ts";
 export { loadSettings, usableSettings } from "./settings.ts";
 export { currentState, sessionState, stateAtAGlance } from "./status.ts";
@@ -46,5 +44,4 @@ export { cannotWrite, preview, publish, publishAndDrain, submit, submitAnd } fro
 export { concludeUpdates } from "./update/conclude.ts";
 export type { UpdateProblem } from "./update/problems.ts";
 export { inQueue, requireNoOperation } from "./update/queue.ts";
-export { selectionOf } from "./versions.ts";
 export { type Caller, openStore, requireCheckout, type Workspace, workspaceAt } from "./workspace.ts";

@@ -166,7 +166,7 @@ function worksFor(view: View, author: string, session: string): boolean {
  * The session's turns that can be chosen one by one, newest first: those whose changes are still in the tree, or have been
  * committed. A turn that was undone, or whose changes were lost, no longer counts.
  */
-export function turnsOf(view: View, session: string, changes: readonly Change[]): WritingTurn[] {
+function turnsOf(view: View, session: string, changes: readonly Change[]): WritingTurn[] {
   const inTree = new Set(changes.flatMap(({ owner, turn }) => (worksFor(view, owner, session) ? [turn] : [])));
   const recent = turnTaker(view, session)?.writingTurns.slice(-MOST_TURNS) ?? [];
   return recent.filter(({ id, committedIn }) => inTree.has(id) || committedIn).reverse();
