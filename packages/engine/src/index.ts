@@ -16,7 +16,6 @@ export { type DiscardReport, discardChanges } from "./discard.ts";
 export { CliError, remedyFor, usageError } from "./errors.ts";
 export { clearFailures, recentFailures, recordFailure } from "./failures.ts";
 export { changesFromHead, commitsLost } from "./history.ts";
-export { commandsOf } from "./hook/command-names.ts";
 export { type Answer, handle, type Occasion } from "./hook/handle.ts";
 export { guard } from "./hook/lazy-guard.ts";
 export { migrateIfDue, repairState, tidy, verifyState } from "./housekeeping.ts";

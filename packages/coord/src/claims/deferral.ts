@@ -1,12 +1,14 @@
 import { ownerOf } from "@abreast/changes";
 import { PERSON } from "@abreast/events-v3";
+import { ABSENT } from "../access.ts";
 import { changeId, changeOf, settledChange } from "../change.ts";
-import { fileFields } from "../files.ts";
+import { fileFields, holdingsOf } from "../files.ts";
 import type { Transaction } from "../transaction.ts";
+import { updateOf } from "../updates.ts";
 import type { FileRef } from "../view.ts";
 import { type Attribution, doubtAmong } from "./attribution.ts";
 import type { Changed } from "./recording.ts";
-import { headFor } from "./records.ts";
+import { endClaim, headFor } from "./records.ts";
 
 // A hook has to answer in a few seconds, and one command can change 20,000 files. Each file gets its author at once,
 // since only this hook can tell who that is. Reading it can wait for the first hook or command that needs its lines.
@@ -15,6 +17,7 @@ const MOST_READ = 3000;
 /** Of files that nobody has asked about: the person's, who may have forgotten to ignore a folder, or a build's output. */
 const MOST_UNASKED = 200;
 const MOST_IN_ONE_EVENT = 1000;
+const MOST_TOLD = 3;
 
 interface Attributed extends Changed {
   /** It is about to be judged or written, or it has lines that may have moved to another file. */
@@ -78,4 +81,21 @@ export function withDeferred({ view, access }: Transaction, file: FileRef, lates
   const by = latest();
   const isSameHand = changeId({ ...changeOf(author), turn: changeOf(by.author).turn }) === by.author;
   return isSameHand ? by : { author: doubtAmong([author, by.author]), how: "overwrite", ground: "doubt" };
+}
+
+/** A file that was never read, and that git now calls clean, has been committed or wiped. Gives the other files. */
+export function releaseUnread<T extends { file: FileRef }>(tx: Transaction, outdated: readonly T[]): T[] {
+  const { view, access } = tx;
+  const files = outdated.flatMap(({ file }) => (updateOf(tx, file) ? [] : file));
+  const unread = holdingsOf(view, files).filter(({ claim }) => claim.deferred && !claim.step);
+  const statusOf = access.statuses(unread.map(({ file }) => file));
+  const clean = unread.filter(({ file }) => statusOf(file) === "clean");
+  const wiped = clean.filter(({ file, claim }) => claim.deferred?.stamp !== access.stamp(file));
+  for (const { file, claim } of wiped.slice(0, MOST_TOLD)) {
+    const how = access.stamp(file) === ABSENT ? "removed" : "reverted";
+    tx.emit(claim.holder, { type: "work.disturbed", ...fileFields(file), how, restorable: false });
+  }
+  for (const holding of clean) endClaim(tx, holding, "clean");
+  const released = new Set(clean.map(({ file }) => file));
+  return outdated.filter(({ file }) => !released.has(file));
 }

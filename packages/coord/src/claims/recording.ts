@@ -43,13 +43,14 @@ interface Pending extends Changed {
 
 /** Reads the files, works out which lines are new, and stores a step for each. Gives those that it could not read. */
 export function recordChanges(tx: Transaction, changed: readonly Changed[], suspects: readonly Suspect[]): Changed[] {
-  const pending = changed.flatMap((entry): Pending[] => {
-    const reading = tx.access.read(entry.file);
-    return reading.unread && recordOf(tx, entry.file) ? [] : [recordEditorsParts(tx, { ...entry, reading }, suspects)];
-  });
+  const pending = changed.map((entry) =>
+    recordEditorsParts(tx, { ...entry, reading: tx.access.read(entry.file) }, suspects),
+  );
   const bases = newBases(tx, pending);
-  const { readable = [], unread = [] } = Object.groupBy(pending, ({ file }) =>
-    bases.has(fileKey(file)) || tx.view.claims.get(file)?.step ? "readable" : "unread",
+  const isReadable = ({ file, reading }: Pending): boolean =>
+    tx.view.claims.get(file)?.step ? !reading.unread : bases.has(fileKey(file));
+  const { readable = [], unread = [] } = Object.groupBy(pending, (entry) =>
+    isReadable(entry) ? "readable" : "unread",
   );
   const steps = readable.map((entry) => {
     const { file, reading, baseMoved } = entry;

@@ -1,7 +1,7 @@
 import { authorsOf, reassign, sharesOf, type Weave, weaveOf } from "@abreast/changes";
 import { type FileState, type Share, UNKNOWN } from "@abreast/events-v3";
 import { type ChangeId, changeOf, heirOf, shareOf } from "../change.ts";
-import { fileFields } from "../files.ts";
+import { fileFields, type Holding } from "../files.ts";
 import { addStep, latestStepId, type NewStep, weaveIn } from "../steps/step.ts";
 import type { Transaction } from "../transaction.ts";
 import type { FileRef } from "../view.ts";
@@ -39,6 +39,14 @@ export function describeAsIs(tx: Transaction, file: FileRef) {
     reading.state,
     head,
   );
+}
+
+export function endClaim(
+  tx: Transaction,
+  { file, claim: { holder } }: Holding,
+  reason: "clean" | "unused" | "ignored",
+): void {
+  tx.emitClaim(holder, { type: "claim.released", ...fileFields(file), holder, reason });
 }
 
 export function headFor({ access }: Transaction, file: FileRef): string | undefined {

@@ -1,10 +1,10 @@
-import { authorsOf, currentOf, isReformatting, ownerOf } from "@abreast/changes";
+import { authorsOf, currentOf, isReformatting } from "@abreast/changes";
 import { PERSON } from "@abreast/events-v3";
 import { ABSENT } from "../access.ts";
 import { writes } from "../calls.ts";
 import { ownersOf } from "../change.ts";
 import type { ClaimGroup } from "../claim-table.ts";
-import { distinct, fileFields, fileKey, fileOf, type Holding, holdingsOf, nameOf } from "../files.ts";
+import { distinct, fileKey, fileOf, type Holding, holdingsOf, nameOf } from "../files.ts";
 import { isOpaque, lineage } from "../session.ts";
 import { awaitedBy, awaitsReturn, noteDroppedStashes } from "../steps/drops.ts";
 import { keepIgnored, reviewIgnored } from "../steps/ignored.ts";
@@ -13,15 +13,14 @@ import { updateOf } from "../updates.ts";
 import type { FileRef } from "../view.ts";
 import { attribute, isTyping, mayBeWriting, type Sighting, type Suspect } from "./attribution.ts";
 import { reserverOf } from "./authors.ts";
-import { defer, withDeferred, withinBudget } from "./deferral.ts";
+import { defer, releaseUnread, withDeferred, withinBudget } from "./deferral.ts";
 import { recordIndexChanges } from "./index-changes.ts";
 import { recordChanges } from "./recording.ts";
-import { describeAsIs, recordOf } from "./records.ts";
+import { describeAsIs, endClaim, recordOf } from "./records.ts";
 import { recentEdits, sightingOf, suspectsOf } from "./suspects.ts";
 
 /** When more files than this become ignored at once, they are a build's output and nobody's writing. */
 const MOST_KEPT_IGNORED = 50;
-const MOST_TOLD = 3;
 
 /** Which files to look at. */
 export interface Scope {
@@ -101,10 +100,7 @@ export function snapshot(tx: Transaction, scope: Scope, ended: readonly Suspect[
     const isExamined = view.unexamined.some(({ call }) => call.worktree === worktree) && access.entries(worktree);
     if (isExamined) tx.emit(PERSON, { type: "worktree.examined", worktree: worktree || undefined });
   }
-  reviewIgnored(
-    tx,
-    ended.filter(({ isTidying }) => !isTidying),
-  );
+  reviewIgnored(tx, ended);
   if (scope.glance === "all") noteDroppedStashes(tx);
   for (const { file } of outdated.values()) freeIfEmpty(tx, file, "clean");
   for (const { file, claim } of [...holdingsOf(view, asked), ...glanced])
@@ -114,10 +110,7 @@ export function snapshot(tx: Transaction, scope: Scope, ended: readonly Suspect[
 /** Gives each file's change its author, and records those that need not wait. */
 function record(tx: Transaction, scope: Scope, outdated: Outdated[], suspects: Suspect[]): void {
   const { view, access } = tx;
-  const files = releaseUnread(
-    tx,
-    outdated.filter(({ file }) => !updateOf(tx, file)),
-  );
+  const files = releaseUnread(tx, outdated).filter(({ file }) => !updateOf(tx, file));
   const gone = files.filter(({ file }) => access.stamp(file) === ABSENT).map(({ file }) => file);
   const goneNames = new Set(gone.map(({ path }) => nameOf(path)));
   const movedNames = new Set(gone.filter((file) => view.claims.get(file)?.step).map(({ path }) => nameOf(path)));
@@ -194,46 +187,15 @@ function releaseIgnored(tx: Transaction, held: readonly Holding[]): Holding[] {
   );
   const ignored = existing.filter(({ file }) => statusOf(file) === "ignored");
   for (const { file, claim } of ignored) {
-    const { holder, state, reservation } = claim;
+    const { state, reservation } = claim;
     const weave = ignored.length <= MOST_KEPT_IGNORED ? recordOf(tx, file)?.weave : undefined;
-    tx.emitClaim(holder, { type: "claim.released", ...fileFields(file), holder, reason: "ignored" });
+    endClaim(tx, { file, claim }, "ignored");
     if (weave) keepIgnored(tx, file, { weave, cause: "found" }, { state });
-    if (reservation)
-      tx.emitClaim(reservation.by, {
-        type: "claim.taken",
-        ...describeAsIs(tx, file),
-        basis: "asked",
-        brief: reservation.brief,
-      });
+    if (!reservation) continue;
+    const { by, brief } = reservation;
+    tx.emitClaim(by, { type: "claim.taken", ...describeAsIs(tx, file), basis: "asked", brief });
   }
   return ignored;
-}
-
-/** A file that was never read, and that git now calls clean, has been committed or wiped. Gives the other files. */
-function releaseUnread(tx: Transaction, outdated: Outdated[]): Outdated[] {
-  const unread = holdingsOf(
-    tx.view,
-    outdated.map(({ file }) => file),
-  ).filter(({ claim }) => claim.deferred && !claim.step);
-  const statusOf = tx.access.statuses(unread.map(({ file }) => file));
-  const clean = unread.filter(({ file }) => statusOf(file) === "clean");
-  const wiped = clean.filter(({ file, claim }) => claim.deferred?.stamp !== tx.access.stamp(file));
-  for (const { file, claim } of wiped.slice(0, MOST_TOLD)) {
-    const how = tx.access.stamp(file) === ABSENT ? "removed" : "reverted";
-    tx.emit(ownerOf(claim.deferred?.change ?? PERSON), {
-      type: "work.disturbed",
-      ...fileFields(file),
-      how,
-      restorable: false,
-    });
-  }
-  for (const {
-    file,
-    claim: { holder },
-  } of clean)
-    tx.emitClaim(holder, { type: "claim.released", ...fileFields(file), holder, reason: "clean" });
-  const released = new Set(clean.map(({ file }) => fileKey(file)));
-  return outdated.filter(({ file }) => !released.has(fileKey(file)));
 }
 
 /** The claims that start from another commit than HEAD, by that commit. */
@@ -263,21 +225,10 @@ export function freeIfEmpty(tx: Transaction, file: FileRef, reason: "clean" | "u
   const claim = view.claims.get(file);
   if (!claim || claim.shares.length > 0 || reserverOf(tx, claim)) return;
   if (Object.values(view.sessions).some(({ calls }) => calls.some((call) => writes(call, file)))) return;
-  const { holder, pending, state, step, head, repository } = claim;
   // A turn that has only taken back an earlier one can still be undone.
   const weave = recordOf(tx, file)?.weave;
   const isUndoable = weave && ownersOf(authorsOf(weave)).some((id) => view.sessions[id] && !view.sessions[id].ended);
-  if (!isUndoable && !awaitsReturn(tx, file))
-    tx.emitClaim(holder, { type: "claim.released", ...fileFields(file), holder, reason });
-  else if (pending)
-    tx.emitClaim(holder, {
-      type: "claim.updated",
-      ...fileFields(file),
-      state,
-      authors: [],
-      step,
-      head,
-      repository,
-      change: "none",
-    });
+  if (!isUndoable && !awaitsReturn(tx, file)) endClaim(tx, { file, claim }, reason);
+  else if (claim.pending)
+    tx.emitClaim(claim.holder, { type: "claim.updated", ...describeAsIs(tx, file), change: "none" });
 }
