@@ -11,11 +11,31 @@
 import type { Hunk } from "./diff.ts";
 import type { Precedent } from "./earlier.ts";
 import { isTelling } from "./likeness.ts";
-import { type Author, isIntact, isOnBranch, isSameOwner, isVisible, type Line, textOf } from "./weave.ts";
+import {
+  type Author,
+  isBase,
+  isIntact,
+  isOnBranch,
+  isSameOwner,
+  isVisible,
+  type Line,
+  ownerOf,
+  textOf,
+  textsOf,
+} from "./weave.ts";
 
 export type Cost = (hunk: Hunk) => number;
 
-const COST = { returning: -4, endsInBlank: -0.4, startsWithBlank: -0.2, beside: 1, inside: 3, removing: 8 };
+const COST = {
+  returning: -4,
+  endsInBlank: -0.4,
+  startsWithBlank: -0.2,
+  ragged: 0.6,
+  beside: 1,
+  mixed: 3,
+  inside: 3,
+  removing: 8,
+};
 /** A hunk does not slide on past a place that is this much worse, since that is through another's lines. */
 const BARRIER = 1.5;
 const MOST_PLACES = 200;
@@ -39,15 +59,24 @@ export function costFor(author: Author, lines: readonly Line[], added: readonly 
     let cost = Math.max(ofGap(from), ofGap(to));
     if (changed.at(-1)?.text.trim() === "") cost += COST.endsInBlank;
     else if (changed[0]?.text.trim() === "") cost += COST.startsWithBlank;
-    for (const line of cut) {
-      if (precedents.some(({ removers }) => removers.has(line))) cost += COST.returning;
-      else if (isOthers(line.by)) cost += COST.removing;
-    }
+    if (isRagged(changed)) cost += COST.ragged;
+    const unexplained = cut.filter((line) => !precedents.some(({ removers }) => removers.has(line)));
+    cost += COST.returning * (cut.length - unexplained.length);
+    cost += COST.removing * new Set(unexplained.flatMap(({ by }) => (by && isOthers(by) ? ownerOf(by) : []))).size;
+    // Whoever deletes an uncommitted function deletes its own blank line with it, and not the base's.
+    if (unexplained.some(isBase) && !unexplained.every(isBase)) cost += COST.mixed;
     const hidden = hiddenAt(from);
     if (hidden.length > 0 && textOf(hidden) === textOf(fresh) && isTelling(textOf(fresh))) cost += COST.returning;
     for (const line of fresh) if (precedents.some(({ origins }) => origins.has(line))) cost += COST.returning;
     return cost;
   };
+}
+
+/** Whether the lines start inside a block and leave it, which is seldom how a change was meant. */
+function isRagged(lines: readonly Line[]): boolean {
+  const [first, ...rest] = textsOf(lines).filter((text) => text.trim() !== "");
+  const indent = first?.search(/\S/) ?? 0;
+  return /^\s*[)\]}]/.test(first ?? "") || rest.some((text) => text.search(/\S/) < indent);
 }
 
 /** Moves each insertion or deletion to its cheapest place. It joins a neighbour if it can reach one. */
@@ -94,7 +123,7 @@ export function slideInsertionsClear(lines: readonly Line[], hunks: readonly Hun
 
   for (let first = 0, last = 1; first < lines.length; first = last++) {
     const { by } = lines[first] as Line;
-    if (!by || by === author) continue;
+    if (!by || isSameOwner(by, author)) continue;
     while (lines[last]?.by === by) last++;
     const run = lines.slice(first, last);
     if (
@@ -110,7 +139,8 @@ export function slideInsertionsClear(lines: readonly Line[], hunks: readonly Hun
     for (let n = 1; n < MOST_PLACES && isFree(first - n) && lines[first - n]?.text === lines[last - n]?.text; n++) {
       shifts.push(-n);
     }
-    const shift = shifts.find((n) => !isHit(first + n, last + n));
+    const isAsGood = (n: number): boolean => isRagged(run) || !isRagged(lines.slice(first + n, last + n));
+    const shift = shifts.find((n) => !isHit(first + n, last + n) && isAsGood(n));
     if (shift === undefined) continue;
     for (const line of run) line.by = undefined;
     for (const line of lines.slice(first + shift, last + shift)) line.by = by;

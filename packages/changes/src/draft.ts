@@ -103,7 +103,7 @@ export function draftOf(edit: Edit): Draft | undefined {
   const mayBeSame = sizeOfContent(old.join("")) === sizeOfContent(window.next);
   if (mayBeSame && isSameVersion(currentOf(weave), edit.next)) return undefined;
   const added = next.map((text): Line => ({ text, by: author, gone: undefined, within: undefined }));
-  const sides = { lines, visible, added, old, next, precedents: precedentsOf(earlier, lines, added) };
+  const sides = { lines, visible, added, old, next, precedents: precedentsOf(edit, lines, added) };
 
   const head = textOf(window.head.filter(isVisible));
   const mayReformat = how !== "edit" && old.length > 0 && next.length > 0 && !isWhole(encoded);

@@ -24,6 +24,7 @@ import {
   type Line,
   linesOf,
   mapRegions,
+  textOf,
   textsOf,
   type Weave,
 } from "./weave.ts";
@@ -33,8 +34,6 @@ export interface Precedent {
   lines: Line[];
   /** For a line of the new text that someone had added then, its index in `lines`. */
   origins: Map<Line, number>;
-  /** For an index in `lines`, the line of the weave that it still is. */
-  present: Map<number, Line>;
   /** For a line of the weave, who had removed it then. */
   removers: Map<Line, Author>;
 }
@@ -47,22 +46,21 @@ export function asItWas({ weave, next, earlier = [] }: Edit): Weave | undefined 
   return found && { ...found, path: weave.path };
 }
 
-export function precedentsOf(earlier: readonly Weave[], now: readonly Line[], next: readonly Line[]): Precedent[] {
-  return earlier.map(({ runs }) => {
-    const lines = linesOf(runs.filter((run) => !hasMoved(run)));
+export function precedentsOf({ weave, earlier = [] }: Edit, now: readonly Line[], next: readonly Line[]): Precedent[] {
+  return earlier.map((one) => {
+    const lines = linesOf(one.runs.filter((run) => !hasMoved(run)));
     const indexOf = new Map(lines.map((line, at) => [line, at]));
-    const added = counterparts(next, lines.filter(isVisible)).filter(([, then]) => !isBase(then));
+    // A line that never left cannot come back. Only as its own precedent does a weave vouch for the lines that it has.
+    const still = one === weave ? [] : counterparts(now.filter(isVisible), lines.filter(isVisible));
+    const stayed = new Set(still.flatMap(([line, then]) => (line.by === then.by ? then : [])));
+    const added = counterparts(next, lines.filter(isVisible)).filter(([, then]) => !isBase(then) && !stayed.has(then));
     const beneath = new Map(lines.filter(({ by, gone }) => by && gone).map((line) => [line.by + line.text, line]));
     const removed = [
       ...counterparts(now.filter(isBase), lines.filter(isBase)),
       ...now.filter(({ by }) => by).map((line) => [line, beneath.get(line.by + line.text)] as const),
     ];
-    const still = counterparts(now.filter(isVisible), lines.filter(isVisible)).filter(
-      ([one, then]) => one.by === then.by,
-    );
     return {
       lines,
-      present: new Map(still.map(([line, then]) => [indexOf.get(then) ?? 0, line])),
       origins: new Map(added.map(([line, then]) => [line, indexOf.get(then) ?? 0])),
       removers: new Map(removed.flatMap(([line, then]) => (then?.gone ? [[line, then.gone]] : []))),
     };
@@ -161,23 +159,27 @@ export function restoreAuthors(draft: Draft): void {
   }
 }
 
-/** Among new lines, a `return null;` has come back only if it lies beside a line that the file does not have already. */
-function returningAmong(fresh: readonly Line[], { origins, present }: Precedent, common: ReadonlySet<string>): Line[] {
-  const isBack = (line: Line): boolean => {
-    const origin = origins.get(line);
-    const still = present.get(origin ?? -1);
-    return origin !== undefined && !(still && isVisible(still));
-  };
-  if (fresh.every((line) => isBack(line) || !isTelling(line.text))) {
-    const back = fresh.filter(isBack);
-    return back.length === fresh.length || textsOf(back).some(isTelling) ? back : [];
-  }
-  const isDistinct = ({ text }: Line): boolean => isTelling(text) && !common.has(text);
-  return mapRegions(
-    fresh,
-    (run) => (run.some(isDistinct) ? run : []),
-    (line) => !isBack(line),
-  ).filter(isBack);
+/**
+ * The lines of a hunk that have come back. If the hunk has new lines too, a likeness may be chance, as when two functions
+ * end in `return null;`. So it then takes most of an earlier run of lines, one of which the file does not have already.
+ */
+function returningAmong(fresh: readonly Line[], { lines, origins }: Precedent, common: ReadonlySet<string>): Line[] {
+  const back = fresh.filter((line) => origins.has(line));
+  if (back.length === fresh.length) return back;
+  if (!textsOf(back).some(isTelling)) return [];
+  if (fresh.every((line) => origins.has(line) || !isTelling(line.text))) return back;
+
+  const isAdded = (at: number, by: Author | undefined): boolean => lines[at]?.by === by && !lines[at]?.gone;
+  const sizeOf = (some: readonly Line[]): number => textOf(some).replace(/\s/g, "").length;
+  const starts: number[] = [];
+  for (const [at, { by }] of lines.entries()) starts.push(isAdded(at - 1, by) ? (starts[at - 1] ?? at) : at);
+  const runs = Map.groupBy(back, (line) => starts[origins.get(line) ?? 0] ?? 0);
+  return [...runs].flatMap(([first, found]) => {
+    let last = first + 1;
+    while (isAdded(last, lines[first]?.by)) last++;
+    const isDistinct = found.some(({ text }) => isTelling(text) && !common.has(text));
+    return isDistinct && sizeOf(found) * 2 >= sizeOf(lines.slice(first, last)) ? found : [];
+  });
 }
 
 /** Items can come back to a list that has changed meanwhile. */

@@ -102,6 +102,30 @@ test.each([["p new q"], ["p n1 n2 n3 q"], ["p call(new) q"]])("a save of %p over
   expect([removed, rewritten, authorsOf(weave)]).toEqual([["A"], [], ["person"]]);
 });
 
+describe("among repeated lines", () => {
+  const routine = (name, more = "") => `function ${name}() {\n  ${name}1();\n  return null;\n${more}}\n`;
+
+  test("a line in another's new function is not drawn into the function above it", () => {
+    const steps = [
+      ["A", `${routine("f")}\n${routine("g")}`],
+      ["B", `${routine("f")}\n${routine("g", "  b();\n")}`],
+    ];
+    expect(alone(play("a.js", routine("f"), ...steps).weave, "B")).toEqual({ needs: ["A"] });
+  });
+
+  test("deleting another's new function leaves the base's lines alone", () => {
+    const [base, mine] = ["def f():\n    return 1\n\ndef g():\n", "def mine():\n    return 1\n\n"];
+    const { weave } = play("a.py", base, ["person", base.replace("def g", `${mine}def g`), "correct"], ["A", base]);
+    expect(alone(weave, "A")).toBe(base);
+  });
+
+  test("a new function does not come back from an old one that ends alike", () => {
+    const earlier = [play("a.js", "", ["A", routine("first")]).weave];
+    const edit = { weave: weaveOf("a.js", file("")), next: file(routine("second")), author: "B", how: "overwrite" };
+    expect(authorsOf(record({ ...edit, earlier }).weave)).toEqual(["B"]);
+  });
+});
+
 describe("dependencies", () => {
   const renamed = [
     [A1, "p total(1) total(2) q"],
