@@ -3,7 +3,6 @@ export * from "./access.ts";
 export { appliedIn, changesOn, holdingsOn, stackUnder } from "./branches.ts";
 export * from "./change.ts";
 export { type Party, partyOf } from "./claims/authors.ts";
-export { type IndexChange, indexChanges } from "./claims/index-changes.ts";
 export type { Conflict } from "./claims/judge.ts";
 export { writesInProgress } from "./claims/judge.ts";
 export { describeFile, headFor, recordOf, weaveNow } from "./claims/records.ts";

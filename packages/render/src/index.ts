@@ -1,6 +1,6 @@
 export { renderBox, renderOverview } from "./box.ts";
 export { branchesAsJson, renderBranches, renderBranchReport, renderPush } from "./branch.ts";
-export { type CommandFormat, commandOn } from "./command-format.ts";
+export type { CommandFormat } from "./command-format.ts";
 export { renderCommit, renderDiscard } from "./commit.ts";
 export { renderContext } from "./context.ts";
 export { describeEvent, type Incident, incidentOf, renderLogLine } from "./events.ts";
