@@ -50,7 +50,7 @@ export {
 } from "./signal.ts";
 export { collectSteps, damagedSteps, type NeededStep, writeOffSteps } from "./steps/collector.ts";
 export { type Copy, findCopy, listCopies, planCopy } from "./steps/copies.ts";
-export { reportDamage } from "./steps/drops.ts";
+export { allListed, reportDamage } from "./steps/drops.ts";
 export { keepIgnored } from "./steps/ignored.ts";
 export { ownersMissingFrom } from "./steps/lines.ts";
 export { earlierWeaves } from "./steps/recall.ts";

@@ -21,7 +21,7 @@ export { migrateIfDue, repairState, tidy, verifyState } from "./housekeeping.ts"
 export { jsoncTree, lineAt, readJsonc } from "./jsonc.ts";
 export type { LockfileProblem } from "./lockfiles/problems.ts";
 export { needsMigration } from "./migration.ts";
-export { fileAt } from "./places.ts";
+export { fileAt, namedFileAt } from "./places.ts";
 export { Declined, type Problem } from "./problems.ts";
 export type { Carried } from "./pull/move-head.ts";
 export type { PullProblem } from "./pull/problems.ts";
@@ -29,7 +29,7 @@ export { type Pulled, pull } from "./pull/pull.ts";
 export { type Switched, switchTo } from "./pull/switch.ts";
 export { type Restored, type RestoreProblem, restorable, restore } from "./restore.ts";
 export { type Omission, type Outset, type RunResult, runCommand } from "./run.ts";
-export { lookUpName, noSuchName } from "./selection/names.ts";
+export { lookUpName, namesOf, noSuchName } from "./selection/names.ts";
 export type { Dependency, SelectionProblem } from "./selection/problems.ts";
 export type { Leftovers, Selected } from "./selection/select.ts";
 export { type Address, sendMessage } from "./send.ts";

@@ -1,15 +1,35 @@
 import { dirname } from "node:path";
-import type { FileRef } from "@abreast/coord";
-import { type Checkout, nearestCheckout, spellingIn, statOf } from "@abreast/git";
+import { ABSENT, type FileRef, type View } from "@abreast/coord";
+import { type Checkout, type IsKnown, nearestCheckout, spellingIn, statOf, worktreeNamed } from "@abreast/git";
 
-/** Where a real path lies in the checkout. Undefined outside it, and in git's own directories. */
+/** Where a real path lies in the checkout, spelled as it was given. Undefined outside it, and in git's own directories. */
 export function fileAt(checkout: Checkout, path: string): FileRef | undefined {
   const around = nearestCheckout(
     statOf(path)?.isDirectory() ? path : dirname(path),
     ({ commonDir }) => commonDir === checkout.commonDir,
   );
   if (!around) return undefined;
-  const { root } = around.worktree;
-  const inside = spellingIn(root).of(path.slice(root.length + 1));
-  return inside.split("/").includes(".git") ? undefined : { worktree: around.worktree.name, path: inside };
+  const names = path.split("/").slice(around.worktree.root.split("/").length);
+  const isGits = names.some((name) => name.toLowerCase() === ".git");
+  return isGits ? undefined : { worktree: around.worktree.name, path: names.join("/") };
+}
+
+/** As `fileAt`, by the one name that the file has, however the path spells it. */
+export function namedFileAt(checkout: Checkout, path: string, peek: () => View): FileRef | undefined {
+  const file = fileAt(checkout, path);
+  const spelling = file && spellingIn(worktreeNamed(checkout, file.worktree)?.root ?? "");
+  if (!file || !spelling?.isLoose) return file;
+  return { ...file, path: spelling.nameOf(file.path, claimedIn(peek(), file.worktree)) };
+}
+
+/** A file keeps the name that its claim has for as long as it is spelled so on disk. */
+export function claimedIn(view: View | undefined, worktree: string): IsKnown {
+  const exists = (file: FileRef): boolean => {
+    const claim = view?.claims.get(file);
+    return claim !== undefined && (claim.deferred ?? claim.state).stamp !== ABSENT;
+  };
+  return (path) =>
+    path.endsWith("/")
+      ? (view?.claims.list() ?? []).some(({ file }) => file.path.startsWith(path) && exists({ ...file, worktree }))
+      : exists({ worktree, path });
 }

@@ -30,5 +30,5 @@ export { LIST_UNTRACKED } from "./private-tree/untracked.ts";
 export { GitError, type GitProblem } from "./problems.ts";
 export { gitEnvironment, Repository, setGitDeadline } from "./repository.ts";
 export type { SelectedFile, Selection } from "./selection.ts";
-export { spellingIn } from "./spelling.ts";
+export { type IsKnown, type Spelling, spellingIn } from "./spelling.ts";
 export { type Listing, StatusReader } from "./status-reader.ts";

@@ -63,7 +63,9 @@ export class Repository {
     const timeout = deadline && deadline - Date.now();
     if (timeout !== undefined && timeout <= 0) return resultOf(null, Buffer.alloc(0), "ETIMEDOUT");
     const locks = options.refreshes ? [] : ["--no-optional-locks"];
-    const child = Bun.spawnSync(["git", ...locks, "-C", this.root, ...args], {
+    // On macOS, git would compose a path that was committed decomposed, and then not find it.
+    const form = args.some((arg) => arg !== arg.normalize()) ? ["-c", "core.precomposeUnicode=false"] : [];
+    const child = Bun.spawnSync(["git", ...locks, ...form, "-C", this.root, ...args], {
       env: { ...this.environment(), ...options.env },
       stdin: options.input === undefined ? "ignore" : Buffer.from(options.input),
       stderr: options.showsErrors ? "inherit" : "pipe",

@@ -75,13 +75,14 @@ export class StatusReader {
 
   private learn(root: string, files: readonly { path: string; stamp: string }[]): void {
     const inside = (path: string): string => path.slice(root.length + 1);
+    const onDisk = (path: string): string => spellingIn(root).onDisk(inside(path));
     const byName = files.length <= MOST_PATHSPECS && !this.listings.has(root);
-    const names = byName ? files.map(({ path }) => inside(path)) : [];
+    const names = byName ? [...new Set(files.flatMap(({ path }) => [inside(path), onDisk(path)]))] : [];
     const listed = (byName ? this.list(root, names) : this.listing(root))?.files;
     const folders = byName ? [...(listed?.keys() ?? [])].filter((entry) => entry.endsWith("/")) : [];
     for (const { path, stamp } of files) {
       const unlisted = folders.some((folder) => inside(path).startsWith(folder)) ? "ignored" : "clean";
-      const status = listed ? (listed.get(inside(path)) ?? unlisted) : "unknown";
+      const status = listed ? (listed.get(inside(path)) ?? listed.get(onDisk(path)) ?? unlisted) : "unknown";
       // `status` is silent about a file that does not exist yet.
       const mayBeIgnored = status === "unknown" || (status === "clean" && (!byName || !statOf(path)));
       this.known.set(path, { status, stamp, mayBeIgnored });
@@ -214,7 +215,7 @@ function readListing(git: Repository, status: string): Listing {
   for (const [path, entry] of staged) {
     const isKept =
       !entry && files.has(path) && !untracked.has(path) && statOf(join(git.root, path))?.isDirectory() === false;
-    if (!isKept || spellingIn(git.root).of(path) !== path) continue;
+    if (!isKept || spellingIn(git.root).nameOf(path) !== path) continue;
     files.set(path, "ignored");
     entries.set(path, undefined);
   }

@@ -28,7 +28,10 @@ export class SimulatedDisk {
   /** The only real names that each directory lists, when not all are wanted. */
   private only: Map<string, Set<string>> | undefined;
 
-  constructor(private readonly spend: (work: number) => void) {}
+  constructor(
+    private readonly spend: (work: number) => void,
+    private readonly onDisk = (path: string): string => path,
+  ) {}
 
   /** The real path. As in the kernel, a trailing slash follows a last link even when `follow` is false. */
   resolve(cwd: string, text: string, follow: boolean): string | undefined {
@@ -39,7 +42,7 @@ export class SimulatedDisk {
     let path = "/";
     let hops = 0;
     for (let name = pending.pop(); name !== undefined; name = pending.pop()) {
-      const next = join(path, name);
+      const next = this.spelled(join(path, name));
       if (this.kind(next) !== "link" || (pending.length === 0 && !follow)) {
         path = next;
         continue;
@@ -135,6 +138,14 @@ export class SimulatedDisk {
     const parent = this.node(dirname(path));
     parent.children ??= new Map();
     parent.children.set(basename(path), node);
+  }
+
+  /** On macOS `SRC` is `src`, until the command line moves `src` away. From then on it is a name of its own. */
+  private spelled(path: string): string {
+    const real = this.onDisk(path);
+    if (real === path || this.kind(real) !== "missing") return real;
+    if (!this.node(dirname(path)).children?.has(basename(path))) this.put(path, { kind: "missing" });
+    return path;
   }
 
   private entries(directory: string): [string, Node][] {

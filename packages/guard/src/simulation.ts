@@ -31,7 +31,10 @@ export class Simulation {
   readonly scripts: string[][] = [];
   readonly stashUses: StashUse[] = [];
   readonly hazards = new Hazards();
-  readonly disk = new SimulatedDisk((work) => this.spend(work));
+  readonly disk = new SimulatedDisk(
+    (work) => this.spend(work),
+    (path) => this.host.onDisk?.(path) ?? path,
+  );
   /** Paths that a glob or a listing turned up. The command reaches them without naming them. */
   readonly listed = new Set<string>();
   /** The files that each piece of unknown text may stand for. See candidates.ts. */

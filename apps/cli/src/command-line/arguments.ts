@@ -5,13 +5,12 @@ import {
   type Caller,
   CliError,
   concludeUpdates,
-  fileAt,
   migrateIfDue,
+  namedFileAt,
   requireCheckout,
   usageError,
   workspaceAt,
 } from "@abreast/engine";
-import type { Checkout } from "@abreast/git";
 import { statOf, writeTarget } from "@abreast/git";
 import { oneLine, quoted, quotedPath } from "@abreast/render";
 import { explain } from "../output/explain.ts";
@@ -71,21 +70,21 @@ export function atMost(count: number, operands: string[]): void {
     throw usageError(`Unexpected argument ${quotedPath(operands[count] ?? "")}.`, "See --help.");
 }
 
-export function fileArgument(checkout: Checkout, argument: string): FileRef {
+export function fileArgument({ checkout, store }: Workspace, argument: string): FileRef {
   const path = writeTarget(process.cwd(), argument);
   if (statOf(path)?.isDirectory()) throw new CliError(`${quotedPath(argument)} is a directory.`, "Name its files.");
-  const file = fileAt(checkout, path);
+  const file = namedFileAt(checkout, path, () => store.peek((view) => view));
   if (!file) throw new CliError(`${quotedPath(argument)} is outside the checkout, where nothing is claimed.`);
   return file;
 }
 
-export function fileArguments(checkout: Checkout, operands: string[]): FileRef[] {
-  return distinct(operands.map((argument) => fileArgument(checkout, argument)));
+export function fileArguments(workspace: Workspace, operands: string[]): FileRef[] {
+  return distinct(operands.map((argument) => fileArgument(workspace, argument)));
 }
 
-export function claimableFiles(checkout: Checkout, operands: string[]): FileRef[] {
-  const files = fileArguments(checkout, operands);
-  const statusOf = new Access(checkout, { readOnly: true }).statuses(files, { withIgnored: true });
+export function claimableFiles(workspace: Workspace, operands: string[]): FileRef[] {
+  const files = fileArguments(workspace, operands);
+  const statusOf = new Access(workspace.checkout, { readOnly: true }).statuses(files, { withIgnored: true });
   const ignored = files.find((file) => statusOf(file) === "ignored");
   if (ignored) throw new CliError(`Git ignores ${quotedPath(ignored.path)}, and ignored files are not claimed.`);
   return files;

@@ -1,11 +1,12 @@
 import { basename, dirname, join, resolve } from "node:path";
-import { type Choice, type FileRef, fileKey, type View } from "@abreast/coord";
+import { type Choice, type FileRef, isUnder, type View } from "@abreast/coord";
 import {
   Access,
   type Caller,
   Declined,
   fileAt,
   lookUpName,
+  namesOf,
   noSuchName,
   usageError,
   type Workspace,
@@ -97,7 +98,7 @@ export function operandsOf(
   return {
     owners: [...new Set(names.flatMap((name) => (name && "owner" in name ? name.owner : [])))],
     branches: [...new Set(names.flatMap((name) => (name && "branch" in name ? name.branch : [])))],
-    paths: words.map((word) => placeOf(workspace, word)),
+    paths: words.flatMap((word) => placesOf(workspace, word)),
   };
 }
 
@@ -108,13 +109,14 @@ export function authorCalled(view: View, caller: Caller | undefined, word: strin
   throw noSuchName(view, undefined, word);
 }
 
-/** A file or folder of this worktree. A link is the link itself, as in git. */
-export function placeOf({ checkout }: Workspace, argument: string): string {
+/** A file or folder of this worktree, by each name that it has or had. A link is the link itself, as in git. */
+export function placesOf(workspace: Workspace, argument: string): string[] {
+  const { checkout } = workspace;
   const absolute = resolve(argument);
   const isLink = statOf(absolute)?.isSymbolicLink() && !argument.endsWith("/");
   const real = isLink ? join(realPath(dirname(absolute)), basename(absolute)) : realPath(absolute);
   const file = argument === "" ? undefined : fileAt(checkout, real);
-  if (file?.worktree === checkout.worktree.name) return file.path;
+  if (file?.worktree === checkout.worktree.name) return namesOf(workspace, file);
   throw new Declined({ why: "outside", path: argument, isInCheckout: file !== undefined });
 }
 
@@ -124,8 +126,8 @@ function knownPaths(workspace: Workspace, view: View): (word: string) => boolean
   const access = new Access(workspace.checkout, { readOnly: true });
   return (word) => {
     if (statOf(resolve(word))) return true;
-    const place = `${fileKey({ worktree, path: placeOf(workspace, word) })}/`;
-    const isThere = (file: FileRef): boolean => `${fileKey(file)}/`.startsWith(place);
+    const places = placesOf(workspace, word);
+    const isThere = (file: FileRef): boolean => file.worktree === worktree && isUnder(file.path, places);
     return view.claims.list().some(({ file }) => isThere(file)) || access.uncommitted(worktree).some(isThere);
   };
 }

@@ -10,7 +10,7 @@ export default defineCommand({
   run({ args }) {
     const workspace = openWorkspace();
     const caller = callerOf(workspace, args.session);
-    const files = claimableFiles(workspace.checkout, args._);
+    const files = claimableFiles(workspace, args._);
     const submitted = submit(workspace, caller, { command: "claim", files });
     print(outcome(submitted, `Claimed ${quotedFiles(files)}.`, `a claim on ${quotedFiles(files)}`));
   },

@@ -22,7 +22,7 @@ export default defineCommand({
     const from = args.from === undefined ? undefined : authorCalled(workspace.store.read(), caller, args.from);
     const submitted = submit(workspace, caller, {
       command: "release",
-      files: fileArguments(workspace.checkout, args._),
+      files: fileArguments(workspace, args._),
       from,
     });
     const files = submitted.value;

@@ -2,7 +2,7 @@ import { restorable, restore, usageError } from "@abreast/engine";
 import { renderCopies, renderRestored } from "@abreast/render";
 import { defineCommand } from "citty";
 import { callerOf, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
-import { placeOf } from "../command-line/operands.ts";
+import { placesOf } from "../command-line/operands.ts";
 import { commandFormatFor } from "../output/command-format.ts";
 import { print } from "../output/print.ts";
 
@@ -20,8 +20,8 @@ export default defineCommand({
   },
   run({ args }) {
     const workspace = openWorkspace();
-    const places = [...new Set(args._.map((path) => placeOf(workspace, path)))];
-    if (args.copy !== undefined && (places.length !== 1 || args.all))
+    const places = [...new Set(args._.flatMap((path) => placesOf(workspace, path)))];
+    if (args.copy !== undefined && (new Set(args._).size !== 1 || args.all))
       throw usageError("--copy goes with exactly one file.");
     if (places.length === 0 && !args.all) return print(renderCopies(restorable(workspace), Date.now()));
 

@@ -27,9 +27,9 @@ export default defineCommand({
 });
 
 /** An instance id has a colon too, so a session comes first. */
-function addressOf({ store, checkout }: Workspace, word: string): Address {
-  const view = store.read();
+function addressOf(workspace: Workspace, word: string): Address {
+  const view = workspace.store.read();
   const [, path, line] = /^(.+?):(\d+)(?::\d+)?$/s.exec(word) ?? [];
   if (path === undefined || sessionsCalled(view, word).length > 0) return { session: sessionCalled(view, word).id };
-  return { file: fileArgument(checkout, path), line: Number(line) };
+  return { file: fileArgument(workspace, path), line: Number(line) };
 }

@@ -27,7 +27,7 @@ export default defineCommand({
     if (!(seconds <= MOST_SECONDS)) throw usageError(`--timeout takes a number of seconds, up to ${MOST_SECONDS}.`);
     const workspace = openWorkspace();
     const caller = requireCaller(workspace, args.session);
-    const files = claimableFiles(workspace.checkout, args._);
+    const files = claimableFiles(workspace, args._);
     const format = commandFormatFor(workspace.checkout, process.cwd());
     const waiter: Waiter = {
       session: caller.id,

@@ -17,7 +17,7 @@ export default defineCommand({
   run({ args }) {
     atMost(1, args._);
     const workspace = openWorkspace();
-    const file = fileArgument(workspace.checkout, args.path);
+    const file = fileArgument(workspace, args.path);
     const touch = lastTouch(workspace, file);
     const found = dryRun(workspace, (tx) => whereaboutsOf(tx, file, touch));
     if (args.json) printJson(found);

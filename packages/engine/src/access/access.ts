@@ -48,7 +48,7 @@ export class Access implements CheckoutAccess {
     private readonly options: { readOnly?: boolean } = {},
   ) {
     const onFailure = (problem: string): void => void this.problems.add(problem);
-    this.files = new WorkingFiles(checkout, onFailure);
+    this.files = new WorkingFiles(checkout, () => this.decision?.view, onFailure);
     this.git = new Repositories(checkout, this.files, this.remember, onFailure);
     this.stash = new Stashes(this.files, this.stashes, (commit, file) => this.git.versionsIn(commit, [file])[0]?.[1]);
     this.history = historyOf(checkout);

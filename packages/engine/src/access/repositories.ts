@@ -58,8 +58,12 @@ export class Repositories {
     const untracked: FileRef[] = [];
     const collect = (prefix: string): void => {
       const listing = this.status.listing(`${root}/${prefix}`.slice(0, -1));
-      for (const [path, status] of listing?.files ?? [])
-        if (status !== "ignored") (status === "changed" ? tracked : untracked).push({ worktree, path: prefix + path });
+      for (const [path, status] of listing?.files ?? []) {
+        const file = { worktree, path: prefix + path };
+        if (status === "changed") tracked.push(file);
+        // Git lists a new file as it is spelled on disk.
+        else if (status === "untracked") untracked.push({ worktree, path: this.files.nameOf(file) });
+      }
       for (const submodule of listing?.submodules ?? []) collect(`${prefix}${submodule}/`);
     };
     if (root) collect("");

@@ -1,17 +1,19 @@
 import { constants, type Stats } from "node:fs";
 import type { Mode, Version } from "@abreast/changes";
-import { ABSENT, type FileRef, type Reading } from "@abreast/coord";
+import { ABSENT, type FileRef, type Reading, type View } from "@abreast/coord";
 import { messageOf } from "@abreast/events-v3";
 import {
   blobId,
   type Checkout,
   contentOf,
+  type Spelling,
   spellingIn,
   stampOf,
   statOf,
   type Worktree,
   worktreeNamed,
 } from "@abreast/git";
+import { claimedIn } from "../places.ts";
 
 /** A larger file is guarded, but its content is not kept. */
 export const MOST_BYTES_A_FILE = 10 * 1024 * 1024;
@@ -23,12 +25,15 @@ const SMALL_BYTES = 64 * 1024;
 
 /** The files of all the checkout's worktrees. */
 export class WorkingFiles {
+  /** The paths that an update has just written, which are the names of their files before any claim says so. */
+  readonly written = new Set<string>();
   private readonly worktrees = new Map<string, Worktree | undefined>();
   private readonly readings = new Map<string, Reading>();
   private bytesRead = 0;
 
   constructor(
     private readonly checkout: Checkout,
+    private readonly view: () => View | undefined,
     private readonly onFailure: (problem: string) => void,
   ) {}
 
@@ -50,8 +55,17 @@ export class WorkingFiles {
     const stats = path ? statOf(path) : undefined;
     if (!stats?.isFile() && !stats?.isSymbolicLink()) return undefined;
     // After `git mv a.ts A.ts` on macOS, the old name still leads to the file.
-    const spelling = spellingIn(this.worktree(file.worktree)?.root ?? "");
-    return !spelling.ignoresCase || spelling.of(file.path) === file.path ? stats : undefined;
+    return this.nameOf(file) === file.path ? stats : undefined;
+  }
+
+  spelling(worktree: string): Spelling {
+    return spellingIn(this.worktree(worktree)?.root ?? "");
+  }
+
+  /** The one name of the file that this path leads to. */
+  nameOf({ worktree, path }: FileRef): string {
+    const isKnown = (name: string): boolean => this.written.has(name) || claimedIn(this.view(), worktree)(name);
+    return this.spelling(worktree).nameOf(path, isKnown);
   }
 
   read(file: FileRef): Reading {

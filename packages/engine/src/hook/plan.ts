@@ -11,11 +11,11 @@ import {
   type Touch,
   type View,
 } from "@abreast/coord";
-import { Repository, realPath, spellingIn, statOf, writeTarget } from "@abreast/git";
+import { Repository, realPath, statOf, writeTarget } from "@abreast/git";
 import type { Analysis, Effect } from "@abreast/guard";
 import { applyEdit, type Delivery } from "@abreast/hooks";
 import type { Access } from "../access/access.ts";
-import { fileAt } from "../places.ts";
+import { fileAt, namedFileAt } from "../places.ts";
 import { shortName } from "./command-names.ts";
 import { hazardsOf, subjectsOf } from "./hazards.ts";
 import { guard } from "./lazy-guard.ts";
@@ -56,9 +56,10 @@ export function planCall(
   const { access } = context;
   const { call, cwd } = signal;
   if (call.action === "edit") {
-    const touches = bodies.patch ? touchesOfPatch(access, cwd, bodies.patch) : touchesOfEdit(access, cwd, call, bodies);
-    const spelled = touches.map((touch) => ({ ...touch, file: asTracked(context, touch.file) }));
-    return { call, plan: () => planOf(access, spelled) };
+    const touches = bodies.patch
+      ? touchesOfPatch(context, cwd, bodies.patch)
+      : touchesOfEdit(context, cwd, call, bodies);
+    return { call, plan: () => planOf(access, touches) };
   }
   if (signal.kind === "tool_result") return undefined;
   if (bodies.command !== undefined) return planCommand(context, cwd, call, bodies.command);
@@ -69,7 +70,7 @@ export function planCall(
       .read(file)
       .version?.text.trimEnd()
       .split("\n", lines + 1).length ?? 0) > lines;
-  const reads = filesAt(access, cwd, call.reads ?? []).map((file) =>
+  const reads = filesAt(context, cwd, call.reads ?? []).map((file) =>
     mostLines !== undefined && isLonger(file, mostLines) ? { ...file, part: true as const } : file,
   );
   return {
@@ -79,22 +80,27 @@ export function planCall(
   };
 }
 
-function touchesOfEdit(access: Access, cwd: string, call: ReportedCall, { edit }: Delivery["bodies"]): Touch[] {
+function touchesOfEdit(
+  context: PlanningContext,
+  cwd: string,
+  call: ReportedCall,
+  { edit }: Delivery["bodies"],
+): Touch[] {
   const how = edit && "content" in edit ? undefined : "patch";
   const apply = edit && ((before: Buffer | undefined) => applyEdit(edit, before));
   return call.paths.flatMap((path) =>
-    filesAt(access, cwd, [path]).map((file): Touch => {
+    filesAt(context, cwd, [path]).map((file): Touch => {
       const touch = { file, sweep: false, byTool: true };
       return call.deletes?.includes(path) ? { ...touch, kind: "delete" } : { ...touch, kind: "write", how, apply };
     }),
   );
 }
 
-function touchesOfPatch(access: Access, cwd: string, patch: string): Touch[] {
+function touchesOfPatch(context: PlanningContext, cwd: string, patch: string): Touch[] {
   return guard()
     .readCodexPatch(patch)
     .flatMap(({ path, removed, adds, from, apply }) =>
-      filesAt(access, cwd, [path]).map((file): Touch => {
+      filesAt(context, cwd, [path]).map((file): Touch => {
         const touch = { file, sweep: false, byTool: true };
         if (removed) return { ...touch, kind: "delete" };
         // A move replaces whatever is at its target, with a text that comes from another file.
@@ -103,12 +109,8 @@ function touchesOfPatch(access: Access, cwd: string, patch: string): Touch[] {
     );
 }
 
-function planCommand(
-  { access, peek, deadline }: PlanningContext,
-  cwd: string,
-  call: ReportedCall,
-  command: string,
-): PlannedCall {
+function planCommand(context: PlanningContext, cwd: string, call: ReportedCall, command: string): PlannedCall {
+  const { access, peek, deadline } = context;
   const answers = new Map<string, string | undefined>();
   const git = (dir: string, args: readonly string[]): string | undefined => {
     const key = JSON.stringify([dir, args]);
@@ -116,7 +118,13 @@ function planCommand(
     return answers.get(key);
   };
   const watched = (): string[] => claimedFiles(peek()).flatMap((file) => access.files.pathOf(file) ?? []);
-  const analysis = guard().analyse(command, { cwd, env: process.env, git, deadline, watched });
+  const spelling = access.files.spelling(access.checkout.worktree.name);
+  const onDisk = (path: string): string => {
+    const start = spelling.partAt(path, spelling.root);
+    return start ? join(spelling.root, spelling.onDisk(path.slice(start.length + 1))) : path;
+  };
+  const host = { cwd, env: process.env, git, deadline, watched, ...(spelling.isLoose && { onDisk }) };
+  const analysis = guard().analyse(command, host);
   const { invokesCli, movesHead, formatsOnly, gitVerbs, doubt } = analysis;
   const action = actionOf(analysis);
   const isStashInDoubt = doubt !== undefined && gitVerbs.includes("stash");
@@ -124,7 +132,7 @@ function planCommand(
   const reads = analysis.reads
     .slice(0, MOST_READS)
     .flatMap(({ path, whole }) =>
-      filesAt(access, cwd, [path]).map((file) => (whole ? file : { ...file, part: true as const })),
+      filesAt(context, cwd, [path]).map((file) => (whole ? file : { ...file, part: true as const })),
     );
   // What a script's sweep merely may write, as a formatter's does, is claimed afterwards if it really changed.
   const matters = (view: View, { file, kind, sweep }: Touch): boolean =>
@@ -138,7 +146,7 @@ function planCommand(
       action,
       invokesCli,
       movesHead,
-      ...(action !== "read" && reachOf(access.checkout.worktree.root, realPath(cwd), command, analysis)),
+      ...(action !== "read" && reachOf(context, realPath(cwd), command, analysis)),
       discards: analysis.effects.some(({ kind }) => kind === "discard"),
       formats: formatsOnly,
       subjects: subjectsOf(analysis),
@@ -153,11 +161,15 @@ function planCommand(
 }
 
 /** What a command's text says of the files in its worktree, in the form in which its event keeps that. */
-function reachOf(root: string, cwd: string, command: string, analysis: Analysis) {
+function reachOf({ access, peek }: PlanningContext, cwd: string, command: string, analysis: Analysis) {
+  const { root, name } = access.checkout.worktree;
+  const nameOf = ({ path, tree }: Effect): string =>
+    (!tree && access.files.spelling(name).isLoose && namedFileAt(access.checkout, path, peek)?.path) ||
+    path.slice(root.length + 1);
   const { effects, knownWrites, writes, doubt, isAbridged } = analysis;
   const inside = (doubt === undefined ? effects : [])
     .filter(({ kind, path }) => kind !== "stage" && kind !== "commit" && `${path}/`.startsWith(`${root}/`))
-    .map((effect) => ({ ...effect, path: spellingIn(root).of(effect.path.slice(root.length + 1)) }));
+    .map((effect) => ({ ...effect, path: nameOf(effect) }));
   // To reach the whole worktree is not to name a file.
   const named = inside.filter(({ path }) => path !== "");
   const isWhole = ({ kind, how, tree }: Effect): boolean => kind !== "write" || (how === undefined && !tree);
@@ -202,11 +214,12 @@ function mayReachMore({ kind, tree, sweep }: Effect): boolean {
 }
 
 function touchesOf(access: Access, view: View, { path, tree, ...effect }: Effect): Touch[] {
-  const target = fileAt(access.checkout, path);
+  const target = tree ? fileAt(access.checkout, path) : namedFileAt(access.checkout, path, () => view);
   if (!tree) return target?.path ? [{ ...effect, file: target }] : [];
 
-  const folder = ((target && access.files.pathOf(target)) || path).replace(/\/?$/, "/");
-  const isInside = (file: FileRef): boolean => access.files.pathOf(file)?.startsWith(folder) ?? false;
+  const { key } = access.files.spelling(access.checkout.worktree.name);
+  const folder = key((target && access.files.pathOf(target)) || path).replace(/\/?$/, "/");
+  const isInside = (file: FileRef): boolean => key(access.files.pathOf(file) ?? "").startsWith(folder);
   const held = claimedFiles(view);
   const free = target && effect.kind !== "write" ? access.uncommitted(target.worktree) : [];
   // Git, and a formatter, do not go into a worktree that lies inside theirs.
@@ -221,18 +234,10 @@ function claimedFiles({ claims }: View): FileRef[] {
   return claims.keys().flatMap(({ keys }) => keys.map(fileOf));
 }
 
-/** A file that has no claim yet may be in the index under another case than it has on disk. */
-function asTracked({ access, peek }: PlanningContext, file: FileRef): FileRef {
-  const spelling = spellingIn(access.files.worktree(file.worktree)?.root ?? "");
-  return !spelling.ignoresCase || peek().claims.get(file)
-    ? file
-    : { ...file, path: spelling.inIndex(file.path) ?? file.path };
-}
-
-function filesAt({ checkout }: Access, cwd: string, paths: readonly string[]): FileRef[] {
+function filesAt({ access, peek }: PlanningContext, cwd: string, paths: readonly string[]): FileRef[] {
   return paths.flatMap((path) => {
     const target = writeTarget(cwd, path);
-    return (!statOf(target)?.isDirectory() && fileAt(checkout, target)) || [];
+    return (!statOf(target)?.isDirectory() && namedFileAt(access.checkout, target, peek)) || [];
   });
 }
 

@@ -1,7 +1,9 @@
-import { labelOf, sessionsCalled, sessionsNotEnded, type View } from "@abreast/coord";
+import { allListed, type FileRef, labelOf, sessionsCalled, sessionsNotEnded, type View } from "@abreast/coord";
 import { PERSON, UNKNOWN } from "@abreast/events-v3";
+import { spellingIn } from "@abreast/git";
 import { Declined } from "../problems.ts";
-import type { Caller } from "../workspace.ts";
+import { dryRun } from "../transactions/begin.ts";
+import type { Caller, Workspace } from "../workspace.ts";
 
 /** What a NAME on the command line stands for. */
 export type Named = { owner: string } | { branch: string };
@@ -44,4 +46,17 @@ export function noSuchName(
 
 function appliedIn(view: View, worktree: string | undefined): string[] {
   return view.branches.flatMap((branch) => (branch.worktree === worktree ? branch.name : []));
+}
+
+/** On macOS `A.ts` also means the `a.ts` that it was renamed from. Half of that rename would leave both files, or neither. */
+export function namesOf(workspace: Workspace, place: FileRef): string[] {
+  const spelling = spellingIn(workspace.checkout.worktree.root);
+  if (!spelling.isLoose || place.path === "") return [place.path];
+  return dryRun(workspace, (tx, access) => {
+    const files = [...tx.view.claims.list(), ...allListed(tx)].map(({ file }) => file);
+    const others = [...files, ...access.uncommitted(place.worktree)].flatMap(
+      ({ path }) => spelling.partAt(path, place.path) ?? [],
+    );
+    return [...new Set([access.files.nameOf(place), ...others])];
+  });
 }

@@ -24,6 +24,7 @@ import {
   partyOf,
   type Transaction,
 } from "@abreast/coord";
+import type { Spelling } from "@abreast/git";
 import { isLockfile } from "../lockfiles/make.ts";
 import type { Dependency } from "./problems.ts";
 
@@ -42,10 +43,15 @@ interface Resolved {
 }
 
 /** Works out what the chosen changes need and, with `needs: "leave"`, leaves out the lines that need it. */
-export function resolveNeeds(tx: Transaction, offered: readonly ChosenFile[], choice: Choice): Resolved {
+export function resolveNeeds(
+  tx: Transaction,
+  offered: readonly ChosenFile[],
+  choice: Choice,
+  spelling: Spelling,
+): Resolved {
   const needs: Dependency[] = [];
   const dependent: Dependency[] = [];
-  const removalsUnder = removalsInTheWay(offered);
+  const removalsUnder = removalsInTheWay(offered, spelling);
   const removals = new Map<string, ChangeId[]>();
   const isGround = (id: ChangeId): boolean => isOnto(choice, changeOf(id).branch);
 
@@ -128,15 +134,16 @@ function joined(ranges: readonly (readonly [number, number])[]): [number, number
   return result;
 }
 
-/** A new file can take the place of a folder, or a folder that of a file, only once that has been removed. */
-function removalsInTheWay(files: readonly ChosenFile[]): (file: ChosenFile) => ChosenFile[] {
+/** A new file can take the place of a folder, or a folder that of a file, or on macOS `A.ts` that of `a.ts`, only once that has been removed. */
+function removalsInTheWay(files: readonly ChosenFile[], { key }: Spelling): (file: ChosenFile) => ChosenFile[] {
   const removed = files.filter(({ weave, chosen }) => chosen.length === 0 && !currentOf(weave) && baseOf(weave));
-  const byPath = new Map(removed.map((old) => [old.file.path, old]));
-  const inFolders = removed.flatMap((old) => foldersOf(old.file.path).map((folder) => ({ folder, old })));
+  const byPath = new Map(removed.map((old) => [key(old.file.path), old]));
+  const inFolders = removed.flatMap((old) => foldersOf(key(old.file.path)).map((folder) => ({ folder, old })));
   const byFolder = Map.groupBy(inFolders, ({ folder }) => folder);
   return ({ file, weave }) => {
-    const inside = byFolder.get(file.path)?.map(({ old }) => old) ?? [];
-    const found = [...inside, ...foldersOf(file.path).flatMap((folder) => byPath.get(folder) ?? [])];
+    const path = key(file.path);
+    const inside = byFolder.get(path)?.map(({ old }) => old) ?? [];
+    const found = [...inside, ...[...foldersOf(path), path].flatMap((place) => byPath.get(place) ?? [])];
     return found.length > 0 && currentOf(weave) ? found : [];
   };
 }

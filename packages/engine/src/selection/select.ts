@@ -71,7 +71,7 @@ export function selectAmong(tx: Transaction, access: Access, choice: Choice, cho
   const flagged = overlooked(access, choice, inHead);
   const offered = inHead.map((one) => (flagged.has(one.file.path) ? { ...one, chosen: [] } : one));
 
-  const { files: all, needs, dependent } = resolveNeeds(tx, offered, choice);
+  const { files: all, needs, dependent } = resolveNeeds(tx, offered, choice, access.files.spelling(choice.worktree));
   const outside = new Set([...nested, ...misnamed].map(({ file }) => file.path));
   const doubtful = chosen.doubtful.filter(({ path }) => !outside.has(path));
 

@@ -1,3 +1,4 @@
+import { currentOf } from "@abreast/changes";
 import { applyRequest, joinAs, type Request, requestSchema, type Transaction } from "@abreast/coord";
 import { codeOf, messageOf } from "@abreast/events-v3";
 import { Repository, type Worktree, worktreeNamed } from "@abreast/git";
@@ -95,7 +96,7 @@ export function record(workspace: Workspace, journal: Journal): void {
     store.spool(journal.recordFolder).record(
       (payload) => {
         const update = parseRecord(payload);
-        return (draft) => applyRecord(begin(workspace, access, draft, Date.now()), update);
+        return (draft) => applyRecord(begin(workspace, access, draft, Date.now()), access, update);
       },
       { deadline: Date.now() + RECORD_WAIT_MS },
     );
@@ -112,10 +113,13 @@ export function record(workspace: Workspace, journal: Journal): void {
 export function assumeRecorded(tx: Transaction, access: Access): void {
   const done = Journal.all(access.checkout).filter((journal) => journal.read()?.phase === "done");
   for (const { folder } of done) access.ownUpdates.add(folder);
-  for (const json of done.flatMap((journal) => journal.unrecorded())) applyRecord(tx, parseRecord(JSON.parse(json)));
+  for (const json of done.flatMap((journal) => journal.unrecorded()))
+    applyRecord(tx, access, parseRecord(JSON.parse(json)));
 }
 
-function applyRecord(tx: Transaction, { by, client, requests }: UpdateRecord): void {
+function applyRecord(tx: Transaction, access: Access, { by, client, requests }: UpdateRecord): void {
+  const rewrites = requests.flatMap((request) => (request.command === "rewrite" ? request.rewrites : []));
+  for (const { file, weave } of rewrites) if (currentOf(weave)) access.files.written.add(file.path);
   if (client && !tx.view.sessions[by]) joinAs(tx, client, by);
   for (const request of requests) applyRequest(tx, by, request);
 }

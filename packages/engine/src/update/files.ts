@@ -22,14 +22,16 @@ export function writesFor(access: Access, rewrites: readonly Rewrite[], contents
   const weaves = new Map(rewrites.map(({ file, weave }) => [file.path, weave]));
   const given = new Map(contents.map((content) => [content.path, content]));
   const paths = [...new Set([...weaves.keys(), ...given.keys()])];
-  const spellings = Map.groupBy(paths, (path) => path.normalize().toLowerCase());
+  const leaving = new Set(rewrites.flatMap(({ file, weave }) => (currentOf(weave) ? [] : file.path)));
 
   return paths.flatMap((path): FileWrite[] => {
     const [file, weave, own] = [{ worktree, path }, weaves.get(path), given.get(path)];
     const [now, version] = [access.read(file), weave && currentOf(weave)];
-    // Where letter case is ignored, what was read may be the file of another spelling, which is about to be removed.
-    const isAlone = spellings.get(path.normalize().toLowerCase())?.length === 1;
-    if (weave && isAlone && isSameVersion(version, now.version)) return [];
+    if (weave && isSameVersion(version, now.version)) return [];
+    // Where letter case is ignored, `a.ts` cannot be written beside `A.ts`.
+    const obstacle = access.files.nameOf(file);
+    if (obstacle !== path && !leaving.has(obstacle) && access.files.stat({ worktree, path: obstacle }))
+      throw new Declined({ why: "place_taken", path, obstacle });
     if (!hasUtf8Name(access.files.pathOf(file) ?? "")) throw new Declined({ why: "name_not_utf8", path });
     if (!own && now.version && !now.state.digest) throw new Declined({ why: "too_large_to_keep", path });
     const content = own ? own.content : weave && version && contentOfVersion(access, file, weave, version);

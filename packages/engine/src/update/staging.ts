@@ -1,7 +1,7 @@
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { codeOf, giveToDirectoryOwner, systemDisk } from "@abreast/events-v3";
-import { parentsOf } from "@abreast/git";
+import { parentsOf, type Spelling, spellingIn } from "@abreast/git";
 import { Declined } from "../problems.ts";
 import { bytesOf, exchange, mendExchange, move, moveUnlessTaken, type RawPath, rawPath, statAt } from "./exchange.ts";
 import type { JournalEntry } from "./journal.ts";
@@ -23,6 +23,7 @@ function fingerprintOf(stats: fs.Stats | undefined): string | undefined {
 
 export class Staging {
   private readonly root: RawPath;
+  private readonly spelling: Spelling;
   private indexes: Map<RawPath, number> | undefined;
 
   constructor(
@@ -32,16 +33,15 @@ export class Staging {
     readonly swaps: Swap[] = [],
   ) {
     this.root = rawPath(root);
+    this.spelling = spellingIn(root);
   }
 
   /** Notes how each file is now, and where it will be staged. The journal's folder must exist. */
   add(removed: readonly RawPath[], written: readonly RawPath[]): void {
-    const paths = [...removed, ...written];
-    const spellings = Map.groupBy(paths, folded);
-    const leaving = new Set(removed.map(folded));
+    const leaving = new Set(removed.map((path) => this.keyOf(path)));
     const mountOf = this.mountFinder();
-    for (const path of paths) {
-      const isThere = this.isInRealFolder(path) && (spellings.get(folded(path))?.length === 1 || this.isSpelled(path));
+    for (const [at, path] of [...removed, ...written].entries()) {
+      const isThere = this.isInRealFolder(path) && (at < removed.length || !leaving.has(this.keyOf(path)));
       const before = isThere ? fingerprintOf(statAt(this.at(path))) : undefined;
       this.swaps.push({ path, mount: mountOf(dirname(path)), before });
     }
@@ -90,6 +90,7 @@ export class Staging {
       fingerprintOf(statAt(this.slotOf(index))) === before;
     for (const [index, swap] of this.swaps.entries())
       if (!this.swapOne(swap, this.slotOf(index)) || !isAsExpected(swap, index)) return false;
+    for (const { to } of this.respellings()) this.spelling.respell(to);
     // An editor that had opened a file before we moved it may have written to it since.
     return this.swaps.every(isAsExpected);
   }
@@ -124,6 +125,7 @@ export class Staging {
         else if (inPlace === after) exchange(slot, place);
       }
     }
+    for (const { from } of this.respellings()) this.spelling.respell(from);
   }
 
   /** Removes the staging folders inside the worktree. */
@@ -167,7 +169,7 @@ export class Staging {
     const above = parentsOf(path).find((parent) => statAt(this.at(parent))?.isDirectory() === false);
     const isFolder = statAt(this.at(path))?.isDirectory();
     const others = above ? [above] : isFolder ? this.filesUnder(path) : [];
-    const obstacle = others.find((other) => !leaving.has(folded(other)));
+    const obstacle = others.find((other) => !leaving.has(this.keyOf(other)));
     if (obstacle === undefined) return;
     throw new Declined({ why: "place_taken", path: `${bytesOf(path)}`, obstacle: `${bytesOf(obstacle)}` });
   }
@@ -182,12 +184,16 @@ export class Staging {
     return parentsOf(path).every((parent) => statAt(this.at(parent))?.isDirectory() !== false);
   }
 
-  /** Where letter case is ignored, `button.tsx` and `Button.tsx` both seem to exist. The folder's listing has one. */
-  private isSpelled(path: RawPath): boolean {
-    const composed = (name: RawPath): string => bytesOf(name).toString().normalize();
-    return [...parentsOf(path), path].every((place) =>
-      namesIn(dirname(this.at(place))).some((name) => composed(name) === composed(place.replace(/.*\//s, ""))),
+  /** The paths that are written in place of another spelling of themselves, and those spellings. */
+  private respellings(): { from: string; to: string }[] {
+    const groups = Map.groupBy(this.swaps, ({ path }) => this.keyOf(path)).values();
+    return [...groups].flatMap(([from, to]) =>
+      from && to ? { from: `${bytesOf(from.path)}`, to: `${bytesOf(to.path)}` } : [],
     );
+  }
+
+  private keyOf(path: RawPath): string {
+    return this.spelling.isLoose ? this.spelling.key(`${bytesOf(path)}`) : path;
   }
 
   /** A rename cannot leave its file system. This gives a folder's topmost parent on the same one, unless the journal is there too. */
@@ -240,11 +246,6 @@ export class Staging {
   private at(path: RawPath): RawPath {
     return join(this.root, path);
   }
-}
-
-/** The same for all the spellings that some file system takes for one name. */
-function folded(path: RawPath): string {
-  return bytesOf(path).toString().normalize().toLowerCase();
 }
 
 function namesIn(folder: RawPath): RawPath[] {

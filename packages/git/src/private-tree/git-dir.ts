@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { PRIVATE_TREE_MARK, realPath } from "../locate.ts";
 import type { Repository } from "../repository.ts";
+import { spellingIn } from "../spelling.ts";
 import { mirror } from "./mirror.ts";
 import { isInside, makeFolder, remove, textOf } from "./paths.ts";
 
@@ -91,7 +92,7 @@ export function resetGitDir(root: string, origin: Origin, head: string | undefin
   write(PRIVATE_TREE_MARK, origin.repository.root);
   if (origin.sparsePatterns !== undefined) write("info/sparse-checkout", origin.sparsePatterns);
   write("objects/info/alternates", `${join(origin.commonDir, "objects")}\n`);
-  write("config", configText(origin));
+  write("config", configText(root, origin));
   mkdirSync(join(gitDir, "refs"));
   write("HEAD", origin.branch ? `ref: ${origin.branch}\n` : `${head}\n`);
   const otherRefs = origin.refs.split("\n").filter((line) => line && !line.endsWith(` ${origin.branch}`));
@@ -122,8 +123,8 @@ function configOf(repository: Repository): Setting[] {
   });
 }
 
-function configText({ config, objectFormat, hooksFolder }: Origin): string {
-  const own: Setting[] = [...OWN_SETTINGS];
+function configText(root: string, { config, objectFormat, hooksFolder }: Origin): string {
+  const own: Setting[] = [...OWN_SETTINGS, ["core.ignorecase", `${spellingIn(root).ignoresCase}`]];
   if (hooksFolder !== undefined) own.push(["core.hookspath", hooksFolder || "."]);
   if (objectFormat === "sha1") own.push(["core.repositoryformatversion", "0"]);
   else own.push(["core.repositoryformatversion", "1"], ["extensions.objectformat", objectFormat]);

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { contentOf, stampOf, statOf } from "../files.ts";
 import type { Repository } from "../repository.ts";
 import type { SelectedFile, Selection } from "../selection.ts";
+import { type Spelling, spellingIn } from "../spelling.ts";
 import { type PathStatus, readStatus, STATUS } from "../status.ts";
 import { hasRealParents, makeParents, remove, removeAndPrune } from "./paths.ts";
 
@@ -17,6 +18,7 @@ type RawPath = string;
 
 /** The files of a private tree that git tracks, or that are selected. */
 export class Sources {
+  private readonly spelling: Spelling;
   private readonly selected: Set<string>;
 
   constructor(
@@ -24,13 +26,16 @@ export class Sources {
     private readonly selection: Selection,
     private readonly layout: { isSparse: boolean; submodules: string[] },
   ) {
-    this.selected = new Set([...selection.files.map(({ path }) => path), ...layout.submodules]);
+    this.spelling = spellingIn(git.root);
+    this.selected = new Set([...selection.files.map(({ path }) => path), ...layout.submodules].map(this.spelling.key));
   }
 
   /** Makes the files outside the selection HEAD's, and names those that were not. */
   restoreUnselected(onProgress: (done: number, total: number) => void): string[] {
-    const { untracked, tracked } = this.differences();
+    let { untracked, tracked } = this.differences();
     for (const path of untracked) removeRaw(this.git.root, path);
+    // If HEAD has renamed `a.ts` to `A.ts`, that removed the one file that both names led to.
+    if (this.spelling.isLoose && untracked.length > 0) tracked = this.differences().tracked;
     for (let done = 0; done < tracked.length; done += BATCH) {
       onProgress(done, tracked.length);
       const input = Buffer.from(tracked.slice(done, done + BATCH).join("\0"), "latin1");
@@ -38,6 +43,8 @@ export class Sources {
         input,
       });
     }
+    if (this.spelling.isLoose && tracked.length < BATCH)
+      for (const path of tracked) this.spelling.respell(decoded(path));
     return [...untracked, ...tracked];
   }
 
@@ -46,6 +53,7 @@ export class Sources {
     const wrong = this.wronglyWritten();
     for (const { path } of wrong) removeAndPrune(this.git.root, path);
     for (const file of wrong) write(this.git.root, file);
+    for (const { path, content } of this.selection.files) if (content) this.spelling.respell(path);
     return wrong.map(({ path }) => path);
   }
 
@@ -73,7 +81,11 @@ export class Sources {
   }
 
   private wronglyWritten(): SelectedFile[] {
-    return this.selection.files.filter((file) => !isWritten(this.git.root, file));
+    const { files } = this.selection;
+    const { key } = this.spelling;
+    // A file that is deleted under one spelling may be there under another.
+    const present = new Set(files.flatMap(({ path, content }) => (content ? key(path) : [])));
+    return files.filter((file) => (file.content || !present.has(key(file.path))) && !isWritten(this.git.root, file));
   }
 
   /** Where unselected files differ from HEAD. It first makes the index HEAD's, if that has moved or something was staged. */
@@ -91,7 +103,9 @@ export class Sources {
       entry.untracked ? "untracked" : "tracked",
     );
     const unselected = (entries: PathStatus[]): RawPath[] =>
-      [...new Set(entries.map(({ path }) => path))].filter((path) => !this.selected.has(decoded(path)));
+      [...new Set(entries.map(({ path }) => path))].filter(
+        (path) => !this.selected.has(this.spelling.key(decoded(path))),
+      );
     return { untracked: unselected([...dropped, ...untracked]), tracked: unselected(tracked) };
   }
 

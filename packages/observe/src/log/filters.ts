@@ -2,7 +2,7 @@ import { answersTo } from "@abreast/coord";
 import { fileAt, usageError } from "@abreast/engine";
 import { bodySchema, type Event } from "@abreast/events-v3";
 import type { Checkout } from "@abreast/git";
-import { writeTarget } from "@abreast/git";
+import { spellingIn, writeTarget } from "@abreast/git";
 import { Roster } from "../history/roster.ts";
 
 /** It is shown every event in order, so it may remember. */
@@ -58,7 +58,8 @@ export function typeFilter(text: string, history: Iterable<Event>): Filter {
 export function fileFilter(text: string, checkout: Checkout): Filter {
   const wanted = fileAt(checkout, writeTarget(process.cwd(), text))?.path;
   if (wanted === undefined) throw usageError(`${JSON.stringify(text)} is outside this checkout.`);
-  const isWanted = (path: string): boolean => wanted === "" || path === wanted || path.startsWith(`${wanted}/`);
+  const isWanted = (path: string): boolean =>
+    wanted === "" || spellingIn(checkout.worktree.root).partAt(path, wanted) !== undefined;
   const open = new Set<string>();
 
   return (event) => {
