@@ -78,6 +78,12 @@ export class Spelling {
     return nameFor(onDisk, "");
   }
 
+  /** `git status` has a tracked file by its name, and a new one as it is spelled on disk. */
+  inStatus(name: string): string {
+    const onDisk = this.onDisk(name);
+    return onDisk === name || this.indexAround(onDisk).has(name) ? name : onDisk;
+  }
+
   /** Renames the file and its folders to that spelling. A folder outlasts its files if an ignored one is in it. */
   respell(path: string): void {
     const names = this.onDisk(path).split("/");

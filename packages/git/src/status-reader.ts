@@ -75,14 +75,14 @@ export class StatusReader {
 
   private learn(root: string, files: readonly { path: string; stamp: string }[]): void {
     const inside = (path: string): string => path.slice(root.length + 1);
-    const onDisk = (path: string): string => spellingIn(root).onDisk(inside(path));
+    const asListed = (path: string): string => spellingIn(root).inStatus(inside(path));
     const byName = files.length <= MOST_PATHSPECS && !this.listings.has(root);
-    const names = byName ? [...new Set(files.flatMap(({ path }) => [inside(path), onDisk(path)]))] : [];
+    const names = byName ? [...new Set(files.flatMap(({ path }) => [inside(path), asListed(path)]))] : [];
     const listed = (byName ? this.list(root, names) : this.listing(root))?.files;
     const folders = byName ? [...(listed?.keys() ?? [])].filter((entry) => entry.endsWith("/")) : [];
     for (const { path, stamp } of files) {
       const unlisted = folders.some((folder) => inside(path).startsWith(folder)) ? "ignored" : "clean";
-      const status = listed ? (listed.get(inside(path)) ?? listed.get(onDisk(path)) ?? unlisted) : "unknown";
+      const status = listed ? (listed.get(inside(path)) ?? listed.get(asListed(path)) ?? unlisted) : "unknown";
       // `status` is silent about a file that does not exist yet.
       const mayBeIgnored = status === "unknown" || (status === "clean" && (!byName || !statOf(path)));
       this.known.set(path, { status, stamp, mayBeIgnored });

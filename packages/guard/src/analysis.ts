@@ -71,8 +71,12 @@ export interface Host {
   deadline?: number;
   /** The absolute paths of files that matter though git may not report them: claimed ones, and ignored ones with an author. */
   watched?(): readonly string[];
-  /** Given where the file system ignores letter case or Unicode form: how an absolute path is spelled on disk. */
-  onDisk?(path: string): string;
+  /** Given where the file system ignores letter case or Unicode form. */
+  spelling?: {
+    /** The same for all the spellings of a name. */
+    key(name: string): string;
+    onDisk(absolute: string): string;
+  };
   /** Runs git, in English and taking no optional locks, and gives its standard output. Undefined when it fails. */
   git(cwd: string, args: readonly string[]): string | undefined;
 }

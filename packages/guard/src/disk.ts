@@ -1,5 +1,6 @@
 import { type Dirent, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { basename, dirname, join, normalize } from "node:path";
+import type { Host } from "./analysis.ts";
 import { Halt, MAX_ENTRIES, MAX_TEXT_CHARS } from "./limits.ts";
 import { isKnown, type Lazy, UNKNOWN } from "./unknown.ts";
 
@@ -30,7 +31,7 @@ export class SimulatedDisk {
 
   constructor(
     private readonly spend: (work: number) => void,
-    private readonly onDisk = (path: string): string => path,
+    private readonly spelling: () => Host["spelling"] = () => undefined,
   ) {}
 
   /** The real path. As in the kernel, a trailing slash follows a last link even when `follow` is false. */
@@ -142,10 +143,17 @@ export class SimulatedDisk {
 
   /** On macOS `SRC` is `src`, until the command line moves `src` away. From then on it is a name of its own. */
   private spelled(path: string): string {
-    const real = this.onDisk(path);
-    if (real === path || this.kind(real) !== "missing") return real;
-    if (!this.node(dirname(path)).children?.has(basename(path))) this.put(path, { kind: "missing" });
-    return path;
+    const spelling = this.spelling();
+    if (!spelling) return path;
+    const [folder, name] = [dirname(path), basename(path)];
+    const { children = new Map<string, Node>() } = this.node(folder);
+    this.spend(children.size / 256);
+    const key = spelling.key(name);
+    const seen = [...children.keys()].filter((other) => spelling.key(other) === key);
+    const found = seen.find((other) => children.get(other)?.kind !== "missing");
+    if (seen.length === 0) return join(folder, basename(spelling.onDisk(path)));
+    if (found === undefined) this.put(path, { kind: "missing" });
+    return join(folder, found ?? name);
   }
 
   private entries(directory: string): [string, Node][] {

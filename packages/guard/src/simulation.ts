@@ -33,7 +33,7 @@ export class Simulation {
   readonly hazards = new Hazards();
   readonly disk = new SimulatedDisk(
     (work) => this.spend(work),
-    (path) => this.host.onDisk?.(path) ?? path,
+    () => this.host.spelling,
   );
   /** Paths that a glob or a listing turned up. The command reaches them without naming them. */
   readonly listed = new Set<string>();

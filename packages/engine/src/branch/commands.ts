@@ -1,6 +1,7 @@
 import { changesOn, ownersOf, requirePermission } from "@abreast/coord";
 import { type Branch, PERSON } from "@abreast/events-v3";
 import { GitError, runHook } from "@abreast/git";
+import { indexAfterDiscard } from "../commit/staged.ts";
 import { Declined } from "../problems.ts";
 import { moveHead } from "../pull/move-head.ts";
 import { afterRewrite } from "../pull/replay.ts";
@@ -80,10 +81,15 @@ export function unapplyBranch(workspace: Workspace, caller: Caller | undefined, 
     const stacked = branches
       .applied()
       .flatMap((other) => (other.target === name && branches.lines(other).hasLines() ? other.name : []));
+    const before = files.map((path) => branches.tree.weave(path));
     const places = lines.takeOut();
     if (places.length + stacked.length > 0) throw new Declined({ why: "branch_needed", name, places, stacked });
     branches.set({ ...branch, incoming: undefined }, "unapplied", false);
     branches.news.push({ kind: "unapplied", name, files, lostTip: branches.tipOf(name) ? undefined : branch.tip });
+    // What was staged of those lines, as `git mv` stages a rename, leaves with them.
+    const { repository, head } = branches.tree;
+    const steps = before.map((weave) => ({ weave, after: branches.tree.weave(weave.path) }));
+    return { index: indexAfterDiscard(repository, steps, repository.index.changesFrom(head).staged) };
   });
 }
 

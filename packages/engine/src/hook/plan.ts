@@ -1,4 +1,4 @@
-import { relative, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import {
   distinct,
   type FileRef,
@@ -123,7 +123,14 @@ function planCommand(context: PlanningContext, cwd: string, call: ReportedCall, 
     const start = spelling.partAt(path, spelling.root);
     return start ? join(spelling.root, spelling.onDisk(path.slice(start.length + 1))) : path;
   };
-  const host = { cwd, env: process.env, git, deadline, watched, ...(spelling.isLoose && { onDisk }) };
+  const host = {
+    cwd,
+    env: process.env,
+    git,
+    deadline,
+    watched,
+    ...(spelling.isLoose && { spelling: { key: spelling.key, onDisk } }),
+  };
   const analysis = guard().analyse(command, host);
   const { invokesCli, movesHead, formatsOnly, gitVerbs, doubt } = analysis;
   const action = actionOf(analysis);
