@@ -95,6 +95,8 @@ describe("what git says has changed", () => {
     await succeed(ada, "perl -pi -e s/sum/amount/ lib/*.txt new/*.txt");
     expect(await succeed(ada, "agents commit -m Rename")).toContain("in 1200 files");
     expect(await checkout.git("status", "--short")).toBe("");
+    await checkout.git("reset", "--soft", "HEAD^");
+    expect((await ada.agents("diff", "--stat")).stdout).toContain("1200 files changed");
   });
 });
 

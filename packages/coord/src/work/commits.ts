@@ -1,4 +1,4 @@
-import { authorsOf, currentOf, weaveOf } from "@abreast/changes";
+import { authorsOf, currentOf, type Weave, weaveOf } from "@abreast/changes";
 import { PERSON } from "@abreast/events-v3";
 import * as v from "valibot";
 import { type ChangeId, changeOf, heirOf, ownersOf } from "../change.ts";
@@ -24,8 +24,16 @@ export function ownCommitSchema() {
     amends: v.optional(v.string()),
     /** The authors that the command named. */
     named: v.array(v.string()),
-    /** `stamp` is given for a file that the commit has just as it was in the working tree. */
-    taken: v.array(v.object({ path: v.string(), changes: v.array(v.string()), stamp: v.optional(v.string()) })),
+    taken: v.array(
+      v.object({
+        path: v.string(),
+        changes: v.array(v.string()),
+        /** Given for a file that the commit has just as it was in the working tree. */
+        stamp: v.optional(v.string()),
+        /** Given with `stamp` if no hook had the time to read the file. */
+        weave: v.optional(v.custom<Weave>((input) => v.is(v.object({ path: v.string() }), input))),
+      }),
+    ),
   });
 }
 
@@ -50,11 +58,14 @@ export function recordOwnCommit(
 
   // A snapshot would ask git for what is already known: that these files are now clean.
   const isAtHead = tx.access.headOf({ worktree }) === id;
-  const clean = taken.flatMap(({ path, stamp }): Rewrite[] => {
+  const clean = taken.flatMap(({ path, stamp, weave: unstored }): Rewrite[] => {
     const file = { worktree, path };
-    const weave = isAtHead && stamp === tx.access.stamp(file) ? recordOf(tx, file)?.weave : undefined;
-    const isAsRecorded = weave && view.claims.get(file)?.state.stamp === stamp && authorsOf(weave).length > 0;
-    return isAsRecorded ? [{ file, weave: weaveOf(path, currentOf(weave), weave), cause: "commit" }] : [];
+    const claim = view.claims.get(file);
+    if (!isAtHead || stamp !== tx.access.stamp(file) || stamp !== (claim?.deferred ?? claim?.state)?.stamp) return [];
+    const weave = claim?.deferred ? unstored : recordOf(tx, file)?.weave;
+    if (!weave || authorsOf(weave).length === 0) return [];
+    const replaced = claim?.deferred && { weave, permissions: 0 };
+    return [{ file, weave: weaveOf(path, currentOf(weave), weave), cause: "commit", replaced }];
   });
   storeRewrites(tx, actor, clean);
   const files = taken.map(({ path }) => ({ worktree, path }));

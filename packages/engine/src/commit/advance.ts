@@ -49,8 +49,8 @@ export function advanceHead(workspace: Workspace, caller: Caller | undefined, ad
   const plan = (tx: Transaction, access: Access): { update: Update; isMoved: boolean } => {
     if ((access.headOf({ worktree: selected.choice.worktree }) || undefined) !== commit.from)
       return { update: {}, isMoved: false };
-    const { stamps, ...files } = filesAfter(tx, access, caller?.id ?? PERSON, advance);
-    const taken = recording.taken.map((file) => ({ ...file, stamp: stamps.get(file.path) }));
+    const { wholes, ...files } = filesAfter(tx, access, caller?.id ?? PERSON, advance);
+    const taken = recording.taken.map((file) => ({ ...file, ...wholes.get(file.path) }));
     const update = {
       ...files,
       index: indexAfterCommit(workspace.repository, commit, selected, advance.bytes.selection.files),
@@ -78,10 +78,15 @@ function filesAfter(tx: Transaction, access: Access, actor: string, { commit, se
   const isPlain = (one: TakenFile): boolean => {
     const { path } = one.file;
     const claim = tx.view.claims.get(one.file);
-    const isRecorded = claim?.state.stamp === one.stamp && !claim.deferred;
+    const isRecorded = claim?.deferred
+      ? !claim.step && claim.deferred.stamp === one.stamp
+      : claim?.state.stamp === one.stamp;
     return isRecorded && isTakenWhole(one) && changes.has(path) && !hooked.has(path) && !remade.has(path);
   };
   const { plain = [], rest = [] } = Object.groupBy(selected.files, (one) => (isPlain(one) ? "plain" : "rest"));
+  const wholes = new Map(
+    plain.map(({ file, stamp, weave }) => [file.path, { stamp, weave: tx.view.claims.get(file)?.deferred && weave }]),
+  );
   const paths = new Set([...rest.map(({ file }) => file.path), ...hooked.keys(), ...remade.keys()]);
   const places = [...paths].map((path) => ({ worktree, path }));
   if (places.length > 0) snapshot(tx, { files: places });
@@ -103,7 +108,7 @@ function filesAfter(tx: Transaction, access: Access, actor: string, { commit, se
     if (isHooksBinary && !isSameVersion(version, access.read(file).version)) contents.push(hook);
     return [{ file, weave, cause: "commit" }];
   });
-  return { files, contents, stamps: new Map(plain.map(({ file, stamp }) => [file.path, stamp])) };
+  return { files, contents, wholes };
 }
 
 function storedOf({ content, mode }: SelectedFile): Version | undefined {
