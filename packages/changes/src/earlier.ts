@@ -8,7 +8,8 @@
 
 import { diff, type Hunk, hunksBetween, match, matchIn, type Pair } from "./diff.ts";
 import type { Draft, Edit } from "./draft.ts";
-import { isTelling, withoutCr } from "./likeness.ts";
+import { sizeOfContent } from "./encoding.ts";
+import { isTelling, withoutCr, withoutStyle } from "./likeness.ts";
 import { changedItems, listKeyOf } from "./lists.ts";
 import { authorOfItem, stacksOf } from "./stacks.ts";
 import {
@@ -47,13 +48,20 @@ export function asItWas({ weave, next, earlier = [] }: Edit): Weave | undefined 
 }
 
 export function precedentsOf({ weave, earlier = [] }: Edit, now: readonly Line[], next: readonly Line[]): Precedent[] {
+  const bare = new Map<string, string>();
+  const bareOf = (text: string): string => bare.get(text) ?? (bare.set(text, withoutStyle(text)).get(text) as string);
   return earlier.map((one) => {
     const lines = linesOf(one.runs.filter((run) => !hasMoved(run)));
     const indexOf = new Map(lines.map((line, at) => [line, at]));
     // A line that never left cannot come back. Only as its own precedent does a weave vouch for the lines that it has.
     const still = one === weave ? [] : counterparts(now.filter(isVisible), lines.filter(isVisible));
     const stayed = new Set(still.flatMap(([line, then]) => (line.by === then.by ? then : [])));
-    const added = counterparts(next, lines.filter(isVisible)).filter(([, then]) => !isBase(then) && !stayed.has(then));
+    // A formatter may have run before anyone looked. Only a restyled line of the base is told by its style.
+    const restyled = new Set(textsOf(lines.filter(isBase)).map(bareOf));
+    const keyOf = (text: string): string => (restyled.has(bareOf(text)) ? withoutCr(text) : bareOf(text));
+    const added = counterparts(next, lines.filter(isVisible), keyOf).filter(
+      ([, then]) => !isBase(then) && !stayed.has(then),
+    );
     const beneath = new Map(lines.filter(({ by, gone }) => by && gone).map((line) => [line.by + line.text, line]));
     const removed = [
       ...counterparts(now.filter(isBase), lines.filter(isBase)),
@@ -126,7 +134,9 @@ export function diffByBase(plain: Hunk[], lines: readonly Line[], next: readonly
 /** Gives what has come back its old authors. */
 export function restoreAuthors(draft: Draft): void {
   if (draft.precedents.length === 0) return;
-  const common = new Set(textsOf(draft.lines.filter((line) => isVisible(line) && !draft.fresh.has(line))));
+  const common = new Set(
+    textsOf(draft.lines.filter((line) => isVisible(line) && !draft.fresh.has(line))).map(withoutStyle),
+  );
   for (const precedent of draft.precedents) {
     const isReplacedAnew = new Set<Line>();
     const beneath = new Map<Line, Line[]>();
@@ -170,15 +180,17 @@ function returningAmong(fresh: readonly Line[], { lines, origins }: Precedent, c
   if (fresh.every((line) => origins.has(line) || !isTelling(line.text))) return back;
 
   const isAdded = (at: number, by: Author | undefined): boolean => lines[at]?.by === by && !lines[at]?.gone;
-  const sizeOf = (some: readonly Line[]): number => textOf(some).replace(/\s/g, "").length;
+  const sizeOf = (some: readonly Line[]): number => sizeOfContent(textOf(some));
   const starts: number[] = [];
   for (const [at, { by }] of lines.entries()) starts.push(isAdded(at - 1, by) ? (starts[at - 1] ?? at) : at);
   const runs = Map.groupBy(back, (line) => starts[origins.get(line) ?? 0] ?? 0);
   return [...runs].flatMap(([first, found]) => {
     let last = first + 1;
     while (isAdded(last, lines[first]?.by)) last++;
-    const isDistinct = found.some(({ text }) => isTelling(text) && !common.has(text));
-    return isDistinct && sizeOf(found) * 2 >= sizeOf(lines.slice(first, last)) ? found : [];
+    const isDistinct = found.some(
+      ({ text }) => isTelling(text) && sizeOfContent(text) > 0 && !common.has(withoutStyle(text)),
+    );
+    return isDistinct && sizeOf(found) * 3 >= sizeOf(lines.slice(first, last)) * 2 ? found : [];
   });
 }
 
@@ -201,7 +213,7 @@ function giveBack(draft: Draft, line: Line, { by, within }: Line): void {
   if (by) draft.returned.add(by);
 }
 
-function counterparts(now: readonly Line[], then: readonly Line[]): [Line, Line][] {
-  const pairs = match(textsOf(now).map(withoutCr), textsOf(then).map(withoutCr));
+function counterparts(now: readonly Line[], then: readonly Line[], keyOf = withoutCr): [Line, Line][] {
+  const pairs = match(textsOf(now).map(keyOf), textsOf(then).map(keyOf));
   return pairs.map(([one, other]) => [now[one] as Line, then[other] as Line]);
 }

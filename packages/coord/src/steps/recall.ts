@@ -52,7 +52,7 @@ export function recall(tx: Transaction, file: FileRef, edit: Edit, base: Version
 function isAllBack(edit: Edit, from: Version | undefined): boolean {
   const version = currentOf(edit.weave);
   if (isSameVersion(version, edit.next)) return true;
-  if (edit.how !== "correct" || linesMissing(edit.next, version) * 2 >= linesMissing(from, version)) return false;
+  if (edit.how !== "correct" || linesMissing(edit.next, version) * 3 > linesMissing(from, version)) return false;
   return record(edit).removed.length === 0;
 }
 
