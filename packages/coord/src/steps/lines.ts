@@ -33,9 +33,11 @@ export function gainsBetween(from: Version | undefined, to: Version | undefined)
   return gains;
 }
 
-/** A hash of each line that a change adds, and of each that it removes. */
+/** A hash of each line that a change adds, and of each that it removes. Of its letters only, which outlast a formatter. */
 export function allTracesBetween(from: Version | undefined, to: Version | undefined): number[] {
-  return [...gainsBetween(from, to)].flatMap(([gist, gain]) => (gain ? Bun.hash.crc32(`${gain > 0}${gist}`) : []));
+  return [...gainsBetween(from, to)].flatMap(([gist, gain]) =>
+    gain ? Bun.hash.crc32(`${gain > 0}${gist.replace(/\W/g, "")}`) : [],
+  );
 }
 
 /**

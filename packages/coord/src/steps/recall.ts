@@ -52,12 +52,14 @@ export function recall(tx: Transaction, file: FileRef, edit: Edit, base: Version
 function isAllBack(edit: Edit, from: Version | undefined): boolean {
   const version = currentOf(edit.weave);
   if (isSameVersion(version, edit.next)) return true;
-  if (edit.how !== "correct" || linesMissing(edit.next, version) * 3 > linesMissing(from, version)) return false;
+  if (edit.how !== "correct" || wordsMissing(edit.next, version) * 3 >= wordsMissing(from, version)) return false;
   return record(edit).removed.length === 0;
 }
 
-function linesMissing(version: Version | undefined, from: Version | undefined): number {
-  return gainsBetween(version, from)
+/** Words outlast a formatter, and two functions that only end alike have few in common. */
+function wordsMissing(version: Version | undefined, from: Version | undefined): number {
+  const wordByWord = (one?: Version) => one && { ...one, text: one.text.replace(/[^\w\x80-\xff]+/g, "\n") };
+  return gainsBetween(wordByWord(version), wordByWord(from))
     .values()
     .reduce((sum, gain) => sum + Math.max(gain, 0), 0);
 }
@@ -103,7 +105,7 @@ function beforeHalfWritten(tx: Transaction, file: FileRef, edit: Edit, base: Ver
     if (!before || !isSameVersion(baseOf(before), base)) return undefined;
     const whole = currentOf(before);
     if ((whole?.text.length ?? 0) <= part.length) continue;
-    return linesMissing(edit.next, whole) * 2 <= linesMissing(shortest, whole) ? before : undefined;
+    return wordsMissing(edit.next, whole) * 3 <= wordsMissing(shortest, whole) ? before : undefined;
   }
   return undefined;
 }
