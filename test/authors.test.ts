@@ -30,8 +30,8 @@ describe("two agents in one file", () => {
 
     expect(await changesOf(checkout, ada.name)).toEqual(ADAS);
     expect(await bo.agents("diff")).toMatchObject({
-      code: 1,
-      stderr: expect.stringContaining(`${bo.label} depends on that of ${ada.label}`),
+      code: 0,
+      stderr: expect.stringContaining(`on top of the changes of ${ada.label}`),
     });
     expect(await checkout.must(["agents", "diff"])).toContain(`# ${bo.label}, on top of ${ada.label}\n`);
     expect(await ada.agents("discard")).toMatchObject({ code: 1 });

@@ -40,7 +40,7 @@ test("HARNERY_EXPERIMENT_DEFER_V3_DRAIN forces the drain either way", async () =
   expect((await checkout.json("ledger", "verify")).ready_rows).toBe(0);
 });
 
-test("no prompt, reply, command line or content is stored outside the rescue copies and the records of authors", async () => {
+test("no prompt, reply, command line or content is stored outside the steps", async () => {
   const checkout = await checkoutOn(machine);
   const [ada] = await checkout.sessions(1);
   await ada.prompt("SECRET prompt");
@@ -50,10 +50,7 @@ test("no prompt, reply, command line or content is stored outside the rescue cop
   await ada.stop("SECRET reply");
   await checkout.hook('{"SECRET": ');
   const { stdout } = await checkout.run([Bun.which("grep"), "-rl", "SECRET", checkout.state]);
-  expect(stdout.trim().split("\n").sort()).toEqual([
-    expect.stringContaining("/authors/"),
-    expect.stringContaining("/rescue/"),
-  ]);
+  expect(stdout.trim().split("\n")).toEqual([expect.stringContaining("/steps/")]);
   const loose = await checkout.run([Bun.which("find"), checkout.state, "-perm", "/077"]);
   expect(loose.stdout).toBe("");
 });

@@ -140,8 +140,8 @@ test("a file whose name is not UTF-8 is guarded, and is neither committed nor di
     stderr: expect.stringContaining("not UTF-8"),
   });
   await ada.write("src/a.ts");
-  const { stderr } = await ada.agents("commit", "--inferred", "-m", "Mine");
-  expect(stderr).toContain("not UTF-8");
+  const { stdout } = await ada.agents("commit", "--inferred", "-m", "Mine");
+  expect(stdout).toContain("not UTF-8");
   expect(await checkout.git("status", "--short")).toBe('?? "src/caf\\351"\n');
 });
 

@@ -1,3 +1,4 @@
+import { UNKNOWN } from "@abreast/events-v3";
 import { fileKey, fileOf, type Holding, holdersOf } from "./files.ts";
 import type { Claim, FileRef } from "./view.ts";
 
@@ -12,6 +13,7 @@ export interface ClaimGroup extends Pick<Claim, "repository" | "head"> {
   /** Its holders. */
   parties: string[];
   deferred?: true;
+  inDoubt?: true;
 }
 
 type Wanted = (group: ClaimGroup) => boolean;
@@ -136,6 +138,7 @@ function settledStamp({ shares, step, deferred, state }: Claim): string {
 }
 
 function groupOf({ file: { worktree }, claim }: Holding): ClaimGroup {
-  const { repository, head, deferred } = claim;
-  return { worktree, repository, head, parties: holdersOf(claim), deferred: deferred && true };
+  const { repository, head, deferred, shares } = claim;
+  const inDoubt = shares.some(({ id, mark }) => id === UNKNOWN || mark === "inferred") || undefined;
+  return { worktree, repository, head, parties: holdersOf(claim), deferred: deferred && true, inDoubt };
 }

@@ -5,17 +5,11 @@ import type { Checkout } from "@abreast/git";
 import { statOf } from "@abreast/git";
 import * as v from "valibot";
 
-const DAY_MS = 24 * 60 * 60 * 1000;
-const MOST_AGE_MS = { notes: DAY_MS, commands: 30 * DAY_MS };
-
 /** What one hook leaves for a later one, and can be found out again. Any may be missing or damaged, and then reads as absent. */
 export class Cache {
   private readonly dir: string;
 
-  constructor(
-    checkout: Checkout,
-    private readonly kind: keyof typeof MOST_AGE_MS = "notes",
-  ) {
+  constructor(checkout: Checkout, kind: "notes" | "commands" = "notes") {
     this.dir = join(checkout.stateDir, "cache", kind);
   }
 
@@ -36,11 +30,12 @@ export class Cache {
     return statOf(this.pathOf(key))?.ctimeMs ?? Date.now();
   }
 
-  /** Drops the notes that no hook came back for. */
-  expire(now: number): void {
+  /** Drops the notes that were written before that time, except those with these keys. */
+  expire(before: number, kept: readonly string[] = []): void {
+    const spared = new Set(kept.map((key) => this.pathOf(key)));
     for (const name of existsSync(this.dir) ? readdirSync(this.dir) : []) {
       const path = join(this.dir, name);
-      if (now - (statOf(path)?.mtimeMs ?? now) > MOST_AGE_MS[this.kind]) rmSync(path, { force: true });
+      if (!spared.has(path) && (statOf(path)?.mtimeMs ?? before) < before) rmSync(path, { force: true });
     }
   }
 

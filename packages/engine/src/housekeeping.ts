@@ -16,6 +16,7 @@ import { begin } from "./transactions/begin.ts";
 import { cannotWrite } from "./transactions/submit.ts";
 import { openStore, type Workspace } from "./workspace.ts";
 
+const NOTES_KEPT_MS = 24 * 60 * 60 * 1000;
 const INTERVAL_MS = 10 * 60 * 1000;
 const WAIT_MS = 1000;
 
@@ -24,8 +25,7 @@ export function tidy(workspace: Workspace): void {
   const { checkout, store } = workspace;
   const [cache, access, now] = [new Cache(checkout), new Access(checkout), Date.now()];
   cache.write("tidied", now);
-  cache.expire(now);
-  new Cache(checkout, "commands").expire(now);
+  cache.expire(now - NOTES_KEPT_MS);
   const isOld = hasOldFolders(checkout);
   const { segments, migratedAt } = store.publish(
     (draft) => {

@@ -1,11 +1,12 @@
 import { basename } from "node:path";
-import { type ChangeId, changeOf } from "@abreast/coord";
+import { type ChangeId, changeOf, type View } from "@abreast/coord";
 import type { Checkout } from "@abreast/git";
 import * as v from "valibot";
 import { Cache } from "../cache.ts";
 
 // To ask about a change in doubt, `commit` lists the commands that were running. A command line can hold a secret, so
-// only a short name of it is kept, such as `make test`, and only in the cache. Events have a hash of that name.
+// only a short name of it is kept, such as `make test`, only in the cache, and only until the turn ends with no change
+// in doubt. Events have a hash of that name.
 
 const MOST_PROGRAMS = 2;
 const PLAIN_WORD = /^(?!-)[\w./:@-]{1,60}$/;
@@ -37,11 +38,21 @@ export function shortName(command: string, scripts: readonly string[][]): string
   return [...new Set(names)].filter(Boolean).slice(0, MOST_PROGRAMS).join(", ");
 }
 
-/** Keeps the name, and gives its hash. */
-export function keepName(checkout: Checkout, name: string): string {
-  const hash = Bun.hash(name).toString(36).slice(-8);
-  new Cache(checkout, "commands").write(hash, name);
-  return hash;
+export function hashOfName(name: string): string {
+  return Bun.hash(name).toString(36).slice(-8);
+}
+
+export function keepName(checkout: Checkout, name: string): void {
+  new Cache(checkout, "commands").write(hashOfName(name), name);
+}
+
+/** Forgets the names of the commands that have ended, unless some change is in doubt. The view was read after `since`. */
+export function forgetNames(checkout: Checkout, view: View, since: number): void {
+  const { claims, entries, unexamined, sessions } = view;
+  if (claims.keys(({ inDoubt }) => inDoubt === true).length + unexamined.length > 0) return;
+  if (Object.values(entries).some(({ change }) => changeOf(change).doubt)) return;
+  const running = Object.values(sessions).flatMap(({ calls }) => calls.flatMap(({ name }) => name ?? []));
+  new Cache(checkout, "commands").expire(since, running);
 }
 
 /** The commands that were running when these changes in doubt were made, as far as their names are still kept. */

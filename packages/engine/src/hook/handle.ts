@@ -24,7 +24,7 @@ import { recordRequests } from "../transactions/left-requests.ts";
 import { type LeftSignal, recordSignals } from "../transactions/left-signals.ts";
 import { concludeUpdates } from "../update/conclude.ts";
 import { openStore } from "../workspace.ts";
-import { keepName } from "./command-names.ts";
+import { forgetNames, hashOfName, keepName } from "./command-names.ts";
 import { emptyPlan, planCall } from "./plan.ts";
 
 // A hook answers within 5 s. Git gets the first part of that, of which reading a command gets the first part again.
@@ -97,7 +97,7 @@ export function handle(checkout: Checkout, reported: Signal, bodies: Delivery["b
   const planned = attempt(() => planCall(context, reported, bodies));
   setGitDeadline(start + GIT_MS);
   const { shortName } = planned ?? {};
-  const name = shortName && attempt(() => keepName(checkout, shortName));
+  const name = shortName && hashOfName(shortName);
   const signal =
     planned && reported.kind === "tool_request" ? { ...reported, call: { ...planned.call, name } } : reported;
   const facts = {
@@ -166,6 +166,10 @@ export function handle(checkout: Checkout, reported: Signal, bodies: Delivery["b
     output.reply({ refusal: latest?.reply.refusal });
     return;
   }
+
+  const { view } = published.tx;
+  if (shortName && !published.reply.refusal) attempt(() => keepName(checkout, shortName));
+  else if (isBoundary(signal)) attempt(() => forgetNames(checkout, view, start));
 
   if (drains(signal)) {
     try {
