@@ -24,13 +24,15 @@ test("unapply and apply keep bytes and authors, and need the right to commit tho
   await ada.shell("rm other.txt && chmod +x run.sh");
   await change(ada, "topic", "two", "ada");
   await change(bo, "topic", "four", "bo");
-  await replace(bo, "list.txt", "seven", "uncommitted");
+  await replace(bo, "list.txt", "six\n", "six\nbranch\n");
+  await ok(bo, "commit", "--branch", "topic", "-m", "More");
+  await replace(bo, "list.txt", "six\n", "six\nuncommitted\n");
   const [files, authors] = [checkout.snapshot(), await checkout.json("who", "list.txt")];
 
   expect(await declined(bo, "branch", "unapply", "topic")).toContain(ada.label);
   await ok(checkout, "branch", "unapply", "topic");
   expect(await checkout.git("status", "--porcelain")).toBe(" M list.txt\n");
-  expect(checkout.read("list.txt")).toBe(LIST.replace("seven", "uncommitted"));
+  expect(checkout.read("list.txt")).toBe(LIST.replace("six\n", "six\nuncommitted\n"));
   expect(await statesIn(checkout)).toEqual({});
   expect((await checkout.agents("restore", "--all")).stdout).not.toContain("Restored");
 
@@ -183,6 +185,7 @@ test("a branch is finished only if nothing of it would be left behind", async ()
   await ok(ada, "push");
   await change(ada, "merged", "dropped\n", "");
   await forge.merge("merged", "squash");
+  expect(await declined(ada, "branch", "rebase", "merged")).toContain("`agents pull` first");
   await change(bo, "closed", "seven", "bo");
   await ok(bo, "push");
   await forge.script("git push -q origin :closed");

@@ -30,25 +30,14 @@ function requireReviewsKept(world: World, name: string): void {
 /** The command takes no statement out of the tree. */
 async function keepingLines(world: World, ...args: string[]) {
   const tokens = world.tokens();
-  const head = world.git("rev-parse", "HEAD").stdout.trim();
+  const inHead = () => tokensOf(world.git("grep", "-h", "", "HEAD").stdout);
+  const before = inHead();
   const result = await world.agents(...args);
   // Upstream may delete a statement, as when a branch lands that is not applied.
-  const pulled = changedLines(world.git("diff", head, "HEAD").stdout);
-  const deleted = tokensOf(
-    pulled
-      .filter((line) => line[0] === "-")
-      .join("\n")
-      .replace(/^-/gm, ""),
-  );
-  const kept = tokensOf(
-    pulled
-      .filter((line) => line[0] === "+")
-      .join("\n")
-      .replace(/^\+/gm, ""),
-  );
+  const deleted = new Set(before).difference(new Set(inHead()));
   requireEqual(
     `Conservation: ${args[0]}`,
-    tokens.filter((token) => !world.tokens().includes(token) && (!deleted.includes(token) || kept.includes(token))),
+    tokens.filter((token) => !world.tokens().includes(token) && !deleted.has(token)),
     [],
   );
   return result;

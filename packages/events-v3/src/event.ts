@@ -99,6 +99,8 @@ function branchSchema() {
     incoming: v.optional(text),
     /** It was unapplied by a switch away from this branch, and is applied again on return. */
     returnsOn: v.optional(text),
+    /** The files that lacked its lines before that switch, and so do on return. A stash may have those lines. */
+    wiped: v.optional(v.array(text)),
   });
 }
 

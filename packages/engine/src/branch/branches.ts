@@ -91,7 +91,13 @@ export class Branches {
     const isSame = old && (old.tip === tip || this.tree.commits.isAncestor(old.base, tip));
     const start = isSame ? old : { name, target: this.likelyTarget(name, tip), base: "", tip: "", owner };
     const branch = this.overLanded(start);
-    return this.withRemote({ ...branch, ...this.spanOf(branch, tip), incoming: undefined, returnsOn: undefined });
+    return this.withRemote({
+      ...branch,
+      ...this.spanOf(branch, tip),
+      incoming: undefined,
+      returnsOn: undefined,
+      wiped: undefined,
+    });
   }
 
   get(name: string): Branch | undefined {

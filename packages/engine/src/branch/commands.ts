@@ -9,7 +9,7 @@ import { requireNoOperation } from "../update/queue.ts";
 import { type Update, update } from "../update/update.ts";
 import type { Caller, Workspace } from "../workspace.ts";
 import { Branches, type BranchNews } from "./branches.ts";
-import { landedUpTo } from "./landed.ts";
+import { hasLanded, landedUpTo } from "./landed.ts";
 import { BranchRefs, HEADS } from "./refs.ts";
 import { fetchBranches, takeIn } from "./remote.ts";
 import { replayBranch } from "./rewrite.ts";
@@ -239,7 +239,7 @@ function newestOf(branches: Branches, branch: Branch): Onto {
 
 /** Gives the files in which the branch itself conflicts. A branch above it that conflicts is left for a rebase of its own. */
 function rebaseStack(branches: Branches, old: Branch, onto: Onto): string[] {
-  const { commits } = branches.tree;
+  const { commits, head } = branches.tree;
   const { name } = old;
   const span = old.tip === branches.tipOf(name) ? old : branches.spanOf(old, branches.tipOf(name) ?? old.tip);
   const { tip } = span;
@@ -251,6 +251,11 @@ function rebaseStack(branches: Branches, old: Branch, onto: Onto): string[] {
     branches.news.push({ kind: "up_to_date", name, onto: onto.name });
   } else {
     const base = landedUpTo(commits, span, onto.commit);
+    // The lines that have landed would leave the tree, and come back only with the next pull.
+    const awaitsPull =
+      base !== span.base && old.target === branches.refs.current && head && !commits.isAncestor(onto.commit, head);
+    if (awaitsPull && branches.isApplied(name) && !hasLanded(commits, { base: span.base, tip: base }, head))
+      throw new Declined({ why: "pull_first", name, onto: onto.name });
     const replayed = replayBranch(branches, { branch: old, base, tip, onto: onto.commit, resolvesOn: onto.commit });
     if ("conflicts" in replayed) return replayed.conflicts;
     const next = { base: onto.commit, tip: replayed.tip };

@@ -100,10 +100,14 @@ export class BranchLines {
 
   presence(): Presence {
     if (this.unresolved().length > 0) return "conflict";
+    if (this.lacking().length > 0) return "missing";
+    return this.hasLines() || this.changes().length === 0 ? "laid" : "in_head";
+  }
+
+  /** The changes of its commits that the tree does not have. */
+  lacking(): FileChange[] {
     const hasLines = this.hasLines();
-    const changes = this.changes();
-    if (changes.some((change) => this.lacks(change, hasLines))) return "missing";
-    return hasLines || changes.length === 0 ? "laid" : "in_head";
+    return this.changes().filter((change) => this.lacks(change, hasLines));
   }
 
   /** What the branch's lines make of the file, as a change to what is under them. */
@@ -118,14 +122,13 @@ export class BranchLines {
    */
   lay({ isAsBefore }: { isAsBefore: boolean }): void {
     const { tree, branch } = this;
-    const hasLines = this.hasLines();
-    const changes = this.changes();
+    const changes = this.lacking().filter(({ path }) => !branch.wiped?.includes(path));
     const unclaimed = changes.flatMap(({ path, before }) => {
       const file = tree.fileAt(path);
       return !before && !tree.tx.view.claims.get(file) && currentOf(tree.weave(path)) ? file : [];
     });
     const statusOf = tree.access.statuses(unclaimed, { withIgnored: true });
-    for (const change of changes.filter((one) => this.lacks(one, hasLines))) {
+    for (const change of changes) {
       const { path } = change;
       if (unclaimed.some((file) => file.path === path && statusOf(file) === "ignored")) {
         tree.conflict(path, []);
@@ -133,12 +136,9 @@ export class BranchLines {
       }
       const weave = tree.weave(path);
       const earlier = earlierWeaves(tree.tx, tree.fileAt(path)).find((old) => this.own(old).length > 0);
-      const wasResolved =
-        isAsBefore &&
-        earlier &&
-        isSameVersion(baseOf(earlier), baseOf(weave)) &&
-        changed(this.inTree(path).before, change).conflicts;
-      const laid = tree.laid(weave, this.author(), wasResolved ? this.inTree(path, earlier) : change, branch.name);
+      const asItWas = earlier && this.asItWas(earlier, change, isAsBefore);
+      if (earlier && asItWas && this.putBack(weave, earlier)) continue;
+      const laid = tree.laid(weave, this.author(), asItWas ?? change, branch.name);
       tree.set(path, earlier ? this.withOldAuthors(laid, earlier) : laid);
     }
   }
@@ -259,6 +259,27 @@ export class BranchLines {
           reassign(weave, (id) => (own.includes(id) ? alterChange(id, { branch: name }) : id)),
         );
     }
+  }
+
+  /** The branch's part in an earlier weave of the file, if that still stands for this change. */
+  private asItWas(earlier: Weave, change: FileChange, isAsBefore: boolean): FileChange | undefined {
+    const then = this.inTree(change.path, earlier);
+    if (!isSameVersion(then.before, this.inTree(change.path).before)) return undefined;
+    const { version, conflicts } = changed(then.before, change);
+    return (conflicts ? isAsBefore : isSameVersion(version, then.after)) ? then : undefined;
+  }
+
+  /** If all else is as it was, the lines go back to their very places, also among others that were added at the same one. */
+  private putBack(weave: Weave, earlier: Weave): boolean {
+    const others = authorsOf(weave);
+    const kept = [...others, ...this.own(earlier)];
+    const isSame = (a: Weave, b: Weave): boolean => [baseOf, currentOf].every((of) => isSameVersion(of(a), of(b)));
+    const fits =
+      withNeeds(earlier, kept).every((id) => kept.includes(id)) &&
+      others.every((id) => authorsOf(earlier).includes(id));
+    if (!fits || this.own(weave).length > 0 || !isSame(split(earlier, others).lower, weave)) return false;
+    this.tree.set(weave.path, split(earlier, kept).lower);
+    return true;
   }
 
   /** What its laid commits change, under the names that the files have now. */

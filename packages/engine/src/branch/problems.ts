@@ -34,6 +34,7 @@ export type BranchProblem =
       paths: string[];
       cure: "apply" | "pull" | "switch";
     }
+  | { why: "pull_first"; name: string; onto: string }
   | { why: "target_gone"; name: string; target: string }
   | { why: "not_target"; name: string; target: string; isStacked: boolean }
   // commit --branch

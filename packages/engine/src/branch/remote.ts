@@ -114,8 +114,9 @@ export function switchBranches(branches: Branches, { from, to }: { from: string 
   for (const branch of applied.filter((one) => !isFor(applied, one))) {
     const lines = branches.lines(branch);
     if (!lines.hasLines()) continue;
+    const wiped = lines.lacking().map(({ path }) => path);
     lines.sink();
-    branches.set({ ...branch, returnsOn: from ?? "" }, "unapplied", false);
+    branches.set({ ...branch, returnsOn: from ?? "", wiped }, "unapplied", false);
     if (branch.name !== to) branches.news.push({ kind: "set_aside", name: branch.name });
   }
   const waiting = branches.unapplied().filter(({ returnsOn }) => returnsOn !== undefined);
@@ -135,7 +136,7 @@ export function switchBranches(branches: Branches, { from, to }: { from: string 
     for (const { branch, isAsBefore } of returning) {
       const { name } = branch;
       const isBack = tree.ifClean(() => branches.lines(branch).lay({ isAsBefore }));
-      branches.set(branch, isBack ? "applied" : "unapplied", isBack);
+      branches.set({ ...branch, wiped: undefined }, isBack ? "applied" : "unapplied", isBack);
       branches.news.push(isBack ? { kind: "returned", name } : { kind: "left", name, because: "conflict" });
     }
   };

@@ -1,4 +1,12 @@
-import { allListed, type FileRef, labelOf, sessionsCalled, sessionsNotEnded, type View } from "@abreast/coord";
+import {
+  allListed,
+  appliedIn,
+  type FileRef,
+  labelOf,
+  sessionsCalled,
+  sessionsNotEnded,
+  type View,
+} from "@abreast/coord";
 import { PERSON, UNKNOWN } from "@abreast/events-v3";
 import { spellingIn } from "@abreast/git";
 import { Declined } from "../problems.ts";
@@ -28,7 +36,7 @@ export function lookUpName(
     throw new Declined({ why: "shared_name", word, ids: [session, ...namesakes].map(({ id }) => id) });
   if (session) return { owner: session.id };
   const branch = isRef ? word.slice(BRANCH_PREFIX.length) : word;
-  return appliedIn(view, worktree).includes(branch) ? { branch } : undefined;
+  return branchNamesIn(view, worktree).includes(branch) ? { branch } : undefined;
 }
 
 /** The error for a word that names nothing. It says what there is. */
@@ -41,11 +49,11 @@ export function noSuchName(
   const withChanges = view.claims.list().flatMap(({ claim }) => claim.shares.map(({ id }) => id));
   const ids = new Set([...sessionsNotEnded(view).map(({ id }) => id), ...withChanges]);
   const sessions = [...ids].flatMap((id) => (view.sessions[id] ? labelOf(view, id) : []));
-  return new Declined({ why: "no_such_name", word, mayBePath, sessions, branches: appliedIn(view, worktree) });
+  return new Declined({ why: "no_such_name", word, mayBePath, sessions, branches: branchNamesIn(view, worktree) });
 }
 
-function appliedIn(view: View, worktree: string | undefined): string[] {
-  return view.branches.flatMap((branch) => (branch.worktree === worktree ? branch.name : []));
+function branchNamesIn(view: View, worktree: string | undefined): string[] {
+  return worktree === undefined ? [] : appliedIn(view, worktree).map(({ name }) => name);
 }
 
 /** On macOS `A.ts` also means the `a.ts` that it was renamed from. Half of that rename would leave both files, or neither. */

@@ -58,6 +58,8 @@ export const BRANCH_PROBLEMS: Wording<BranchProblem> = {
     }[cure];
     return `The branch ${quoted(name)} conflicts with ${quoted(onto)} in ${quotedPaths(paths, 8)}. ${UNCHANGED}\n${first}, edit the markers away, and run this again.`;
   },
+  pull_first: ({ name, onto }, format) =>
+    `Commits of ${quoted(name)} have landed on ${quoted(onto)}, and HEAD does not have them yet. ${UNCHANGED}\nRun ${spelled(format, "pull")} first.`,
   target_gone: ({ name, target }) =>
     target
       ? `The target of ${quoted(name)}, ${quoted(target)}, no longer exists. ${UNCHANGED}\n${spelled(GIT, "branch", target, "COMMIT")} makes it again, at the commit to rebase on.`
