@@ -130,6 +130,13 @@ test("a submodule is not moved from under its uncommitted changes", async () => 
     stderr: expect.stringContaining('submodule "lib"'),
   });
   expect(await checkout.git("status", "--short")).toBe(" m lib\n");
+
+  // Nor does HEAD move without a submodule that cannot follow it.
+  await sh(checkout, "git -C lib commit -qam Mine");
+  const before = await checkout.git("rev-parse", "HEAD");
+  const { code, stderr } = await checkout.run(["agents", "pull"], { env });
+  expect([code, stderr]).toEqual([1, expect.stringContaining("its own commits conflict")]);
+  expect(await checkout.git("rev-parse", "HEAD")).toBe(before);
 });
 
 test("what stops git, or cannot be done as git is set to, changes nothing", async () => {

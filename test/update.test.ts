@@ -145,6 +145,21 @@ describe("when its files are written and its ref has yet to move", () => {
   });
 });
 
+test("a pull that is killed once HEAD has moved still copies the notes", async () => {
+  const { checkout, ada, bo, push } = await withUpstream(machine);
+  await checkout.commitAll();
+  await checkout.git("notes", "add", "-m", "Reviewed");
+  await checkout.git("config", "notes.rewriteRef", "refs/notes/commits");
+  await push({ "other.txt": "up\n" });
+  addHook(checkout, "reference-transaction", `if grep -q ' HEAD$' && [ ! -e .git/held ]; then ${HOLD}; fi`);
+  const pull = start(ada, "agents", "pull");
+  await untilHeld(checkout, pull);
+  process.kill(-pull.pid, "SIGKILL");
+  checkout.write({ ".git/go": "" });
+  while (litterIn(checkout).length > 0) await bo.prompt();
+  expect([checkout.read("other.txt"), await checkout.git("notes", "show")]).toEqual(["up\n", "Reviewed\n"]);
+});
+
 test("a peer's edit between a commit's plan and its update keeps its author", async () => {
   const { checkout, ada, bo } = await twoSessions(machine);
   await replace(ada, "list.txt", "two", "ADA");

@@ -28,6 +28,7 @@ export { expirePrivateTrees, privateTreeUsage, removePrivateTrees } from "./priv
 export { type Progress, withPrivateTree } from "./private-tree/tree.ts";
 export { LIST_UNTRACKED } from "./private-tree/untracked.ts";
 export { GitError, type GitProblem } from "./problems.ts";
+export { FLUSHING } from "./refs.ts";
 export { gitEnvironment, Repository, setGitDeadline } from "./repository.ts";
 export type { SelectedFile, Selection } from "./selection.ts";
 export { type IsKnown, type Spelling, spellingIn } from "./spelling.ts";

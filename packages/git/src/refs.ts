@@ -2,6 +2,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Repository } from "./repository.ts";
 
+/** Options for a git that fetches or moves a ref. By default it flushes neither, and a power cut leaves them empty. */
+export const FLUSHING = ["-c", "core.fsync=loose-object,reference"];
+
 /** What git leaves while an operation is unfinished: a file of its own, or a ref, which need not be a file. */
 const OPERATIONS = [
   { command: "am", file: "rebase-apply/applying" },
@@ -25,6 +28,12 @@ export class Refs {
   /** The full name of the branch that is checked out. Undefined while HEAD is detached. */
   current(): string | undefined {
     return this.git.ask(["symbolic-ref", "--quiet", "HEAD"])?.trim();
+  }
+
+  /** Gives each commit's successor its notes, as far as `notes.rewriteRef` asks for that. It may be done twice. */
+  copyNotes(command: "rebase" | "amend", successors: readonly (readonly [old: string, next: string])[]): void {
+    const input = successors.map((pair) => `${pair.join(" ")}\n`).join("");
+    if (input) this.git.run([...FLUSHING, "notes", "copy", `--for-rewrite=${command}`], { input });
   }
 
   /** The git command that has stopped half-way in the worktree with this git directory, if any. */

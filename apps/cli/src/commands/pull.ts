@@ -17,6 +17,5 @@ export default defineCommand({
     const options = { markers: args.markers === true, onWait: () => log.info(WAITING_FOR_QUEUE) };
     const pulled = await pull(workspace, callerOf(workspace, args.session), options);
     print(renderPull(pulled, commandFormatFor(workspace.checkout, process.cwd())));
-    if (pulled.submodules !== undefined) process.exitCode = 1;
   },
 });

@@ -18,6 +18,5 @@ export default defineCommand({
     const switched = await switchTo(workspace, callerOf(workspace, args.session), options);
     if (!switched) return print(`Already on ${quoted(args.branch)}.`);
     print(renderSwitch(switched, commandFormatFor(workspace.checkout, process.cwd())));
-    if (switched.submodules !== undefined) process.exitCode = 1;
   },
 });

@@ -87,6 +87,10 @@ function tellOfDisturbance(view: View, event: EventOf<"work.disturbed">): void {
   const cause = isPeer ? ({ is: "peer", label: labelOf(view, by) } as const) : ({ is: other } as const);
   // What happened says more than what was about to.
   withdraw(view.sessions[victim], path, ["confirmed", "stale_read"]);
+  // Nobody is told to keep a change together with the news that it is gone.
+  const session = drop ? view.sessions[victim] : undefined;
+  const isToKeep = (notice: Notice) => notice.kind === "disturbed" && notice.how === "changed" && notice.path === path;
+  if (session) session.inbox = session.inbox.filter((notice) => !isToKeep(notice));
   post(view, victim, { id, kind: "disturbed", path, how, cause, restorable, drop, stashed });
   if (isPeer && !event.meant) {
     post(view, by, { id, kind: "disturbed_peer", path, how, holder: labelOf(view, victim), restorable, drop, stashed });

@@ -6,27 +6,20 @@ import type { FileRef, View } from "../view.ts";
 import { allListed, KEPT_MS } from "./drops.ts";
 import { dropsOf, type Step, stepAt } from "./step.ts";
 
-/** Past this, steps go before their time, unless a claim or the list of drops needs them. */
-const MOST_BYTES = 512 * 1024 ** 2;
-
 /** Decides which segments of steps can go, and gives their names. They may be removed once the decision is stored. */
 export function collectSteps(tx: Transaction, segments: readonly StepSegment[]): string[] {
   const { view, now } = tx;
   const cutoff = now - KEPT_MS;
-  let bytes = segments.reduce((sum, segment) => sum + segment.bytes, 0);
-  if (bytes <= MOST_BYTES && segments.every(({ closesAt }) => closesAt >= cutoff)) return [];
+  if (segments.every(({ closesAt }) => closesAt >= cutoff)) return [];
 
-  const needed = segmentsOf(neededSteps(tx).flatMap(({ id }) => partsOf(stepAt(tx, id))));
   // A recent drop may have taken lines that were written long before.
   const recent = filesWithSteps(view).flatMap((file) => [...dropsOf(tx, file).filter(({ at }) => at >= cutoff)]);
-  const wanted = segmentsOf(recent.flatMap(({ parent }) => partsOf(stepAt(tx, parent))));
-  const going: string[] = [];
+  const ids = [...neededSteps(tx).map(({ id }) => id), ...recent.map(({ parent }) => parent)];
+  const needed = new Set(ids.flatMap((id) => partsOf(stepAt(tx, id))).map(segmentOf));
   // The last segment is the one that is appended to.
-  for (const { name, closesAt, bytes: size } of segments.slice(0, -1)) {
-    if (needed.has(name) || (bytes <= MOST_BYTES && (closesAt >= cutoff || wanted.has(name)))) continue;
-    going.push(name);
-    bytes -= size;
-  }
+  const going = segments
+    .slice(0, -1)
+    .flatMap(({ name, closesAt }) => (closesAt < cutoff && !needed.has(name) ? name : []));
   const hasExpired = view.drops.list().some(([, drops]) => drops.some(({ at }) => at < cutoff));
   if (going.length > 0 || hasExpired || Object.values(view.ignored).some(({ at }) => at < cutoff))
     tx.emit(PERSON, { type: "steps.collected", before: new Date(cutoff).toISOString(), segments: going });
@@ -82,8 +75,4 @@ function neededSteps(tx: Pick<Transaction, "view" | "now" | "steps">): NeededSte
 /** A step, and the bytes of the versions that it names. */
 function partsOf(step: Step | undefined): string[] {
   return step ? [step.id, ...Object.values(step.contents ?? {})] : [];
-}
-
-function segmentsOf(ids: readonly string[]): Set<string> {
-  return new Set(ids.map(segmentOf));
 }

@@ -152,8 +152,10 @@ export function heirsOf({ view }: Transaction, changes: readonly ChangeId[]): st
 
 /** Whether a version has all that a step took from the file. */
 export function hasDropped(version: Version | undefined, { before, after }: { before: Weave; after: Weave }): boolean {
-  // If HEAD moved in the step, what came with HEAD need not have gone again.
-  const without = isSameVersion(baseOf(before), baseOf(after)) ? currentOf(after) : baseOf(before);
+  // If HEAD moved in the step, what came with HEAD need not have gone again. If the file was removed, it is not enough
+  // that HEAD's version is back: that has every line of an author who only deleted some.
+  const left = isSameVersion(baseOf(before), baseOf(after)) ? currentOf(after) : undefined;
+  const without = left ?? baseOf(before);
   return contains(version, { before: without, after: currentOf(before) });
 }
 

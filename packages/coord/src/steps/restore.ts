@@ -28,7 +28,7 @@ import { hasDropped } from "./damage.ts";
 import { allListed, listedIn } from "./drops.ts";
 import { ignoredWeave } from "./ignored.ts";
 import { linesIn } from "./lines.ts";
-import { type Drop, dropsOf, type Step, sidesOf, stepAt } from "./step.ts";
+import { type Drop, dropsOf, nameIn, type Step, sidesOf, stepAt } from "./step.ts";
 
 /** What to restore in a worktree: the last drop in each file, and every loss and discard in each folder or with `all`. */
 export interface Wanted {
@@ -103,7 +103,7 @@ function restoreFile(
   const undoes: Rewrite["undoes"] = [];
   for (const candidate of candidates) {
     const { id, source, step, owners } = candidate;
-    const sides = sidesFor(tx, file, candidate);
+    const sides = sidesFor(tx, weave, file, candidate);
     // The first may push a later try aside. The others come back only where nothing else has their place.
     const isFirst = restored.length === 0 && !isSuperseded(tx, candidate);
     const back =
@@ -174,12 +174,24 @@ function isSuperseded(tx: Transaction, { source, step, owners, kind }: Candidate
   return false;
 }
 
-function sidesFor(tx: Transaction, file: FileRef, { source, step, kind, owners }: Candidate): Sides | undefined {
-  const sides = sidesOf(tx, step);
-  if (!sides) return undefined;
-  if (fileKey(source) !== fileKey(file)) return { ...sides, after: weaveOf(file.path, baseOf(sides.before)) };
+/** The step to undo in a file that is now `weave`. */
+function sidesFor(tx: Transaction, weave: Weave, file: FileRef, candidate: Candidate): Sides | undefined {
+  const { source, step, kind, owners } = candidate;
+  const stored = sidesOf(tx, step);
+  if (!stored) return undefined;
+  const asInHead = weaveOf(file.path, baseOf(stored.before));
+  if (fileKey(source) !== fileKey(file)) return { ...stored, after: asInHead };
+  const isVictims = (id: ChangeId): boolean => owners.includes(ownerOf(id));
   const isSave = kind === "lost" && step?.by === PERSON && step.cause === "seen";
-  return isSave ? { ...sides, before: withSavedLines(sides, (id) => owners.includes(ownerOf(id))) } : sides;
+  const sides = isSave ? { ...stored, before: withSavedLines(stored, isVictims) } : stored;
+
+  // What the step put in the place of the lost lines may have gone since, as when `git checkout` follows `rm`.
+  const left = authorsOf(stored.after);
+  const hasGone = !currentOf(stored.after) || !left.some((id) => authorsOf(weave).includes(id));
+  if (!hasGone || "weave" in undo(weave, sides)) return sides;
+  // Whoever came through the step and has lost their lines since has a drop of their own.
+  const spared = currentOf(stored.after) ? left.filter((id) => !isVictims(id)) : [];
+  return { before: without(stored.before, spared) ?? stored.before, after: asInHead };
 }
 
 /**
@@ -191,6 +203,8 @@ function withSavedLines({ before, after }: Sides, isVictims: (id: ChangeId) => b
   const isPersons = (id: ChangeId): boolean => ownerOf(id) === PERSON;
   if (!old || !saved || !isSameVersion(baseOf(before), baseOf(after)) || !authorsOf(after).some(isPersons))
     return before;
+  // A binary version has no lines to share out.
+  if (nameIn(old) || nameIn(saved)) return before;
   const [oldLines, savedLines] = [linesIn(old), linesIn(saved)];
   const victims = sharesOf(before).filter(({ author }) => isVictims(author));
   const typed = sharesOf(after).flatMap(({ author, lines }) => (isPersons(author) ? lines : []));

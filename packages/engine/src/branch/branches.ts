@@ -210,7 +210,7 @@ export class Branches {
     return name;
   }
 
-  toUpdate(): Required<Pick<Update, "files" | "contents" | "refs" | "requests">> & { merged: Merged } {
+  toUpdate(): Required<Pick<Update, "files" | "contents" | "refs" | "successors" | "requests">> & { merged: Merged } {
     const { files, contents, merged } = this.tree.toUpdate();
     const tell = (places: Place[], markers?: true) =>
       places.flatMap(({ path, lines, work }) =>
@@ -222,7 +222,7 @@ export class Branches {
     const [changes, told] = [[...this.changes.values()], [...tell(merged.markers, true), ...tell(merged.bothKept)]];
     const refs = [...this.moves].map(([name, to]) => ({ ref: HEADS + name, from: this.refs.local(name), to }));
     const requests = changes.length + told.length > 0 ? [{ command: "branch" as const, changes, told }] : [];
-    return { files, contents, refs, requests, merged };
+    return { files, contents, refs, successors: this.replayed.successors, requests, merged };
   }
 
   /** Records the plan in its own transaction. That is only for a plan which changes no bytes and moves no ref. */

@@ -1,6 +1,7 @@
 import { appliedIn, stackUnder, type View } from "@abreast/coord";
 import type { Branch } from "@abreast/events-v3";
 import type { Repository } from "@abreast/git";
+import { FLUSHING } from "@abreast/git";
 import type { Workspace } from "../workspace.ts";
 import type { Branches } from "./branches.ts";
 import { hasLanded } from "./landed.ts";
@@ -61,7 +62,15 @@ export function fetchBranches(
     commit === refs.tracking(name) ? [] : `+${HEADS}${name}${trackingRef(name)}`,
   );
   if (moved.length === 0) return found;
-  const { ok, stderr } = repository.run(["fetch", "--quiet", "--no-write-fetch-head", "--", remote, ...moved]);
+  const { ok, stderr } = repository.run([
+    ...FLUSHING,
+    "fetch",
+    "--quiet",
+    "--no-write-fetch-head",
+    "--",
+    remote,
+    ...moved,
+  ]);
   return ok ? found : { stderr };
 }
 

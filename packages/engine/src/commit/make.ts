@@ -118,7 +118,7 @@ export async function makeCommit(
   if (hooks.has("post-commit")) runHook(repository, "post-commit", { env });
   if (amended) {
     const input = `${from} ${id}\n`;
-    repository.run(["notes", "copy", "--for-rewrite=amend"], { input });
+    repository.refs.copyNotes("amend", [[`${from}`, id]]);
     runHook(repository, "post-rewrite", { args: ["amend"], input });
   }
   return commit;

@@ -16,6 +16,7 @@ import { Declined } from "../problems.ts";
 import type { IndexEntry } from "../update/next-index.ts";
 import type { Update } from "../update/update.ts";
 import { mergeVersions } from "../versions.ts";
+import type { SubmoduleMove } from "./submodules.ts";
 
 // Moves HEAD under everyone's changes. A file that has none is left to git's checkout. Any other is carried over line by
 // line, in the planned tree, and what was staged of it stays staged on top of the new commit.
@@ -36,7 +37,7 @@ export interface HeadMove {
   update: Pick<Update, "index" | "checkout">;
   carried: Carried;
   /** The submodules that are to be at another commit. */
-  submodules: string[];
+  submodules: SubmoduleMove[];
 }
 
 /** Conflicts are noted in the tree. Their markers call the new commit's side `label`. */
@@ -99,7 +100,7 @@ export function moveHead(tree: PlannedTree, from: string | undefined, to: string
   return {
     update,
     carried,
-    submodules: submodules.flatMap(({ path, before, after }) => (before && after ? path : [])),
+    submodules: submodules.flatMap(({ path, before, after }) => (before && after ? { path, to: after.id } : [])),
   };
 }
 

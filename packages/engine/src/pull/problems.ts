@@ -9,6 +9,9 @@ export type PullProblem =
   /** `setting` is the one that asks for merges to be kept, with its value. */
   | { why: "would_flatten"; merges: number; setting: string }
   | { why: "submodule_has_changes"; paths: string[] }
+  | { why: "submodule_lacks_commit"; path: string; commit: string }
+  /** With no `stderr`, its own commits conflict with that one. */
+  | { why: "submodule_cannot_follow"; path: string; commit: string; stderr: string }
   | { why: "staged_in_the_way"; paths: string[] }
   | {
       why: "commit_conflicts";

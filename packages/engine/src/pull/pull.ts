@@ -137,7 +137,7 @@ function planPull(
   pullBranches(branches, { remotes, upstream: upstream.commit, to });
   const { update: moved, carried, submodules } = moveHead(tree, from, to, upstream.name);
   tree.requireNoConflicts(["pull"]);
-  requireMovableSubmodules(git, submodules);
+  requireMovableSubmodules(git, submodules, "rebase");
 
   const { merged, refs, requests, ...files } = branches.toUpdate();
   const told = (conflict ? [] : merger.bothKept).flatMap(({ commit, path, lines }) => {
@@ -150,6 +150,7 @@ function planPull(
     ...files,
     ...moved,
     refs: [...head, ...refs],
+    successors: [...(rebase.replayed?.successors ?? []), ...branches.replayed.successors],
     reason: "pull --rebase: agents pull",
     requests: told.length > 0 ? [...requests, { command: "branch", changes: [], told }] : requests,
   };

@@ -79,13 +79,11 @@ export function replay(
   return replayed;
 }
 
-/** Once the ref has moved: copies the notes that `notes.rewriteRef` names, and runs the hooks that follow a rebase. */
+/** Once the ref has moved: runs the hooks that follow a rebase. */
 export function afterRewrite(git: Repository, { rewritten, successors }: Omit<Replayed, "tip" | "dropped">): void {
   if (rewritten.length > 0 && hasHook(git, "post-commit")) for (const _ of rewritten) runHook(git, "post-commit");
   const input = successors.map((pair) => `${pair.join(" ")}\n`).join("");
-  if (!input) return;
-  git.run(["notes", "copy", "--for-rewrite=rebase"], { input, showsErrors: true });
-  runHook(git, "post-rewrite", { args: ["rebase"], input });
+  if (input) runHook(git, "post-rewrite", { args: ["rebase"], input });
 }
 
 /** Git's merge of three trees. Where there are `conflicts`, the tree has its markers. */

@@ -6,22 +6,44 @@ import { Declined } from "../problems.ts";
 // With `submodule.recurse`, git moves each submodule to the commit that the new HEAD names. One that stayed behind would
 // look like a change, and the next `git commit -a` would take the move back.
 
-/** Throws if git would have to move one of these submodules from under uncommitted changes. */
-export function requireMovableSubmodules(git: Repository, moving: readonly string[]): void {
-  if (moving.length === 0 || !recurses(git)) return;
-  const hasChanges = (path: string): boolean =>
-    existsSync(join(git.root, path, ".git")) &&
-    new Repository(join(git.root, path)).ask(["status", "--porcelain", "--untracked-files=no"]) !== "";
-  const paths = moving.filter(hasChanges);
-  if (paths.length > 0) throw new Declined({ why: "submodule_has_changes", paths });
+export interface SubmoduleMove {
+  path: string;
+  to: string;
 }
 
-/** Gives what git said, if it could not move them. A pull rebases the own commits of every submodule, and a switch moves only these. */
-export function moveSubmodules(git: Repository, moving: readonly string[], how: "rebase" | "checkout") {
-  if ((how === "checkout" && moving.length === 0) || !recurses(git)) return undefined;
-  const command = ["--literal-pathspecs", "submodule", "--quiet", "update", "--recursive", `--${how}`, "--"];
-  const { ok, stderr } = git.run(how === "checkout" ? [...command, ...moving] : command);
-  return ok || moving.length === 0 ? undefined : stderr;
+/** A pull rebases the own commits of every submodule, and a switch checks out only those that move. */
+type Manner = "rebase" | "checkout";
+
+/** Throws if one of these submodules could not follow, so that HEAD does not move without it. */
+export function requireMovableSubmodules(git: Repository, moves: readonly SubmoduleMove[], how: Manner): void {
+  if (moves.length === 0 || !recurses(git)) return;
+  const cloned = moves.filter(({ path }) => existsSync(join(git.root, path, ".git")));
+  const at = (path: string) => new Repository(join(git.root, path));
+  const hasChanges = (path: string) => at(path).ask(["status", "--porcelain", "--untracked-files=no"]) !== "";
+  const paths = cloned.map(({ path }) => path).filter(hasChanges);
+  if (paths.length > 0) throw new Declined({ why: "submodule_has_changes", paths });
+
+  for (const { path, to } of cloned) {
+    const submodule = at(path);
+    if (!submodule.refs.resolve(to)) throw new Declined({ why: "submodule_lacks_commit", path, commit: to });
+    const trials = [
+      ["read-tree", "-m", "-u", "--dry-run", "--no-recurse-submodules", "HEAD", to],
+      ...(how === "rebase" ? [["merge-tree", "--write-tree", "--allow-unrelated-histories", "HEAD", to]] : []),
+    ];
+    // A file that was only touched would look changed to `read-tree`.
+    submodule.run(["update-index", "-q", "--refresh"]);
+    const failed = trials.map((trial) => submodule.run(trial)).find(({ ok }) => !ok);
+    if (failed) throw new Declined({ why: "submodule_cannot_follow", path, commit: to, stderr: failed.stderr });
+  }
+}
+
+/** Gives what git said, if it could not move them after all. */
+export function moveSubmodules(git: Repository, moves: readonly SubmoduleMove[], how: Manner): string | undefined {
+  if ((how === "checkout" && moves.length === 0) || !recurses(git)) return undefined;
+  const paths = how === "checkout" ? moves.map(({ path }) => path) : [];
+  const command = ["--literal-pathspecs", "submodule", "--quiet", "update", "--recursive", `--${how}`];
+  const { ok, stderr } = git.run([...command, "--", ...paths]);
+  return ok || moves.length === 0 ? undefined : stderr;
 }
 
 function recurses(git: Repository): boolean {

@@ -46,7 +46,7 @@ export async function switchTo(
       const { update: moved, carried, submodules } = moveHead(tree, from, to, name);
       tree.requireNoConflicts();
       arrive();
-      requireMovableSubmodules(git, submodules);
+      requireMovableSubmodules(git, submodules, "checkout");
       const { merged, refs, ...rest } = branches.toUpdate();
       const update = {
         ...rest,

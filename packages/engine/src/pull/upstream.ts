@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Repository, Worktree } from "@abreast/git";
+import { FLUSHING, type Repository, type Worktree } from "@abreast/git";
 import { Declined } from "../problems.ts";
 
 export interface Upstream {
@@ -32,7 +32,7 @@ export function fetchUpstream(git: Repository, { gitDir }: Worktree): Upstream {
   const branch = ref.replace("refs/heads/", "");
   const merge = git.config(`branch.${branch}.merge`);
   if (merge === undefined) throw new Declined({ why: "no_upstream", branch });
-  const { ok, stderr } = git.run(["fetch", "--quiet"], { env: { GIT_REFLOG_ACTION: "pull" } });
+  const { ok, stderr } = git.run([...FLUSHING, "fetch", "--quiet"], { env: { GIT_REFLOG_ACTION: "pull" } });
   if (!ok) throw new Declined({ why: "fetch_failed", stderr });
 
   const [offered, ...others] = readFileSync(join(gitDir, "FETCH_HEAD"), "utf8").match(/^\w+(?=\t\t)/gm) ?? [];

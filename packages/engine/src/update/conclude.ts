@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { currentOf } from "@abreast/changes";
 import { applyRequest, joinAs, type Request, requestSchema, type Transaction } from "@abreast/coord";
 import { codeOf, messageOf } from "@abreast/events-v3";
@@ -6,6 +7,7 @@ import * as v from "valibot";
 import { Access } from "../access/access.ts";
 import { begin } from "../transactions/begin.ts";
 import type { Workspace } from "../workspace.ts";
+import { flushAll, rawPath } from "./exchange.ts";
 import { Journal, lockUpdates } from "./journal.ts";
 import { NextIndex } from "./next-index.ts";
 import { isWritable } from "./queue.ts";
@@ -61,11 +63,11 @@ export function settle(
   const entry = journal.read();
   const staging = new Staging(worktree.root, journal.folder, entry?.swaps);
   const index = journal.isSandboxed ? undefined : new NextIndex(worktree);
+  const git = new Repository(worktree.root);
   let phase = entry?.phase ?? "preparing";
   if (entry && phase === "moving") {
     // A hook has no time to wait for another git.
     if (!mayWriteFiles && index?.isLockedByGit()) return false;
-    const git = new Repository(worktree.root);
     phase = index && finishMovingRefs({ ...checkout, worktree }, git, journal, entry) ? "done" : "writing";
     if (phase === "done" && index?.isPending()) {
       index.lock();
@@ -75,6 +77,11 @@ export function settle(
     journal.advance("moving", phase);
   }
   index?.close();
+  if (entry && phase === "done" && !journal.isSandboxed) {
+    // The shell that moves the refs flushes nothing, and git does not flush a HEAD that names another branch.
+    flushAll([journal.folder, worktree.gitDir, ...(entry.branch ? [join(worktree.gitDir, "HEAD")] : [])].map(rawPath));
+    git.refs.copyNotes("rebase", entry.successors);
+  }
   if (phase === "writing") {
     if (!mayWriteFiles && staging.hasSwapped()) return false;
     if (mayWriteFiles) staging.undo();

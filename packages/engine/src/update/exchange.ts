@@ -1,8 +1,9 @@
 import { dlopen } from "bun:ffi";
-import { linkSync, lstatSync, renameSync, rmSync, type Stats } from "node:fs";
+import { closeSync, fsyncSync, linkSync, lstatSync, openSync, renameSync, rmSync, type Stats } from "node:fs";
 import { codeOf } from "@abreast/events-v3";
 
-// A rename destroys the file that it replaces, and that may be a save from a microsecond ago. These operations keep it.
+// What an update asks of the file system. A plain rename destroys the file that it replaces, and that may be a save from a
+// microsecond ago. The moves here keep it.
 
 /** A path in which each character stands for one byte, since a file's name need not be UTF-8. */
 export type RawPath = string;
@@ -12,7 +13,16 @@ const AT_FDCWD = -100;
 /** `RENAME_EXCHANGE` on Linux, and `RENAME_SWAP` on macOS. */
 const EXCHANGE = 2;
 
-let systemExchange: ((one: Buffer, other: Buffer) => boolean) | undefined;
+/** A flush takes a millisecond or more, so for more files than this it is quicker to flush their whole file system. */
+const MOST_SINGLE_FLUSHES = 200;
+
+/** Calls of the C library. Each gives false if it failed, or if this system has no such call. */
+interface SystemCalls {
+  exchange(one: Buffer, other: Buffer): boolean;
+  flushFileSystem(descriptor: number): boolean;
+}
+
+let system: SystemCalls | undefined;
 
 export function rawPath(path: string): RawPath {
   return Buffer.from(path).toString("latin1");
@@ -45,8 +55,8 @@ export function moveUnlessTaken(from: RawPath, to: RawPath): boolean {
 
 /** Gives each of two files the other's name. If this is cut short, `mendExchange` finishes or undoes it. */
 export function exchange(staged: RawPath, path: RawPath): void {
-  systemExchange ??= bindExchange();
-  if (systemExchange(bytesOf(`${staged}\0`), bytesOf(`${path}\0`))) return;
+  system ??= bindSystem();
+  if (system.exchange(bytesOf(`${staged}\0`), bytesOf(`${path}\0`))) return;
   // Some file systems cannot do it in one step. With a link, the working file is at least never missing.
   if (!tryLink(path, `${staged}~`)) move(path, `${staged}~`);
   move(staged, path);
@@ -57,6 +67,24 @@ export function mendExchange(staged: RawPath, path: RawPath): void {
   if (!statAt(`${staged}~`)) return;
   if (!statAt(staged)) move(`${staged}~`, staged);
   else if (!moveUnlessTaken(`${staged}~`, path)) rmSync(bytesOf(`${staged}~`));
+}
+
+/** Makes these files and folders durable. It passes over symbolic links, and what is absent. */
+export function flushAll(paths: readonly RawPath[]): void {
+  const flushedDevices = new Set<number>();
+  const unique = new Set(paths);
+  for (const path of unique) {
+    const stats = statAt(path);
+    if (!stats || stats.isSymbolicLink() || flushedDevices.has(stats.dev)) continue;
+    const descriptor = openSync(bytesOf(path), "r");
+    try {
+      if (unique.size > MOST_SINGLE_FLUSHES) system ??= bindSystem();
+      if (unique.size > MOST_SINGLE_FLUSHES && system?.flushFileSystem(descriptor)) flushedDevices.add(stats.dev);
+      else fsyncSync(descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
+  }
 }
 
 /** Fails where the name is taken or the file system has no links. macOS would link to a symbolic link's target. */
@@ -71,17 +99,23 @@ function tryLink(from: RawPath, to: RawPath): boolean {
   }
 }
 
-function bindExchange(): (one: Buffer, other: Buffer) => boolean {
+function bindSystem(): SystemCalls {
+  const none: SystemCalls = { exchange: () => false, flushFileSystem: () => false };
   try {
     if (IS_MACOS) {
       const { symbols } = dlopen("libSystem.B.dylib", { renamex_np: { args: ["ptr", "ptr", "u32"], returns: "i32" } });
-      return (one, other) => symbols.renamex_np(one, other, EXCHANGE) === 0;
+      return { ...none, exchange: (one, other) => symbols.renamex_np(one, other, EXCHANGE) === 0 };
     }
-    const args = ["i32", "ptr", "i32", "ptr", "u32"] as const;
-    const { symbols } = dlopen("libc.so.6", { renameat2: { args, returns: "i32" } });
-    return (one, other) => symbols.renameat2(AT_FDCWD, one, AT_FDCWD, other, EXCHANGE) === 0;
+    const { symbols } = dlopen("libc.so.6", {
+      renameat2: { args: ["i32", "ptr", "i32", "ptr", "u32"], returns: "i32" },
+      syncfs: { args: ["i32"], returns: "i32" },
+    });
+    return {
+      exchange: (one, other) => symbols.renameat2(AT_FDCWD, one, AT_FDCWD, other, EXCHANGE) === 0,
+      flushFileSystem: (descriptor) => symbols.syncfs(descriptor) === 0,
+    };
   } catch {
-    // This C library has no such call, as musl and glibc before 2.28 have not.
-    return () => false;
+    // This C library has no `renameat2`, as musl and glibc before 2.28 have not.
+    return none;
   }
 }

@@ -33,6 +33,7 @@ function entrySchema() {
     refs: v.array(v.object({ ref: v.string(), from: optional, to: optional })),
     /** The branch that HEAD is to name. */
     branch: optional,
+    successors: v.array(v.tuple([v.string(), v.string()])),
   });
 }
 

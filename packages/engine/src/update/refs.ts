@@ -1,9 +1,11 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { systemDisk } from "@abreast/events-v3";
-import { type Checkout, gitEnvironment, type Repository, statOf, type Worktree } from "@abreast/git";
+import { type Checkout, FLUSHING, gitEnvironment, type Repository, statOf, type Worktree } from "@abreast/git";
+import type { Workspace } from "../workspace.ts";
+import { flushAll, rawPath } from "./exchange.ts";
 import type { Journal, JournalEntry, UpdateLock } from "./journal.ts";
-import type { NextIndex } from "./next-index.ts";
+import type { IndexEntry, NextIndex } from "./next-index.ts";
 
 // Git cannot change a ref and the index in one step, and a kill between the two would leave `index.lock` behind, or an
 // index whose next commit undoes this one. So a shell of its own does both, which a kill of the command does not reach.
@@ -29,6 +31,19 @@ export interface RefMoves {
   reason: string;
 }
 
+/** Git does not flush a loose object, and a ref or an index that names a lost one is corrupt. */
+export function flushObjects(
+  { checkout, repository }: Workspace,
+  refs: readonly RefMove[],
+  entries: readonly IndexEntry[],
+): void {
+  const input = refs.flatMap(({ from, to }) => (to && from !== "any" ? `${to}\n^${from ?? "HEAD"}\n` : [])).join("");
+  const options = ["--objects", "--no-object-names", "--unpacked", "--missing=allow-any", "--ignore-missing"];
+  const reached = input ? repository.require(["rev-list", ...options, "--stdin"], { input }).stdout : "";
+  const ids = [...(reached.match(/.+/g) ?? []), ...entries.flatMap(({ after }) => after?.id ?? [])];
+  flushAll(ids.map((id) => rawPath(join(checkout.commonDir, "objects", id.slice(0, 2), id.slice(2)))));
+}
+
 /** Moves the refs, installs the index if there is one, and marks the journal as done. Gives what git and its hooks said. */
 export function moveRefs(
   { root }: Worktree,
@@ -37,7 +52,7 @@ export function moveRefs(
 ): string {
   const [input, output] = [join(journal.folder, "refs"), join(journal.folder, "output")];
   writeFileSync(input, refs.map(commandFor).join(""));
-  const git = ["git", "-c", "core.filesRefLockTimeout=2000", "-c", "reftable.lockTimeout=2000"];
+  const git = ["git", ...FLUSHING, "-c", "core.filesRefLockTimeout=2000", "-c", "reftable.lockTimeout=2000"];
   const [first, ...others] = [
     ...(refs.length > 0 ? [[...git, "update-ref", "-m", reason, "--stdin"]] : []),
     ...(branch ? [[...git, "symbolic-ref", "-m", reason, "HEAD", branch]] : []),
@@ -89,7 +104,7 @@ export function finishMovingRefs(checkout: Checkout, git: Repository, journal: J
   if (moves.length > 0 ? !moves.some(holds) : branch !== undefined && !isOnBranch) return false;
   // Git moves the refs of one transaction one after another.
   const rest = moves.filter((move) => !holds(move) && !movedMeanwhile(git, [move]));
-  if (rest.length > 0) git.require(["update-ref", "--stdin"], { input: rest.map(commandFor).join("") });
+  if (rest.length > 0) git.require([...FLUSHING, "update-ref", "--stdin"], { input: rest.map(commandFor).join("") });
   if (branch && !isOnBranch) git.require(["symbolic-ref", "HEAD", branch]);
   return true;
 }

@@ -1,9 +1,19 @@
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { codeOf, giveToDirectoryOwner, systemDisk } from "@abreast/events-v3";
+import { codeOf, giveToDirectoryOwner } from "@abreast/events-v3";
 import { parentsOf, type Spelling, spellingIn } from "@abreast/git";
 import { Declined } from "../problems.ts";
-import { bytesOf, exchange, mendExchange, move, moveUnlessTaken, type RawPath, rawPath, statAt } from "./exchange.ts";
+import {
+  bytesOf,
+  exchange,
+  flushAll,
+  mendExchange,
+  move,
+  moveUnlessTaken,
+  type RawPath,
+  rawPath,
+  statAt,
+} from "./exchange.ts";
 import type { JournalEntry } from "./journal.ts";
 
 // Every new file is written to a staging folder first, where a full disk or a slow filter can do no harm. It then
@@ -67,7 +77,7 @@ export class Staging {
     const slot = bytesOf(this.slotOf(index));
     if ((mode & fs.constants.S_IFMT) === fs.constants.S_IFLNK) fs.symlinkSync(content, slot);
     else {
-      fs.writeFileSync(slot, content, { flush: true });
+      fs.writeFileSync(slot, content);
       giveToDirectoryOwner(slot.toString());
       fs.chmodSync(slot, mode & 0o777);
     }
@@ -91,14 +101,14 @@ export class Staging {
     for (const [index, swap] of this.swaps.entries())
       if (!this.swapOne(swap, this.slotOf(index)) || !isAsExpected(swap, index)) return false;
     for (const { to } of this.respellings()) this.spelling.respell(to);
+    this.flushNames();
     // An editor that had opened a file before we moved it may have written to it since.
     return this.swaps.every(isAsExpected);
   }
 
-  /** Makes the new names durable, so that no record speaks of files that a power cut could still take back. */
-  flush(): void {
-    for (const folder of new Set(this.swaps.map(({ path }) => bytesOf(dirname(this.at(path))).toString())))
-      if (fs.existsSync(folder)) systemDisk.flushDirectory(folder);
+  /** Before `swapIn`. A power cut could otherwise leave an empty file in the place of a whole one. */
+  flushFiles(): void {
+    flushAll(this.swaps.map((_, index) => this.slotOf(index)));
   }
 
   /** Whether any working file is out of its place. */
@@ -126,12 +136,18 @@ export class Staging {
       }
     }
     for (const { from } of this.respellings()) this.spelling.respell(from);
+    this.flushNames();
   }
 
   /** Removes the staging folders inside the worktree. */
   close(mounts: readonly RawPath[]): void {
     for (const mount of mounts.filter((mount) => this.isInRealFolder(join(mount, FOLDER))))
       fs.rmSync(bytesOf(this.folderOn(mount)), { recursive: true, force: true });
+  }
+
+  /** The journal must not move on from names that a power cut could still take back. */
+  private flushNames(): void {
+    flushAll(this.swaps.flatMap(({ path }) => [".", ...parentsOf(path)]).map((folder) => this.at(folder)));
   }
 
   private swapOne({ path, before, after }: Swap, slot: RawPath): boolean {

@@ -23,7 +23,7 @@ import { type FileContent, type FileWrite, writesFor } from "./files.ts";
 import { Journal, type JournalEntry, lockUpdates, type UpdateLock } from "./journal.ts";
 import { type IndexEntry, NextIndex } from "./next-index.ts";
 import { isWritable, MOST_ATTEMPTS, QUEUE_WAIT_MS } from "./queue.ts";
-import { movedMeanwhile, moveRefs, type RefMove } from "./refs.ts";
+import { flushObjects, movedMeanwhile, moveRefs, type RefMove } from "./refs.ts";
 import { Staging } from "./staging.ts";
 
 // An update is the only way in which Abreast changes a working file, the index or a ref. It goes in five steps:
@@ -55,6 +55,8 @@ export interface Update {
   refs?: readonly RefMove[] | undefined;
   /** The full name of the branch that HEAD is to name. */
   branch?: string | undefined;
+  /** The commits that were replayed, each with its copy, which is to have its notes. */
+  successors?: readonly [old: string, next: string][] | undefined;
   /** For the reflog. */
   reason?: string | undefined;
   /** What is recorded with it, after its `files`. */
@@ -241,6 +243,9 @@ class Attempt {
       throw error;
     }
 
+    staging.flushFiles();
+    flushObjects(this.workspace, work.refs ?? [], work.index ?? []);
+
     // A sandbox cannot store the files as they are now, so that goes with the request.
     const rewrites = files.map((rewrite) => (journal.isSandboxed ? withReplaced(tx, rewrite) : rewrite));
     const requests: Request[] = [{ command: "rewrite", rewrites }, ...(work.requests ?? [])];
@@ -282,7 +287,6 @@ class Attempt {
     const { refs = [], branch, reason = "agents", tree, index: entries = [] } = work;
     const index = work.locksIndex ? this.index : undefined;
     if (!staging.swapIn()) return undefined;
-    staging.flush();
     index?.refresh(tree ? "all" : entries.flatMap(({ path, after }) => (after ? path : [])));
     index?.lock();
     if (index?.catchUp() === false || this.hasHeadMoved(work)) return undefined;
@@ -290,8 +294,10 @@ class Attempt {
     return moveRefs(this.workspace.checkout.worktree, { refs, branch, reason }, { journal, lock, index });
   }
 
-  private entryFor({ paths, refs = [], branch }: Pick<Work, "paths" | "refs" | "branch">): JournalEntry {
-    return { by: this.by, paths, mounts: this.staging.mounts(), swaps: this.staging.swaps, refs: [...refs], branch };
+  private entryFor({ paths, refs = [], branch, successors = [] }: Update & Pick<Work, "paths">): JournalEntry {
+    const { by, staging } = this;
+    const { swaps } = staging;
+    return { by, paths, mounts: staging.mounts(), swaps, refs: [...refs], branch, successors: [...successors] };
   }
 
   private haveFilesChanged(): boolean {

@@ -24,6 +24,12 @@ export const PULL_PROBLEMS: Wording<PullProblem> = {
   submodule_has_changes: ({ paths }) =>
     `With submodule.recurse set, git would move the submodule ${quotedPaths(paths, MOST_PLACES)} from under its uncommitted changes. Nothing was changed.\n` +
     "Try again when their author has committed or discarded them there.",
+  submodule_lacks_commit: ({ path, commit }) =>
+    `With submodule.recurse set, the submodule ${quotedPath(path)} has to move to ${commit.slice(0, 7)}, a commit that it does not have. Nothing was changed.\n` +
+    "Run `git fetch` in that submodule, and try again.",
+  submodule_cannot_follow: ({ path, commit, stderr }) =>
+    `With submodule.recurse set, the submodule ${quotedPath(path)} has to move to ${commit.slice(0, 7)}, and ${stderr ? "git cannot move it" : "its own commits conflict with that"}. Nothing was changed.\n` +
+    (stderr || `Ask the person to rebase them onto ${commit.slice(0, 7)} in that submodule, and then try again.`),
   staged_in_the_way: ({ paths }) =>
     `What is staged for ${quotedPaths(paths, MOST_PLACES)} conflicts with the new commits, and only the index has it. Nothing was changed.\n` +
     "Ask the person to commit or unstage it.",
