@@ -20,7 +20,7 @@ export interface RepositoryRef {
 export interface CheckoutAccess {
   /** Changes whenever the file does. */
   stamp(file: FileRef): string;
-  /** In epoch milliseconds by our own clock, and never too early. Undefined when there is no file. */
+  /** In epoch milliseconds by our own clock. Undefined when there is no file. */
   changedAt(file: FileRef): number | undefined;
   isFolder(place: FileRef): boolean;
   read(file: FileRef): Reading;

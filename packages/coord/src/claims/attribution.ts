@@ -12,6 +12,8 @@ const QUICK_MS = 5000;
 /** A client's `duration_ms` ends before our hook has started, so a command may have begun this much sooner than it seems. */
 const HOOK_DELAY_MS = 1000;
 const HOOK_DELAY_AFTER_DIALOG_MS = 500;
+/** The kernel gives a file the time of its last tick, which on a busy machine can be this long ago. */
+const TICK_MS = 100;
 
 /** A call that could explain a change. */
 export interface Suspect {
@@ -46,6 +48,8 @@ export interface Sighting {
   isNew: boolean;
   /** A file of its name has gone from another folder. Moving a folder leaves the times of its files as they were. */
   mayHaveMoved: boolean;
+  /** A `.gitignore` has changed too. */
+  mayHaveBeenIgnored: boolean;
   /** Whether the session has read the file since anyone else changed it. */
   isSeenBy(session: string): boolean;
   /** Whether the file has no uncommitted lines but the session's. */
@@ -193,7 +197,7 @@ function couldHaveWritten(suspect: Suspect, seen: Sighting): boolean {
 function isOutsideRun({ call, endedAt, ranMs, isEarlier }: Suspect, seen: Sighting): boolean {
   if (seen.isGone) return false;
   const [file, changedAt] = [seen.file, seen.changedAt()];
-  if (changedAt < call.startedAt) {
+  if (changedAt < call.startedAt - (seen.mayHaveBeenIgnored || call.movesHead ? 0 : TICK_MS)) {
     // Git lists an old file anew when it stops being ignored, but also when it is moved or added by force.
     const reach = reachOf(call);
     const isTaken = reach.isKnown(file.path) || reach.replaces(file.path);

@@ -114,13 +114,14 @@ function record(tx: Transaction, scope: Scope, outdated: Outdated[], suspects: S
   const gone = files.filter(({ file }) => access.stamp(file) === ABSENT).map(({ file }) => file);
   const goneNames = new Set(gone.map(({ path }) => nameOf(path)));
   const movedNames = new Set(gone.filter((file) => view.claims.get(file)?.step).map(({ path }) => nameOf(path)));
+  const mayHaveBeenIgnored = files.some(({ file }) => nameOf(file.path) === ".gitignore");
   const wanted = new Set(scope.files?.map(fileKey));
   const statusOf = access.statuses(files.flatMap(({ file }) => (view.claims.get(file) ? [] : file)));
 
   const attributed = files.flatMap((entry) => {
     const { file } = entry;
     const isNew = !view.claims.get(file) && statusOf(file) === "untracked";
-    const seen = sightingOf(tx, file, { isNew, mayHaveMoved: goneNames.has(nameOf(file.path)) });
+    const seen = sightingOf(tx, file, { isNew, mayHaveBeenIgnored, mayHaveMoved: goneNames.has(nameOf(file.path)) });
     const by = withDeferred(tx, file, () => attribute(seen, suspects));
     const isExplained = by.ground === "foreseen" || by.ground === "typed";
     if (!isExplained && suspects.some((suspect) => isTyping(suspect, seen))) return [];

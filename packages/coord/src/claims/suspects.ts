@@ -39,11 +39,7 @@ export function tidierOf({ session, call, outcome }: Pick<Suspect, "session" | "
   return { session, call, outcome, touches: [], isTidying: true };
 }
 
-export function sightingOf(
-  tx: Transaction,
-  file: FileRef,
-  known: Partial<Pick<Sighting, "isNew" | "mayHaveMoved">> = {},
-): Sighting {
+export function sightingOf(tx: Transaction, file: FileRef, known: Partial<Sighting> = {}): Sighting {
   const { view, access, now } = tx;
   const claim = view.claims.get(file);
   return {
@@ -55,6 +51,7 @@ export function sightingOf(
     isUnclaimed: !claim,
     isNew: false,
     mayHaveMoved: false,
+    mayHaveBeenIgnored: false,
     isSeenBy: (session) => hasSeen(view, session, file),
     isAloneIn: (session) => claim?.shares.every(({ id, mark, branch }) => branch || (id === session && !mark)) ?? true,
     ...known,

@@ -21,8 +21,6 @@ import { versionOf, WorkingFiles } from "./working-files.ts";
 
 /** A smaller difference between two clocks is only the delay in reading them. */
 const LEAST_LAG_MS = 100;
-/** Some kernels tick every 10 ms, but the rest of a request hook takes longer than the difference. */
-const KERNEL_TICK_MS = 4;
 
 type Question<Name extends keyof CheckoutAccess> = CheckoutAccess[Name];
 
@@ -78,8 +76,8 @@ export class Access implements CheckoutAccess {
     const time = this.files.stat(file)?.ctimeMs;
     if (time === undefined) return undefined;
     this.clockLagMs ??= this.measureClockLag();
-    // A file's time is rounded down: to the kernel's last tick, or on some file systems to a second or two.
-    return time + this.clockLagMs + (time % 1000 === 0 ? 2000 : KERNEL_TICK_MS);
+    // Some file systems round down to a second or two.
+    return time + this.clockLagMs + (time % 1000 === 0 ? 2000 : 0);
   }
 
   entries(worktree: string): ListedEntry[] | undefined {
