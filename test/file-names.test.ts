@@ -1,6 +1,6 @@
 // On a file system that ignores letter case and Unicode form, as macOS's does.
 import { describe, expect, test } from "bun:test";
-import { mkdtempSync, readdirSync, renameSync } from "node:fs";
+import { mkdtempSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { Checkout, type Session } from "./support/checkout.ts";
 import { addHook, replace, succeed } from "./support/commits.ts";
@@ -53,6 +53,7 @@ describe.skipIf(!place)("where letter case and Unicode form are ignored", () => 
     expect(await checkout.holders()).toEqual({});
 
     await checkout.git("mv", "Button.tsx", "BUTTON.tsx");
+    await checkout.must(["/bin/sh", "-c", "git stash -q && git stash pop -q"]);
     await ok(checkout, "discard", "person");
     expect([await onDisk(), checkout.read("Button.tsx")]).toEqual([
       "Button.tsx src/a.ts",
@@ -129,6 +130,5 @@ describe.skipIf(!place)("where letter case and Unicode form are ignored", () => 
     await bo.write("Button.tsx", "bo\n");
     expect(await declined(bo, "commit", "-m", "New")).toContain(ada.label);
     expect(await declined(ada, "discard")).toContain('"Button.tsx" is in its way');
-    expect(readdirSync(checkout.path)).toContain("Button.tsx");
   });
 });

@@ -1,6 +1,6 @@
 import { readdirSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { systemDisk } from "@abreast/events-v3";
+import { codeOf, systemDisk } from "@abreast/events-v3";
 import { stampOf, statOf } from "./files.ts";
 import { nearestCheckout } from "./locate.ts";
 import { Repository } from "./repository.ts";
@@ -65,10 +65,11 @@ export class Spelling {
     const onDisk = this.onDisk(path);
     if (onDisk === path && isKnown(path)) return path;
     const index = this.indexAround(onDisk);
-    // A commit from Linux may have both names, and neither has been deleted.
-    if (index.has(onDisk)) return index.has(path) ? path : onDisk;
+    // A commit from Linux may have both names, and then neither has been deleted.
+    if (index.has(onDisk))
+      return onDisk !== path && index.has(path) && index.isInHead(onDisk) && index.isInHead(path) ? path : onDisk;
     const nameFor = (spelled: string, end: "" | "/"): string => {
-      const tracked = index.find(spelled + end)?.slice(0, end ? -1 : undefined);
+      const tracked = index.spellingsOf(spelled + end)[0]?.slice(0, end ? -1 : undefined);
       if (spelled === "." || tracked === spelled || isKnown(spelled + end)) return spelled;
       const composed = this.composed(spelled);
       if (composed !== spelled && isKnown(composed + end)) return composed;
@@ -76,6 +77,12 @@ export class Spelling {
       return tracked ?? join(nameFor(dirname(spelled), "/"), basename(composed));
     };
     return nameFor(onDisk, "");
+  }
+
+  /** The index's other spellings of a file. `git stash pop` leaves both names of a renamed file there. */
+  twinsOf(path: string): string[] {
+    const all = this.isLoose ? this.indexAround(path).spellingsOf(path) : [];
+    return all.filter((other) => other !== path);
   }
 
   /** `git status` has a tracked file by its name, and a new one as it is spelled on disk. */
@@ -105,7 +112,7 @@ export class Spelling {
     const stats = statOf(join(this.root, folder));
     const [known, stamp] = [this.folders.get(folder), stampOf(stats)];
     if (known?.stamp === stamp) return known.names;
-    const listed = stats?.isDirectory() ? readdirSync(join(this.root, folder)) : [];
+    const listed = stats?.isDirectory() ? listing(join(this.root, folder)) : [];
     const names = new Map(listed.map((name) => [this.key(name), name]));
     this.folders.set(folder, { stamp, names });
     return names;
@@ -128,14 +135,17 @@ export class Spelling {
 class IndexNames {
   private bytes: Buffer | undefined;
   private searches = 0;
-  private listing: { paths: Set<string>; byKey: Map<string, string> } | undefined;
+  private listing: { paths: Set<string>; byKey: Map<string, string[]> } | undefined;
+  private readonly git: Repository;
 
   constructor(
     private readonly spelling: Spelling,
     private readonly prefix: string,
     private readonly file: string,
     readonly stamp: string,
-  ) {}
+  ) {
+    this.git = new Repository(join(spelling.root, prefix));
+  }
 
   /** It starts no git for a file that is there, unless the index is split or compressed. */
   has(path: string): boolean {
@@ -148,19 +158,33 @@ class IndexNames {
     return this.list().paths.has(path);
   }
 
-  /** The index's spelling of a file, or with a slash at the end, of a folder. */
-  find(path: string): string | undefined {
-    return this.list().byKey.get(this.spelling.key(path));
+  /** Of a file, or with a slash at the end, of a folder. */
+  spellingsOf(path: string): string[] {
+    return this.list().byKey.get(this.spelling.key(path)) ?? [];
+  }
+
+  isInHead(path: string): boolean {
+    return this.git.run(["cat-file", "-e", `HEAD:${path.slice(this.prefix.length)}`]).ok;
   }
 
   private list() {
     if (this.listing) return this.listing;
-    const listed = new Repository(join(this.spelling.root, this.prefix)).ask(["ls-files", "-z"])?.split("\0") ?? [];
+    const listed = this.git.ask(["ls-files", "-z"])?.split("\0") ?? [];
     const paths = new Set(listed.map((path) => this.prefix + path));
     const folders = new Set(Array.from(paths, (path) => dirname(path)));
     for (const folder of folders) folders.add(dirname(folder));
     const all = [...paths, ...Array.from(folders, (folder) => `${folder}/`)];
-    this.listing = { paths, byKey: new Map(all.map((path) => [this.spelling.key(path), path])) };
+    this.listing = { paths, byKey: Map.groupBy(all, this.spelling.key) };
     return this.listing;
+  }
+}
+
+/** A folder may be a container's, or be removed at this moment. */
+function listing(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch (error) {
+    if (["EACCES", "EPERM", "ENOENT"].includes(codeOf(error) ?? "")) return [];
+    throw error;
   }
 }

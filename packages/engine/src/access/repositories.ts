@@ -63,6 +63,8 @@ export class Repositories {
         if (status === "changed") tracked.push(file);
         // Git lists a new file as it is spelled on disk.
         else if (status === "untracked") untracked.push({ worktree, path: this.files.nameOf(file) });
+        if (status === "untracked" && listing?.staged.has(path))
+          for (const twin of this.files.spelling(worktree).twinsOf(file.path)) tracked.push({ worktree, path: twin });
       }
       for (const submodule of listing?.submodules ?? []) collect(`${prefix}${submodule}/`);
     };

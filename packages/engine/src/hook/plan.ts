@@ -121,7 +121,8 @@ function planCommand(context: PlanningContext, cwd: string, call: ReportedCall, 
   const spelling = access.files.spelling(access.checkout.worktree.name);
   const onDisk = (path: string): string => {
     const start = spelling.partAt(path, spelling.root);
-    return start ? join(spelling.root, spelling.onDisk(path.slice(start.length + 1))) : path;
+    if (start) return join(spelling.root, spelling.onDisk(path.slice(start.length + 1)));
+    return statOf(path)?.isDirectory() ? realPath(path) : path;
   };
   const host = {
     cwd,

@@ -60,7 +60,9 @@ export class Sources {
   /** The files, ignored ones aside, that are not HEAD's plus the selection. */
   changed(): string[] {
     const { untracked, tracked } = this.differences();
-    return [...[...tracked, ...untracked].map(decoded), ...this.wronglyWritten().map(({ path }) => path)];
+    // Of two tracked files whose names differ only by case, a Mac can hold only one.
+    const changed = tracked.map(decoded).filter((path) => this.spelling.twinsOf(path).length === 0);
+    return [...changed, ...untracked.map(decoded), ...this.wronglyWritten().map(({ path }) => path)];
   }
 
   /** Changes whenever git writes the index. */
