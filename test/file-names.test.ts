@@ -125,10 +125,15 @@ describe.skipIf(!place)("where letter case and Unicode form are ignored", () => 
   });
 
   test("a file that has taken another's name is not committed beside it, nor written over", async () => {
-    const { checkout, ada, bo } = await scene();
+    const { upstream, checkout, ada, bo } = await scene();
     await succeed(ada, "git rm -q button.tsx");
     await bo.write("Button.tsx", "bo\n");
     expect(await declined(bo, "commit", "-m", "New")).toContain(ada.label);
     expect(await declined(ada, "discard")).toContain('"Button.tsx" is in its way');
+
+    await bo.write("notes.md");
+    upstream.write({ "Notes.md": "upstream\n" });
+    await upstream.commitAll();
+    expect(await declined(checkout, "pull")).toContain(`"notes.md": ${bo.label}`);
   });
 });

@@ -9,6 +9,7 @@ import {
   parentsOf,
   type Repository,
   sameEntry,
+  spellingIn,
   statOf,
 } from "@abreast/git";
 import type { PlannedTree } from "../branch/tree.ts";
@@ -139,8 +140,11 @@ function noteObstacles(
   const { repository: git } = tree;
   const added = [...incoming.values()].flatMap(({ path, before, after }) => (!before && fileMode(after) ? path : []));
   const [files, folders] = [new Set(added), new Set(added.flatMap(parentsOf))];
+  // Where letter case is ignored, `notes.md` is in the way of `Notes.md`, unless that is only its new name.
+  const { key } = spellingIn(git.root);
+  const [fileKeys, folderKeys] = [new Set(added.map(key)), new Set([...folders].map(key))];
   const clashing = [...changed].filter(
-    (path) => folders.has(path) || parentsOf(path).some((parent) => files.has(parent)),
+    (path) => folderKeys.has(key(path)) || [...parentsOf(path), path].some((place) => fileKeys.has(key(place))),
   );
   tree.load(clashing);
   for (const path of clashing) {
@@ -148,9 +152,9 @@ function noteObstacles(
     if (authors.length > 0 && currentOf(tree.weave(path)) && !incoming.has(path)) tree.conflict(path, authors);
   }
 
-  // Where letter case is ignored, a file that was only renamed to `Button.tsx` seems to be there already.
-  const folded = (path: string): string => path.normalize().toLowerCase();
-  const tracked = new Set([...incoming.values()].flatMap(({ path, before }) => (before ? folded(path) : [])));
+  const known = new Set(
+    [...changed, ...incoming.values().flatMap(({ path, before }) => (before ? [path] : []))].map(key),
+  );
   const isInTheWay = (path: string): boolean => {
     const [stats, entry] = [statOf(join(git.root, path)), incoming.get(path)?.after];
     if (!stats || !entry) return stats?.isDirectory() === false;
@@ -159,6 +163,5 @@ function noteObstacles(
     const ignored = ["--literal-pathspecs", "ls-files", "--others", "--ignored", "--exclude-standard", "--", path];
     return git.require(ignored).stdout !== "";
   };
-  for (const path of [...files, ...folders])
-    if (!changed.has(path) && !tracked.has(folded(path)) && isInTheWay(path)) tree.conflict(path, []);
+  for (const path of [...files, ...folders]) if (!known.has(key(path)) && isInTheWay(path)) tree.conflict(path, []);
 }
