@@ -122,7 +122,10 @@ export const LAWS = {
     if (random.chance(50)) {
       await world.agents("restore", ...paths);
       requireEqual("Round trip: undo and restore", await world.blame(), after);
-    } else for (const [token, author] of authors) world.authors.set(token, author);
+    } else {
+      // A line that was moved has no sure author even now, since `restore --all` may redo the move.
+      for (const [token, author] of authors) if (world.authors.has(token)) world.authors.set(token, author);
+    }
   },
 
   async discard(world: World, random: Random) {

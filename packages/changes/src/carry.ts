@@ -33,14 +33,14 @@ import {
   withLines,
 } from "./weave.ts";
 
-export interface Meeting {
+interface Meeting {
   /** The weave's changes in that place. */
   authors: Author[];
   /** In the resulting file or, for a conflict that is not marked, in the file as it was. None, if it is the whole file's. */
   lines: Range[];
 }
 
-export interface Conflict extends Meeting {
+interface Conflict extends Meeting {
   /** The weave has markers for it. A binary file or a link can have none. */
   marked: boolean;
 }

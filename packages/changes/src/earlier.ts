@@ -28,6 +28,7 @@ import {
   textOf,
   textsOf,
   type Weave,
+  withLines,
 } from "./weave.ts";
 
 /** What an earlier weave says about the lines of an edit. */
@@ -57,7 +58,7 @@ export function precedentsOf({ weave, earlier = [] }: Edit, now: readonly Line[]
     const still = one === weave ? [] : counterparts(now.filter(isVisible), lines.filter(isVisible));
     const stayed = new Set(still.flatMap(([line, then]) => (line.by === then.by ? then : [])));
     // A formatter may have run before anyone looked. Only a restyled line of the base is told by its style.
-    const restyled = new Set(textsOf(lines.filter(isBase)).map(bareOf));
+    const restyled = new Set(textsOf([...lines, ...now].filter(isBase)).map(bareOf));
     const keyOf = (text: string): string => (restyled.has(bareOf(text)) ? withoutCr(text) : bareOf(text));
     const added = counterparts(next, lines.filter(isVisible), keyOf).filter(
       ([, then]) => !isBase(then) && !stayed.has(then),
@@ -205,6 +206,26 @@ function restoreItems(draft: Draft, { lines }: Precedent, [old]: Line[], [next]:
   draft.cut.delete(old);
   old.gone = by;
   return true;
+}
+
+/** Gives those of `author`'s additions and removals that `earlier` has too, by an author that it `accepts`, back to that author. */
+export function withAuthorsFrom(
+  weave: Weave,
+  author: Author,
+  earlier: Weave,
+  accepts: (author: Author) => boolean,
+): Weave {
+  const [lines, earlierLines] = [linesOf(weave.runs), linesOf(earlier.runs)];
+  const isAccepted = (other: Author | undefined): boolean => other !== undefined && accepts(other);
+  for (const side of ["by", "gone"] as const) {
+    const own = lines.filter((line) => line[side] === author);
+    // A line that one accepted author added and another removed is in neither version of the file.
+    const old = earlierLines.filter(
+      (line) => isAccepted(line[side]) && !(isAccepted(line.by) && isAccepted(line.gone)),
+    );
+    for (const [at, oldAt] of match(textsOf(own), textsOf(old))) (own[at] as Line)[side] = old[oldAt]?.[side];
+  }
+  return withLines(weave, lines);
 }
 
 function giveBack(draft: Draft, line: Line, { by, within }: Line): void {

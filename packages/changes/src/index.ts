@@ -1,13 +1,13 @@
-export { type Carried, type Conflict, carry, lay, type Meeting } from "./carry.ts";
+export { type Carried, carry, lay } from "./carry.ts";
 export { contains } from "./contains.ts";
 export { diff, type Hunk } from "./diff.ts";
 export type { Edit } from "./draft.ts";
+export { withAuthorsFrom } from "./earlier.ts";
 export type { Mode, Version } from "./encoding.ts";
 export { compose, reassign, settle, split } from "./layers.ts";
 export { type Marking, markersIn } from "./markers.ts";
 export { merge } from "./merge.ts";
 export { rebase, undo } from "./rebase.ts";
-export { withAuthorsFrom } from "./recall.ts";
 export { type Recorded, record, recordTogether } from "./record.ts";
 export { isReformatting } from "./reformatting.ts";
 export { type Dependency, discard, discardTogether, neededBy, needsOf, partial, select, withNeeds } from "./select.ts";
