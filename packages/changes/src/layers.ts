@@ -18,7 +18,9 @@ import {
   clearIfUnchanged,
   hasMoved,
   isBase,
+  isDormant,
   isOnBranch,
+  isUnchanged,
   isVisible,
   type Line,
   linesOf,
@@ -59,6 +61,7 @@ export function keepOnly(weave: Weave, isChosen: IsChosen): Weave {
 /** Makes these changes part of the base, as a commit of them does. The working file stays as it is. */
 export function settle(weave: Weave, authors: readonly Author[]): Weave {
   const isChosen = among(authors);
+  if (isBeyondCommit(weave, isChosen)) return weave;
   const { runs } = upperLayer(weave, isChosen);
   return withLines(
     weave,
@@ -107,6 +110,8 @@ export function reassign(weave: Weave, heirOf: (author: Author) => Author): Weav
   const heirs = authorsOf(weave).map(heirOf);
   const joined = [...new Set(heirs.filter((heir, at) => heirs.indexOf(heir) < at))];
   const isCommitted = authorsOf(weave).some((author, at) => !isOnBranch(author) && isOnBranch(heirs[at]));
+  if (isCommitted && isBeyondCommit(weave, (author) => author !== undefined && isOnBranch(heirOf(author))))
+    return weave;
   if (joined.length === 0 && !isCommitted) return withLines(weave, runs);
   const lines = mapRegions(linesOf(runs), (region) => {
     const left = withoutPutBack(region, ({ by, within }) => by === within).filter(({ by, gone }) => !by || by !== gone);
@@ -129,6 +134,11 @@ function asCommitted(path: string, region: Line[]): Line[] {
     const via = isOnBranch(line.via) || isOnBranch(line.by) ? undefined : line.via;
     return { ...line, via, moved: isFinal ? undefined : line.moved };
   });
+}
+
+/** The chosen changes alone would alter a dormant file, from which a commit takes nothing. */
+function isBeyondCommit(weave: Weave, isChosen: IsChosen): boolean {
+  return isDormant(weave) && !isUnchanged(keepOnly(weave, isChosen));
 }
 
 function upperLayer(weave: Weave, isChosen: IsChosen): Weave {

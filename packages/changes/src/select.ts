@@ -8,6 +8,7 @@ import {
   authorsOf,
   currentOf,
   fieldsOf,
+  isDormant,
   type Line,
   linesOf,
   mapRegions,
@@ -39,7 +40,7 @@ export function select(
 export function withNeeds(weave: Weave, authors: readonly Author[]): Author[] {
   const all = authorsOf(weave);
   const chosen = all.filter(among(authors));
-  if (chosen.length === 0 || chosen.length === all.length) return chosen;
+  if (chosen.length === 0 || chosen.length === all.length || isDormant(weave)) return chosen;
   const needs = needsIn(weave.path, linesOf(weave.runs));
   const needed = closureOf(needs, chosen);
   if (isSound(weave, needed)) return needed;
@@ -49,6 +50,7 @@ export function withNeeds(weave: Weave, authors: readonly Author[]): Author[] {
 
 /** Where these authors' changes need others'. Where only the file's syntax shows that, it gives all their lines. */
 export function needsOf(weave: Weave, authors: readonly Author[]): Dependency[] {
+  if (isDormant(weave)) return [];
   const isChosen = among(authors);
   const direct = dependenciesWhere(weave, (author, needs) => isChosen(author) && !isChosen(needs));
   if (direct.length > 0) return direct;
@@ -184,5 +186,5 @@ function isSound(weave: Weave, authors: readonly Author[]): boolean {
 
 function versionWith(weave: Weave, authors: readonly Author[]): Version | undefined {
   const isChosen = among(authors);
-  return currentOf(authorsOf(weave).every(isChosen) ? weave : keepOnly(weave, isChosen));
+  return currentOf(authorsOf(weave).every(isChosen) || isDormant(weave) ? weave : keepOnly(weave, isChosen));
 }

@@ -7,6 +7,7 @@ import {
   addRange,
   authorsIn,
   hasMoved,
+  isDormant,
   isIntact,
   isVisible,
   type Line,
@@ -30,6 +31,7 @@ export interface Share {
 
 /** A change that has only moved others' lines has no share. */
 export function sharesOf(weave: Weave): Share[] {
+  if (isDormant(weave)) return [];
   const runs = weave.runs.filter((run) => !hasMoved(run)).map(({ text, by, gone }) => ({ text, by, gone }));
   const shares = new Map(
     authorsIn(runs).map((author): [Author | undefined, Share] => [

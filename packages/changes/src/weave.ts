@@ -186,6 +186,14 @@ export function isUnchanged(weave: Weave): boolean {
   return sizeOfContent(added) === sizeOfContent(removed) && isSameVersion(baseOf(weave), currentOf(weave));
 }
 
+/**
+ * Git calls such a file clean, so nobody has anything in it to show or to commit. Its changes are kept only so that the
+ * later of them can be discarded.
+ */
+export function isDormant(weave: Weave): boolean {
+  return isUnchanged(weave) && !authorsOf(weave).some(isOnBranch);
+}
+
 export function clearIfUnchanged(weave: Weave): Weave {
   return isUnchanged(weave) ? weaveOf(weave.path, baseOf(weave), weave) : weave;
 }

@@ -16,6 +16,7 @@ import {
   recordTogether,
   select,
   settle,
+  sharesOf,
   undo,
   weaveOf,
   withNeeds,
@@ -204,7 +205,7 @@ test("a stash and its pop, or a commit and a soft reset, keep bytes and authors"
       const chosen = withNeeds(weave, ownedBy(pick(SESSIONS), [weave]));
       const committed = settle(weave, chosen);
       expect([baseOf(committed), currentOf(committed)]).toEqual([select(weave, chosen).version, working]);
-      expect(authorsOf(committed).filter((one) => chosen.includes(one))).toEqual([]);
+      if (sharesOf(weave).length > 0) expect(authorsOf(committed).filter((one) => chosen.includes(one))).toEqual([]);
       const reset = rebase(committed, { base, working, author: "person", earlier }).weave;
       expect([textOf(reset), news(reset)]).toEqual([textOf(weave), news(weave)]);
     }

@@ -47,7 +47,7 @@ describe("what B's step does to A's", () => {
     ],
     ["takes back half of a change", "x y", "a1 a2", "a1 y", "overwrite", { removed: ["A"] }, "a1 y", "x y"],
     ["reverts the file unseen", "p q", "p a q", "p q", "overwrite", { removed: ["A"] }, "p q", "p q"],
-    ["reverts the file in view", "p q", "p a q", "p q", "edit", { removed: ["A"] }, "p a q", "p q"],
+    ["reverts the file in view", "p q", "p a q", "p q", "edit", { removed: ["A"] }, "p q", "p q"],
     ["moves a block", "p q r s", "a1 a2 p q r s", "p q r s a1 a2", "edit", {}, "p q r s a1 a2", "p q r s"],
     ["corrects a line and adds one", "p", "p a=1", "p a=2 new", "correct", { rewritten: ["A"] }, "p a=2", "p new"],
   ])("B %s", (_, base, first, second, how, harm, ofA, ofB) => {

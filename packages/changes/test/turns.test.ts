@@ -73,6 +73,12 @@ describe("the person's work comes back", () => {
     if (calls !== "two") expect(blame(discard(moved[1], ["A"]).weave)).toEqual(["|q\n", "person|f1\n", "person|f2\n"]);
   });
 
+  test("after a session has deleted its file, which meanwhile is in nobody's commit", () => {
+    const { weave } = playLines(undefined, ["person", "notes", "correct"], ["A", undefined]);
+    expect([sharesOf(weave), alone(weave, "person"), settle(weave, ["person"])]).toEqual([[], undefined, weave]);
+    expect([without(weave, "A"), authorsOf(settle(weave, ["A"]))]).toEqual(["notes\n", []]);
+  });
+
   test("from a stash, beside a session's deletion", () => {
     const { weave: stashed } = playLines("p x y=1 q", ["A", "p y=1 q"], ["person", "p y=2 q", "correct"]);
     const top = record({
