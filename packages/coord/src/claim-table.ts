@@ -14,12 +14,19 @@ export interface ClaimGroup extends Pick<Claim, "repository" | "head"> {
   parties: string[];
   deferred?: true;
   inDoubt?: true;
+  reserved?: true;
+}
+
+/** Some claims of one group: how many, and a sum of the hashes of their files, which does not depend on their order. */
+export interface Tally extends ClaimGroup {
+  size: number;
+  sum: number;
 }
 
 type Wanted = (group: ClaimGroup) => boolean;
 
 interface Unparsed {
-  group: ClaimGroup;
+  group: Tally;
   /** Two lines of JSON: each claim's key and settled stamp, and then the claims. */
   part: Buffer;
   outline?: [key: string, stamp: string][];
@@ -35,7 +42,7 @@ export class ClaimTable {
   private unparsed: Unparsed[];
   private searches = 0;
 
-  constructor(groups: readonly ClaimGroup[] = [], parts: readonly Buffer[] = []) {
+  constructor(groups: readonly Tally[] = [], parts: readonly Buffer[] = []) {
     this.unparsed = groups.flatMap((group, at) => (parts[at] ? { group, part: parts[at] } : []));
   }
 
@@ -86,21 +93,25 @@ export class ClaimTable {
     ];
   }
 
+  /** It parses nothing. */
+  tallies(): Tally[] {
+    return [...this.unparsed.map(({ group }) => group), ...this.holdings().map((holding) => tallyOf([holding]))];
+  }
+
   /** Everyone who has a part in any. */
   parties(): Set<string> {
-    const groups = [...this.unparsed.map(({ group }) => group), ...this.holdings().map(groupOf)];
-    return new Set(groups.flatMap(({ parties }) => parties));
+    return new Set(this.tallies().flatMap(({ parties }) => parties));
   }
 
   /** What the constructor takes. */
-  pack(): { groups: ClaimGroup[]; parts: Buffer[] } {
+  pack(): { groups: Tally[]; parts: Buffer[] } {
     const stored = [...this.unparsed];
     for (const alike of Map.groupBy(this.holdings(), (holding) => JSON.stringify(groupOf(holding))).values()) {
       for (let start = 0; start < alike.length; start += MOST_IN_PART) {
         const some = alike.slice(start, start + MOST_IN_PART);
         const outline = some.map(({ file, claim }) => [fileKey(file), settledStamp(claim)]);
         const part = Buffer.from(`${JSON.stringify(outline)}\n${JSON.stringify(some.map(({ claim }) => claim))}`);
-        stored.push({ group: groupOf(some[0] as Holding), part });
+        stored.push({ group: tallyOf(some), part });
       }
     }
     return { groups: stored.map(({ group }) => group), parts: stored.map(({ part }) => part) };
@@ -137,8 +148,21 @@ function settledStamp({ shares, step, deferred, state }: Claim): string {
   return deferred?.stamp ?? (shares.length > 0 && step ? state.stamp : "");
 }
 
+function tallyOf(alike: readonly Holding[]): Tally {
+  const sum = alike.reduce((total, { file }) => total + Bun.hash.crc32(fileKey(file)), 0);
+  return { ...groupOf(alike[0] as Holding), size: alike.length, sum };
+}
+
 function groupOf({ file: { worktree }, claim }: Holding): ClaimGroup {
-  const { repository, head, deferred, shares } = claim;
+  const { repository, head, deferred, shares, reservation } = claim;
   const inDoubt = shares.some(({ id, mark }) => id === UNKNOWN || mark === "inferred") || undefined;
-  return { worktree, repository, head, parties: holdersOf(claim), deferred: deferred && true, inDoubt };
+  return {
+    worktree,
+    repository,
+    head,
+    parties: holdersOf(claim),
+    deferred: deferred && true,
+    inDoubt,
+    reserved: reservation && true,
+  };
 }

@@ -56,12 +56,9 @@ export function peerTable(view: View, self: Session, now: number, freshnessMs: n
 export function tableKey(view: View, self: Session, now: number, freshnessMs: number): string {
   const peers = Object.values(view.sessions).filter((peer) => peer !== self && isLive(peer, now, freshnessMs));
   if (peers.length === 0) return "";
-  // A sum does not depend on the order, and so needs no claim parsed.
   const sums = new Map<string, number>();
-  for (const { group, keys } of view.claims.keys(({ parties }) => peers.some(({ id }) => parties.includes(id)))) {
-    const sum = keys.reduce((total, key) => total + Bun.hash.crc32(key), 0);
-    for (const id of group.parties) sums.set(id, (sums.get(id) ?? 0) + sum);
-  }
+  for (const { parties, sum } of view.claims.tallies())
+    for (const id of parties) sums.set(id, (sums.get(id) ?? 0) + sum);
   const rows = peers.map(
     ({ id, name, facts, lifecycle }) => `${id} ${name} ${facts.worktree ?? ""} ${lifecycle} ${sums.get(id)}`,
   );

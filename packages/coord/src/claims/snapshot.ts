@@ -10,7 +10,7 @@ import { awaitedBy, awaitsReturn, noteDroppedStashes } from "../steps/drops.ts";
 import { keepIgnored, reviewIgnored } from "../steps/ignored.ts";
 import type { Transaction } from "../transaction.ts";
 import { updateOf } from "../updates.ts";
-import type { FileRef } from "../view.ts";
+import type { FileRef, View } from "../view.ts";
 import { attribute, isTyping, mayBeWriting, type Sighting, type Suspect } from "./attribution.ts";
 import { reserverOf } from "./authors.ts";
 import { defer, releaseUnread, withDeferred, withinBudget } from "./deferral.ts";
@@ -21,6 +21,7 @@ import { recentEdits, sightingOf, suspectsOf } from "./suspects.ts";
 
 /** When more files than this become ignored at once, they are a build's output and nobody's writing. */
 const MOST_KEPT_IGNORED = 50;
+const FEW_FILES = 300;
 
 /** Which files to look at. */
 export interface Scope {
@@ -165,6 +166,12 @@ function toLookAt(
 ): Holding[] {
   const unread = hurried ? [] : view.claims.list((group) => group.deferred === true && wanted(group));
   return [...view.claims.unsettled(wanted, (file) => access.stamp(file)), ...unread];
+}
+
+/** Whether a glance at all claims, or at one session's, is quick enough for a hook that can do without it. */
+export function holdsFew({ claims }: View, session?: string): boolean {
+  const held = claims.tallies().filter(({ parties, deferred }) => !deferred && (!session || parties.includes(session)));
+  return held.reduce((count, { size }) => count + size, 0) <= FEW_FILES;
 }
 
 /** The claims whose lines have yet to pass from an ended session to its heir. */

@@ -143,7 +143,7 @@ export function taskSet(session: Session, task: string): void {
 }
 
 export function turnCompleted(view: View, session: Session, event: EventOf<"turn.completed">): void {
-  for (const { claim } of view.claims.of([session.id]))
+  for (const { claim } of view.claims.list(({ reserved }) => reserved === true))
     if (claim.reservation?.brief && claim.reservation.by === session.id) delete claim.reservation;
   if (event.turn_id) pushBounded(session.pastTurns, event.turn_id, MOST_PAST_TURNS);
   delete session.turn;

@@ -1,5 +1,5 @@
 import type { Facts } from "@abreast/events-v3";
-import { type Scope, snapshot } from "../claims/snapshot.ts";
+import { holdsFew, snapshot } from "../claims/snapshot.ts";
 import { noteBackground, noteBackgroundTasks } from "../hazards/background.ts";
 import { noteBranch } from "../hazards/branches.ts";
 import { giveName } from "../names.ts";
@@ -7,6 +7,7 @@ import type { Plan } from "../plan.ts";
 import { endDeadSessions, endSession } from "../reconciler.ts";
 import { instanceId } from "../session.ts";
 import type { Capabilities, Signal, SignalOf } from "../signal.ts";
+import { noteDroppedStashes } from "../steps/drops.ts";
 import type { Transaction } from "../transaction.ts";
 import type { Call, RitualStep, Session } from "../view.ts";
 import { arrive, keepAlive, succeed } from "./arrival.ts";
@@ -60,7 +61,7 @@ export function decide(tx: Transaction, signal: Signal, hook: Hook): Decision {
   noticeBranch(tx, session, branchBefore, signal, hook);
   const answer = act(tx, session, signal, hook);
   // A request has done this before it was judged.
-  if (signal.kind !== "tool_request") snapshot(tx, scopeOf(session, signal));
+  if (signal.kind !== "tool_request") look(tx, session, signal);
 
   if (isBoundary(signal) && !session.name && !session.parent && !session.ended) giveName(tx, session);
   keepAlive(tx, session);
@@ -101,10 +102,12 @@ function act(tx: Transaction, session: Session, signal: Signal, hook: Hook): Par
   }
 }
 
-/** A prompt shows the peers' files, so it looks at them all. A hook that follows a read starts no git. */
-function scopeOf(session: Session, signal: Signal): Scope {
-  if (signal.kind === "prompt" || signal.kind === "session_start") return { glance: "all", hurried: "hook" };
-  return { glance: { session: session.id }, hurried: isBoundary(signal) ? "hook" : "read" };
+/** A prompt shows the peers' files, so it looks at those too, unless they are many. Each peer's own hooks always do. */
+function look(tx: Transaction, session: Session, signal: Signal): void {
+  const showsPeers = signal.kind === "prompt" || signal.kind === "session_start";
+  const isFew = showsPeers && holdsFew(tx.view);
+  snapshot(tx, { glance: isFew ? "all" : { session: session.id }, hurried: isBoundary(signal) ? "hook" : "read" });
+  if (showsPeers && !isFew) noteDroppedStashes(tx);
 }
 
 function identify(tx: Transaction, signal: Signal, { facts }: Hook): Session {

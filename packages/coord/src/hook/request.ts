@@ -2,7 +2,7 @@ import { reactivate, writes } from "../calls.ts";
 import { type Foreseen, impactsOf } from "../claims/impact.ts";
 import { type Conflict, judge, stops } from "../claims/judge.ts";
 import { describeAsIs } from "../claims/records.ts";
-import { snapshot } from "../claims/snapshot.ts";
+import { holdsFew, snapshot } from "../claims/snapshot.ts";
 import { distinct, fileFields, fileKey } from "../files.ts";
 import { pastCallKey } from "../fold/sessions.ts";
 import { judgeHazards } from "../hazards/judge.ts";
@@ -39,7 +39,8 @@ export function request(tx: Transaction, session: Session, reported: ReportedCal
   snapshot(tx, {
     files,
     worktree: isOpaque(reported) ? plan.worktree : undefined,
-    glance: { session: session.id },
+    // The result of a read glances too.
+    glance: isRead && !holdsFew(tx.view, session.id) ? undefined : { session: session.id },
     hurried: isRead ? "read" : "hook",
   });
   serveWaiters(tx, session.id, files);

@@ -49,7 +49,7 @@ export function keepName(checkout: Checkout, name: string): void {
 /** Forgets the names of the commands that have ended, unless some change is in doubt. The view was read after `since`. */
 export function forgetNames(checkout: Checkout, view: View, since: number): void {
   const { claims, entries, unexamined, sessions } = view;
-  if (claims.keys(({ inDoubt }) => inDoubt === true).length + unexamined.length > 0) return;
+  if (unexamined.length > 0 || claims.tallies().some(({ inDoubt }) => inDoubt)) return;
   if (Object.values(entries).some(({ change }) => changeOf(change).doubt)) return;
   const running = Object.values(sessions).flatMap(({ calls }) => calls.flatMap(({ name }) => name ?? []));
   new Cache(checkout, "commands").expire(since, running);
