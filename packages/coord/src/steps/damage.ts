@@ -1,7 +1,6 @@
 import {
   authorsOf,
   baseOf,
-  contains,
   currentOf,
   isSameVersion,
   ownerOf,
@@ -22,7 +21,7 @@ import { isFamily } from "../session.ts";
 import { isShared } from "../settings.ts";
 import type { Transaction } from "../transaction.ts";
 import type { FileRef } from "../view.ts";
-import { gainsBetween, gistOf, linesIn } from "./lines.ts";
+import { gainsBetween, gistOf, hasDropped, linesIn } from "./lines.ts";
 import { wasVersion } from "./recall.ts";
 import { type Drop, latestStepId, sidesOf, stepAt, stepsOf } from "./step.ts";
 
@@ -148,15 +147,6 @@ export function isLoss({ how }: Pick<Disturbance, "how">): boolean {
 
 export function heirsOf({ view }: Transaction, changes: readonly ChangeId[]): string[] {
   return [...new Set(ownersOf(changes).map((owner) => heirOf(view, owner)))];
-}
-
-/** Whether a version has all that a step took from the file. */
-export function hasDropped(version: Version | undefined, { before, after }: { before: Weave; after: Weave }): boolean {
-  // If HEAD moved in the step, what came with HEAD need not have gone again. If the file was removed, it is not enough
-  // that HEAD's version is back: that has every line of an author who only deleted some.
-  const left = isSameVersion(baseOf(before), baseOf(after)) ? currentOf(after) : undefined;
-  const without = left ?? baseOf(before);
-  return contains(version, { before: without, after: currentOf(before) });
 }
 
 function outcomeFor(tx: Transaction, change: Observation, owner: string): Outcome {

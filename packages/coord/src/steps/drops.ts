@@ -3,7 +3,8 @@ import { PERSON } from "@abreast/events-v3";
 import { distinct, fileFields, type Holding, holdingsOf } from "../files.ts";
 import type { Transaction } from "../transaction.ts";
 import type { FileRef, ListedDrop, View } from "../view.ts";
-import { type Damage, hasDropped, isLoss, type Observation } from "./damage.ts";
+import { type Damage, isLoss, type Observation } from "./damage.ts";
+import { hasDropped } from "./lines.ts";
 import { dropId, sidesOf, stepAt } from "./step.ts";
 
 /** How long a drop is listed, and a step is kept. */

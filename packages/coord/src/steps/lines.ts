@@ -1,5 +1,4 @@
-import type { Version } from "@abreast/changes";
-import { ownerOf, type Weave } from "@abreast/changes";
+import { baseOf, contains, currentOf, isSameVersion, ownerOf, type Version, type Weave } from "@abreast/changes";
 import { heirOf } from "../change.ts";
 import type { View } from "../view.ts";
 
@@ -61,3 +60,13 @@ export function ownersMissingFrom(view: View, weave: Weave, other: Weave): strin
   const spare = Map.groupBy(marksIn(weave), ([mark]) => mark);
   return [...new Set(marksIn(other).flatMap(([mark, owner]) => (spare.get(mark)?.pop() ? [] : owner)))];
 }
+
+/** Whether a version has all that a step took from the file. */
+export function hasDropped(version: Version | undefined, { before, after }: { before: Weave; after: Weave }): boolean {
+  // If HEAD moved in the step, what came with HEAD need not have gone again. If the file was removed, it is not enough
+  // that HEAD's version is back: that has every line of an author who only deleted some.
+  const left = isSameVersion(baseOf(before), baseOf(after)) ? currentOf(after) : undefined;
+  const without = left ?? baseOf(before);
+  return contains(version, { before: without, after: currentOf(before) });
+}
+

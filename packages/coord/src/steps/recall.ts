@@ -13,7 +13,7 @@ import {
 import { alterChange, type ChangeId, changeOf } from "../change.ts";
 import type { Transaction } from "../transaction.ts";
 import type { FileRef } from "../view.ts";
-import { allTracesBetween, gainsBetween, ownersMissingFrom } from "./lines.ts";
+import { allTracesBetween, gainsBetween, hasDropped, ownersMissingFrom } from "./lines.ts";
 import { dropsOf, hashOf, sidesOf, stepsOf, weaveIn } from "./step.ts";
 
 /** One write of a file takes no longer than this, so a call that begins or ends meanwhile does not make it two. */
@@ -28,8 +28,9 @@ export function recall(tx: Transaction, file: FileRef, edit: Edit, base: Version
   const from = isSameVersion(base, baseOf(weave)) ? currentOf(weave) : base;
   if (weave !== edit.weave && isSameVersion(from, edit.next)) return { ...edit, weave };
 
-  const listed = new Set(tx.view.drops.get(file)?.map(({ step }) => step));
+  const listed = new Map(tx.view.drops.get(file)?.map(({ step, kind }) => [step, kind]));
   let traces: Set<number> | undefined;
+  let back: Weave | undefined;
   const earlier: Weave[] = [];
   for (const step of dropsOf(tx, file)) {
     traces ??= new Set(allTracesBetween(from, edit.next));
@@ -37,15 +38,19 @@ export function recall(tx: Transaction, file: FileRef, edit: Edit, base: Version
     const mayBeBack = listed.has(step.id) || (step.dropped.traces?.some((trace) => traces?.has(trace)) ?? true);
     const sides = mayBeBack && step.dropped.kind !== "copied" ? sidesOf(tx, step) : undefined;
     if (!sides) continue;
-    const { after } = sides;
     const before = withAppliedBranches(tx, sides.before);
-    const isUntouched = authorsOf(weave).length === 0 || Bun.deepEquals(weave, after);
-    const goesBack = isUntouched && isSameVersion(baseOf(before), base) && isAllBack({ ...edit, weave: before }, from);
+    const isUntouched = authorsOf(weave).length === 0 || Bun.deepEquals(weave, sides.after);
+    // A stash may hold more than any hook saw, such as the person's change of the line after a deleted one.
+    const isPopped = () => listed.get(step.id) === "stashed" && hasDropped(edit.next, sides);
+    const isBack = () => isAllBack({ ...edit, weave: before }, from) || isPopped();
+    const goesBack = !back && isUntouched && isSameVersion(baseOf(before), base) && isBack();
     // Going back may itself drop lines, and then has to be recorded as a change, so that it is judged.
-    if (goesBack && ownersMissingFrom(tx.view, before, weave).length === 0) return { ...edit, weave: before };
-    earlier.push(before);
+    if (goesBack && ownersMissingFrom(tx.view, before, weave).length === 0) back = before;
+    else earlier.push(before);
+    // If the file has more, that may be another drop's, as when two stashes are popped.
+    if (back && isSameVersion(currentOf(back), edit.next)) return { ...edit, weave: back };
   }
-  return { ...edit, weave, earlier };
+  return { ...edit, weave: back ?? weave, earlier };
 }
 
 /** Whether all of the weave's lines are back, in a file that was `from`. The person may have corrected a few since. */

@@ -24,10 +24,9 @@ import type { Transaction } from "../transaction.ts";
 import type { FileRef } from "../view.ts";
 import { isUnder, partiesOf } from "../work/choice.ts";
 import { mayAct } from "../work/permission.ts";
-import { hasDropped } from "./damage.ts";
 import { allListed, listedIn } from "./drops.ts";
 import { ignoredWeave } from "./ignored.ts";
-import { linesIn } from "./lines.ts";
+import { hasDropped, linesIn } from "./lines.ts";
 import { type Drop, dropsOf, nameIn, type Step, sidesOf, stepAt } from "./step.ts";
 
 /** What to restore in a worktree: the last drop in each file, and every loss and discard in each folder or with `all`. */
