@@ -156,7 +156,7 @@ function glancedAt(tx: Transaction, scope: Scope): Holding[] {
   const isTheirs = ({ parties }: ClaimGroup): boolean =>
     ids ? parties.some((id) => ids.includes(id)) : parties.length !== 1 || parties[0] !== PERSON;
   const found = toLookAt(tx, scope, (group) => isTheirs(group) && !(hurried && group.deferred));
-  return glance === "all" ? found : [...found, ...awaitedBy(tx.view, glance.session)];
+  return [...found, ...awaitedBy(tx.view, ids ?? Object.keys(tx.view.sessions))];
 }
 
 function toLookAt(

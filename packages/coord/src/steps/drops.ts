@@ -30,11 +30,13 @@ export function awaitsReturn(tx: Transaction, file: FileRef): boolean {
   return listedIn(tx, file).some(isUnmeant);
 }
 
-/** The files of the losses that a session is about to be told of, which may have come back by now. */
-export function awaitedBy(view: View, session: string): Holding[] {
-  const { inbox = [], facts } = view.sessions[session] ?? {};
-  const worktree = facts?.worktree ?? "";
-  const files = inbox.flatMap((notice) => (notice.kind === "disturbed" ? { worktree, path: notice.path } : []));
+/** The files of the losses that these sessions are about to be told of, which may have come back by now. */
+export function awaitedBy(view: View, sessions: readonly string[]): Holding[] {
+  const files = sessions.flatMap((id) => {
+    const { inbox = [], facts, ended } = view.sessions[id] ?? {};
+    const worktree = facts?.worktree ?? "";
+    return inbox.flatMap((notice) => (notice.kind === "disturbed" && !ended ? { worktree, path: notice.path } : []));
+  });
   return holdingsOf(view, distinct(files));
 }
 

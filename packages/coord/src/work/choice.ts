@@ -111,6 +111,8 @@ function changedFiles(tx: Transaction, actor: string, { worktree, owners }: Choi
     !claim.step &&
     statusOf(file) === "untracked";
   const files = unread.flatMap((holding) => (isAside(holding) ? [] : holding.file));
+  // A file whose step is damaged gets one author as a whole, and is not left out.
+  files.push(...held().flatMap(({ file, claim }) => (claim.step && !recordOf(tx, file) ? file : [])));
   if (files.length > 0) snapshot(tx, { files });
   return held()
     .flatMap(({ file, claim }) => {
