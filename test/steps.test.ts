@@ -298,7 +298,7 @@ describe("the store of steps", () => {
     await checkout.git("checkout", "app.ts");
     await ada.read();
     const [first] = segmentsOf(checkout);
-    // Over the limit on all steps, which must not take the loss either.
+    // However large the steps are, none goes before its time.
     truncateSync(first, 600 * 1024 ** 2);
     const workspace = workspaceAt(findCheckout(checkout.path), console.warn);
     const start = Date.now();
@@ -314,6 +314,8 @@ describe("the store of steps", () => {
       const second = segmentsOf(checkout)[1];
       checkout.write({ "new.md": "new\n" });
       expect(kindsOnDay(14.1)).toEqual([]);
+      // A segment takes steps for a day.
+      expect(kindsOnDay(15.1)).toEqual([]);
       expect(segmentsOf(checkout)).not.toContain(first);
       expect(kindsOnDay(40)).toEqual([]);
       expect([first, second].map((segment) => segmentsOf(checkout).includes(segment))).toEqual([false, true]);

@@ -67,7 +67,7 @@ export function restore(workspace: Workspace, caller: Caller | undefined, reques
     const plan = planFor(tx, caller?.id ?? PERSON, worktree, request);
     const files = plan.rewrites.map(({ file }) => file);
     const left = plan.left.map((drop) => withLabels(tx, drop));
-    if (files.length === 0 && left.some(({ why }) => why === "damaged" || !request.all))
+    if (files.length === 0 && left.some(({ why }) => why !== "superseded" || !request.all))
       throw new Declined({ why: "not_restored", left });
     const isPassed = ({ path }: FileRef): boolean =>
       ![...files, ...left.map(({ file }) => file)].some((file) => file.path === path);

@@ -12,6 +12,13 @@ const STATES: Record<Copy["kind"], string> = {
   replaced: "written over",
 };
 
+const HINDRANCES: Record<Restored["left"][number]["why"], string> = {
+  superseded: "later work has the same lines",
+  damaged: "its copy is damaged. The file itself is as it was",
+  too_large: "it was too large to keep",
+  misnamed: "the file's name was not UTF-8",
+};
+
 export const RESTORE_PROBLEMS: Wording<RestoreProblem> = {
   no_such_copy: ({ id }, { cli }) => `${quoted(id)} is not the id of one copy.\nSee ${cli} restore.`,
   copy_to_folder: ({ path }) => ({
@@ -47,11 +54,11 @@ export function renderRestored({ files, unchanged, left, displaced }: Restored, 
 
 function leftOut({ file, owners, digest, why }: Restored["left"][number], { cli }: CommandFormat): string {
   const work = `Earlier ${workOf(owners)} in ${quotedPath(file.path)} stays out`;
-  if (why === "damaged") return `${work}, because its copy is damaged. The file itself is as it was.`;
-  const whole = digest
-    ? ` To have it as a new file, run \`${cli} restore NEW_PATH --copy ${digest.slice(0, 8)}\`.`
-    : "";
-  return `${work}, because later work has the same lines.${whole}`;
+  const whole =
+    digest && why !== "damaged"
+      ? ` To have it as a new file, run \`${cli} restore NEW_PATH --copy ${digest.slice(0, 8)}\`.`
+      : "";
+  return `${work}, because ${HINDRANCES[why]}.${whole}`;
 }
 
 function workOf(owners: readonly string[]): string {

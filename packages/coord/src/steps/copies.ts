@@ -10,8 +10,9 @@ import type { Transaction } from "../transaction.ts";
 import type { FileRef, ListedDrop } from "../view.ts";
 import { filesWithSteps } from "./collector.ts";
 import { allListed, KEPT_MS } from "./drops.ts";
+import { hasDropped } from "./lines.ts";
 import { type RestorePlan, weaveToRestoreOn } from "./restore.ts";
-import { dropsOf, type Step, stepAt, stepsOf, weaveIn } from "./step.ts";
+import { dropsOf, type Step, sidesOf, stepAt, stepsOf, weaveIn } from "./step.ts";
 
 /** An earlier version of a file, as `restore` lists it. */
 export interface Copy extends Pick<Step, "digest" | "size"> {
@@ -49,7 +50,12 @@ export function listCopies(tx: Transaction): Copy[] {
     const latest = [...Map.groupBy(steps, ({ dropped }) => `${dropped.owners}`).values()].flatMap((alike) =>
       alike.slice(0, 1),
     );
+    const isBack = (step: Step): boolean => {
+      const sides = sidesOf(tx, step);
+      return sides !== undefined && hasDropped(tx.access.read(file).version, sides);
+    };
     return latest
+      .filter((step) => step.dropped.kind === "copied" || !isBack(step))
       .map(
         (step): Copy => ({ file, kind: "replaced", owners: step.dropped.owners, at: step.at, ...versionBefore(step) }),
       )

@@ -69,4 +69,3 @@ export function hasDropped(version: Version | undefined, { before, after }: { be
   const without = left ?? baseOf(before);
   return contains(version, { before: without, after: currentOf(before) });
 }
-

@@ -26,8 +26,8 @@ import { isUnder, partiesOf } from "../work/choice.ts";
 import { mayAct } from "../work/permission.ts";
 import { allListed, listedIn } from "./drops.ts";
 import { ignoredWeave } from "./ignored.ts";
-import { hasDropped, linesIn } from "./lines.ts";
-import { type Drop, dropsOf, nameIn, type Step, sidesOf, stepAt } from "./step.ts";
+import { gainsBetween, hasDropped, linesIn } from "./lines.ts";
+import { type Drop, dropsOf, nameIn, type Step, sidesOf, stepAt, weaveIn } from "./step.ts";
 
 /** What to restore in a worktree: the last drop in each file, and every loss and discard in each folder or with `all`. */
 export interface Wanted {
@@ -39,9 +39,17 @@ export interface Wanted {
 export interface RestorePlan {
   /** `source` has the bytes of a binary version. It is another worktree's file, if that worktree is gone. */
   rewrites: (Rewrite & { source: FileRef })[];
-  /** What was asked for and stays out: other work has its lines now, or its step is damaged. */
-  left: { file: FileRef; owners: string[]; digest?: string; why: "superseded" | "damaged" }[];
+  left: { file: FileRef; owners: string[]; digest?: string; why: Hindrance }[];
 }
+
+/**
+ * Why work that was asked for stays out.
+ * - `superseded`: later work has its lines.
+ * - `damaged`: its step cannot be read.
+ * - `too_large`: it was never kept.
+ * - `misnamed`: its file's name was not UTF-8, and we only know it as text.
+ */
+type Hindrance = "superseded" | "damaged" | "too_large" | "misnamed";
 
 /** A step to undo. `id` is its name in the list, if it is listed. */
 interface Candidate extends Pick<Drop, "kind" | "owners"> {
@@ -52,6 +60,9 @@ interface Candidate extends Pick<Drop, "kind" | "owners"> {
 }
 
 type Sides = { before: Weave; after: Weave };
+
+/** Without `isWhole`, some authors have written their lost lines anew, and their old ones have stayed out. */
+type PutBack = { weave: Weave; isWhole: boolean };
 
 /** Throws if a loss cannot be put back around what has been written since. */
 export function planRestore(tx: Transaction, actor: string, { worktree, places, all }: Wanted): RestorePlan {
@@ -79,6 +90,7 @@ export function planRestore(tx: Transaction, actor: string, { worktree, places, 
     const candidates = isNamed ? forNamedFile(tx, actor, file, listed) : listed.filter((one) => isDue(one, actor));
     const isIgnored = statusOf(file) === "ignored" || undefined;
     restoreFile(tx, actor, { file, isIgnored, isNamed }, candidates, plan);
+    if (isNamed && candidates.length === 0) plan.left.push(...neverKept(tx, file));
   }
   return plan;
 }
@@ -98,17 +110,23 @@ function restoreFile(
   const start = weaveToRestoreOn(tx, file, isIgnored);
   let weave = start;
   const restored: Candidate[] = [];
-  const left: RestorePlan["left"] = [];
   const undoes: Rewrite["undoes"] = [];
+  const isMisnamed = file.path.includes("\uFFFD") && !currentOf(start);
   for (const candidate of candidates) {
     const { id, source, step, owners } = candidate;
+    const leave = (why: Hindrance) => plan.left.push({ file, owners, digest: stepAt(tx, step?.parent)?.digest, why });
     const sides = sidesFor(tx, weave, file, candidate);
+    if (!sides || isMisnamed) {
+      leave(sides ? "misnamed" : "damaged");
+      continue;
+    }
     // The first may push a later try aside. The others come back only where nothing else has their place.
     const isFirst = restored.length === 0 && !isSuperseded(tx, candidate);
-    const back =
-      sides && (isFirst ? putBack(tx, actor, file, weave, candidate, sides) : putBeside(weave, candidate, sides));
+    const back = isFirst
+      ? putBack(tx, actor, file, weave, candidate, sides)
+      : putBeside(start, weave, candidate, sides);
     if (!back) {
-      left.push({ file, owners, digest: stepAt(tx, step?.parent)?.digest, why: sides ? "superseded" : "damaged" });
+      leave("superseded");
       continue;
     }
     weave = back.weave;
@@ -116,7 +134,6 @@ function restoreFile(
     if (id && back.isWhole) undoes.push({ file: source, drop: id });
     if (isNamed) break;
   }
-  plan.left.push(...left);
   const source = restored.at(-1)?.source;
   if (!source) return;
   const rewrite: Rewrite = { file, weave, cause: "restore", undoes, isIgnored };
@@ -162,6 +179,14 @@ function forNamedFile(tx: Transaction, actor: string, file: FileRef, listed: rea
   return mayUndo(tx, actor, candidate) ? [candidate] : [];
 }
 
+/** The work that last left a file, if it was too large to keep. */
+function neverKept(tx: Transaction, file: FileRef): RestorePlan["left"] {
+  const [step] = dropsOf(tx, file);
+  const parent = step?.dropped.kind === "lost" ? stepAt(tx, step.parent) : undefined;
+  const weave = parent?.digest === undefined ? weaveIn(tx, parent?.id) : undefined;
+  return step && weave && currentOf(weave) ? [{ file, owners: step.dropped.owners, why: "too_large" }] : [];
+}
+
 /** Whether the same authors have had another try since, which was dropped in its turn. */
 function isSuperseded(tx: Transaction, { source, step, owners, kind }: Candidate): boolean {
   if (kind === "displaced") return false;
@@ -179,17 +204,18 @@ function sidesFor(tx: Transaction, weave: Weave, file: FileRef, candidate: Candi
   const stored = sidesOf(tx, step);
   if (!stored) return undefined;
   const asInHead = weaveOf(file.path, baseOf(stored.before));
-  if (fileKey(source) !== fileKey(file)) return { ...stored, after: asInHead };
+  // Another worktree's file starts from HEAD's version, and so does one that was removed and has been checked out again.
+  const isAnew = fileKey(source) !== fileKey(file) || (!currentOf(stored.after) && currentOf(weave));
+  if (isAnew) return { ...stored, after: asInHead };
   const isVictims = (id: ChangeId): boolean => owners.includes(ownerOf(id));
   const isSave = kind === "lost" && step?.by === PERSON && step.cause === "seen";
   const sides = isSave ? { ...stored, before: withSavedLines(stored, isVictims) } : stored;
 
-  // What the step put in the place of the lost lines may have gone since, as when `git checkout` follows `rm`.
+  // What the step put in the place of the lost lines may have gone since, as when `git checkout` follows a bad script.
   const left = authorsOf(stored.after);
-  const hasGone = !currentOf(stored.after) || !left.some((id) => authorsOf(weave).includes(id));
-  if (!hasGone || "weave" in undo(weave, sides)) return sides;
+  if (left.some((id) => authorsOf(weave).includes(id)) || "weave" in undo(weave, sides)) return sides;
   // Whoever came through the step and has lost their lines since has a drop of their own.
-  const spared = currentOf(stored.after) ? left.filter((id) => !isVictims(id)) : [];
+  const spared = left.filter((id) => !owners.includes(ownerOf(id)));
   return { before: without(stored.before, spared) ?? stored.before, after: asInHead };
 }
 
@@ -227,13 +253,20 @@ function withSavedLines({ before, after }: Sides, isVictims: (id: ChangeId) => b
   return record({ weave: before, next, author: PERSON, how: "overwrite", earlier: [after] }).weave;
 }
 
-function putBeside(weave: Weave, { kind }: Candidate, sides: Sides): { weave: Weave; isWhole: true } | undefined {
+/** A loss leaves alone what other drops have brought back to the file, which was `start`. A second undo is redone over the first. */
+function putBeside(start: Weave, weave: Weave, { kind }: Candidate, sides: Sides): PutBack | undefined {
+  const brought = gainsBetween(currentOf(start), currentOf(weave));
+  const keepsAll = (next: Weave): boolean =>
+    [...gainsBetween(currentOf(weave), currentOf(next))].every(
+      ([line, gain]) => gain >= 0 || (brought.get(line) ?? 0) <= 0,
+    );
   // Two tries at one place were never meant to stand together. A loss is better back beside other lines than missing.
   const back = undo(weave, sides, { apart: kind === "discarded" });
-  return "weave" in back ? { weave: back.weave, isWhole: true } : undefined;
+  return "weave" in back && (kind === "discarded" || keepsAll(back.weave))
+    ? { weave: back.weave, isWhole: true }
+    : undefined;
 }
 
-/** Without `isWhole`, some authors have written their lost lines anew, and their old ones have stayed out. */
 function putBack(
   tx: Transaction,
   actor: string,
@@ -241,7 +274,7 @@ function putBack(
   weave: Weave,
   { owners, step }: Candidate,
   sides: Sides,
-): { weave: Weave; isWhole: boolean } {
+): PutBack {
   const undone = undo(weave, sides);
   if ("weave" in undone) return { weave: undone.weave, isWhole: true };
 

@@ -1,0 +1,106 @@
+// Work that goes and comes back in ways that take more than one step, or with no hook in between.
+import { expect, test } from "bun:test";
+import { rmSync } from "node:fs";
+import { changedLines, LIST, replace, succeed, twoSessions } from "./support/commits.ts";
+import { Machine } from "./support/machine.ts";
+import { linesOf } from "./support/upstream.ts";
+
+const machine = new Machine().withAgents();
+
+const personsLines = async (checkout) => changedLines((await checkout.agents("diff", "person")).stdout);
+
+test("restore brings back what was removed, also once `git checkout` has put HEAD's files there", async () => {
+  const { checkout, ada, bo } = await twoSessions(machine, { files: { "cut.txt": LIST, "logo.bin": "\0old" } });
+  await replace(ada, "list.txt", "two", "ADA");
+  await replace(bo, "list.txt", "six", "BO");
+  await replace(ada, "cut.txt", "one\n", "");
+  await succeed(ada, String.raw`printf '\0new' > logo.bin`);
+  const before = checkout.snapshot();
+  for (const path of ["list.txt", "cut.txt", "logo.bin"]) rmSync(checkout.at(path));
+  await ada.prompt();
+  await checkout.git("checkout", ".");
+  await ada.prompt();
+  await checkout.must(["agents", "restore", "--all"]);
+  expect(checkout.snapshot()).toEqual(before);
+  expect([await linesOf(ada), await linesOf(bo)]).toEqual([
+    ["-one", "-two", "+ADA"],
+    ["-six", "+BO"],
+  ]);
+
+  checkout.write({ "logo.bin": "text" });
+  await checkout.must(["agents", "restore", "logo.bin"]);
+  expect(checkout.read("logo.bin")).toBe("\0new");
+});
+
+test("stashes keep their authors when one holds more than a hook saw, and two are popped at once", async () => {
+  const { checkout, ada, bo } = await twoSessions(machine);
+  await replace(ada, "list.txt", "two\n", "");
+  checkout.edit("list.txt", "three", "PERSON");
+  await checkout.git("stash");
+  await ada.prompt();
+  await checkout.git("stash", "pop");
+  expect([await linesOf(ada), await personsLines(checkout)]).toEqual([["-two"], ["-three", "+PERSON"]]);
+
+  await checkout.commitAll();
+  await replace(ada, "list.txt", "one", "ADA");
+  await checkout.git("stash");
+  await replace(bo, "list.txt", "eight", "BO");
+  await checkout.git("stash");
+  await ada.prompt();
+  await checkout.must(["sh", "-c", "git stash pop stash@{1} && git add . && git stash pop"]);
+  expect([await linesOf(ada), await linesOf(bo)]).toEqual([
+    ["-one", "+ADA"],
+    ["-eight", "+BO"],
+  ]);
+});
+
+test("a prompt tells of no loss that has healed, and of no change to keep that has been wiped", async () => {
+  const { checkout, ada, bo } = await twoSessions(machine);
+  await replace(ada, "list.txt", "two", "ADA");
+  const whole = checkout.read("list.txt");
+  checkout.write({ "list.txt": "" });
+  await bo.prompt();
+  checkout.write({ "list.txt": whole });
+  expect((await ada.prompt()).context).not.toContain("list.txt");
+
+  checkout.edit("list.txt", "six", "PERSON");
+  await bo.prompt();
+  await checkout.git("checkout", "list.txt");
+  const { context } = await ada.prompt();
+  expect([context.includes("agents restore list.txt"), context.includes("keep that")]).toEqual([true, false]);
+});
+
+test("undoing an older loss does not take out what a newer one has just brought back", async () => {
+  const { checkout, ada, bo } = await twoSessions(machine);
+  await ada.write("new.txt", "a1\na2\na3\n");
+  const call = await bo.requestShell("./script");
+  checkout.edit("new.txt", "a2", "b2");
+  await call.succeed();
+  rmSync(checkout.at("new.txt"));
+  expect(await checkout.must(["agents", "restore", "--all"])).toContain("stays out");
+  expect(checkout.read("new.txt")).toBe("a1\nb2\na3\n");
+  expect(await checkout.must(["agents", "restore"])).toContain(`lost, work of ${ada.label}`);
+});
+
+test("restore says what it cannot bring back", async () => {
+  const { checkout, ada } = await twoSessions(machine);
+  const isLinux = process.platform === "linux";
+  await succeed(ada, "head -c 12000000 /dev/zero > big.bin");
+  if (isLinux) await succeed(ada, String.raw`echo x > "$(printf 'caf\351')"`);
+  await checkout.git("clean", "-f");
+  expect(await checkout.agents("restore", "big.bin")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("too large to keep"),
+  });
+  if (isLinux) expect((await checkout.agents("restore", "--all")).stderr).toContain("name was not UTF-8");
+  expect(await checkout.git("status", "--short")).toBe("");
+});
+
+test("with all steps deleted, a file of one author is still committed as that author's", async () => {
+  const { checkout, ada } = await twoSessions(machine);
+  await replace(ada, "list.txt", "two", "ADA");
+  await ada.write("new.txt", "new\n");
+  rmSync(`${checkout.state}/steps`, { recursive: true });
+  await succeed(ada, "agents commit -m Ada");
+  expect(await checkout.git("status", "--short")).toBe("");
+});
