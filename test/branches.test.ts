@@ -157,6 +157,7 @@ test("a suggestion that conflicts with an unpushed commit is resolved in place",
 test("a rebase takes only the resolution from the tree, keeps a reviewer's commit, and moves the stack", async () => {
   const { checkout, forge, sessions } = await withForge(machine, FILES);
   const [ada, bo] = sessions;
+  await change(ada, "bottom", "seven", "apart");
   await change(ada, "bottom", "two", "ada");
   await change(ada, "bottom", "ada", "ada again");
   await ok(ada, "push");
@@ -170,10 +171,12 @@ test("a rebase takes only the resolution from the tree, keeps a reviewer's commi
   await ok(ada, "pull", "--markers");
   await resolve(ada, "list.txt", "both\n");
   await replace(ada, "list.txt", "eight", "uncommitted");
-  expect(await ok(ada, "branch", "rebase", "bottom")).toContain("joined");
+  expect(await ok(ada, "branch")).toMatch(/"bottom" is resolved in the tree.*branch rebase bottom/);
+  expect(await ok(ada, "branch", "rebase", "bottom")).toContain("1 commit that conflicted");
+  expect(await ok(ada, "branch")).not.toContain("resolved");
 
-  expect(await subjectsOn(checkout, "top")).toEqual(["ada", "Review", "on top"]);
-  expect(await linesOn(checkout, "bottom")).toEqual(["-theirs", "+both", "-five", "+reviewed"]);
+  expect(await subjectsOn(checkout, "top")).toEqual(["apart", "ada", "Review", "on top"]);
+  expect(await linesOn(checkout, "bottom")).toEqual(["-theirs", "+both", "-five", "+reviewed", "-seven", "+apart"]);
   expect(await linesOn(checkout, "top", "bottom")).toEqual(["-reviewed", "+on top"]);
   expect(await newLinesOf(ada)).toEqual(["-eight", "+uncommitted"]);
 });
@@ -200,6 +203,14 @@ test("a branch is finished only if nothing of it would be left behind", async ()
   expect(await linesOn(checkout, "merged")).toEqual(["-dropped"]);
   await ok(ada, "push");
   expect(await statesIn(checkout)).toEqual({ merged: "pushed" });
+
+  await change(bo, "altered", "five", "bo");
+  await ok(bo, "push");
+  await forge.commit("main", "Merged by hand", (clone) => clone.edit("list.txt", "five", "Bo"));
+  expect(await declined(bo, "pull")).toContain("`agents branch unapply altered` and pull again");
+  await ok(bo, "branch", "unapply", "altered");
+  await ok(bo, "pull");
+  expect(checkout.read("list.txt")).toContain("Bo\n");
 });
 
 test("branch merge lands a branch with no forge, and its stack takes its target", async () => {

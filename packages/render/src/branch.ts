@@ -117,7 +117,7 @@ function hintFor({ name, state, detail }: AppliedBranch, format: CommandFormat):
   if (detail === "deleted")
     return `The ref of ${branch} was deleted. ${run("branch", "apply")} makes it again, and ${run("branch", "unapply")} takes its lines out.`;
   if (state === "missing")
-    return `Lines of ${branch} have left the tree. Unless a stash will bring them back, ${run("branch", "apply")} lays them again.`;
+    return `Lines of ${branch} have left the tree. Unless a stash will bring them back, ${run("branch", "apply")} lays them again. If they are no longer wanted, run ${run("branch", "unapply")}.`;
   if (detail === "resolved")
     return `The conflict of ${branch} is resolved in the tree. ${run("branch", "rebase")} puts that on the branch.`;
   if (state === "conflict")
@@ -133,7 +133,7 @@ function sentenceFor(news: BranchNews, format: CommandFormat): string {
   const [branch, run] = [quoted(news.name), (...words: string[]): string => spelled(format, ...words, news.name)];
   const joined = (count: number): string =>
     count > 0
-      ? ` ${plural(count, "commit")} that conflicted in the same place ${count === 1 ? "was" : "were"} joined with an earlier one.`
+      ? ` ${plural(count, "commit")} that conflicted in the same file ${count === 1 ? "was" : "were"} joined with an earlier one.`
       : "";
   switch (news.kind) {
     case "started": {

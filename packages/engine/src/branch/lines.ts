@@ -104,6 +104,14 @@ export class BranchLines {
     return this.hasLines() || this.changes().length === 0 ? "laid" : "in_head";
   }
 
+  /** Whether its commits conflict with HEAD where the tree has other lines, which only a rebase puts on the branch. */
+  hasResolution(): boolean {
+    return this.changes().some((change) => {
+      const under = [baseOf(this.tree.weave(change.path)), this.inTree(change.path).before];
+      return !isLockfile(change.path) && under.every((version) => changed(version, change).conflicts);
+    });
+  }
+
   /** The changes of its commits that the tree does not have. */
   lacking(): FileChange[] {
     const hasLines = this.hasLines();

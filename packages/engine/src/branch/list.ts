@@ -48,15 +48,15 @@ function standingOf(branches: Branches, branch: Branch): Pick<AppliedBranch, "st
   const tip = branches.tipOf(name);
   if (!tip) return { state: "missing", detail: "deleted" };
   if (presence !== "laid") return { state: presence };
-  if (branch.incoming) return { state: "conflict", detail: "resolved" };
 
-  const detail = tip === branch.tip ? undefined : "moved";
+  const isResolved = branch.incoming !== undefined || lines.hasResolution();
+  const detail = tip !== branch.tip ? "moved" : isResolved ? "resolved" : undefined;
   const remote = branches.refs.tracking(name) ?? branch.remote;
   if (remote === tip) return { state: "pushed", detail };
   if (!remote || commits.isAncestor(remote, tip)) return { state: "unpushed", detail };
   if (commits.isAncestor(tip, remote)) return { state: "behind", detail };
   return {
     state: "diverged",
-    detail: remote === branch.remote && branches.coversRemote(branch) ? "rewritten" : detail,
+    detail: detail ?? (remote === branch.remote && branches.coversRemote(branch) ? "rewritten" : undefined),
   };
 }

@@ -26,10 +26,10 @@ export interface Replayed {
   resolved: string[];
 }
 
-/** The tree that has the work of both sides. `settled` are the files that git could not merge by itself. */
+/** The tree that has the work of both sides. `remade` are the lockfiles in it that were made anew. */
 interface Result {
   tree: string;
-  settled: string[];
+  remade: string[];
   resolved: string[];
 }
 
@@ -50,7 +50,7 @@ export function replayBranch(branches: Branches, job: Job): Replayed | { conflic
     onto,
     settle({ commit, tree, conflicts }) {
       const changes = commits.entryChanges(`${commit}^`, commit).map(({ path }) => path);
-      for (const path of [...conflicts, ...changes.filter((one) => result.settled.includes(one))]) led.add(path);
+      for (const path of [...conflicts, ...changes.filter((one) => result.remade.includes(one))]) led.add(path);
       if (changes.some((path) => led.has(path))) touched.add(commit);
       const later = own.slice(own.indexOf(commit) + 1);
       const files = [...led].map((path) => entryFor(commits, path, versionBefore(commits, path, result.tree, later)));
@@ -111,7 +111,7 @@ export function mergedResult(branches: Branches, job: Job): Result | { conflicts
     );
     tree = repository.objects.writeTree(tree, [entryFor(commits, path, commits.keep(content, "100644"))]);
   }
-  return { tree, settled: [...files.map(({ path }) => path), ...lockfiles], resolved };
+  return { tree, remade: lockfiles, resolved };
 }
 
 /** The file as the branch's lines in the working tree have it, with nobody's uncommitted changes. */

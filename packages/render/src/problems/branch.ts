@@ -149,7 +149,11 @@ function wayPast({ cause, conflicts, retry }: BranchProblem & { why: "conflict" 
     return `${spelled(format, "branch", "unapply", branch)} puts that branch aside. Then run this again.`;
   if (cause === "switch")
     return `Its author can commit that work to a branch with ${toBranch}. The switch then unapplies it, and brings it back on return.`;
+  const ifMerged =
+    branch && cause === "pull"
+      ? `\nIf ${quoted(branch)} has been merged, and was changed in the merge, run ${spelled(format, "branch", "unapply", branch)} and pull again instead.`
+      : "";
   if (retry && conflicts.every(({ canMark }) => canMark))
-    return `${spelled(format, ...retry, "--markers")} goes ahead and leaves conflict markers there, to be resolved in place.${cause === "rebase" ? " Then run this again." : ""}`;
+    return `${spelled(format, ...retry, "--markers")} goes ahead and leaves conflict markers there, to be resolved in place.${cause === "rebase" ? " Then run this again." : ""}${ifMerged}`;
   return `Its author can put that work aside with ${toBranch} and ${spelled(format, "branch", "unapply", "NAME")}. Then run this again.`;
 }
