@@ -21,10 +21,16 @@ test("the person's lines that a session moves to another file in two edits go ba
     await replace(ada, "other.txt", "other\n", `other\n${MINE}`);
   };
   await move();
+  expect(await linesOf("person")).toEqual([]);
+  await ada.send("SessionEnd");
+  await checkout.must(["agents", "status"]);
   await checkout.must(["agents", "discard", ada.name]);
   expect([checkout.snapshot(), await linesOf("person")]).toEqual([before, ["+first of mine", "+second of mine"]]);
 
   // Once the move is committed, nothing of it is left to discard or to commit again.
+  await ada.send("SessionStart", { source: "resume" });
+  await ada.prompt();
+  await ada.read("list.txt");
   await move();
   await succeed(ada, "agents commit -m Move");
   await checkout.run(["agents", "discard", ada.name]);

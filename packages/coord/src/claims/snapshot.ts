@@ -233,9 +233,11 @@ export function freeIfEmpty(tx: Transaction, file: FileRef, reason: "clean" | "u
   const claim = view.claims.get(file);
   if (!claim || claim.shares.length > 0 || reserverOf(tx, claim)) return;
   if (Object.values(view.sessions).some(({ calls }) => calls.some((call) => writes(call, file)))) return;
-  // A turn that has only taken back an earlier one can still be undone.
+  // An edit that has made the file as HEAD has it can be undone, as long as its session is there or has other work.
+  const holds = (id: string) => view.claims.list().some(({ claim }) => claim.shares.some((share) => share.id === id));
   const weave = recordOf(tx, file)?.weave;
-  const isUndoable = weave && ownersOf(authorsOf(weave)).some((id) => view.sessions[id] && !view.sessions[id].ended);
+  const isUndoable =
+    weave && ownersOf(authorsOf(weave)).some((id) => view.sessions[id] && (!view.sessions[id].ended || holds(id)));
   if (!isUndoable && !awaitsReturn(tx, file)) endClaim(tx, { file, claim }, reason);
   else if (claim.pending)
     tx.emitClaim(claim.holder, { type: "claim.updated", ...describeAsIs(tx, file), change: "none" });
