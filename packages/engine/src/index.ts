@@ -12,7 +12,6 @@ export { readMessage } from "./commit/message.ts";
 export type { CommitProblem, Doubt, Spared } from "./commit/problems.ts";
 export { gitDiffOf, type Patch, patchesOf } from "./diff.ts";
 export { type DiscardReport, discardChanges } from "./discard.ts";
-export { CliError, remedyFor, usageError } from "./errors.ts";
 export { clearFailures, recentFailures, recordFailure } from "./failures.ts";
 export { changesFromHead, commitsLost } from "./history.ts";
 export { type Answer, handle, type Occasion } from "./hook/handle.ts";
@@ -42,4 +41,11 @@ export { cannotWrite, preview, publish, publishAndDrain, submit, submitAnd } fro
 export { concludeUpdates } from "./update/conclude.ts";
 export type { UpdateProblem } from "./update/problems.ts";
 export { inQueue, requireNoOperation } from "./update/queue.ts";
-export { type Caller, openStore, requireCheckout, type Workspace, workspaceAt } from "./workspace.ts";
+export {
+  type Caller,
+  openStore,
+  requireCheckout,
+  type SetupProblem,
+  type Workspace,
+  workspaceAt,
+} from "./workspace.ts";

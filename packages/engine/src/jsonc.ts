@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { codeOf, messageOf } from "@abreast/events-v3";
 // The package's default entry loads its parts through a `require` that `bun build --compile` cannot follow.
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser/lib/esm/main.js";
-import { CliError } from "./errors.ts";
+import { Declined } from "./problems.ts";
 
 /** Reads JSON that people edit. `text` keeps its byte order mark; an empty file has the value undefined. */
 export function readJsonc(path: string): { text: string; value: unknown } | undefined {
@@ -19,8 +19,7 @@ export function jsoncTree(text: string, path: string): Node | undefined {
   const [first] = errors;
   if (!first) return tree;
   const cause = printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&");
-  const line = lineAt(text, first.offset);
-  throw new CliError(`${path}, line ${line}: not valid JSON (${cause.toLowerCase()}).`, "Correct that line.");
+  throw new Declined({ why: "bad_json", path, line: lineAt(text, first.offset), cause: cause.toLowerCase() });
 }
 
 export function lineAt(text: string, offset: number): number {
@@ -32,7 +31,7 @@ function readText(path: string): string | undefined {
     return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(path));
   } catch (error) {
     if (codeOf(error) === "ENOENT") return undefined;
-    if (error instanceof TypeError) throw new CliError(`${path} is not UTF-8 text.`, "Save it as UTF-8.");
-    throw new CliError(`Cannot read ${path}: ${messageOf(error)}`, "Make it a file that you can read.");
+    if (error instanceof TypeError) throw new Declined({ why: "file_not_utf8", path });
+    throw new Declined({ why: "unreadable_file", path, cause: messageOf(error) });
   }
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { CLAIM_MODES, DEFAULT_SETTINGS, GUARD_MODES, RITUAL_MODES, type Settings } from "@abreast/coord";
 import type { Checkout } from "@abreast/git";
 import * as v from "valibot";
-import { CliError } from "./errors.ts";
+import { Declined } from "./problems.ts";
 
 const SETTINGS_FILE = "abreast.config.json";
 
@@ -38,7 +38,7 @@ function settingsSchema() {
   });
 }
 
-/** Throws a CliError that names the file, the setting and what is wrong with it. */
+/** Throws if any setting is wrong. */
 export function loadSettings(checkout: Checkout): Settings {
   return usableSettings(checkout, (problem) => {
     throw problem;
@@ -53,7 +53,9 @@ export function usableSettings(checkout: Checkout, onProblem: (problem: unknown)
   const override = process.env.ABREAST_RITUAL;
   const overridden = RITUAL_MODES.find((mode) => mode === override);
   if (override && !overridden) {
-    problems.push(new CliError(`ABREAST_RITUAL is "${override}".`, `Set it to one of ${RITUAL_MODES.join(", ")}.`));
+    problems.push(
+      new Declined({ why: "bad_variable", name: "ABREAST_RITUAL", value: override, choices: RITUAL_MODES }),
+    );
   }
   for (const problem of problems) onProblem(problem);
   const ritual = overridden ?? settings.ritual;
@@ -74,9 +76,7 @@ function settingsIn(path: string, problems: unknown[]): Settings {
   const { success, issues } = v.safeParse(settingsSchema(), content);
   if (!success) {
     const faults = issues.map((issue) => `${v.getDotPath(issue) ?? "its content"} ${issue.message}`);
-    const remedy =
-      "The settings are coord.freshness_seconds, ritual.mode, guard.mode, guard.claims, guard.shared and run.link, as nested objects.";
-    problems.push(new CliError(`${path}: ${faults.join("; ")}.`, remedy));
+    problems.push(new Declined({ why: "bad_settings", path, faults }));
   }
   const sound = <Schema extends v.GenericSchema>(section: string, key: string, schema: Schema) => {
     const value: unknown = Object(Object(content)[section])[key];

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { projection, type Settings, type View } from "@abreast/coord";
 import { Store } from "@abreast/events-v3";
 import { type Checkout, findCheckout, nearestCheckout, PRIVATE_TREE_MARK, Repository } from "@abreast/git";
-import { CliError } from "./errors.ts";
+import { Declined } from "./problems.ts";
 import { loadSettings } from "./settings.ts";
 
 /** An initialised checkout, ready to be read and written. */
@@ -16,6 +16,18 @@ export interface Workspace {
   warn(text: string): void;
 }
 
+/** Why there is no workspace: the checkout, or a file that people edit, is not as it has to be. */
+export type SetupProblem =
+  | { why: "no_checkout" }
+  | { why: "private_tree" }
+  | { why: "not_set_up" }
+  | { why: "unreadable_file"; path: string; cause: string }
+  | { why: "file_not_utf8"; path: string }
+  | { why: "bad_json"; path: string; line: number; cause: string }
+  /** Each fault names its setting. */
+  | { why: "bad_settings"; path: string; faults: string[] }
+  | { why: "bad_variable"; name: string; value: string; choices: readonly string[] };
+
 export function workspaceAt(checkout: Checkout, warn: Workspace["warn"]): Workspace {
   const repository = new Repository(checkout.worktree.root);
   return { checkout, settings: loadSettings(checkout), store: openStore(checkout), repository, warn };
@@ -26,10 +38,8 @@ export function requireCheckout(): Checkout {
   const checkout = findCheckout(process.cwd());
   if (checkout) return checkout;
   const nearest = nearestCheckout(process.cwd(), () => true);
-  if (!nearest) throw new CliError("This is not a git checkout.", "Change to one, and run agents init there.");
-  throw existsSync(join(nearest.commonDir, PRIVATE_TREE_MARK))
-    ? new CliError("This is a private tree, which has no sessions.", "Use agents in the checkout itself.")
-    : new CliError("Abreast is not set up in this checkout.", "Run agents init.");
+  if (!nearest) throw new Declined({ why: "no_checkout" });
+  throw new Declined({ why: existsSync(join(nearest.commonDir, PRIVATE_TREE_MARK)) ? "private_tree" : "not_set_up" });
 }
 
 export function openStore(checkout: Checkout, onCacheFailure?: (error: unknown) => void): Store<View> {

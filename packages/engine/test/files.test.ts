@@ -38,9 +38,10 @@ describe("JSON that people edit", () => {
   });
 
   test.each([
-    ['{\r\n"a": 1\r\n"b": 2}', "line 3: not valid JSON (comma expected)"],
-    [Buffer.from("\uFEFF{}", "utf16le"), "is not UTF-8 text"],
-  ])("%j is an error that names the cause", (content, cause) => {
-    expect(() => readJsonc(fileWith(content))).toThrow(cause);
+    ['{\r\n"a": 1\r\n"b": 2}', { why: "bad_json", line: 3, cause: "comma expected" }],
+    [Buffer.from("\uFEFF{}", "utf16le"), { why: "file_not_utf8" }],
+  ])("%j is an error that names the cause", (content, problem) => {
+    const error = expect.objectContaining({ problem: expect.objectContaining(problem) });
+    expect(() => readJsonc(fileWith(content))).toThrow(error);
   });
 });

@@ -1,9 +1,9 @@
 // The installed hook: one compiled program for each user, which serves all of that user's checkouts.
 import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { CliError, remedyFor } from "@abreast/engine";
 import { isReadOnly, messageOf, systemDisk } from "@abreast/events-v3";
 import { adapterFor } from "@abreast/hooks";
+import { CliError, remedyFor } from "@abreast/render";
 import manifest from "../../../package.json";
 import { shellQuoted } from "./command.ts";
 import { BUILD_CACHE, compile, copyProgram, STYLES } from "./compile.ts";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { usageError } from "@abreast/engine";
 import { type Adapter, adapters } from "@abreast/hooks";
+import { usageError } from "@abreast/render";
 import { readRecord } from "./record.ts";
 import type { Site } from "./site.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { CliError } from "@abreast/engine";
 import { type Checkout, Repository, realPath } from "@abreast/git";
+import { CliError } from "@abreast/render";
 import { HOOK_FROM_HOME } from "./command.ts";
 import { isLink, type Operation, readBytes, writeBytes } from "./operations.ts";
 

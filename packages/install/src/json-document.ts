@@ -1,4 +1,5 @@
-import { CliError, jsoncTree, lineAt } from "@abreast/engine";
+import { jsoncTree, lineAt } from "@abreast/engine";
+import { CliError } from "@abreast/render";
 import { createScanner, getNodeValue, type Node } from "jsonc-parser/lib/esm/main.js";
 
 export type JsonPath = readonly (string | number)[];

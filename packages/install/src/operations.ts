@@ -1,8 +1,8 @@
 import * as fs from "node:fs";
 import { dirname, resolve } from "node:path";
-import { CliError, remedyFor } from "@abreast/engine";
 import { type DraftFile, draftFile, messageOf } from "@abreast/events-v3";
 import { realPath } from "@abreast/git";
+import { CliError, remedyFor } from "@abreast/render";
 
 /** One step of `init` or `deinit`. All are worked out before any is made, so a bad file leaves nothing half done. */
 export type Operation =

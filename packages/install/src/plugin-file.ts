@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
-import { CliError } from "@abreast/engine";
 import type { PluginWiring } from "@abreast/hooks";
+import { CliError } from "@abreast/render";
 import { type Operation, remove, write } from "./operations.ts";
 import { holdsCommand } from "./record.ts";
 

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { CliError } from "@abreast/engine";
 import { type Checkout, findCheckout, nearestCheckout, Repository } from "@abreast/git";
 import type { Adapter } from "@abreast/hooks";
+import { CliError } from "@abreast/render";
 import { settingsRoot } from "./record.ts";
 
 /** Where `init`, `deinit` and `doctor` were run. The two differ only in a submodule of an initialised checkout. */

@@ -1,8 +1,8 @@
 import { existsSync, rmSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { usageError } from "@abreast/engine";
 import { removePrivateTrees } from "@abreast/git";
 import { type Adapter, adapters } from "@abreast/hooks";
+import { usageError } from "@abreast/render";
 import { clientsNamed } from "./clients.ts";
 import { excludeFiles, removeExclusions } from "./exclude.ts";
 import { removeGitHook } from "./git-hook.ts";

@@ -1,8 +1,9 @@
 // An upgrade needs no step: the first command of a new release replaces the hook, before anything opens the state.
 // The other order would leave the old hook with a format that it cannot read, and every agent unguarded.
-import { CliError, needsMigration } from "@abreast/engine";
+import { needsMigration } from "@abreast/engine";
 import { messageOf } from "@abreast/events-v3";
 import type { Checkout } from "@abreast/git";
+import { CliError } from "@abreast/render";
 import { version } from "../../../package.json";
 import { hookState, installBinary, type Logger, withInstallLock } from "./binary.ts";
 import { hookBinary } from "./command.ts";

@@ -1,9 +1,10 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { CliError, clearFailures, remedyFor } from "@abreast/engine";
+import { clearFailures } from "@abreast/engine";
 import { initialiseStore, messageOf } from "@abreast/events-v3";
 import { Repository } from "@abreast/git";
 import type { Adapter } from "@abreast/hooks";
+import { CliError, remedyFor } from "@abreast/render";
 import { type HookState, installBinary, type Logger, withInstallLock } from "./binary.ts";
 import { CLIENT_NAMES, clientsFound, clientsNamed } from "./clients.ts";
 import { hookBinary, personalCommand, sharedCommand } from "./command.ts";

@@ -3,6 +3,7 @@ export { branchesAsJson, renderBranches, renderBranchReport, renderPush } from "
 export type { CommandFormat } from "./command-format.ts";
 export { renderCommit, renderDiscard } from "./commit.ts";
 export { renderContext } from "./context.ts";
+export { CliError, remedyFor, usageError } from "./errors.ts";
 export { describeEvent, type Incident, incidentOf, renderLogLine } from "./events.ts";
 export { renderPeerChanges } from "./failure.ts";
 export { renderList } from "./listings.ts";

@@ -3,16 +3,14 @@ import type { Workspace } from "@abreast/engine";
 import {
   Access,
   type Caller,
-  CliError,
   concludeUpdates,
   migrateIfDue,
   namedFileAt,
   requireCheckout,
-  usageError,
   workspaceAt,
 } from "@abreast/engine";
 import { statOf, writeTarget } from "@abreast/git";
-import { oneLine, quoted, quotedPath } from "@abreast/render";
+import { CliError, oneLine, quoted, quotedPath, usageError } from "@abreast/render";
 import { explain } from "../output/explain.ts";
 import { log } from "../output/print.ts";
 import { callerFrom, sessionCalled } from "./caller.ts";

@@ -1,7 +1,7 @@
 import { instanceId, labelOf, lineage, type Session, sessionsCalled, type View } from "@abreast/coord";
-import { type Caller, CliError } from "@abreast/engine";
+import type { Caller } from "@abreast/engine";
 import { adapters, type Environment } from "@abreast/hooks";
-import { oneLine } from "@abreast/render";
+import { CliError, oneLine } from "@abreast/render";
 import { unnamedCaller } from "./unnamed-caller.ts";
 
 const MOST_NAMED = 12;

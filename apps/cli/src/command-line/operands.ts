@@ -8,11 +8,10 @@ import {
   lookUpName,
   namesOf,
   noSuchName,
-  usageError,
   type Workspace,
 } from "@abreast/engine";
 import { realPath, statOf } from "@abreast/git";
-import { quoted } from "@abreast/render";
+import { quoted, usageError } from "@abreast/render";
 import type { ArgsDef } from "citty";
 import type { CommandLine } from "./parse.ts";
 

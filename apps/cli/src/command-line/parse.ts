@@ -1,5 +1,4 @@
-import { usageError } from "@abreast/engine";
-import { quoted } from "@abreast/render";
+import { quoted, usageError } from "@abreast/render";
 import type { ArgsDef, CommandContext, CommandDef, ParsedArgs, Resolvable } from "citty";
 
 // citty declares the commands and renders their help. Its own parser is not used: it lets a mistyped flag pass in

@@ -1,8 +1,8 @@
 import { labelOf, lineage, type Session, sessionsNotEnded, type View } from "@abreast/coord";
-import { ancestorPids, usageError } from "@abreast/engine";
+import { ancestorPids } from "@abreast/engine";
 import { processOf } from "@abreast/events-v3";
 import type { Adapter, Environment } from "@abreast/hooks";
-import { oneLine } from "@abreast/render";
+import { oneLine, usageError } from "@abreast/render";
 
 /** Signs that a session is the one running this command, strongest first. */
 const SIGNS: ((session: Session) => boolean)[] = [

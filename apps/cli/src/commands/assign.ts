@@ -1,6 +1,6 @@
 import type { Choice } from "@abreast/coord";
-import { assignChanges, usageError } from "@abreast/engine";
-import { oneLine, quotedPaths } from "@abreast/render";
+import { assignChanges } from "@abreast/engine";
+import { oneLine, quotedPaths, usageError } from "@abreast/render";
 import { defineCommand } from "citty";
 import { callerOf, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
 import { authorCalled, operandsOf } from "../command-line/operands.ts";

@@ -1,5 +1,5 @@
-import { commitChanges, readMessage, usageError } from "@abreast/engine";
-import { renderCommit, WAITING_FOR_QUEUE } from "@abreast/render";
+import { commitChanges, readMessage } from "@abreast/engine";
+import { renderCommit, usageError, WAITING_FOR_QUEUE } from "@abreast/render";
 import { defineCommand } from "citty";
 import { callerOf, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
 import { choiceIn, doubtFlags, namesOperand, pathsOperand, turnsFlag } from "../command-line/operands.ts";

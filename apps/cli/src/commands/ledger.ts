@@ -1,7 +1,7 @@
 import { oldestNeeded } from "@abreast/coord";
-import { openStore, repairState, requireCheckout, usageError, verifyState } from "@abreast/engine";
+import { openStore, repairState, requireCheckout, verifyState } from "@abreast/engine";
 import type { Diagnostic } from "@abreast/events-v3";
-import { plural } from "@abreast/render";
+import { plural, usageError } from "@abreast/render";
 import { defineCommand } from "citty";
 import { log, print, printJson } from "../output/print.ts";
 

@@ -1,6 +1,6 @@
-import { submit, usageError } from "@abreast/engine";
+import { submit } from "@abreast/engine";
 import { LIFECYCLES } from "@abreast/events-v3";
-import { quoted } from "@abreast/render";
+import { quoted, usageError } from "@abreast/render";
 import { defineCommand } from "citty";
 import {
   atMost,

@@ -1,6 +1,6 @@
 import { isValidName } from "@abreast/coord";
-import { submit, usageError } from "@abreast/engine";
-import { quoted } from "@abreast/render";
+import { submit } from "@abreast/engine";
+import { quoted, usageError } from "@abreast/render";
 import { defineCommand } from "citty";
 import { atMost, openWorkspace, requireCaller, sessionFlag } from "../command-line/arguments.ts";
 import { outcome, print } from "../output/print.ts";

@@ -1,5 +1,5 @@
-import { submit, usageError } from "@abreast/engine";
-import { quotedFiles } from "@abreast/render";
+import { submit } from "@abreast/engine";
+import { quotedFiles, usageError } from "@abreast/render";
 import { defineCommand } from "citty";
 import { callerOf, fileArguments, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
 import { authorCalled } from "../command-line/operands.ts";

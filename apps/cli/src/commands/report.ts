@@ -1,8 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { CliError, requireCheckout } from "@abreast/engine";
+import { requireCheckout } from "@abreast/engine";
 import { messageOf } from "@abreast/events-v3";
 import { parseSince, reportPage, sinceArg } from "@abreast/observe";
+import { CliError } from "@abreast/render";
 import { defineCommand } from "citty";
 import { log, print } from "../output/print.ts";
 

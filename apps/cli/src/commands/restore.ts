@@ -1,5 +1,5 @@
-import { restorable, restore, usageError } from "@abreast/engine";
-import { renderCopies, renderRestored } from "@abreast/render";
+import { restorable, restore } from "@abreast/engine";
+import { renderCopies, renderRestored, usageError } from "@abreast/render";
 import { defineCommand } from "citty";
 import { callerOf, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
 import { placesOf } from "../command-line/operands.ts";

@@ -1,6 +1,13 @@
 import type { Choice } from "@abreast/coord";
-import { lookUpName, noSuchName, runCommand, usageError } from "@abreast/engine";
-import { changedInTree, explainProblem, leftOutOfRun, noteOnSelection, warningsAtOutset } from "@abreast/render";
+import { lookUpName, noSuchName, runCommand } from "@abreast/engine";
+import {
+  changedInTree,
+  explainProblem,
+  leftOutOfRun,
+  noteOnSelection,
+  usageError,
+  warningsAtOutset,
+} from "@abreast/render";
 import { defineCommand } from "citty";
 import { callerOf, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
 import { choiceIn, doubtFlags, newFlag } from "../command-line/operands.ts";

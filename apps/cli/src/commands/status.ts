@@ -1,18 +1,10 @@
 import { assess, overviewOf, statusOf } from "@abreast/coord";
-import {
-  currentState,
-  openStore,
-  recentFailures,
-  sessionState,
-  stateAtAGlance,
-  usableSettings,
-  usageError,
-} from "@abreast/engine";
+import { currentState, openStore, recentFailures, sessionState, stateAtAGlance, usableSettings } from "@abreast/engine";
 import { messageOf } from "@abreast/events-v3";
 import { findCheckout } from "@abreast/git";
 import { missingWiring } from "@abreast/install";
 import { contextOf, sampleResources } from "@abreast/observe";
-import { branchesAsJson, oneLine, renderBox, renderOverview, renderStatusLine } from "@abreast/render";
+import { branchesAsJson, oneLine, renderBox, renderOverview, renderStatusLine, usageError } from "@abreast/render";
 import { defineCommand } from "citty";
 import {
   callerOf,

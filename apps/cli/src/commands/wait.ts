@@ -1,7 +1,7 @@
 import { advanceWait, joinAs, type Transaction, type Waiter, type WaitProgress } from "@abreast/coord";
-import { CliError, cannotWrite, dryRun, leaveRequest, publishAndDrain, submit, usageError } from "@abreast/engine";
+import { cannotWrite, dryRun, leaveRequest, publishAndDrain, submit } from "@abreast/engine";
 import { processOf } from "@abreast/events-v3";
-import { quotedFiles, renderWait } from "@abreast/render";
+import { CliError, quotedFiles, renderWait, usageError } from "@abreast/render";
 import { defineCommand } from "citty";
 import { claimableFiles, openWorkspace, requireCaller, sessionFlag } from "../command-line/arguments.ts";
 import { commandFormatFor } from "../output/command-format.ts";

@@ -1,8 +1,8 @@
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { CliError } from "@abreast/engine";
 import { PACKAGE_ROOT } from "@abreast/install/origin";
+import { CliError } from "@abreast/render";
 import * as v from "valibot";
 
 const CLI = process.env.ABREAST_BUILD ? process.execPath : join(PACKAGE_ROOT, "apps/cli/bin/agents.ts");

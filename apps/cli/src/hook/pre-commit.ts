@@ -1,17 +1,18 @@
 import { judgeCommit } from "@abreast/coord";
 import { dryRun, fileAt, loadSettings, workspaceAt } from "@abreast/engine";
-import { messageOf, PERSON } from "@abreast/events-v3";
+import { PERSON } from "@abreast/events-v3";
 import { findCheckout, Repository, realPath } from "@abreast/git";
 import { renderRefusal, renderWarning } from "@abreast/render";
 import { callerFrom } from "../command-line/caller.ts";
 import { commandFormatFor } from "../output/command-format.ts";
+import { explain } from "../output/explain.ts";
 
 /** Git's pre-commit check, for the commits that an agent makes through a script. A person is only warned. */
 export function checkCommit(): void {
   try {
     process.exitCode = objects() ? 1 : 0;
   } catch (error) {
-    console.error(`Abreast could not check this commit: ${messageOf(error)}`);
+    console.error(`Abreast could not check this commit: ${explain(error).text}`);
   }
 }
 

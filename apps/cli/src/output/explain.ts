@@ -1,8 +1,8 @@
 import { Rejected, type Rejection } from "@abreast/coord";
-import { CliError, Declined, remedyFor } from "@abreast/engine";
+import { Declined } from "@abreast/engine";
 import { messageOf } from "@abreast/events-v3";
 import { type Checkout, findCheckout, GitError } from "@abreast/git";
-import { explainProblem, renderRejection } from "@abreast/render";
+import { CliError, explainProblem, remedyFor, renderRejection } from "@abreast/render";
 import { commandFormatFor } from "./command-format.ts";
 
 /** Puts any failure into words. The packages throw facts, and this is the one place where those meet their wording. */

@@ -1,10 +1,10 @@
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Settings } from "@abreast/coord";
-import { loadSettings, openStore, recentFailures, remedyFor, verifyState } from "@abreast/engine";
+import { Declined, loadSettings, openStore, recentFailures, verifyState } from "@abreast/engine";
 import { messageOf } from "@abreast/events-v3";
 import { type Checkout, privateTreeUsage, Repository } from "@abreast/git";
-import { plural } from "@abreast/render";
+import { explainProblem, plural, remedyFor } from "@abreast/render";
 import type { HookState } from "../binary.ts";
 import { gitHookPath, runsGitHook } from "../git-hook.ts";
 import { readRecord } from "../record.ts";
@@ -28,7 +28,10 @@ export const RUN_INIT = "Run agents init.";
 const OLDEST_GIT = "2.38.0";
 
 export function problemOf(error: unknown, remedy: string): Problem {
-  return { problem: messageOf(error), remedy: remedyFor(error) ?? remedy };
+  if (!(error instanceof Declined)) return { problem: messageOf(error), remedy: remedyFor(error) ?? remedy };
+  const { text } = explainProblem(error.problem, { cli: "agents", argument: () => undefined });
+  const [problem = "", ...advice] = text.split("\n");
+  return { problem, remedy: advice.join(" ") || remedy };
 }
 
 function passed(name: string, summary: string): Check {

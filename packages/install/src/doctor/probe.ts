@@ -1,10 +1,11 @@
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
-import { CliError, recentFailures } from "@abreast/engine";
+import { recentFailures } from "@abreast/engine";
 import { initialiseStore } from "@abreast/events-v3";
 import { findCheckout, Repository } from "@abreast/git";
 import { type Adapter, CRASH_ALERT } from "@abreast/hooks";
+import { CliError } from "@abreast/render";
 import * as v from "valibot";
 
 const TIMEOUT_MS = 20_000;

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { CliError } from "@abreast/engine";
 import { isId, replaceFile, systemDisk } from "@abreast/events-v3";
 import type { Checkout } from "@abreast/git";
+import { CliError } from "@abreast/render";
 import type { Destination } from "./destination.ts";
 
 /** How far one collector has accepted the ledger. Only one process at a time can have it, until that one ends. */

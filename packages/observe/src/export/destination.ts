@@ -1,4 +1,4 @@
-import { usageError } from "@abreast/engine";
+import { usageError } from "@abreast/render";
 
 const PROTOCOLS = ["http/protobuf", "http/json"] as const;
 

@@ -1,6 +1,5 @@
-import { CliError } from "@abreast/engine";
 import type { Checkout } from "@abreast/git";
-import { plural } from "@abreast/render";
+import { CliError, plural } from "@abreast/render";
 import type { Resource } from "@opentelemetry/resources";
 import { ProgressLine } from "../history/progress.ts";
 import { damageWarning, LedgerReader, type Warn } from "../history/reader.ts";

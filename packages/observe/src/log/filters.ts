@@ -1,8 +1,9 @@
 import { answersTo } from "@abreast/coord";
-import { fileAt, usageError } from "@abreast/engine";
+import { fileAt } from "@abreast/engine";
 import { bodySchema, type Event } from "@abreast/events-v3";
 import type { Checkout } from "@abreast/git";
 import { spellingIn, writeTarget } from "@abreast/git";
+import { usageError } from "@abreast/render";
 import { Roster } from "../history/roster.ts";
 
 /** It is shown every event in order, so it may remember. */

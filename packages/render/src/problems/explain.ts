@@ -8,6 +8,7 @@ import { GIT_PROBLEMS } from "./git.ts";
 import { LOCKFILE_PROBLEMS } from "./lockfiles.ts";
 import { PULL_PROBLEMS } from "./pull.ts";
 import { SELECTION_PROBLEMS } from "./selection.ts";
+import { SETUP_PROBLEMS } from "./setup.ts";
 import { UPDATE_PROBLEMS } from "./update.ts";
 import type { Explanation, Wording } from "./wording.ts";
 
@@ -21,6 +22,7 @@ export function explainProblem(problem: AnyProblem, format: CommandFormat): Expl
     ...LOCKFILE_PROBLEMS,
     ...RESTORE_PROBLEMS,
     ...SELECTION_PROBLEMS,
+    ...SETUP_PROBLEMS,
     ...PULL_PROBLEMS,
     ...UPDATE_PROBLEMS,
   };
