@@ -40,7 +40,7 @@ describe("a recorded history", () => {
       '2020-03-01 23:59:00  agent-ada     tool.requested     Edit "src/a.ts"',
       "2020-03-02 00:00:01  agent-ada     tool.completed     Edit succeeded after 1m 1s",
       '2020-03-02 00:00:01  agent-bo      tool.requested     Write "docs/guide.md"',
-      '2020-03-02 00:00:01  agent-bo      guard.objected     refused: write "docs/guide.md", held by agent-ada',
+      '2020-03-02 00:00:01  agent-bo      guard.objected     refused: write "docs/guide.md", concerning agent-ada',
       "2020-03-02 00:00:01  agent-bo      tool.completed     Write refused after 0ms",
       "2020-03-02 00:00:01  agent-lovelace  session.named      codex:one",
       "2020-03-02 00:00:01  agent-lovelace  session.ended      exit",

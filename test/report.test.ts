@@ -26,7 +26,7 @@ test("by default the page goes outside the working tree, and has the undrained e
   const { lanes } = await timelineOf(checkout);
   expect(lanes.map(({ label, marks }) => [label, ...marks.map(({ text }) => text).sort()])).toEqual([
     [ada.label, "Turn: still open", 'Write "src/a.ts": succeeded'],
-    [bo.label, "Turn: still open", "Write: refused", `refused: write "src/a.ts", held by ${ada.label}`],
+    [bo.label, "Turn: still open", "Write: refused", `refused: write "src/a.ts", concerning ${ada.label}`],
   ]);
 });
 

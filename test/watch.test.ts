@@ -32,7 +32,7 @@ test("a call that was stopped once and then went ahead is shown as both, and in 
   await bo.shell(rename);
   await bo.shell(rename);
   await using watch = new Running(checkout, ["agents", "watch"], { terminal: WIDE });
-  await watch.shows(`stopped once: write "src/a.ts", held by ${ada.label}`);
+  await watch.shows(`stopped once: write "src/a.ts", concerning ${ada.label}`);
   await watch.shows("went ahead:");
   expect(await checkout.must(["agents", "log", "--pending", "--file", "src/a.ts"])).toContain("went ahead:");
 });
@@ -40,7 +40,7 @@ test("a call that was stopped once and then went ahead is shown as both, and in 
 test("a terminal shows the sessions over recent refusals, the one that needs input first", async () => {
   const { checkout, ada, bo } = await atOdds();
   await using watch = new Running(checkout, ["agents", "watch"], { terminal: WIDE });
-  await watch.shows(`refused: write "src/a.ts", held by ${ada.label}`);
+  await watch.shows(`refused: write "src/a.ts", concerning ${ada.label}`);
   expect(screenOf(watch)[3]).toMatch(
     /claude-code +working +1 file \+1 -\d +Mend the parser +Read \(\d+s\) +"src\/a.ts"/,
   );

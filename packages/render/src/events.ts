@@ -149,7 +149,7 @@ function details(event: Event, label: Labeller): (string | false | undefined)[] 
 function objection({ rule, paths, holders }: EventOf<"guard.objected">, label: Labeller): string {
   const owners = holders.map(label).join(", ");
   if (rule === "stash") return `a stash of ${owners}`;
-  return paths.length > 0 ? `${rule} ${quotedPaths(paths)}, held by ${owners}` : `${rule}, concerning ${owners}`;
+  return paths.length > 0 ? `${rule} ${quotedPaths(paths)}, concerning ${owners}` : `${rule}, concerning ${owners}`;
 }
 
 function stakes(all: EventOf<"guard.confirmed">["stakes"], label: Labeller): string {

@@ -11,10 +11,13 @@ export function renderWho(found: Whereabouts, now: number): string {
   const here = holders.filter((holder) => holder.here);
   const where = (worktree: string | null): string => (worktree ? `worktree ${quoted(worktree)}` : "the main worktree");
   const writers = here.filter(({ instance_id: id }) => authors.some(({ instance_id }) => instance_id === id));
+  const others = new Set(
+    authors.flatMap(({ instance_id: id, label }) =>
+      here.some(({ instance_id }) => instance_id === id) ? [] : oneLine(label),
+    ),
+  );
   const state =
-    authors.length === 0
-      ? "no changes"
-      : `changes${writers.length > 0 ? ` by ${writers.map(describe).join(" and ")}` : ""}`;
+    authors.length === 0 ? "no changes" : `changes by ${[...writers.map(describe), ...others].join(" and ")}`;
   return [
     `${quotedPath(path)} has ${state}.`,
     ...aligned(authors.map(authorRow)).map((row) => `  ${row}`),

@@ -24,7 +24,7 @@ test.each([
   ],
   [
     { type: "guard.objected", verdict: "refused", rule: "write", holders: ["bo"], paths: ["a"], confirm: "k" },
-    'stopped once: write "a", held by agent-bo',
+    'stopped once: write "a", concerning agent-bo',
   ],
   [
     {

@@ -6,7 +6,7 @@ export default defineCommand({
   meta: { name: "deinit", description: "Take Abreast's wiring out of this checkout" },
   args: {
     clients: { type: "positional", required: false, description: `Any of ${CLIENT_NAMES}. By default, all` },
-    purge: { type: "boolean", description: "Also delete the history, the claims and the rescue copies" },
+    purge: { type: "boolean", description: "Also delete the history, who wrote what, and all that can be restored" },
   },
   run({ args }) {
     const purge = args.purge === true;

@@ -6,7 +6,7 @@ import { print, usesColour } from "../output/print.ts";
 export default defineCommand({
   meta: {
     name: "demo",
-    description: "Watch two agents share a file in a scratch repository. Needs no client and no key",
+    description: "Watch two agents go from one shared file to two pull requests. Needs no client and no key",
   },
   run() {
     const stage = new Stage(print, usesColour());

@@ -18,7 +18,7 @@ export default defineCommand({
     state: {
       type: "positional",
       required: true,
-      description: "active, blocked, or done, which lets peers take its files over",
+      description: "active, blocked, or done, which lets peers change and commit its lines",
     },
     reason: { type: "string", valueHint: "text", description: "Why. Required for blocked" },
     ...sessionFlag,

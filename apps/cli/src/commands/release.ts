@@ -27,7 +27,7 @@ export default defineCommand({
     });
     const files = submitted.value;
     if (files.length === 0 && !caller && !from)
-      throw usageError("You have reserved nothing. Say whose claims to release, with --from NAME.", "See agents list.");
+      throw usageError("You have reserved nothing. Say whose files to release, with --from NAME.", "See agents list.");
     if (files.length === 0) print("Nothing to release.");
     else print(outcome(submitted, `Released ${quotedFiles(files)}.`, `the release of ${quotedFiles(files)}`));
   },
