@@ -178,13 +178,13 @@ describe("a change made while a command ran", () => {
     const ugly = "import {b,a,a} from 'x'\nlet   n = 0XA0 + 1.50\n";
     const { checkout, ada, bo } = await team({
       "ugly.ts": ugly,
-      "saved.ts": ugly,
+      "saved.ts": `let   a;\nlet b;\n`,
       "sed.txt": "old\n",
       "own.txt": "old\n",
     });
     const format = await bash(ada, "prettier --write .");
     await format.ask();
-    checkout.write({ "saved.ts": `${ugly}mine()\n`, "own.txt": "mine\n", "new.ts": "mine;\n" });
+    checkout.write({ "saved.ts": "let   a;\nlet b;\nmine()\n", "own.txt": "mine\n", "new.ts": "mine;\n" });
     await run(checkout, `${PRETTIER} --write ugly.ts saved.ts`);
     await bo.shell("sed -i s/old/new/ sed.txt");
     await format.succeed(20_000);

@@ -14,10 +14,8 @@ import {
 } from "@abreast/changes";
 import { UNKNOWN } from "@abreast/events-v3";
 import { ABSENT, type Reading } from "../access.ts";
-import { writes } from "../calls.ts";
 import { type ChangeId, changeId, changeNow, changeOf } from "../change.ts";
 import { fileKey } from "../files.ts";
-import { reachOf } from "../reach.ts";
 import type { Observation } from "../steps/damage.ts";
 import { recall } from "../steps/recall.ts";
 import { nameIn } from "../steps/step.ts";
@@ -28,7 +26,7 @@ import { type Attribution, attribute, doubtAmong, inDoubt, type Suspect } from "
 import { contentAfter } from "./impact.ts";
 import { headFor, recordOf } from "./records.ts";
 import { sightingOf, tidierOf } from "./suspects.ts";
-import { differsInImports, hasSameLetters, tidiedPart, typedPart } from "./tidying.ts";
+import { differsInImports, hasReformatting, hasSameLetters, tidiedPart, typedPart } from "./tidying.ts";
 
 /** A file that is not as its claim says, or that has changes and no claim, with the author of what is new. */
 export interface Changed {
@@ -103,15 +101,16 @@ function refined(
   const { how, suspect } = by;
   if (how === "overwrite" && suspect?.call.discards && isSameVersion(baseOf(before), reading.version))
     return { ...by, how: "wipe" };
-  if (how !== "format" || hasSameLetters(currentOf(before)?.text ?? "", reading.version?.text ?? "")) return by;
+  if (how !== "format") return by;
+  const [old, next] = [currentOf(before)?.text ?? "", reading.version?.text ?? ""];
+  if (hasSameLetters(old, next)) return by;
 
   // More has changed than a formatter changes, so somebody else has written there too.
   const others = attribute(
     sightingOf(tx, file),
     suspects.filter(({ call }) => !call.formats),
   );
-  const isReached = !suspect || writes(suspect.call, file) || reachOf(suspect.call).names(file.path);
-  if (others.ground !== "outside" || !isReached) return others;
+  if (others.ground !== "outside" || !hasReformatting(file.path, old, next)) return others;
   return suspect ? inDoubt([suspect]) : { author: doubtAmong([by.author]), how: "overwrite", ground: "doubt" };
 }
 

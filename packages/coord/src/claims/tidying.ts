@@ -51,6 +51,10 @@ export function differsInImports(before: string, after: string): boolean {
   return changed.every((line) => IMPORT.test(line));
 }
 
+export function hasReformatting(path: string, before: string, after: string): boolean {
+  return piecesOf(path, linesOf(before), linesOf(after)).some((piece) => piece.isReformatting);
+}
+
 /** Whether a formatter could have made one text of the other. It may sort, respell `0XA0` and `1.50`, and mend imports. */
 export function hasSameLetters(before: string, after: string): boolean {
   const counts = new Int32Array(256);
