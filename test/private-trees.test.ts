@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import { existsSync, renameSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { Checkout, checkoutOn } from "./support/checkout.ts";
-import { addHook } from "./support/commits.ts";
+import { addHook, succeed, twoSessions } from "./support/commits.ts";
 import { Machine } from "./support/machine.ts";
 import { Running } from "./support/running.ts";
 import { lacks, toolsOn } from "./support/tools.ts";
@@ -279,4 +279,23 @@ describe("git hooks", () => {
     await checkout.git("sparse-checkout", "set", "src");
     expect(await run(checkout, ada.name, "ls; cat src/a.ts")).toEqual({ code: 0, stdout: "src\nada\n", stderr: "" });
   });
+});
+
+test("a link into the checkout leads to the tree's files, one out of it still arrives, and neither is committed so", async () => {
+  const { checkout, ada, bo } = await twoSessions(machine, { files: { "lib/code": "sound\n" } });
+  const beside = machine.folder({ data: "beside\n" });
+  symlinkSync(checkout.at("lib"), checkout.at("inside"));
+  symlinkSync(relative(checkout.path, beside.path), checkout.at("outside"));
+  await checkout.commitAll();
+  await bo.write("lib/code", "broken\n");
+  await ada.write("ada.txt");
+  const run = await ada.agents("run", "--", "cat", "inside/code", "outside/data");
+  expect(run).toMatchObject({ stdout: "sound\nbeside\n", stderr: expect.not.stringContaining("changed") });
+  expect((await ada.agents("run", "--", "sh", "-c", `cat '${checkout.at("lib/code")}'`)).stderr).toContain(
+    "is in the checkout",
+  );
+
+  addHook(checkout, "pre-commit", "grep -q sound inside/code && git add -A && git diff --exit-code");
+  await succeed(ada, "agents commit -m Ada");
+  expect(await checkout.git("show", "--format=", "--name-only")).toBe("ada.txt\n");
 });

@@ -75,6 +75,18 @@ test.skipIf(lacks("yarn"))("Yarn's Plug'n'Play, with its cache outside the check
   });
 });
 
+test.skipIf(lacks("yarn"))("Yarn's Plug'n'Play, which makes an archive of a file: package", async () => {
+  const settings = `npmRegistryServer: ${registry.url}\nunsafeHttpWhitelist: [127.0.0.1]\n`;
+  await isolates({
+    ...nodeProject("file:lib", { ".yarnrc.yml": settings }),
+    env: { YARN_GLOBAL_FOLDER: join(machine.root, "yarn") },
+    install: "yarn install",
+    // The archive has the peer's edit once anyone installs again.
+    prefix: "git diff --quiet yarn.lock && yarn install >/dev/null",
+    check: "node --require ./.pnp.cjs main.js",
+  });
+});
+
 test.skipIf(lacks("yarn"))("Yarn 1, which copies a file: package", async () => {
   const install = `"${YARN_1}/yarn" install --registry ${registry.url}`;
   const project = nodeProject("file:lib");

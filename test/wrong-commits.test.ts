@@ -55,6 +55,51 @@ describe("what git says has changed", () => {
     expect([await checkout.git("status", "--short"), checkout.read(".env")]).toEqual(["", "KEY=secret\n"]);
   });
 
+  test("git rm --cached is its session's, also if the file is ignored only later, or never", async () => {
+    const { checkout, ada } = await twoSessions(machine, { files: { ".env": "KEY=\n" } });
+    await succeed(ada, "git rm -q --cached .env other.txt");
+    await ada.write(".gitignore", ".env\n");
+    expect(await succeed(ada, "agents commit -m Untrack")).toMatch(/Still tracked.*"other.txt"/);
+    expect(await committed(checkout)).toBe("D\t.env\nA\t.gitignore");
+    expect(await checkout.git("status", "--short")).toBe("");
+
+    await succeed(ada, "git rm -q --cached other.txt");
+    const redo = /`(git .*)` redoes/.exec(await succeed(ada, "agents discard"))?.[1] ?? "";
+    expect(await checkout.git("status", "--short")).toBe("");
+    await succeed(ada, redo);
+    await succeed(ada, "agents commit -m Alone");
+    expect([await committed(checkout), checkout.has("other.txt")]).toEqual(["D\tother.txt", true]);
+  });
+
+  test("with core.fileMode off, a mode in the index is a change of whoever set it", async () => {
+    const { checkout, ada, bo } = await twoSessions(machine);
+    await checkout.git("config", "core.fileMode", "false");
+    await succeed(ada, "git update-index --chmod=+x list.txt other.txt");
+    await replace(bo, "list.txt", "two", "BO");
+    await succeed(bo, "agents commit -m Bo");
+    expect(await checkout.git("show", "--summary", "--format=")).toBe("");
+    await succeed(ada, "agents run -- test -x list.txt");
+    await succeed(ada, "agents discard other.txt");
+    await succeed(ada, "agents commit -m Ada");
+    expect(await checkout.git("show", "--summary", "--format=")).toBe(" mode change 100644 => 100755 list.txt\n");
+    expect(await checkout.git("status", "--short")).toBe("");
+  });
+
+  test("a staged version that its author took back leaves the index with that author's commit", async () => {
+    const { checkout, ada } = await twoSessions(machine);
+    checkout.write({ "other.txt": "staged\n" });
+    await checkout.git("add", "other.txt");
+    await ada.read("other.txt");
+    checkout.write({ "other.txt": "other\n" });
+    await ada.write("gone.txt");
+    await replace(ada, "list.txt", "two", "ADA");
+    await succeed(ada, "git add gone.txt list.txt && rm gone.txt");
+    await replace(ada, "list.txt", "ADA", "two");
+    await ada.write("new.txt");
+    await succeed(ada, "agents commit -m New");
+    expect(await checkout.git("status", "--short")).toBe("MM other.txt\n");
+  });
+
   test("after a conflicted stash pop, it declines as git does", async () => {
     const { checkout, ada } = await twoSessions(machine);
     await replace(ada, "list.txt", "two", "ADA");
@@ -78,9 +123,10 @@ describe("what git says has changed", () => {
     checkout.edit("list.txt", "eight", "PASSWORD");
     await replace(ada, "list.txt", "two", "ADA");
     await replace(ada, "other.txt", "other", "ADA");
-    expect(await succeed(ada, "agents commit -m Other")).toMatch(/Left out.*"list.txt"/);
-    await succeed(ada, "agents commit -m List -- list.txt");
-    expect(changedLines(await checkout.git("show"))).toEqual(["-two", "+ADA"]);
+    await succeed(ada, "agents commit -m Both");
+    expect(changedLines(await checkout.git("show"))).toEqual(["-two", "+ADA", "-other", "+ADA"]);
+    const persons = await checkout.agents("commit", "person", "-m", "Mine");
+    expect(persons).toMatchObject({ code: 1, stderr: expect.stringMatching(/Left out.*"list.txt"/) });
     expect(await checkout.git("ls-files", "-v")).toBe(flags);
     expect(checkout.read("list.txt")).toContain("PASSWORD");
   });
@@ -127,6 +173,16 @@ describe("doubt", () => {
     expect(await ada.agents("commit", "-m", "No", "--no-inferred", "--", "list.txt")).toMatchObject({ code: 1 });
     await succeed(ada, "agents commit -m Rest --inferred");
     expect(await checkout.git("status", "--short")).toBe("");
+  });
+
+  test("what a command in the background may have written is named, and the advice takes it", async () => {
+    const { checkout, ada } = await twoSessions(machine);
+    await ada.write("schema.txt");
+    await (await ada.request("Bash", { command: "make watch", run_in_background: true })).succeed();
+    checkout.write({ "made.txt": "made\n" });
+    const advice = /"made.txt".*`(agents commit .*)FILE`/.exec(await succeed(ada, "agents commit -m Schema"))?.[1];
+    await succeed(ada, `${advice}made.txt`);
+    expect(await committed(checkout)).toBe("A\tmade.txt");
   });
 
   test("discard and undo leave it, unless its file is named or they are told to", async () => {

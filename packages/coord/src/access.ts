@@ -60,7 +60,7 @@ export interface CheckoutAccess {
   origin(): Origin;
 }
 
-/** A submodule with its new commit or, with no `entry`, an ignored file that has been taken out of the index. */
+/** A submodule with its new commit, a file with its new mode or, with no `entry`, a file that has been taken out of the index. */
 export interface ListedEntry {
   file: FileRef;
   entry?: { mode: string; id: string } | undefined;

@@ -58,7 +58,10 @@ export function gitDiffOf(
   });
   try {
     const before = git.objects.storeFiles(from.head, from.files);
-    const after = [...git.objects.storeFiles(to.selection.head, to.selection.files), ...to.submodules];
+    const after = [
+      ...git.objects.storeFiles(to.selection.head, to.selection.files),
+      ...(to.selection.submodules ?? []),
+    ];
     // Each tree has only the files that differ, so its cost does not grow with the repository.
     const inHead = [...before, ...after].map(({ path, before: entry }): EntryChange => ({ path, after: entry }));
     const trees = [before, after].map((changes) => {

@@ -31,7 +31,7 @@ import {
   type WritingTurn,
 } from "@abreast/coord";
 import { PERSON } from "@abreast/events-v3";
-import type { EntryChange, Repository } from "@abreast/git";
+import { type EntryChange, fileMode, type Repository } from "@abreast/git";
 import type { Access } from "./access/access.ts";
 import type { Spared } from "./commit/problems.ts";
 import { indexAfterDiscard } from "./commit/staged.ts";
@@ -47,8 +47,8 @@ export interface DiscardReport {
   authors: Party[];
   /** The working files that it changed. `restore` brings those changes back. */
   paths: string[];
-  /** The ignored files and the submodules, of which it only set the index back. */
-  unstaged: string[];
+  /** The index's entries that it set back, and whose files it left as they are. */
+  unstaged: EntryChange[];
   spared: Spared;
   /** For an undo: the turns, and whether some of their changes stay because they are committed. */
   turns: WritingTurn[];
@@ -83,7 +83,7 @@ export function discardChanges(workspace: Workspace, caller: Caller | undefined,
     const forced = forceAdded(repository, planned, staged);
     const { steps, contents } = withLockfiles(tx, access, choice, files, planned);
     const writing = steps.filter(({ file }) => !forced.has(file.path));
-    const unstaged = [...forced, ...all.entries.map(({ file }) => file.path)].filter((path) => staged.has(path));
+    const unstaged = [...forced, ...all.entries.map(({ file }) => file.path)].flatMap((path) => staged.get(path) ?? []);
     if (writing.length + unstaged.length === 0) {
       const [author] = authors;
       const { isCommitted, branches } = commits;
@@ -92,15 +92,17 @@ export function discardChanges(workspace: Workspace, caller: Caller | undefined,
       throw new Declined({ why: "nothing_to_discard", authors, spared });
     }
 
-    const index = [
-      ...indexAfterDiscard(repository, writing, staged),
-      ...unstaged.map((path) => ({ path, after: staged.get(path)?.before })),
-    ];
+    const index = new Map(indexAfterDiscard(repository, writing, staged).map((entry) => [entry.path, entry]));
+    for (const { path, before, after } of unstaged) {
+      // Where only the mode goes, the staged lines stay.
+      const kept = fileMode(before) && (index.get(path)?.after ?? after);
+      index.set(path, { path, after: before && { mode: before.mode, id: (kept || before).id } });
+    }
     const rewrites = writing.map(
       ({ file, after, chosen }): Rewrite => ({ file, weave: after, cause: command, dropped: chosen }),
     );
     return {
-      update: { files: rewrites, contents, index, requests: commits.requests },
+      update: { files: rewrites, contents, index: [...index.values()], requests: commits.requests },
       authors,
       paths: writing.map(({ file }) => file.path),
       unstaged,

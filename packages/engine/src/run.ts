@@ -38,7 +38,7 @@ export interface Omission {
 /** What is known before the command starts. All but the selection are ways in which it could meet others' work after all. */
 export interface Outset {
   selected: Selected;
-  /** The command's words that are absolute paths into the checkout. */
+  /** The absolute paths into the checkout that the command has, also within a word, as after `sh -c`. */
   checkoutPaths: string[];
   servers: Server[];
   /** The installed packages are the checkout's, and these have changed its lockfiles. */
@@ -83,14 +83,16 @@ export async function runCommand(
   });
 
   const folder = relative(repository.root, realPath(request.cwd));
-  const { submodules } = selected;
   const place = { key: treeKeyOf(selected), folder, program: command[0] };
-  const options = { ...place, link: settings.link, submodules, othersSince, onProgress, untracked: await untracked };
+  const options = { ...place, link: settings.link, othersSince, onProgress, untracked: await untracked };
   return withPrivateTree(repository, selected.selection, options, async (tree) => {
     const { root } = tree;
     request.onStart({
       selected,
-      checkoutPaths: command.filter((word) => isAbsolute(word) && isInside(realPath(word), repository.root)),
+      checkoutPaths: command.flatMap((word) => {
+        if (isAbsolute(word) && isInside(realPath(word), repository.root)) return word;
+        return tree.redirect(word) === word ? [] : `${repository.root}/`;
+      }),
       // The client that started this command may listen on a port of its own.
       servers: tree.otherServers().filter(({ pid }) => !ancestorPids()?.includes(pid)),
       installers: omitted.flatMap(({ of, paths }) =>

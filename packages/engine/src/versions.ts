@@ -29,8 +29,8 @@ export function selectionOf(access: Access, taken: readonly Taken[]): Selection 
   const files = changed.map(({ file, weave, version }): SelectedFile => {
     const { path } = file;
     const mode = version?.mode ?? "100644";
-    // With `core.fileMode` off, as on a Windows drive, `git add` keeps the index's mode whatever the file's is.
-    const indexed = fileMode(staged?.get(path) ?? inHead.get(path)) ?? "100644";
+    // With `core.fileMode` off, as on a Windows drive, a file's own mode means nothing to git.
+    const indexed = fileMode(inHead.get(path) ?? staged?.get(path)) ?? "100644";
     const isInQuestion = version && mode !== indexed && mode !== "120000" && indexed !== "120000";
     if (isInQuestion) trustsModes ??= repository.config("core.fileMode", "bool") !== "false";
     const kept = mode === baseOf(weave)?.mode ? fileMode(inHead.get(path)) : undefined;

@@ -10,7 +10,7 @@ export {
 } from "./entries.ts";
 export { blobId, contentOf, hasUtf8Name, stampOf, statOf, writeTarget } from "./files.ts";
 export { branchOf, headOf, type Remember, stashCommits } from "./head.ts";
-export { hasHook, hooksAmong, judgeInTree, runHook } from "./hooks.ts";
+export { hasHook, judgeInTree, runHook } from "./hooks.ts";
 export {
   type Checkout,
   findCheckout,

@@ -1,9 +1,13 @@
+import type { EntryChange } from "./entries.ts";
+
 /** HEAD with some authors' changes, and nobody else's. */
 export interface Selection {
   /** Undefined on a branch that has no commit yet. */
   head: string | undefined;
   /** The files that differ from HEAD. */
   files: SelectedFile[];
+  /** The submodules that do. */
+  submodules?: readonly EntryChange[] | undefined;
 }
 
 export interface SelectedFile {

@@ -24,7 +24,7 @@ export interface Listing {
   unmerged: string[];
   /** The files marked `assume-unchanged` or `skip-worktree`, apart from those that a sparse checkout leaves out. */
   flagged: Set<string>;
-  /** The changes that no file's content shows: a submodule's new commit, or no entry after `git rm --cached`. */
+  /** The changes that no file's content shows: a submodule's new commit, a mode while `core.fileMode` is off, or no entry after `git rm --cached`. */
   entries: Map<string, Entry | undefined>;
   /** The submodules that have uncommitted files of their own. */
   submodules: string[];
@@ -184,6 +184,7 @@ function readListing(git: Repository, status: string): Listing {
   };
   const { files, staged, entries } = listing;
   const untracked = new Set<string>();
+  const modes = new Map<string, Entry>();
   for (const row of status.split("\0")) {
     if (row[0] === "?" || row[0] === "!") {
       const path = row.slice(2);
@@ -196,12 +197,14 @@ function readListing(git: Repository, status: string): Listing {
       listing.unmerged.push(path);
       files.set(path, "changed");
     } else if (row[0] === "1") {
-      const [, letters = "", submodule = "", headMode, mode = "", workingMode, headId, id = "", ...words] =
+      const [, letters = "", submodule = "", headMode, mode = "", workingMode, headId = "", id = "", ...words] =
         row.split(" ");
       const path = words.join(" ");
       if (letters[0] !== ".") staged.set(path, Number(mode) === 0 ? undefined : { mode, id });
       if (submodule[0] !== "S" || [headMode, workingMode].some((bits) => bits?.startsWith("10"))) {
         files.set(path, Number(headMode) === 0 ? "untracked" : "changed");
+        if (mode !== headMode && [mode, headMode].every((bits) => bits?.startsWith("10")))
+          modes.set(path, { mode, id: headId });
         continue;
       }
       if (/[MU]/.test(submodule)) listing.submodules.push(path);
@@ -211,13 +214,14 @@ function readListing(git: Repository, status: string): Listing {
       else if (commit && commit !== headId) entries.set(path, { mode: SUBMODULE, id: commit });
     }
   }
-  // A file that has left the index, is still there and is not listed as untracked, is ignored.
+  if (modes.size > 0 && git.config("core.fileMode", "bool") === "false")
+    for (const [path, entry] of modes) entries.set(path, entry);
   for (const [path, entry] of staged) {
-    const isKept =
-      !entry && files.has(path) && !untracked.has(path) && statOf(join(git.root, path))?.isDirectory() === false;
+    const isKept = !entry && files.has(path) && statOf(join(git.root, path))?.isDirectory() === false;
     if (!isKept || spellingIn(git.root).nameOf(path) !== path) continue;
-    files.set(path, "ignored");
     entries.set(path, undefined);
+    // It has left the index, is still there, and is not listed as untracked.
+    if (!untracked.has(path)) files.set(path, "ignored");
   }
   return listing;
 }

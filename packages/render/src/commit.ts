@@ -2,8 +2,8 @@ import type { CommitReport, DiscardReport, Spared } from "@abreast/engine";
 import { renderBranchReport, spelled } from "./branch.ts";
 import { type CommandFormat, commandOn } from "./command-format.ts";
 import { labelsOf } from "./rejections.ts";
-import { leftovers, listed } from "./selection.ts";
-import { plural, quoted } from "./text.ts";
+import { leftovers, listed, rows } from "./selection.ts";
+import { plural, quoted, quotedPath } from "./text.ts";
 
 export function renderCommit(report: CommitReport, format: CommandFormat): string {
   const { id, subject, branch, movedHead, isAmended, authors, paths, inferred, rewritten } = report;
@@ -35,12 +35,26 @@ export function renderDiscard(report: DiscardReport, format: CommandFormat): str
   return [
     paths.length > 0 && done,
     unstaged.length > 0 &&
-      `Set the index back to HEAD for ${listed(unstaged)}. Ignored files and submodules stay on disk as they are.`,
+      [
+        "Set the index back to HEAD for these, and left them on disk as they are:",
+        ...rows(unstaged, (entry) => unstagedRow(entry, format)),
+      ].join("\n"),
     isPartlyCommitted && "The rest is committed, and commits are not undone.",
     ...sparedLines(spared),
   ]
     .filter(Boolean)
     .join("\n");
+}
+
+/** No file has changed, so there is nothing for `restore` to bring back. */
+function unstagedRow({ path, before, after }: DiscardReport["unstaged"][number], format: CommandFormat): string {
+  const isMode = before && after && before.mode !== after.mode;
+  const command = isMode
+    ? `update-index --chmod=${after.mode === "100755" ? "+" : "-"}x`
+    : after
+      ? "add -f"
+      : "rm --cached";
+  return `${quotedPath(path)}: \`git ${command} -- ${format.argument({ path }) ?? "PATH"}\` redoes that.`;
 }
 
 export function sparedLines({ doubtful, inherited }: Spared): string[] {

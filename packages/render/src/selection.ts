@@ -19,7 +19,8 @@ export function noteOnSelection(selected: Selected, command: "diff" | "run", for
   ].filter((line) => line !== false);
 }
 
-export function leftovers({ doubtful, dependent, nested, misnamed, flagged }: Leftovers, format: CommandFormat) {
+export function leftovers(left: Leftovers, format: CommandFormat) {
+  const { doubtful, dependent, nested, misnamed, flagged, unignored, background } = left;
   const who = commandOn(format, "who", doubtful.slice(0, 1));
   return [
     doubtful.length > 0 &&
@@ -28,6 +29,10 @@ export function leftovers({ doubtful, dependent, nested, misnamed, flagged }: Le
       [`Left uncommitted, since they depend on others' changes:`, ...rows(dependent, dependencyRow)].join("\n"),
     flagged.length > 0 &&
       `Left out, as git leaves files that are marked assume-unchanged or skip-worktree: ${listed(flagged)}. To take one, name it after --.`,
+    unignored.length > 0 &&
+      `Still tracked, since git does not ignore them: ${listed(unignored)}. To untrack one, add it to .gitignore, and see that git rm --cached has taken it out of the index.`,
+    background.length > 0 &&
+      `Left out as the person's, since they were made outside any call: changes in ${listed(background)}. If a command in the background made all of a file's changes, \`${format.cli} commit person -m TEXT -- FILE\` takes them.`,
     nested.length > 0 && `Files in a submodule or a nested repository are left out: ${listed(nested)}.`,
     misnamed.length > 0 && `Files with a name that is not UTF-8 are left out: ${listed(misnamed)}.`,
   ].filter((line) => line !== false);

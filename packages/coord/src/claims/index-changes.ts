@@ -8,7 +8,7 @@ import { attribute, type Suspect } from "./attribution.ts";
 import { sightingOf } from "./suspects.ts";
 
 /**
- * A change that no file's content shows: a submodule's new commit or, with no `entry`, an ignored file that
+ * A change that no file's content shows: a submodule's new commit, a mode while `core.fileMode` is off or, with no `entry`, a file that
  * `git rm --cached` has taken out of the index. It has an author, but no weave, since no command may write its file.
  */
 export interface IndexChange extends Pick<ListedEntry, "file" | "entry"> {

@@ -10,7 +10,7 @@ import {
 import type { Origin } from "@abreast/events-v3";
 import { mayBeRunning, messageOf, originOf } from "@abreast/events-v3";
 import type { Checkout } from "@abreast/git";
-import { branchOf, type Remember, stampOf, stashCommits, statOf } from "@abreast/git";
+import { branchOf, fileMode, type Remember, stampOf, stashCommits, statOf } from "@abreast/git";
 import * as v from "valibot";
 import { Cache } from "../cache.ts";
 import { historyOf } from "../history.ts";
@@ -83,10 +83,13 @@ export class Access implements CheckoutAccess {
   entries(worktree: string): ListedEntry[] | undefined {
     if (!this.hasWorktree(worktree)) return [];
     const listing = this.git.listing(worktree);
-    const stampFor = (path: string): string => `${listing?.entries.get(path)?.id} ${listing?.staged.has(path)}`;
     return (
       listing &&
-      Array.from(listing.entries, ([path, entry]) => ({ file: { worktree, path }, entry, stamp: stampFor(path) }))
+      Array.from(listing.entries, ([path, entry]) => {
+        // A file's new mode is the same change after a peer has committed lines of that file.
+        const stamp = `${fileMode(entry) ?? entry?.id} ${listing.staged.has(path)}`;
+        return { file: { worktree, path }, entry, stamp };
+      })
     );
   }
 

@@ -59,7 +59,6 @@ interface Start {
 interface Plan extends Start {
   selected: Selected;
   selection: Selection;
-  submodules: ReturnType<typeof bytesOf>["submodules"];
   /** The chosen files' weaves as they were found. */
   found: Map<string, Weave>;
   refs: BranchRefs;
@@ -78,11 +77,11 @@ export function commitToBranch(
     const plan = preview(workspace, caller, (tx, access) =>
       planCommit(workspace, tx, access, caller?.id ?? PERSON, request),
     );
-    const { selected, selection, submodules } = plan;
+    const { selected, selection } = plan;
     let branches: BranchReport | undefined;
     const commit = await makeCommit(
       workspace,
-      { ...options, selection, submodules, ref: HEADS + name, key: treeKeyOf(selected) },
+      { ...options, selection, ref: HEADS + name, key: treeKeyOf(selected) },
       (made) => {
         branches = publish(workspace, caller, plan, made, options.amend === true);
         return branches !== undefined;
@@ -138,7 +137,7 @@ function planCommit({ repository }: Workspace, tx: Transaction, access: Access, 
     start = newBranch(branches, name, HEADS + below.name, owner);
   }
 
-  const { selection, submodules } = bytesOf(tx, access, selected);
+  const { selection } = bytesOf(tx, access, selected);
   const paths = selected.files.map(({ file }) => file.path);
   const files = madeOn(branches, start, groundOf(start.branch), selected, selection.files);
   const found = new Map(paths.map((path) => [path, recordOf(tx, tree.fileAt(path))?.weave ?? tree.weave(path)]));
@@ -146,8 +145,7 @@ function planCommit({ repository }: Workspace, tx: Transaction, access: Access, 
     ...start,
     branch: { ...start.branch, owner },
     selected,
-    selection: { head: start.parent, files },
-    submodules,
+    selection: { ...selection, head: start.parent, files },
     found,
     refs: branches.refs,
   };

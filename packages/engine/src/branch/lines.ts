@@ -295,7 +295,7 @@ export class BranchLines {
     const { base, tip } = this.branch;
     const changes = this.laidPaths().length > 0 ? this.tree.commits.fileChanges(base, tip) : [];
     return changes.flatMap((change) =>
-      this.isOnlyInIndex(change.path) ? [] : { ...change, path: this.placeOf(change.path, base) },
+      !change.after && this.isOnlyInIndex(change.path) ? [] : { ...change, path: this.placeOf(change.path, base) },
     );
   }
 

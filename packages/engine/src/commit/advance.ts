@@ -53,7 +53,8 @@ export function advanceHead(workspace: Workspace, caller: Caller | undefined, ad
     const taken = recording.taken.map((file) => ({ ...file, ...wholes.get(file.path) }));
     const update = {
       ...files,
-      index: indexAfterCommit(workspace.repository, commit, selected, advance.bytes.selection.files),
+      index: indexAfterCommit(tx, workspace.repository, commit, selected, advance.bytes.selection.files),
+      draft: commit.draft,
       refs: [{ ref: "HEAD", from: commit.from, to: commit.id }],
       reason: `commit (agents${isAmended ? ", amend" : ""}): ${subjectOf(commit.message)}`,
       requests: [{ ...recording, taken }],

@@ -78,9 +78,9 @@ function commitToHead(
       const selected = chooseForCommit(tx, access, caller?.id ?? PERSON, choice);
       return { selected, bytes: bytesOf(tx, access, selected) };
     });
-    const { selection, submodules } = bytes;
-    if (selection.files.length + submodules.length === 0 && !options.amend) throw nothingToCommit(selected);
-    const request = { ...options, selection, submodules, key: treeKeyOf(selected) };
+    const { selection } = bytes;
+    if (!selection.files.length && !selection.submodules?.length && !options.amend) throw nothingToCommit(selected);
+    const request = { ...options, selection, key: treeKeyOf(selected) };
     const commit = await makeCommit(workspace, request, (commit) => {
       const recording = commitRecord(commit, selected, { aside: false, amend: options.amend });
       return advanceHead(workspace, caller, { commit, selected, bytes, recording, isAmended: options.amend === true });

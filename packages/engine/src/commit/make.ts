@@ -1,10 +1,10 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import {
   authorVariables,
   type EntryChange,
   GitError,
-  hooksAmong,
+  hasHook,
   judgeInTree,
   type Progress,
   type Repository,
@@ -13,6 +13,7 @@ import {
   type Selection,
 } from "@abreast/git";
 import { Declined } from "../problems.ts";
+import { type IndexEntry, NextIndex } from "../update/next-index.ts";
 import type { Workspace } from "../workspace.ts";
 import { requireMessage, signedOff, tidyMessage } from "./message.ts";
 
@@ -32,8 +33,6 @@ export interface CommitOptions {
 interface CommitRequest extends CommitOptions {
   /** The commit to build on or to amend, and the files to change in it. */
   selection: Selection;
-  /** Submodules to set, which have no content. */
-  submodules?: readonly EntryChange[];
   /** The full name of the branch that the hooks are to find themselves on, if it is not the checkout's. */
   ref?: string;
   /** Whose private tree the pre-commit hook runs in. */
@@ -52,6 +51,8 @@ export interface PreparedCommit {
   changes: EntryChange[];
   /** The files that a hook staged in another form, or staged of its own accord. */
   rewritten: SelectedFile[];
+  /** The index that the hooks for its message have had. */
+  draft: NextIndex;
 }
 
 /**
@@ -63,15 +64,15 @@ export async function makeCommit(
   request: CommitRequest,
   publish: (commit: PreparedCommit) => boolean,
 ): Promise<PreparedCommit | undefined> {
-  const { selection, submodules = [], noVerify, progress } = request;
+  const { selection, noVerify, progress } = request;
   const { objects } = repository;
   const from = selection.head;
   if (request.amend && !from) throw new Declined({ why: "nothing_to_amend" });
   const amended = request.amend && from ? readCommit(repository, from) : undefined;
-  const selected = [...objects.storeFiles(from, selection.files), ...submodules];
+  const selected = [...objects.storeFiles(from, selection.files), ...(selection.submodules ?? [])];
   if (selected.length === 0 && !amended) throw new Declined({ why: "stored_as_before" });
 
-  const hooks = hooksAmong(repository, HOOKS);
+  const hooks = new Set(HOOKS.filter((hook) => hasHook(repository, hook)));
   const author = amended?.author ?? (hooks.size > 0 ? repository.require(["var", "GIT_AUTHOR_IDENT"]).stdout : "");
   const env = { ...authorVariables(author.trim()), GIT_EDITOR: ":" };
   const privateTree = { key: request.key, link: settings.link, onProgress: progress?.show, onReady: progress?.end };
@@ -98,30 +99,47 @@ export async function makeCommit(
     ...(noVerify ? [] : [{ hook: "commit-msg", args: [file] }]),
   ].filter(({ hook }) => hooks.has(hook));
   if (hooks.size > 0) writeFileSync(file, message);
-  if (wording.length > 0) {
+  const draft = new NextIndex(checkout.worktree, "commit");
+  let commit: PreparedCommit;
+  try {
+    if (wording.length > 0) draft.start(entriesFor(repository, tree));
     for (const { hook, args } of wording) {
       // This hook often takes a ticket's number from the branch's name, and only a private tree can be on another branch.
       const passes =
         request.ref && hook === "prepare-commit-msg"
           ? (await judgeInTree(repository, hook, selection, { ...trial, args })).ok
-          : runHook(repository, hook, { args, env, staged: tree });
+          : runHook(repository, hook, { args, env: { ...env, GIT_INDEX_FILE: draft.paths.next } });
       if (!passes) throw new Declined({ why: "message_refused", hook });
     }
-    message = tidyMessage(repository, readFileSync(file, "utf8"));
-  }
-  requireMessage(message);
+    const worded = wording.length > 0 ? readFileSync(file, "utf8") : message;
+    if (worded !== message) message = tidyMessage(repository, worded);
+    requireMessage(message);
 
-  const id = objects.createCommit({ tree, parent: parents, message, author: amended?.author });
-  const commit = { id, from, message, selected, changes, rewritten };
-  if (!publish(commit)) return undefined;
+    const id = objects.createCommit({ tree, parent: parents, message, author: amended?.author });
+    commit = { id, from, message, selected, changes, rewritten, draft };
+    if (!publish(commit)) return undefined;
+  } finally {
+    draft.removeFiles();
+  }
+  // After `git merge --squash`, the next `git commit` would otherwise offer that merge's message.
+  if (!request.ref) rmSync(join(checkout.worktree.gitDir, "SQUASH_MSG"), { force: true });
   // As in git, a failure from here on changes nothing.
-  if (hooks.has("post-commit")) runHook(repository, "post-commit", { env });
+  runHook(repository, "post-commit", { env });
   if (amended) {
-    const input = `${from} ${id}\n`;
-    repository.refs.copyNotes("amend", [[`${from}`, id]]);
+    const input = `${from} ${commit.id}\n`;
+    repository.refs.copyNotes("amend", [[`${from}`, commit.id]]);
     runHook(repository, "post-rewrite", { args: ["amend"], input });
   }
   return commit;
+}
+
+/** What makes the index hold that tree, so that a hook's `git diff --cached` shows the commit that is being made. */
+function entriesFor({ index }: Repository, tree: string): IndexEntry[] {
+  return Array.from(index.changesFrom(tree).staged.values(), ({ path, before }) => ({
+    path,
+    after: before,
+    isOnDisk: true,
+  }));
 }
 
 function readCommit(repository: Repository, id: string): { parents: string[]; author: string; message: string } {

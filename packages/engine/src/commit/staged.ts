@@ -10,7 +10,7 @@ import {
   type Version,
   type Weave,
 } from "@abreast/changes";
-import { nameIn } from "@abreast/coord";
+import { earlierWeaves, isUnder, nameIn, ownersOf, type Transaction } from "@abreast/coord";
 import { type Entry, type EntryChange, fileMode, type Repository, type SelectedFile, sameEntry } from "@abreast/git";
 import { isLockfile } from "../lockfiles/make.ts";
 import type { TakenFile } from "../selection/needs.ts";
@@ -33,13 +33,14 @@ interface Restaging {
 
 /** The commit's version of each file, with what others have staged in it. `files` are what went into the hooks. */
 export function indexAfterCommit(
+  tx: Transaction,
   repository: Repository,
   commit: PreparedCommit,
   selected: Selected,
   files: readonly SelectedFile[],
 ): IndexEntry[] {
   const { staged } = repository.index.changesFrom(commit.from);
-  const taken = new Set(selected.files.map(({ file }) => file.path));
+  const taken = new Set([...selected.files.map(({ file }) => file.path), ...selected.left.unignored]);
   const known = new Map([...selected.files, ...selected.others].map((one) => [one.file.path, one]));
   const chosen = new Map(files.map((file) => [file.path, file]));
   const hooked = new Map(commit.rewritten.map((file) => [file.path, file]));
@@ -63,7 +64,24 @@ export function indexAfterCommit(
     };
     return { path, staged: now.after, head: { entry: after, version }, next };
   });
-  return restage(repository, plans);
+  const outdated = [...staged.values()].flatMap((change) =>
+    changes.has(change.path) || known.has(change.path) ? [] : takenBack(tx, selected, change),
+  );
+  return restage(repository, [...plans, ...outdated]);
+}
+
+/** A file has no changes, and is still staged as the committers once had it. `git add -A` would drop that version. */
+function takenBack(tx: Transaction, { choice }: Selected, { path, before, after }: EntryChange): Restaging | [] {
+  const file = { worktree: choice.worktree, path };
+  if (!isUnder(path, choice.paths) || tx.view.claims.get(file)?.deferred) return [];
+  const own = earlierWeaves(tx, file).filter((weave) =>
+    ownersOf(authorsOf(weave)).every((id) => choice.owners?.includes(id)),
+  );
+  if (!own[0]) return [];
+  const version = baseOf(own[0]);
+  const next = (staged: Version | undefined) =>
+    own.some((weave) => isSameVersion(currentOf(weave), staged)) ? version : staged;
+  return { path, staged: after, head: { entry: before, version }, next };
 }
 
 /** Takes discarded changes out of the staged files. Each step has a file's weave before and after. */

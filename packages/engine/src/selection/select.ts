@@ -1,10 +1,14 @@
 import { authorsOf } from "@abreast/changes";
 import {
+  type ChangeId,
   type Choice,
   type Chosen,
   type ChosenFile,
+  changeOf,
   choose,
   type FileChanges,
+  type FileRef,
+  isUnder,
   type Party,
   partyOf,
   type Transaction,
@@ -55,6 +59,10 @@ export interface Leftovers {
   misnamed: string[];
   /** Files that git has been told to overlook. */
   flagged: string[];
+  /** Files that `git rm --cached` has taken out of the index, and that `git add -A` would put back. */
+  unignored: string[];
+  /** The person's files, while an owner has a command in the background whose writes cannot be told from the person's. */
+  background: string[];
 }
 
 /** It stores nothing. What the chosen changes need is taken too, and `needs` says what that is. */
@@ -68,24 +76,29 @@ export function selectAmong(tx: Transaction, access: Access, choice: Choice, cho
     return hasUtf8Name(access.files.pathOf(file) ?? "") ? "none" : "misnamed";
   };
   const { nested = [], misnamed = [], none: inHead = [] } = Object.groupBy(chosen.files, obstacleTo);
-  const flagged = overlooked(access, choice, inHead);
-  const offered = inHead.map((one) => (flagged.has(one.file.path) ? { ...one, chosen: [] } : one));
+  const { offered, entries, ...passedOver } = asGitAdds(listingOf(access), choice, { ...chosen, files: inHead });
 
   const { files: all, needs, dependent } = resolveNeeds(tx, offered, choice, access.files.spelling(choice.worktree));
   const outside = new Set([...nested, ...misnamed].map(({ file }) => file.path));
   const doubtful = chosen.doubtful.filter(({ path }) => !outside.has(path));
 
   const { files = [], others = [] } = Object.groupBy(all, (one) => (takenOf(one).length > 0 ? "files" : "others"));
+  const hasBackground = choice.onlyNew && choice.owners?.some((id) => tx.view.sessions[id]?.background.length);
+  const persons =
+    hasBackground && !choice.owners?.includes(PERSON)
+      ? tx.view.claims.list(({ worktree, parties }) => worktree === choice.worktree && parties.includes(PERSON))
+      : [];
+  const background = persons.flatMap(({ file: { path } }) => (isUnder(path, choice.paths) ? path : []));
   const pathsOf = (files: ChosenFile[]) => files.flatMap(({ file, chosen }) => (chosen.length > 0 ? file.path : []));
   return {
     choice,
     authors: (choice.owners ?? []).map((id) => partyOf(tx, id)),
     files,
     others,
-    entries: chosen.entries,
+    entries,
     needs,
     turns: chosen.turns,
-    left: { doubtful, dependent, nested: pathsOf(nested), misnamed: pathsOf(misnamed), flagged: [...flagged] },
+    left: { doubtful, dependent, nested: pathsOf(nested), misnamed: pathsOf(misnamed), background, ...passedOver },
   };
 }
 
@@ -94,7 +107,6 @@ export interface Bytes {
   selection: Selection;
   /** Those of its files that have been made anew. */
   lockfiles: SelectedFile[];
-  submodules: EntryChange[];
 }
 
 /** This is the step that may start a package manager. It throws if a lockfile cannot be made. */
@@ -105,14 +117,27 @@ export function bytesOf(tx: Transaction, access: Access, { files, others, entrie
   const versions = byLine.map((one) => ({ ...one, version: versionWith(one.weave, takenOf(one)) }));
   const { head, files: woven } = selectionOf(access, versions);
 
-  const paths = entries.map(({ file }) => file.path);
-  const inHead = new Repository(access.checkout.worktree.root).objects.entriesOf(head, paths);
-  const changes = entries.map(({ file: { path }, entry }) => ({ path, before: inHead.get(path), after: entry }));
-  const { untracked = [], submodules = [] } = Object.groupBy(changes, ({ before, after }) =>
-    !after && fileMode(before) ? "untracked" : "submodules",
+  const { objects } = new Repository(access.checkout.worktree.root);
+  const inHead = objects.entriesOf(
+    head,
+    entries.map(({ file }) => file.path),
   );
-  const removed = untracked.map(({ path }): SelectedFile => ({ path, content: undefined, mode: "100644" }));
-  return { selection: { head, files: [...woven, ...removed, ...lockfiles] }, lockfiles, submodules };
+  const byPath = new Map([...woven, ...lockfiles].map((file) => [file.path, file]));
+  const submodules: EntryChange[] = [];
+  for (const {
+    file: { path },
+    entry,
+  } of entries) {
+    const mode = fileMode(entry ?? inHead.get(path));
+    if (!mode) submodules.push({ path, before: inHead.get(path), after: entry });
+    else
+      byPath.set(path, {
+        path,
+        mode,
+        content: entry && (byPath.get(path)?.content ?? objects.checkedOut(path, entry)),
+      });
+  }
+  return { selection: { head, files: [...byPath.values()], submodules }, lockfiles };
 }
 
 /** For diff and run, which never decline: where a lockfile cannot be made anew, the others' part in it is needed. */
@@ -150,13 +175,35 @@ export function isTakenWhole(file: TakenFile): boolean {
 }
 
 /**
- * `git add -A` passes over a file that is marked assume-unchanged or skip-worktree, which is how people keep local
- * settings out of commits. So does a commit of ours, unless the file is named or there is nothing else to commit.
+ * Leaves out what `git add -A` would, unless its file is named:
+ * - A file that is marked assume-unchanged or skip-worktree, which is how people keep local settings out of commits.
+ *   Where those settings are another author's, the chosen lines can be told from them, and are taken.
+ * - The `git rm --cached` of a file that git does not ignore.
+ *
+ * If that leaves nothing, a session can only have meant those. The person's local settings stay out even then.
  */
-function overlooked(access: Access, choice: Choice, files: readonly ChosenFile[]): Set<string> {
-  const paths = files.flatMap(({ file, chosen }) => (chosen.length > 0 ? file.path : []));
-  if (!choice.onlyNew || paths.length < 2) return new Set();
-  const { flagged } = listingOf(access);
-  const left = paths.filter((path) => flagged.has(path) && !choice.paths.includes(path));
-  return new Set(left.length < paths.length ? left : []);
+function asGitAdds(listing: Listing, choice: Choice, { files, entries }: Chosen) {
+  const isNamed = ({ path }: FileRef): boolean => choice.paths.includes(path);
+  const isFlagged = ({ file }: ChosenFile) => choice.onlyNew && listing.flagged.has(file.path) && !isNamed(file);
+  const isPersons = (id: ChangeId): boolean => changeOf(id).owner === PERSON;
+  const isOverlooked = (one: ChosenFile) => isFlagged(one) && one.chosen.length === authorsOf(one.weave).length;
+  const isAddedBack = ({ file, entry }: Chosen["entries"][number]) =>
+    !entry && listing.files.get(file.path) === "changed";
+  const hasOther = files.some((one) => one.chosen.length > 0 && !isOverlooked(one)) || !entries.every(isAddedBack);
+
+  const offered = files.map((one) =>
+    isFlagged(one)
+      ? { ...one, chosen: hasOther && isOverlooked(one) ? [] : one.chosen.filter((id) => !isPersons(id)) }
+      : one,
+  );
+  const changed = new Set(files.map(({ file }) => file.path));
+  const { taken = [], left = [] } = Object.groupBy(entries, (one) =>
+    isAddedBack(one) && (changed.has(one.file.path) || (hasOther && !isNamed(one.file))) ? "left" : "taken",
+  );
+  return {
+    offered,
+    entries: taken,
+    flagged: files.flatMap(({ file, chosen }, at) => (offered[at]?.chosen.length === chosen.length ? [] : file.path)),
+    unignored: left.map(({ file }) => file.path),
+  };
 }

@@ -33,8 +33,15 @@ export class NextIndex {
   /** The entries that have their files' times already. */
   private fresh = new Set<string>();
 
-  constructor(private readonly worktree: Worktree) {
-    const own = (name: string): string => join(worktree.gitDir, `abreast-update.${name}`);
+  /** What `start` made the copy from. */
+  private recipe = "";
+
+  /** The lock of the updates guards an update's copies, and the queue guards a commit's. */
+  constructor(
+    private readonly worktree: Worktree,
+    user: "update" | "commit" = "update",
+  ) {
+    const own = (name: string): string => join(worktree.gitDir, `abreast-${user}.${name}`);
     const index = join(worktree.gitDir, "index");
     const [next, base, merged, note] = [own("next"), own("base"), own("merged"), own("note")];
     this.paths = { index, lock: `${index}.lock`, next, base, merged, note };
@@ -46,11 +53,22 @@ export class NextIndex {
     return versionOf(this.paths.index);
   }
 
-  /** Copies the index, and sets these entries in the copy. Each keeps its flags. */
-  start(entries: readonly IndexEntry[]): void {
+  /** Copies the index, and sets these entries in the copy. Each keeps its flags. A `draft` that is just that saves the work. */
+  start(entries: readonly IndexEntry[], draft?: NextIndex): void {
     const { index, base, next } = this.paths;
     this.removeFiles();
     if (fs.existsSync(index)) linkOrCopy(index, base);
+    const recipeOf = ({ paths }: NextIndex): string =>
+      JSON.stringify([
+        versionOf(base),
+        versionOf(paths.next),
+        entries.map(({ path, after }) => `${path} ${after?.mode} ${after?.id}`).sort(),
+      ]);
+    if (draft && draft.recipe === recipeOf(draft)) {
+      copyIndex(draft.paths.next, next);
+      this.fresh = draft.fresh;
+      return;
+    }
     copyIndex(base, next);
     if (entries.length === 0) return;
     const rows = rowsOf(this.git, entries.length > MOST_PATHSPECS ? [] : entries.map(({ path }) => path));
@@ -65,6 +83,7 @@ export class NextIndex {
       after && { ...after, tag: rows.get(rawPath(path))?.tag ?? "H", stage: "0" },
     ]);
     setRows(this.git, wanted);
+    this.recipe = recipeOf(this);
   }
 
   /** Setting an entry by its id and then refreshing it writes the whole index twice. Gives the paths for which once was enough. */
@@ -157,7 +176,7 @@ export class NextIndex {
     return statOf(this.paths.lock)?.size === LOCK_TEXT.length && `${systemDisk.read(this.paths.lock)}` === LOCK_TEXT;
   }
 
-  private removeFiles(): void {
+  removeFiles(): void {
     const { next, base, merged, note } = this.paths;
     for (const path of [next, `${next}.lock`, merged, `${merged}.lock`, base, note]) fs.rmSync(path, { force: true });
   }

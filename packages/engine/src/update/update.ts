@@ -50,6 +50,8 @@ export interface Update {
   contents?: readonly FileContent[] | undefined;
   /** Each entry keeps its flags. An unmerged one declines the update. */
   index?: readonly IndexEntry[] | undefined;
+  /** A copy of the index that may have those entries already. */
+  draft?: NextIndex | undefined;
   /** The other files and index entries change as they do from one commit to the other. */
   checkout?: { from: string | undefined; to: string } | undefined;
   refs?: readonly RefMove[] | undefined;
@@ -232,7 +234,7 @@ class Attempt {
     staging.open();
     for (const { path, content, permissions } of writes)
       if (content) staging.write(rawPath(path), content, permissions);
-    if (work.locksIndex) index.start(work.index ?? []);
+    if (work.locksIndex) index.start(work.index ?? [], work.draft);
     try {
       const folder = join(journal.folder, "tree");
       tree?.writeTo(index.git, folder);

@@ -1,10 +1,10 @@
 import * as fs from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
+import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { statOf } from "../files.ts";
 import { realPath } from "../locate.ts";
 import { isInside, namesIn, type Relocation, redirectText, remove, textOf, upwards } from "./paths.ts";
 
-// The two ways in which a copy of a Node project's packages would still depend on where the checkout is.
+// The ways in which a copy of a Node project's packages would still depend on where the checkout is.
 
 /** Pnpm and Yarn 1 install a `file:` package as a copy of its folder, which has everyone's edits. */
 export function renewLocalPackages(
@@ -54,12 +54,26 @@ function overwritePackage(source: string, target: string): void {
 /** Yarn finds its global cache by `../../cache/left.zip`, or by `./.yarn/__virtual__/NAME/3/cache/left.zip`, where 3 counts the `..` from `.yarn`. */
 export function relocatePnp(content: string, { source, target, places }: Relocation): string {
   const location = /("packageLocation": ")(?:(\.\/\.yarn\/__virtual__\/[^/"]+)\/(\d+)\/|(?=\.\.\/))([^"]*)"/g;
-  return content.replace(location, (_, start: string, virtual: string | undefined, depth: string, path: string) => {
-    const [from, to] = [source, target].map((file) => join(dirname(file), virtual ? ".yarn" : "."));
-    const raw = (text = ""): string => Buffer.from(text).toString("latin1");
-    const destination = resolve(raw(from), "../".repeat(virtual ? Number(depth) : 0), path);
-    const moved = `${relative(to ?? "", redirectText(destination, places))}/`;
-    const [upward = ""] = /^(\.\.\/)*/.exec(moved) ?? [];
-    return `${start}${virtual ? `${virtual}/${upward.length / 3}/${moved.slice(upward.length)}` : moved}"`;
+  return withLocalFolders(content).replace(
+    location,
+    (_, start: string, virtual: string | undefined, depth: string, path: string) => {
+      const [from, to] = [source, target].map((file) => join(dirname(file), virtual ? ".yarn" : "."));
+      const raw = (text = ""): string => Buffer.from(text).toString("latin1");
+      const destination = resolve(raw(from), "../".repeat(virtual ? Number(depth) : 0), path);
+      const moved = `${relative(to ?? "", redirectText(destination, places))}/`;
+      const [upward = ""] = /^(\.\.\/)*/.exec(moved) ?? [];
+      return `${start}${virtual ? `${virtual}/${upward.length / 3}/${moved.slice(upward.length)}` : moved}"`;
+    },
+  );
+}
+
+/** Yarn installs a `file:` folder as an archive, which has everyone's edits of that moment. The tree has the folder itself. */
+function withLocalFolders(content: string): string {
+  const archived = /(\["file:([^"#]+)#[^"]*locator=[^"]*workspace%3A([^"&]+)", \{\\?\s*"packageLocation": ")[^"]*/g;
+  return content.replace(archived, (whole, start: string, folder: string, workspace: string) => {
+    const path = join(decodeURIComponent(workspace), folder, "/");
+    return /^(\.\.|\/)/.test(path) || isAbsolute(folder) || /\.(tgz|tar\.gz)$/.test(folder)
+      ? whole
+      : `${start}./${path}`;
   });
 }

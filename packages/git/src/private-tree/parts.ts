@@ -30,12 +30,12 @@ export interface Part {
   moved: string[];
 }
 
-export function partsOf(repository: Repository, prefix: string, { head, files }: Selection, wishes: Wishes): Part[] {
-  const moved = new Map(wishes.submodules?.map(({ path, after }) => [path, after?.id]));
-  const submodules = submodulesOf(repository, head).map(({ path, commit }) => ({
-    path,
-    commit: moved.get(prefix + path) ?? commit,
-  }));
+export function partsOf(repository: Repository, prefix: string, whole: Selection, wishes: Wishes): Part[] {
+  const { head, files } = whole;
+  const moved = new Map(whole.submodules?.map(({ path, after }) => [path, after?.id]));
+  const submodules = [...new Map([...submodulesOf(repository, head), ...moved])].flatMap(([path, commit]) =>
+    commit && existsSync(join(repository.root, path, ".git")) ? { path, commit } : [],
+  );
   const origin = readOrigin(repository);
   const selection = { head, files: files.filter((file) => !submodules.some(({ path }) => isInside(file.path, path))) };
   return [
@@ -44,7 +44,7 @@ export function partsOf(repository: Repository, prefix: string, { head, files }:
       origin,
       selection,
       untracked: findUntracked(origin, selection, wishes, prefix),
-      moved: prefix ? [] : [...moved.keys()],
+      moved: [...moved.keys()],
     },
     ...submodules.flatMap(({ path, commit }) => {
       const inside = files.filter((file) => isInside(dirname(file.path), path));
@@ -55,13 +55,13 @@ export function partsOf(repository: Repository, prefix: string, { head, files }:
   ];
 }
 
-/** Those that the checkout has initialised, each at the commit that HEAD records. */
-function submodulesOf(repository: Repository, head: string | undefined): { path: string; commit: string }[] {
+/** Each with the commit that HEAD records. */
+function submodulesOf(repository: Repository, head: string | undefined): [path: string, commit: string][] {
   if (!head || !existsSync(join(repository.root, ".gitmodules"))) return [];
   const declared = repository.ask(["config", "--blob", `${head}:.gitmodules`, "-z", "--get-regexp", "\\.path$"]) ?? "";
   const paths = Array.from(declared.matchAll(/\n([^\0]+)/g), ([, path = ""]) => path);
   return [...repository.objects.entriesOf(head, paths)].flatMap(([path, { mode, id }]) =>
-    mode === "160000" && existsSync(join(repository.root, path, ".git")) ? { path, commit: id } : [],
+    mode === "160000" ? [[path, id]] : [],
   );
 }
 

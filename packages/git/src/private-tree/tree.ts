@@ -6,6 +6,7 @@ import { realPath } from "../locate.ts";
 import { type Environment, gitEnvironment, type Repository } from "../repository.ts";
 import type { Selection } from "../selection.ts";
 import { finishSite, outsideFolders, type Site } from "./ecosystems.ts";
+import { linksToRedirect } from "./links.ts";
 import { Copies, changedIn, type Part, partsOf, updatePart } from "./parts.ts";
 import { isInside, makeFolder, type Places, redirectPath, redirectText, remove } from "./paths.ts";
 import { type Server, serversIn } from "./servers.ts";
@@ -23,6 +24,10 @@ export interface PrivateTree {
   root: string;
   /** This process's environment, with all that led into the checkout leading here. */
   env: Environment;
+  /** The links that lead elsewhere than their commit says, since that would be the checkout or nowhere. */
+  redirected: string[];
+  /** A text with its paths into the checkout leading here. */
+  redirect(text: string): string;
   /** The files, ignored ones aside, that differ from when the tree was handed over. It resets the refs and index. */
   changedFiles(): string[];
   /** The checkout's ignored files and folders that are not here, such as a build's output. A folder ends in a slash. */
@@ -55,7 +60,9 @@ export async function withPrivateTree<R>(
   try {
     // First, since that may free the disk that this tree needs.
     expirePrivateTrees(Date.now());
-    const parts = partsOf(repository, "", selection, options);
+    const links = linksToRedirect(repository, selection, root);
+    const files = new Map([...selection.files, ...links].map((file) => [file.path, file]));
+    const parts = partsOf(repository, "", { ...selection, files: [...files.values()] }, options);
     const wasUsed = existsSync(root);
     if (!wasUsed) options.onProgress?.({ step: "new" });
     let env: Environment;
@@ -70,6 +77,8 @@ export async function withPrivateTree<R>(
     return await use({
       root,
       env,
+      redirected: links.map(({ path }) => path),
+      redirect: (text) => redirectText(text, [[checkout, root]]),
       changedFiles: () => parts.flatMap((part) => changedIn(root, part)).sort(),
       missing: () => ignoredIn(repository).filter((path) => !statOf(join(root, path))),
       otherServers: () => serversIn((folder) => isInside(folder, checkout) || slot.isInNeighbour(folder)),

@@ -1,6 +1,5 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { EntryChange } from "../entries.ts";
 import { contentOf, statOf } from "../files.ts";
 import type { Repository } from "../repository.ts";
 import type { Selection } from "../selection.ts";
@@ -34,8 +33,6 @@ export interface Wishes {
   isForHook?: boolean;
   /** When the first change that is left out of the selection was made, if the caller knows. With none, it is infinite. */
   othersSince?: () => number;
-  /** The selected submodules that are at another commit than HEAD records. */
-  submodules?: readonly EntryChange[];
 }
 
 /** `prefix` leads from the checkout's root to the origin's, if that is a submodule. */

@@ -27,7 +27,7 @@ function add(git: GitCall): Outcome {
   const isSubmodule = (pathspec: string): boolean =>
     ["file", "directory"].includes(kindAt(git, join(pathOf(git, pathspec), ".git"), false) ?? "") &&
     pathOf(git, pathspec) !== git.repository.root;
-  noteWrites(git, options.has("force") ? pathspecs : pathspecs.filter(isSubmodule));
+  noteWrites(git, options.has("force", "chmod") ? pathspecs : pathspecs.filter(isSubmodule));
   const all = git.repository.changes(pathspecs);
   if (missesAny(git, pathspecs, all, "any")) return UNSEEN;
   const keepsRemoved = options.has("ignore-removal") || options.setting("all") === false;
@@ -145,6 +145,7 @@ function updateIndex(git: GitCall): Outcome {
   const options = new Options(git.args, "add remove force-remove q refresh chmod=");
   if (!options.understood) return opaque(git);
   if (options.operands.length === 0) return UNSEEN;
+  if (options.has("chmod", "force-remove")) noteWrites(git, options.operands);
   const named = namer(git, options.operands);
   const spelled = new Set(options.operands.map((word) => pathOf(git, word)));
   const changes = git.repository.changes(options.operands).filter(({ path }) => spelled.has(path));
