@@ -87,6 +87,18 @@ test("a merged pull request is recognised after a hook, its author and upstream 
   expect(await linesOf(ada)).toEqual(["-first", "+second"]);
 });
 
+test("upstream's change follows a file that was renamed here", async () => {
+  const { checkout, ada, bo, push } = await withUpstream(machine);
+  await succeed(ada, "git mv list.txt moved.txt");
+  await bo.read("moved.txt");
+  await replace(bo, "moved.txt", "eight\n", "eight\nBO\n");
+  await push({ "list.txt": LIST.replace("four", "UP") });
+  await succeed(ada, "agents pull");
+  expect(checkout.read("moved.txt")).toBe(`${LIST.replace("four", "UP")}BO\n`);
+  expect(await checkout.git("status", "--short")).toBe("RM list.txt -> moved.txt\n");
+  expect([await linesOf(ada), await linesOf(bo)]).toEqual([[], ["+BO"]]);
+});
+
 test("changes follow a file that upstream renamed", async () => {
   const { checkout, ada, bo, upstream } = await withUpstream(machine);
   await replace(ada, "list.txt", "two", "ADA");

@@ -104,3 +104,15 @@ test("with all steps deleted, a file of one author is still committed as that au
   await succeed(ada, "agents commit -m Ada");
   expect(await checkout.git("status", "--short")).toBe("");
 });
+
+test("restore --all brings back the rest when one file's lines have been changed since", async () => {
+  const { checkout, ada, bo } = await twoSessions(machine);
+  await replace(ada, "list.txt", "two", "ADA");
+  await replace(ada, "other.txt", "other", "ADA");
+  await checkout.git("checkout", ".");
+  await replace(bo, "other.txt", "other", "BO");
+  expect(await ada.agents("restore", "list.txt", "other.txt")).toMatchObject({ code: 1 });
+  expect(await succeed(ada, "agents restore --all")).toMatch(/Restored "list.txt".*"other.txt" stays out/s);
+  expect([await linesOf(ada), checkout.read("other.txt")]).toEqual([["-two", "+ADA"], "BO\n"]);
+  expect(await ada.agents("restore", "--all")).toMatchObject({ code: 1, stderr: expect.stringContaining(bo.label) });
+});

@@ -44,7 +44,7 @@ export function renderRejection(rejection: Rejection, format: CommandFormat): st
       const whole =
         digest &&
         ` To have the old version as a new file, run \`${format.cli} restore NEW_PATH --copy ${digest.slice(0, 8)}\`.`;
-      return `Nothing was restored: ${labelsOf(authors) || "a commit"} changed the same lines of ${quotedPath(path)} since.${whole ?? ""} Other files can be restored by name.`;
+      return `Nothing was restored: ${labelsOf(authors) || "a commit"} changed the same lines of ${quotedPath(path)} since.${whole ?? ""}`;
     }
   }
 }

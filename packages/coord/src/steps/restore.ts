@@ -18,7 +18,7 @@ import { weaveNow } from "../claims/records.ts";
 import { type Rewrite, withReplaced } from "../claims/rewrites.ts";
 import { snapshot } from "../claims/snapshot.ts";
 import { distinct, fileKey } from "../files.ts";
-import { Rejected } from "../rejection.ts";
+import { Rejected, type Rejection } from "../rejection.ts";
 import { isFamily } from "../session.ts";
 import type { Transaction } from "../transaction.ts";
 import type { FileRef } from "../view.ts";
@@ -64,7 +64,7 @@ type Sides = { before: Weave; after: Weave };
 /** Without `isWhole`, some authors have written their lost lines anew, and their old ones have stayed out. */
 type PutBack = { weave: Weave; isWhole: boolean };
 
-/** Throws if a loss cannot be put back around what has been written since. */
+/** Throws if what has been written since is in the way of a named file, or of all that there is to restore. */
 export function planRestore(tx: Transaction, actor: string, { worktree, places, all }: Wanted): RestorePlan {
   const { access } = tx;
   snapshot(tx, { glance: "all" });
@@ -84,14 +84,18 @@ export function planRestore(tx: Transaction, actor: string, { worktree, places, 
   const byPath = Map.groupBy(sources, ({ path }) => path);
   const statusOf = access.statuses(targets, { withIgnored: true });
   const plan: RestorePlan = { rewrites: [], left: [] };
+  let obstacle: Rejection | undefined;
   for (const file of targets) {
     const listed = (byPath.get(file.path) ?? []).flatMap((source) => listedFor(tx, actor, source));
     const isNamed = named.includes(file.path);
     const candidates = isNamed ? forNamedFile(tx, actor, file, listed) : listed.filter((one) => isDue(one, actor));
     const isIgnored = statusOf(file) === "ignored" || undefined;
-    restoreFile(tx, actor, { file, isIgnored, isNamed }, candidates, plan);
+    const inTheWay = restoreFile(tx, actor, { file, isIgnored, isNamed }, candidates, plan);
+    if (inTheWay && isNamed) throw new Rejected(inTheWay);
+    obstacle ??= inTheWay;
     if (isNamed && candidates.length === 0) plan.left.push(...neverKept(tx, file));
   }
+  if (obstacle && plan.rewrites.length === 0) throw new Rejected(obstacle);
   return plan;
 }
 
@@ -100,13 +104,14 @@ export function weaveToRestoreOn(tx: Transaction, file: FileRef, isIgnored: bool
   return isIgnored && !tx.view.claims.get(file) ? ignoredWeave(tx, file) : weaveNow(tx, file);
 }
 
+/** Adds to the plan, and gives what is in the way of the newest drop if that cannot be undone. */
 function restoreFile(
   tx: Transaction,
   actor: string,
   { file, isIgnored, isNamed }: Pick<Rewrite, "file" | "isIgnored"> & { isNamed: boolean },
   candidates: readonly Candidate[],
   plan: RestorePlan,
-): void {
+): Rejection | undefined {
   const start = weaveToRestoreOn(tx, file, isIgnored);
   let weave = start;
   const restored: Candidate[] = [];
@@ -125,8 +130,9 @@ function restoreFile(
     const back = isFirst
       ? putBack(tx, actor, file, weave, candidate, sides)
       : putBeside(start, weave, candidate, sides);
-    if (!back) {
+    if (!back || "why" in back) {
       leave("superseded");
+      if (back) return back;
       continue;
     }
     weave = back.weave;
@@ -135,9 +141,10 @@ function restoreFile(
     if (isNamed) break;
   }
   const source = restored.at(-1)?.source;
-  if (!source) return;
+  if (!source) return undefined;
   const rewrite: Rewrite = { file, weave, cause: "restore", undoes, isIgnored };
   plan.rewrites.push({ ...(tx.view.claims.get(file) ? rewrite : withReplaced(tx, rewrite, start)), source });
+  return undefined;
 }
 
 /** Those that the actor may undo, newest first. */
@@ -274,7 +281,7 @@ function putBack(
   weave: Weave,
   { owners, step }: Candidate,
   sides: Sides,
-): PutBack {
+): PutBack | Rejection {
   const undone = undo(weave, sides);
   if ("weave" in undone) return { weave: undone.weave, isWhole: true };
 
@@ -298,7 +305,7 @@ function putBack(
   const again = now && before && isAnyLeft ? undo(now, { ...sides, before }) : undefined;
   if (again && "weave" in again) return { weave: again.weave, isWhole: staying.length === 0 };
   const authors = partiesOf(tx, staying.length > 0 ? staying : since);
-  throw new Rejected({ why: "in_the_way", path: file.path, digest: stepAt(tx, step?.parent)?.digest, authors });
+  return { why: "in_the_way", path: file.path, digest: stepAt(tx, step?.parent)?.digest, authors };
 }
 
 function without(weave: Weave, changes: readonly ChangeId[]): Weave | undefined {

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { authorsOf, baseOf, currentOf, isSameVersion } from "@abreast/changes";
+import { authorsOf, baseOf, currentOf, isSameVersion, record, weaveOf } from "@abreast/changes";
 import { changeOf, ownersOf, type Party, partyOf } from "@abreast/coord";
 import {
   contentOf,
@@ -70,8 +70,16 @@ export function moveHead(tree: PlannedTree, from: string | undefined, to: string
   const onlyStaged = submodules.flatMap(({ path, after }) =>
     staged.has(path) && !sameEntry(staged.get(path)?.after, after) ? path : [],
   );
+  const ownRenames = stagedRenames(git, from, staged, contested);
   for (const change of contested) {
     const { path } = change;
+    const renamed = staged.get(ownRenames.get(path) ?? "");
+    const followed = renamed && !incoming.has(renamed.path) && followRename(tree, change, renamed);
+    if (followed) {
+      index.push({ path }, followed);
+      carried.paths.push(followed.path);
+      continue;
+    }
     const [weave, name] = [tree.weave(path), renames.get(path)];
     const target = (name && currentOf(weave) && !changed.has(name) && incoming.get(name)) || change;
     tree.carry(path, target.after, { to: target.path, label });
@@ -110,6 +118,36 @@ function renamesOf(git: Repository, from: string | undefined, to: string, contes
   const gone = new Set(contested.flatMap(({ path, after }) => (after ? [] : path)));
   const renames = from && gone.size > 0 ? git.objects.renamesBetween(from, to) : [];
   return new Map([...renames].filter(([old]) => gone.has(old)));
+}
+
+/** As in git, only a staged rename is known to be one. */
+function stagedRenames(
+  git: Repository,
+  from: string | undefined,
+  staged: ReadonlyMap<string, EntryChange>,
+  contested: readonly EntryChange[],
+): Map<string, string> {
+  const isInQuestion = contested.some(({ path, after }) => after && staged.has(path) && !staged.get(path)?.after);
+  if (!from || !isInQuestion) return new Map();
+  return git.objects.renamesBetween(from, git.objects.writeTree(from, [...staged.values()]));
+}
+
+/**
+ * Makes the new commit's change of a file in the file that it was renamed to here, as part of that rename. Gives the
+ * new name's index entry, or undefined if the change does not apply there.
+ */
+function followRename(tree: PlannedTree, change: EntryChange, renamed: EntryChange): IndexEntry | undefined {
+  const [old, weave] = [tree.weave(change.path), tree.weave(renamed.path)];
+  const [author, theirs] = [authorsOf(old).at(-1), tree.commits.versionOf(change.path, change.after)];
+  const isOnBranch = [...authorsOf(old), ...authorsOf(weave)].some((id) => changeOf(id).branch);
+  if (!author || !theirs || currentOf(old) || isOnBranch) return undefined;
+  const { path } = renamed;
+  const { version: next, conflicts } = mergeVersions(path, { base: baseOf(old), ours: currentOf(weave), theirs });
+  const restaged = restage(tree, { ...renamed, before: change.before }, { ...change, path });
+  if (conflicts || !restaged) return undefined;
+  tree.set(change.path, record({ weave: weaveOf(change.path, theirs), next: undefined, author, how: "edit" }).weave);
+  tree.set(path, record({ weave, next, author, how: "edit" }).weave);
+  return { path, after: restaged.after };
 }
 
 /** The staged version of a file on top of the new commit's. Undefined if the two conflict. */
