@@ -2,7 +2,7 @@
 
 import { gapsBetween, type Hunk, inOrder, matchIn, splitAt } from "./diff.ts";
 import { attributeOf, unwrap } from "./encoding.ts";
-import { depthOf, isAlike, resembles } from "./likeness.ts";
+import { depthOf, isAlike, isTelling, resembles } from "./likeness.ts";
 import { listKeyOf } from "./lists.ts";
 
 const MOST_LINES_SEARCHED = 20;
@@ -17,20 +17,31 @@ export function splitAtCounterparts(hunk: Hunk, old: readonly string[], next: re
 /** Makes a hunk of each line if each has a successor much like it, as after a rename. */
 export function splitByLine(hunk: Hunk, old: readonly string[], next: readonly string[]): Hunk[] {
   const singles = byPosition(hunk);
-  if (singles.every(({ from, start }) => isAlike(old[from] ?? "", next[start] ?? "")) && isEven(hunk)) return singles;
-  const pairs = correctionsIn(hunk, old, next);
+  if (isEven(hunk) && singles.every(({ from, start }) => isAlike(old[from] ?? "", next[start] ?? ""))) return singles;
+  const pairs = correctionsIn(hunk, old, next, 0);
   return pairs.length === hunk.to - hunk.from ? withGaps(pairs, hunk) : [hunk];
 }
 
 /** Each old line that a new one resembles, with that line or, if it has been wrapped too, with all its pieces. */
-export function correctionsIn(hunk: Hunk, old: readonly string[], next: readonly string[]): Hunk[] {
+export function correctionsIn(
+  hunk: Hunk,
+  old: readonly string[],
+  next: readonly string[],
+  mostMissed = Number.POSITIVE_INFINITY,
+): Hunk[] {
   const pairs: Hunk[] = [];
   let least = hunk.start;
-  for (let from = hunk.from; from < hunk.to; from++) {
+  for (let from = hunk.from; from < hunk.to && from - hunk.from - pairs.length <= mostMissed; from++) {
     const text = old[from] ?? "";
+    const firstWord = /\w+/.exec(text)?.[0];
+    if (!firstWord && !isTelling(text)) continue;
     for (let start = least; start < Math.min(hunk.end, least + MOST_LINES_SEARCHED); start++) {
-      const ends = [endOfPieces(text, old[from + 1], next, start, hunk.end), start + 1];
-      const end = ends.find((one) => resembles(text, next.slice(start, one).join("")));
+      const mayBeWrapped = firstWord !== undefined && next[start]?.includes(firstWord);
+      const ends = new Set([
+        mayBeWrapped ? endOfPieces(text, old[from + 1], next, start, hunk.end) : start + 1,
+        start + 1,
+      ]);
+      const end = ends.values().find((one) => resembles(text, next.slice(start, one).join("")));
       if (end === undefined) continue;
       pairs.push({ from, to: from + 1, start, end });
       least = end;

@@ -60,7 +60,7 @@ export interface Draft extends Window {
   /** The added and the removed lines that nothing else has explained yet. */
   fresh: Set<Line>;
   cut: Set<Line>;
-  /** The runs of one owner's lines that the edit removes whole, with no likeness of them in their place. */
+  /** The runs of one owner's lines that a save removes whole, with no likeness of them in their place. */
   vanished: Line[][];
   precedents: Precedent[];
   reformatted: boolean;
@@ -110,7 +110,7 @@ export function draftOf(edit: Edit): Draft | undefined {
   const texts = { path: weave.path, head, old, next, isFormatter: how === "format" };
   const reformats = new Set(mayReformat ? reformattedHunks(texts, (at) => visible[at]?.by !== undefined) : []);
   const changes = changesBetween([...reformats], edit, sides);
-  const vanished = vanishedRuns(changes, sides);
+  const vanished = how === "correct" ? vanishedRuns(changes, sides) : [];
   const isLost = new Set(vanished.filter((run) => run.length > 1).flat());
   const hunks = inOrder([...reformats, ...changes.flatMap((hunk) => splitFor(edit, hunk, sides, isLost))]);
 

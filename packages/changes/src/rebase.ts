@@ -1,7 +1,7 @@
-import { carry, SOMEONE } from "./carry.ts";
+import { type Carried, carry, SOMEONE } from "./carry.ts";
 import { match } from "./diff.ts";
 import type { Version } from "./encoding.ts";
-import { among, compose, keepOnly, reassign } from "./layers.ts";
+import { among, compose, keepOnly, reassign, split } from "./layers.ts";
 import { authorsContainedIn, merge } from "./merge.ts";
 import { record } from "./record.ts";
 import {
@@ -80,6 +80,9 @@ export function undo(
     return { weave: before };
   }
 
+  const exact = isOnSameBase ? withLaterChanges(before, after, weave) : undefined;
+  if (exact && !(apart && exact.bothKept.length > 0)) return { weave: exact.weave };
+
   // If HEAD moved in the step, what came with it is not to be taken back.
   const target = isSameVersion(baseOf(before), baseOf(after)) ? before : merge(before, baseOf(after)).weave;
   const start = weaveOf(weave.path, currentOf(after), weave);
@@ -93,6 +96,15 @@ export function undo(
   const undone = record({ weave, next, author: SOMEONE, how: "wipe", earlier: [target, weave] }).weave;
   const [heir = SOMEONE] = [...authorsSince(before, after), ...authorsOf(after), ...authorsOf(weave)];
   return { weave: reassign(undone, (author) => (author === SOMEONE ? heir : author)) };
+}
+
+/** If the weave is `after` with some other changes on top, this carries those onto `before`, which keeps all its detail. */
+function withLaterChanges(before: Weave, after: Weave, weave: Weave): Carried | undefined {
+  const { lower, upper } = split(weave, authorsOf(after));
+  if (!Bun.deepEquals(lower.runs, after.runs)) return undefined;
+  const carried = carry(upper, currentOf(before));
+  const meets = textOf(carried.weave.runs.filter(isBase)) === textOf(before.runs.filter(isVisible));
+  return meets && carried.conflicts.length === 0 ? { ...carried, weave: compose(before, carried.weave) } : undefined;
 }
 
 /** Those who have changes in one weave that the other lacks. */

@@ -49,7 +49,7 @@ export function reviveLines(draft: Draft): void {
   };
   // Where the edit must be fit to discard, no hidden line moves past a line that stays.
   const stays = (line: Line): boolean => !line.gone && !draft.fresh.has(line);
-  const isExact = draft.lines.some((line) => !cut.has(line) && keepsBoth(line));
+  const isExact = edit.how === "edit" || draft.lines.some((line) => !cut.has(line) && keepsBoth(line));
   draft.lines = mapRegions(draft.lines, revive, isExact ? stays : isIntact);
 }
 
