@@ -122,6 +122,7 @@ describe("a change made while a command ran", () => {
       ms: 60_000,
       asks: true,
     });
+    await play("cp -r old copy", "cp -r old copy", { asks: true });
     await play("rm -r old", "rm -r old", { asks: true });
     await play("mv notes.md readme.md", "mv notes.md readme.md", { asks: true });
     await play("git push", "echo a > during-push.txt");
@@ -133,6 +134,7 @@ describe("a change made while a command ran", () => {
       "package-lock.json": ["ada"],
       "saved.txt": ["ada?"],
       "old/x.txt": ["ada"],
+      "copy/x.txt": ["ada"],
       "notes.md": ["ada"],
       "readme.md": ["ada"],
       "during-push.txt": ["person"],
@@ -388,6 +390,16 @@ describe("many files", () => {
     expect((await checkout.json("who", "back/7/f7.txt")).authors).toContainEqual(
       expect.objectContaining({ label: bo.label }),
     );
+  });
+
+  test("a move and a sed that reach more files than the guard lists are still the session's for sure", async () => {
+    const { checkout, ada } = await team(many(5100, "src"));
+    for (const command of ["sed -i 's/^old 7$/new/' src/*/f7*.txt", "git mv src lib"]) await ada.shell(command);
+    const events = await checkout.events();
+    const deferred = events.filter(({ type }) => type === "claims.deferred");
+    expect(deferred.flatMap(({ files }) => files).length).toBeGreaterThan(9000);
+    expect(events.filter((event) => /inferred"\W+added|doubt/.test(JSON.stringify(event)))).toEqual([]);
+    expect([...new Set(deferred.map(({ instance_id }) => instance_id))]).toEqual([`claude-code:${ada.id}`]);
   });
 
   test("more than a hook reads are still guarded and committed, and the person's thousands stay out", async () => {

@@ -24,6 +24,8 @@ import { guard } from "./lazy-guard.ts";
 const MOST_FORESEEN = 100;
 const MOST_READS = 50;
 const MOST_WORDS = 200;
+/** Where such a command reaches more files than the guard lists, it names all that is in the folders that it is given. */
+const EDITS_IN_PLACE = /\b(sed|perl) ([^|;&]* )?(-\w*i|--in-place)/;
 
 /** What a call would do. */
 export interface PlannedCall {
@@ -180,14 +182,17 @@ function reachOf({ access, peek }: PlanningContext, cwd: string, command: string
     .map((effect) => ({ ...effect, path: nameOf(effect) }));
   // To reach the whole worktree is not to name a file.
   const named = inside.filter(({ path }) => path !== "");
-  const isWhole = ({ kind, how, tree }: Effect): boolean => kind !== "write" || (how === undefined && !tree);
+  const isWhole = ({ kind, how, tree, path }: Effect): boolean =>
+    kind !== "write" || (how === undefined && !(tree && statOf(`${root}/${path}`)));
   const hashes = (some: Effect[]): string[] => [...new Set(some.map(({ path, tree }) => mentionOf(path, tree)))];
   const prefix = `${root.replace(/[\\*?[\]{}!]/g, "\\$&")}/`;
   return {
     mentions: [
       ...(writes === "unknown" ? mentionsIn(command.replaceAll(`${root}/`, "")) : []),
       ...hashes(named.filter((effect) => !isWhole(effect))),
-      ...(isAbridged && writes !== "unknown" ? foldersIn(root, cwd, command).map((path) => mentionOf(path, true)) : []),
+      ...(isAbridged && EDITS_IN_PLACE.test(command)
+        ? foldersIn(root, cwd, command).map((path) => mentionOf(path, true))
+        : []),
     ],
     replaces: hashes(named.filter(isWhole)),
     known: knownWrites

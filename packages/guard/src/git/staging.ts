@@ -119,9 +119,11 @@ function mv(git: GitCall): Outcome {
     const intact = files.length > 0 && files.every((path) => git.simulation.disk.kind(path) !== "missing");
     return { source, to, files, possible: intact && (!to || to.kind === "missing" || options.has("force")) };
   });
+  // A sparse pass does not know of the clean files, so the move may be possible all the same.
+  for (const { source, to } of moves.filter(({ possible }) => possible || git.simulation.pass === "sparse"))
+    noteWrites(git, [source.path, ...(to ? [to.path] : [])]);
   if (!options.has("k") && moves.some(({ possible }) => !possible)) return UNSEEN;
   for (const { source, to, files } of moves.filter(({ possible }) => possible)) {
-    noteWrites(git, [source.path, ...(to ? [to.path] : [])]);
     const before = git.simulation.effects.length;
     move(git, source, to);
     if (git.simulation.effects.length === before) continue;
