@@ -42,6 +42,11 @@ test("stashes keep their authors when one holds more than a hook saw, and two ar
   expect([await linesOf(ada), await personsLines(checkout)]).toEqual([["-two"], ["-three", "+PERSON"]]);
 
   await checkout.commitAll();
+  await ada.prompt();
+  await checkout.git("reset", "--soft", "HEAD~1");
+  expect([await linesOf(ada), await personsLines(checkout)]).toEqual([["-two"], ["-three", "+PERSON"]]);
+
+  await checkout.commitAll();
   await replace(ada, "list.txt", "one", "ADA");
   await checkout.git("stash");
   await replace(bo, "list.txt", "eight", "BO");

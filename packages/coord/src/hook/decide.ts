@@ -9,6 +9,7 @@ import { instanceId } from "../session.ts";
 import type { Capabilities, Signal, SignalOf } from "../signal.ts";
 import { noteDroppedStashes } from "../steps/drops.ts";
 import type { Transaction } from "../transaction.ts";
+import { updateOf } from "../updates.ts";
 import type { Call, RitualStep, Session } from "../view.ts";
 import { arrive, keepAlive, succeed } from "./arrival.ts";
 import { answeredCall } from "./pairing.ts";
@@ -55,6 +56,7 @@ export function decide(tx: Transaction, signal: Signal, hook: Hook): Decision {
   const quiet = { missing: [] };
   const known = tx.view.sessions[instanceId(signal.client, signal.session)];
   if (signal.kind === "session_end" && known?.ended) return quiet;
+  if (hook.canWait && known && endsUnderUpdate(tx, known, signal)) return { ...quiet, retry: true };
 
   const branchBefore = known?.facts.worktree === hook.facts.worktree ? known?.facts.branch : undefined;
   const session = identify(tx, signal, hook);
@@ -66,6 +68,13 @@ export function decide(tx: Transaction, signal: Signal, hook: Hook): Decision {
   if (isBoundary(signal) && !session.name && !session.parent && !session.ended) giveName(tx, session);
   keepAlive(tx, session);
   return { ...quiet, session, ...answer };
+}
+
+/** No snapshot looks at a file that an update is writing, so a call that ended now would leave its edit to the person. */
+function endsUnderUpdate(tx: Transaction, session: Session, signal: Signal): boolean {
+  const call = signal.kind === "tool_result" ? answeredCall(session, signal.call) : undefined;
+  if (call === undefined || call === "echo") return false;
+  return call.paths.some((path) => updateOf(tx, { worktree: call.worktree, path })?.state === "writing");
 }
 
 function act(tx: Transaction, session: Session, signal: Signal, hook: Hook): Partial<Decision> | undefined {

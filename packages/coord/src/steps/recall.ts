@@ -1,6 +1,7 @@
 import {
   authorsOf,
   baseOf,
+  contains,
   currentOf,
   type Edit,
   isSameVersion,
@@ -13,7 +14,7 @@ import {
 import { alterChange, type ChangeId, changeOf } from "../change.ts";
 import type { Transaction } from "../transaction.ts";
 import type { FileRef } from "../view.ts";
-import { allTracesBetween, gainsBetween, hasDropped, ownersMissingFrom } from "./lines.ts";
+import { allTracesBetween, gainsBetween, ownersMissingFrom } from "./lines.ts";
 import { dropsOf, hashOf, sidesOf, stepsOf, weaveIn } from "./step.ts";
 
 /** One write of a file takes no longer than this, so a call that begins or ends meanwhile does not make it two. */
@@ -40,10 +41,12 @@ export function recall(tx: Transaction, file: FileRef, edit: Edit, base: Version
     if (!sides) continue;
     const before = withAppliedBranches(tx, sides.before);
     const isUntouched = authorsOf(weave).length === 0 || Bun.deepEquals(weave, sides.after);
-    // A stash may hold more than any hook saw, such as the person's change of the line after a deleted one.
-    const isPopped = () => listed.get(step.id) === "stashed" && hasDropped(edit.next, sides);
-    const isBack = () => isAllBack({ ...edit, weave: before }, from) || isPopped();
-    const goesBack = !back && isUntouched && isSameVersion(baseOf(before), base) && isBack();
+    const isStashed = listed.get(step.id) === "stashed";
+    const goesBack =
+      !back &&
+      isUntouched &&
+      isSameVersion(baseOf(before), base) &&
+      isAllBack({ ...edit, weave: before }, from, isStashed);
     // Going back may itself drop lines, and then has to be recorded as a change, so that it is judged.
     if (goesBack && ownersMissingFrom(tx.view, before, weave).length === 0) back = before;
     else earlier.push(before);
@@ -53,10 +56,13 @@ export function recall(tx: Transaction, file: FileRef, edit: Edit, base: Version
   return { ...edit, weave: back ?? weave, earlier };
 }
 
-/** Whether all of the weave's lines are back, in a file that was `from`. The person may have corrected a few since. */
-function isAllBack(edit: Edit, from: Version | undefined): boolean {
-  const version = currentOf(edit.weave);
+/** Whether all of the weave's changes are back, in a file that was `from`. The person may have corrected a few since. */
+function isAllBack(edit: Edit, from: Version | undefined, isStashed: boolean): boolean {
+  const [base, version] = [baseOf(edit.weave), currentOf(edit.weave)];
   if (isSameVersion(version, edit.next)) return true;
+  if (edit.how !== "correct" && !isStashed) return false;
+  // A stash, a commit or a copy may hold more than any hook saw, such as a change of the line after a deleted one.
+  if (contains(edit.next, { before: base, after: version })) return true;
   if (edit.how !== "correct" || wordsMissing(edit.next, version) * 3 >= wordsMissing(from, version)) return false;
   return record(edit).removed.length === 0;
 }
