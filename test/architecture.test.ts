@@ -10,7 +10,7 @@ const MAY_IMPORT = {
   changes: ["diff/lib/diff/array.js"],
   coord: ["@abreast/changes", "@abreast/events-v3", "valibot"],
   hooks: ["@abreast/coord types", "valibot", "node:path"],
-  render: ["@abreast/coord types", "@abreast/engine types", "@abreast/events-v3", "@abreast/git types"],
+  render: ["@abreast/coord types", "@abreast/engine types", "@abreast/git types"],
 };
 
 /** The packages that do I/O may use the platform and libraries freely, and of the workspaces only these. */

@@ -1,5 +1,3 @@
-import { codeOf, isReadOnly } from "@abreast/events-v3";
-
 /** A failure that a person can act on. It is caught once, at the top, and printed without a stack. */
 export class CliError extends Error {
   constructor(
@@ -17,8 +15,11 @@ export function usageError(message: string, remedy?: string): CliError {
 
 export function remedyFor(error: unknown): string | undefined {
   if (error instanceof CliError) return error.remedy;
-  if (isReadOnly(error)) return "Make it writable, or run this outside the sandbox. Nothing stored was lost.";
-  switch (codeOf(error)) {
+  switch (error instanceof Error && "code" in error && error.code) {
+    case "EROFS":
+    case "EACCES":
+    case "EPERM":
+      return "Make it writable, or run this outside the sandbox. Nothing stored was lost.";
     case "ENOSPC":
     case "EDQUOT":
     case "EFBIG":
