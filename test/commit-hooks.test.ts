@@ -101,3 +101,19 @@ test("with Husky, lint-staged and Prettier, the checkout follows and a peer's li
   expect((await bo.shell("agents commit -m Bo")).result.stderr).toContain("SyntaxError");
   expect(await stateOf(checkout)).toEqual(before);
 });
+
+test("a check that the person has added to a tracked hook counts and is not committed, and a peer's does not count", async () => {
+  const { checkout, ada, bo } = await twoSessions(machine, {
+    files: { "hooks/pre-commit": "#!/bin/sh\ngit add -A\n" },
+  });
+  await checkout.must(["/bin/chmod", "+x", "hooks/pre-commit"]);
+  await checkout.commitAll();
+  await checkout.git("config", "core.hooksPath", "hooks");
+  checkout.edit("hooks/pre-commit", /$/, "! grep -q TODO list.txt\n");
+  await bo.edit("hooks/pre-commit", "sh\n", "sh\nexit 1\n");
+  await replace(ada, "list.txt", "two", "TODO");
+  expect((await ada.shell("agents commit -m Ada")).result).toMatchObject({ code: 1 });
+  await replace(ada, "list.txt", "TODO", "ADA");
+  await succeed(ada, "agents commit -m Ada");
+  expect(await checkout.git("show", "--format=", "--name-only")).toBe("list.txt\n");
+});

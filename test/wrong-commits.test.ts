@@ -71,6 +71,17 @@ describe("what git says has changed", () => {
     expect([await committed(checkout), checkout.has("other.txt")]).toEqual(["D\tother.txt", true]);
   });
 
+  test("a submodule's new commit keeps its author when everything is staged", async () => {
+    const { checkout, ada } = await twoSessions(machine);
+    await checkout.git("init", "--quiet", "sub");
+    await checkout.cd("sub").commitAll();
+    await checkout.commitAll();
+    await succeed(ada, "cd sub && echo a > a && git add a && git commit -qm Bump");
+    await checkout.git("add", "-A");
+    await succeed(ada, "agents commit -m Bump --inferred");
+    expect(await committed(checkout)).toBe("M\tsub");
+  });
+
   test("with core.fileMode off, a mode in the index is a change of whoever set it", async () => {
     const { checkout, ada, bo } = await twoSessions(machine);
     await checkout.git("config", "core.fileMode", "false");

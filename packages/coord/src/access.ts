@@ -64,7 +64,7 @@ export interface CheckoutAccess {
 export interface ListedEntry {
   file: FileRef;
   entry?: { mode: string; id: string } | undefined;
-  /** Changes when the entry does, and when it is staged. */
+  /** Two words. The first changes when the entry does, and the second when it is staged. */
   stamp: string;
 }
 

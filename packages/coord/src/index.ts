@@ -52,7 +52,7 @@ export { collectSteps, damagedSteps, type NeededStep, writeOffSteps } from "./st
 export { type Copy, findCopy, listCopies, planCopy } from "./steps/copies.ts";
 export { allListed, reportDamage } from "./steps/drops.ts";
 export { keepIgnored } from "./steps/ignored.ts";
-export { ownersMissingFrom } from "./steps/lines.ts";
+export { linesIn, ownersMissingFrom } from "./steps/lines.ts";
 export { earlierWeaves } from "./steps/recall.ts";
 export { planRestore, type RestorePlan } from "./steps/restore.ts";
 export {

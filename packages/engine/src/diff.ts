@@ -2,12 +2,12 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ownerOf } from "@abreast/changes";
-import { type ChangeId, type Choice, changeOf, changesIn, choose, ownersOf, type Transaction } from "@abreast/coord";
+import { type ChangeId, type Choice, changesIn, choose, ownersOf, type Transaction } from "@abreast/coord";
 import { PERSON } from "@abreast/events-v3";
 import type { EntryChange, Selection } from "@abreast/git";
 import type { Access } from "./access/access.ts";
 import { standingAlone, versionWith } from "./selection/needs.ts";
-import { type Bytes, bytesOrWholeLockfiles, type Selected, selectAmong } from "./selection/select.ts";
+import { type Bytes, bytesOrWholeLockfiles, inferredIn, type Selected, selectAmong } from "./selection/select.ts";
 import { preview } from "./transactions/submit.ts";
 import { selectionOf } from "./versions.ts";
 import type { Caller, Workspace } from "./workspace.ts";
@@ -16,8 +16,6 @@ import type { Caller, Workspace } from "./workspace.ts";
 export interface Patch {
   selected: Selected & Bytes;
   from: Selection;
-  /** The files in which some of the changes are in doubt. */
-  inferred: Set<string>;
 }
 
 /** One patch or, if the choice names nobody, one for each author. It never declines for a dependency, and stores nothing. */
@@ -41,8 +39,22 @@ function patchOf(tx: Transaction, access: Access, chosen: Selected): Patch {
     .filter(({ needed }) => needed.length > 0)
     .map((one) => standingAlone({ ...one, chosen: one.needed }))
     .map(({ file, weave, chosen }) => ({ file, weave, version: versionWith(weave, chosen) }));
-  const inferred = selected.files.filter(({ chosen }) => chosen.some((id) => changeOf(id).doubt));
-  return { selected, from: selectionOf(access, beneath), inferred: new Set(inferred.map(({ file }) => file.path)) };
+  return { selected, from: selectionOf(access, beneath) };
+}
+
+/** The lines that a patch adds and removes in each file. A binary file has none. */
+export function countsOf(workspace: Workspace, patch: Patch) {
+  const inferred = new Set(inferredIn(patch.selected));
+  const rows = `${gitDiffOf(workspace, patch, ["--numstat", "-z", "--no-renames"])}`.matchAll(
+    /([\d-]+)\t([\d-]+)\t([^\0]*)\0/g,
+  );
+  const count = (text?: string): number | null => (text === "-" ? null : Number(text));
+  return Array.from(rows, ([, added, removed, path = ""]) => ({
+    path,
+    added: count(added),
+    removed: count(removed),
+    inferred: inferred.has(path),
+  }));
 }
 
 /** Git's diff of a patch, with those of its options. The objects that this takes are written outside the repository. */

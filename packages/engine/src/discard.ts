@@ -80,7 +80,9 @@ export function discardChanges(workspace: Workspace, caller: Caller | undefined,
     const { staged, unmerged } = repository.index.changesFrom(access.headOf(choice) || undefined);
     const planned = stepsOf(tx, files, spared);
     requireNoMerge(workspace, planned, { staged, unmerged });
-    const forced = forceAdded(repository, planned, staged);
+    // A file that is a change only because of `git add -f` leaves the index. What git ignores is never deleted.
+    const added = planned.flatMap(({ file, after }) => (staged.has(file.path) && !currentOf(after) ? file.path : []));
+    const forced = repository.ignoredAmong(added);
     const { steps, contents } = withLockfiles(tx, access, choice, files, planned);
     const writing = steps.filter(({ file }) => !forced.has(file.path));
     const unstaged = [...forced, ...all.entries.map(({ file }) => file.path)].flatMap((path) => staged.get(path) ?? []);
@@ -210,13 +212,4 @@ function requireNoMerge(
   const command = repository.refs.unfinishedCommand(checkout.worktree.gitDir);
   const paths = command ? inIndex : inIndex.filter((path) => unmerged.includes(path));
   if (paths.length > 0) throw new Declined({ why: "being_merged", paths, command });
-}
-
-/** The ignored files that are changes only because of `git add -f`. What git ignores is never deleted. */
-function forceAdded(repository: Repository, steps: readonly Step[], staged: Map<string, EntryChange>): Set<string> {
-  const added = steps.filter(({ file, after }) => staged.has(file.path) && !currentOf(after));
-  if (added.length === 0) return new Set();
-  const input = added.map(({ file }) => `${file.path}\0`).join("");
-  const { stdout } = repository.run(["check-ignore", "--no-index", "-z", "--stdin"], { input });
-  return new Set(stdout.split("\0").filter(Boolean));
 }

@@ -23,9 +23,8 @@ import {
   withPrivateTree,
 } from "@abreast/git";
 import { ancestorPids } from "./ancestors.ts";
-import { treeKeyOf } from "./commit/commit.ts";
 import { isLockfile } from "./lockfiles/make.ts";
-import { bytesOrWholeLockfiles, type Selected, select, takenOf } from "./selection/select.ts";
+import { bytesOrWholeLockfiles, type Selected, select, takenOf, treeKeyOf } from "./selection/select.ts";
 import { preview } from "./transactions/submit.ts";
 import type { Caller, Workspace } from "./workspace.ts";
 

@@ -25,17 +25,14 @@ export function selectionOf(access: Access, taken: readonly Taken[]): Selection 
     changed.map(({ file }) => file.path),
   );
   const staged = changed.length > 0 ? access.git.listing(name)?.staged : undefined;
-  let trustsModes: boolean | undefined;
   const files = changed.map(({ file, weave, version }): SelectedFile => {
     const { path } = file;
     const mode = version?.mode ?? "100644";
-    // With `core.fileMode` off, as on a Windows drive, a file's own mode means nothing to git.
     const indexed = fileMode(inHead.get(path) ?? staged?.get(path)) ?? "100644";
     const isInQuestion = version && mode !== indexed && mode !== "120000" && indexed !== "120000";
-    if (isInQuestion) trustsModes ??= repository.config("core.fileMode", "bool") !== "false";
     const kept = mode === baseOf(weave)?.mode ? fileMode(inHead.get(path)) : undefined;
     const content = version && contentOfVersion(access, file, weave, version);
-    return { path, content, mode: isInQuestion && !trustsModes ? indexed : (kept ?? mode) };
+    return { path, content, mode: isInQuestion && !repository.trustsModes() ? indexed : (kept ?? mode) };
   });
   return { head: head || undefined, files };
 }

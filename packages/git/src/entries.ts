@@ -1,5 +1,3 @@
-import type { SelectedFile } from "./selection.ts";
-
 /** With more, it is quicker to list the whole tree, and the command line could be too long. */
 export const MOST_PATHSPECS = 200;
 
@@ -17,6 +15,24 @@ export interface EntryChange {
   path: string;
   before?: Entry | undefined;
   after?: Entry | undefined;
+}
+
+/** HEAD with some authors' changes, and nobody else's. */
+export interface Selection {
+  /** Undefined on a branch that has no commit yet. */
+  head: string | undefined;
+  /** The files that differ from HEAD. */
+  files: SelectedFile[];
+  /** The submodules that do. */
+  submodules?: readonly EntryChange[] | undefined;
+}
+
+export interface SelectedFile {
+  /** From the worktree's root. */
+  path: string;
+  /** As it would be in the working tree, before git's clean filters. Undefined for a deletion. */
+  content: Buffer | undefined;
+  mode: "100644" | "100755" | "120000";
 }
 
 export function sameEntry(a: Entry | undefined, b: Entry | undefined): boolean {

@@ -6,11 +6,13 @@ export {
   RAW_DIFF,
   readRawDiff,
   readTreeListing,
+  type SelectedFile,
+  type Selection,
   sameEntry,
 } from "./entries.ts";
 export { blobId, contentOf, hasUtf8Name, stampOf, statOf, writeTarget } from "./files.ts";
 export { branchOf, headOf, type Remember, stashCommits } from "./head.ts";
-export { hasHook, judgeInTree, runHook } from "./hooks.ts";
+export { hasHook, judgeInTree, runHook, steersHooks } from "./hooks.ts";
 export {
   type Checkout,
   findCheckout,
@@ -30,6 +32,5 @@ export { LIST_UNTRACKED } from "./private-tree/untracked.ts";
 export { GitError, type GitProblem } from "./problems.ts";
 export { FLUSHING } from "./refs.ts";
 export { gitEnvironment, Repository, setGitDeadline } from "./repository.ts";
-export type { SelectedFile, Selection } from "./selection.ts";
 export { type IsKnown, type Spelling, spellingIn } from "./spelling.ts";
 export { type Listing, StatusReader } from "./status-reader.ts";

@@ -7,12 +7,12 @@ import {
   RAW_DIFF,
   readRawDiff,
   readTreeListing,
+  type SelectedFile,
   sameEntry,
 } from "./entries.ts";
 import { contentOf, stampOf, statOf } from "./files.ts";
 import { GitError } from "./problems.ts";
 import type { Environment, Repository } from "./repository.ts";
-import type { SelectedFile } from "./selection.ts";
 import { writeTree } from "./write-tree.ts";
 
 interface NewCommit {

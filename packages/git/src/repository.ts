@@ -43,6 +43,7 @@ export class Repository {
   readonly objects = new Objects(this);
   readonly refs = new Refs(this);
   readonly index = new Index(this);
+  private fileMode: boolean | undefined;
 
   constructor(
     readonly root: string,
@@ -100,6 +101,21 @@ export class Repository {
   /** A setting's last value. With `type`, git puts it in its one canonical form. */
   config(key: string, type?: "bool" | "path"): string | undefined {
     return this.ask(["config", ...(type ? [`--type=${type}`] : []), "--get", key])?.trim();
+  }
+
+  /** Off on a Windows drive, where a file's own mode means nothing to git. */
+  trustsModes(): boolean {
+    this.fileMode ??= this.config("core.fileMode", "bool") !== "false";
+    return this.fileMode;
+  }
+
+  /** The paths that an ignore rule matches, whether or not the index has them. */
+  ignoredAmong(paths: readonly string[]): Set<string> {
+    if (paths.length === 0) return new Set();
+    // With `./`, a name that starts with a colon is no pathspec.
+    const input = paths.map((path) => `./${path}\0`).join("");
+    const { stdout } = this.run(["check-ignore", "--no-index", "-z", "--stdin"], { input });
+    return new Set(stdout.split("\0").flatMap((path) => path.slice(2) || []));
   }
 
   private environment(): Environment {

@@ -214,8 +214,7 @@ function readListing(git: Repository, status: string): Listing {
       else if (commit && commit !== headId) entries.set(path, { mode: SUBMODULE, id: commit });
     }
   }
-  if (modes.size > 0 && git.config("core.fileMode", "bool") === "false")
-    for (const [path, entry] of modes) entries.set(path, entry);
+  if (modes.size > 0 && !git.trustsModes()) for (const [path, entry] of modes) entries.set(path, entry);
   for (const [path, entry] of staged) {
     const isKept = !entry && files.has(path) && statOf(join(git.root, path))?.isDirectory() === false;
     if (!isKept || spellingIn(git.root).nameOf(path) !== path) continue;

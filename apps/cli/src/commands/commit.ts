@@ -41,7 +41,7 @@ export default defineCommand({
     const message = messageIn(line);
     if (message === undefined && !amend) throw usageError("A commit needs a message: give -m TEXT or -F FILE.");
     const caller = callerOf(workspace, args.session);
-    const choice = choiceIn(workspace, caller, line, { doubt: "ask", needs: "decline", onlyNew: true });
+    const choice = choiceIn(workspace, caller, line, { doubt: "ask", onlyNew: true });
     const options = { message, amend, signoff, noVerify: args["no-verify"], progress: treeProgress() };
     const onWait = () => log.info(WAITING_FOR_QUEUE);
     const report = await commitChanges(workspace, caller, { choice, options, branch, base, onWait });

@@ -1,5 +1,5 @@
 import type { Party } from "@abreast/coord";
-import { gitDiffOf, type Patch, patchesOf, type Workspace } from "@abreast/engine";
+import { countsOf, gitDiffOf, type Patch, patchesOf, type Workspace } from "@abreast/engine";
 import { headingOf, noteOnSelection } from "@abreast/render";
 import { defineCommand } from "citty";
 import { callerOf, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
@@ -31,7 +31,7 @@ export default defineCommand({
     const { args } = context;
     const workspace = openWorkspace();
     const caller = callerOf(workspace, args.session);
-    const defaults = { doubt: "shown", needs: "include", everyone: true } as const;
+    const defaults = { doubt: "shown", everyone: true } as const;
     const choice = choiceIn(workspace, caller, commandLineOf(context), defaults);
     const patches = patchesOf(workspace, caller, choice);
     const format = commandFormatFor(workspace.checkout, process.cwd());
@@ -51,19 +51,11 @@ function jsonOf(workspace: Workspace, patch: Patch) {
   const { authors, needs } = patch.selected;
   const named = (parties: Party[]) =>
     Array.from(new Map(parties.map(({ id, label }) => [id, label])), ([id, label]) => ({ instance_id: id, label }));
-  const counts = gitDiffOf(workspace, patch, ["--numstat", "-z", "--no-renames"]).toString();
-  const files = [...counts.matchAll(/([\d-]+)\t([\d-]+)\t([^\0]*)\0/g)].map(([, added, removed, path = ""]) => ({
-    path,
-    // A binary file has no lines.
-    added: added === "-" ? null : Number(added),
-    removed: removed === "-" ? null : Number(removed),
-    inferred: patch.inferred.has(path),
-  }));
   return {
     authors: named(authors),
     on_top_of: named(needs.flatMap(({ on }) => on)),
     on_top_of_branches: [...new Set(needs.flatMap(({ branches }) => branches))],
-    files,
+    files: countsOf(workspace, patch),
     patch: gitDiffOf(workspace, patch, PATCH).toString(),
   };
 }

@@ -28,7 +28,7 @@ function takeOut(context: Pick<CommandContext, "data">, turns: number | undefine
   const line = commandLineOf(context);
   const workspace = openWorkspace();
   const caller = callerOf(workspace, line.values("session").at(-1));
-  const choice = choiceIn(workspace, caller, line, { doubt: "ask", needs: "decline", onlyNew: true, turns });
+  const choice = choiceIn(workspace, caller, line, { doubt: "ask", onlyNew: true, turns });
   const report = discardChanges(workspace, caller, choice);
   print(renderDiscard(report, commandFormatFor(workspace.checkout, process.cwd())));
 }

@@ -1,8 +1,7 @@
-import { submit } from "@abreast/engine";
+import { authorCalled, submit } from "@abreast/engine";
 import { quotedFiles, usageError } from "@abreast/render";
 import { defineCommand } from "citty";
 import { callerOf, fileArguments, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
-import { authorCalled } from "../command-line/operands.ts";
 import { outcome, print } from "../output/print.ts";
 
 export default defineCommand({
@@ -19,7 +18,7 @@ export default defineCommand({
   run({ args }) {
     const workspace = openWorkspace();
     const caller = callerOf(workspace, args.session);
-    const from = args.from === undefined ? undefined : authorCalled(workspace.store.read(), caller, args.from);
+    const from = args.from === undefined ? undefined : authorCalled(workspace, caller, args.from);
     const submitted = submit(workspace, caller, {
       command: "release",
       files: fileArguments(workspace, args._),

@@ -1,8 +1,7 @@
-import { restorable, restore } from "@abreast/engine";
+import { placesOf, restorable, restore } from "@abreast/engine";
 import { renderCopies, renderRestored, usageError } from "@abreast/render";
 import { defineCommand } from "citty";
 import { callerOf, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
-import { placesOf } from "../command-line/operands.ts";
 import { commandFormatFor } from "../output/command-format.ts";
 import { print } from "../output/print.ts";
 

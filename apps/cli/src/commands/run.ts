@@ -1,5 +1,5 @@
 import type { Choice } from "@abreast/coord";
-import { lookUpName, noSuchName, runCommand } from "@abreast/engine";
+import { runCommand } from "@abreast/engine";
 import {
   changedInTree,
   explainProblem,
@@ -42,21 +42,14 @@ export default defineCommand({
     if (head && names.length > 0) throw usageError("--head takes nobody's changes, so it takes no name.");
 
     const workspace = openWorkspace();
-    const worktree = workspace.checkout.worktree.name;
     const caller = callerOf(workspace, session);
     if (!head && !caller && names.length === 0) {
       const problem = "Say whose changes: a session's name, person or unknown. For nobody's, give --head.";
       throw usageError(problem, "See agents status.");
     }
-    // In the other commands a word that is no name may be a path.
-    workspace.store.peek((view) => {
-      const unknown = names.find((name) => !lookUpName(view, worktree, caller, name));
-      if (unknown !== undefined) throw noSuchName(view, worktree, unknown);
-    });
-    const defaults = { doubt: "shown", needs: "include" } as const;
     const choice: Choice = head
-      ? { ...defaults, worktree, owners: [], paths: [] }
-      : choiceIn(workspace, caller, { ...line, after: [] }, defaults);
+      ? { worktree: workspace.checkout.worktree.name, owners: [], paths: [], doubt: "shown" }
+      : choiceIn(workspace, caller, line, { doubt: "shown", takesPaths: false });
 
     const format = commandFormatFor(workspace.checkout, process.cwd());
     const progress = treeProgress();

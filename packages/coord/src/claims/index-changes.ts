@@ -33,10 +33,14 @@ export function recordIndexChanges(tx: Transaction, worktree: string, suspects: 
   const listed = tx.access.entries(worktree);
   if (!listed) return;
   for (const { file, stamp } of listed) {
-    if (tx.view.entries[fileKey(file)]?.stamp === stamp) continue;
+    const known = tx.view.entries[fileKey(file)];
+    if (known?.stamp === stamp) continue;
     // An entry has no time of its own, and the file's says nothing about it.
     const seen = { ...sightingOf(tx, file), isGone: true };
-    const { author: change } = attribute(seen, suspects);
+    const { author, ground } = attribute(seen, suspects);
+    // `git add sub` makes a submodule's new commit the session's. `git add -A` stages it, whoever's it is.
+    const isRestaged = known && ground !== "known" && known.stamp.split(" ")[0] === stamp.split(" ")[0];
+    const change = isRestaged ? known.change : author;
     tx.emit(PERSON, { type: "entry.changed", ...fileFields(file), by: { change, stamp } });
   }
   const keys = new Set(listed.map(({ file }) => fileKey(file)));

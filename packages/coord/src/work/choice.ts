@@ -33,8 +33,8 @@ export interface Choice {
    * declines. `shown` goes by the owner under which `agents who` shows it.
    */
   doubt: "ask" | "take" | "leave" | "shown";
-  /** What happens when a chosen line cannot stand without one that is not chosen. */
-  needs: "decline" | "include" | "leave";
+  /** Leaves out the chosen lines that cannot stand without one that is not chosen. */
+  partial?: boolean;
   /** The applied branches whose lines count as already there, so that needing them is no obstacle. */
   onto?: readonly string[] | "any";
 }

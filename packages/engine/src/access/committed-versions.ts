@@ -26,21 +26,19 @@ export function versionsAt(
   commit: string,
   files: readonly WorkingFile[],
 ): Map<string, Version | undefined> | undefined {
+  const git = new Repository(root);
   const blobs = commit ? blobsAt(root, commit, files) : new Map<string, Blob>();
   const small = [...(blobs ?? [])].flatMap(([path, blob]) => (blob.size <= MOST_BYTES_A_FILE ? { path, ...blob } : []));
-  const read = new Repository(root).objects.checkedOutAll(small);
+  const read = git.objects.checkedOutAll(small);
   if (!blobs || !read) return undefined;
   const contents = new Map(small.map(({ path }, at) => [path, read[at]]));
 
-  let trustsModes: boolean | undefined;
   const versionAt = (file: WorkingFile): Version | undefined => {
     const blob = blobs.get(file.path);
     const working = file.reading.version;
     if (!blob) return undefined;
     const isModeChanged = working !== undefined && working.mode !== blob.mode && working.mode !== "120000";
-    if (isModeChanged)
-      trustsModes ??= new Repository(root).ask(["config", "--bool", "core.fileMode"])?.trim() !== "false";
-    const mode = isModeChanged && !trustsModes ? working.mode : blob.mode;
+    const mode = isModeChanged && !git.trustsModes() ? working.mode : blob.mode;
     const content = contents.get(file.path);
     const version = content ? versionOf(content, mode).version : standIn(blob.id, mode);
     return working && working.text !== version.text ? likeWorking(root, file, blob, version, working) : version;

@@ -14,14 +14,7 @@ import {
 import { type Branch, PERSON } from "@abreast/events-v3";
 import type { SelectedFile, Selection } from "@abreast/git";
 import type { Access } from "../access/access.ts";
-import {
-  type CommitReport,
-  chooseForCommit,
-  commitRecord,
-  nothingToCommit,
-  reportOf,
-  treeKeyOf,
-} from "../commit/commit.ts";
+import { type CommitReport, chooseForCommit, commitRecord, nothingToCommit, reportOf } from "../commit/commit.ts";
 import { type CommitOptions, makeCommit, type PreparedCommit } from "../commit/make.ts";
 import { subjectOf } from "../commit/message.ts";
 import { isLockfile, makeLockfile } from "../lockfiles/make.ts";
@@ -79,14 +72,10 @@ export function commitToBranch(
     );
     const { selected, selection } = plan;
     let branches: BranchReport | undefined;
-    const commit = await makeCommit(
-      workspace,
-      { ...options, selection, ref: HEADS + name, key: treeKeyOf(selected) },
-      (made) => {
-        branches = publish(workspace, caller, plan, made, options.amend === true);
-        return branches !== undefined;
-      },
-    );
+    const commit = await makeCommit(workspace, { ...options, selection, ref: HEADS + name, selected }, (made) => {
+      branches = publish(workspace, caller, plan, made, options.amend === true);
+      return branches !== undefined;
+    });
     const where = { branch: name, movedHead: false, isAmended: options.amend === true };
     return commit && branches && { ...reportOf(commit, selected, where), branches };
   });
@@ -109,7 +98,7 @@ function planCommit({ repository }: Workspace, tx: Transaction, access: Access, 
   ];
   const selected = chooseForCommit(tx, access, actor, {
     ...choice,
-    onto: choice.needs === "leave" ? groundOf(start.branch) : "any",
+    onto: choice.partial ? groundOf(start.branch) : "any",
   });
   if (!isNew) requireResolved(branches, start.branch);
   if (selected.files.length + selected.entries.length === 0 && !options.amend) throw nothingToCommit(selected);

@@ -1,6 +1,5 @@
 import { markersIn } from "@abreast/changes";
 import {
-  type ChangeId,
   type Choice,
   changeOf,
   changesIn,
@@ -18,7 +17,7 @@ import { commitToBranch } from "../branch/commit.ts";
 import { commandsOf } from "../hook/command-names.ts";
 import { Declined } from "../problems.ts";
 import { isOnto, linesOfChanges, versionWith } from "../selection/needs.ts";
-import { bytesOf, type Leftovers, listingOf, type Selected, select, takenOf } from "../selection/select.ts";
+import { bytesOf, inferredIn, type Leftovers, listingOf, type Selected, select, takenOf } from "../selection/select.ts";
 import { preview } from "../transactions/submit.ts";
 import { inQueue, requireNoOperation, untilDone } from "../update/queue.ts";
 import type { Caller, Workspace } from "../workspace.ts";
@@ -80,7 +79,7 @@ function commitToHead(
     });
     const { selection } = bytes;
     if (!selection.files.length && !selection.submodules?.length && !options.amend) throw nothingToCommit(selected);
-    const request = { ...options, selection, key: treeKeyOf(selected) };
+    const request = { ...options, selection, selected };
     const commit = await makeCommit(workspace, request, (commit) => {
       const recording = commitRecord(commit, selected, { aside: false, amend: options.amend });
       return advanceHead(workspace, caller, { commit, selected, bytes, recording, isAmended: options.amend === true });
@@ -126,11 +125,6 @@ export function nothingToCommit({ authors, choice, left }: Selected): Declined {
   return new Declined({ why: "nothing_to_commit", authors, hasPaths: paths.length > 0, turns, left });
 }
 
-/** The same authors get the same private tree from `run` and for their hooks. */
-export function treeKeyOf({ choice }: Pick<Selected, "choice">): string {
-  return [...(choice.owners ?? []), ...(choice.branches ?? [])].sort().join(" ");
-}
-
 /** The request that records a commit as its authors'. `aside`: it is on another branch than HEAD's. */
 export function commitRecord(
   { id, from }: PreparedCommit,
@@ -151,19 +145,18 @@ export function commitRecord(
 
 export function reportOf(
   { id, message, changes, rewritten }: PreparedCommit,
-  { authors, files, left }: Selected,
+  selected: Selected,
   where: Pick<CommitReport, "branch" | "movedHead" | "isAmended">,
 ): CommitReport {
-  const wasInDoubt = (id: ChangeId): boolean => changeOf(id).doubt !== undefined;
   return {
     ...where,
     id,
     subject: subjectOf(message),
-    authors,
+    authors: selected.authors,
     paths: changes.map(({ path }) => path).sort(),
-    inferred: files.flatMap(({ file, chosen }) => (chosen.some(wasInDoubt) ? file.path : [])),
+    inferred: inferredIn(selected),
     rewritten: rewritten.map(({ path }) => path),
-    left,
+    left: selected.left,
   };
 }
 

@@ -1,5 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { authorsOf, baseOf, ownerOf } from "@abreast/changes";
+import { PERSON } from "@abreast/events-v3";
 import {
   authorVariables,
   type EntryChange,
@@ -11,8 +13,11 @@ import {
   runHook,
   type SelectedFile,
   type Selection,
+  steersHooks,
 } from "@abreast/git";
 import { Declined } from "../problems.ts";
+import { versionWith } from "../selection/needs.ts";
+import { type Selected, treeKeyOf } from "../selection/select.ts";
 import { type IndexEntry, NextIndex } from "../update/next-index.ts";
 import type { Workspace } from "../workspace.ts";
 import { requireMessage, signedOff, tidyMessage } from "./message.ts";
@@ -35,8 +40,8 @@ interface CommitRequest extends CommitOptions {
   selection: Selection;
   /** The full name of the branch that the hooks are to find themselves on, if it is not the checkout's. */
   ref?: string;
-  /** Whose private tree the pre-commit hook runs in. */
-  key: string;
+  /** Whose changes those are. */
+  selected: Selected;
 }
 
 /** A commit that no ref points to yet. */
@@ -75,8 +80,19 @@ export async function makeCommit(
   const hooks = new Set(HOOKS.filter((hook) => hasHook(repository, hook)));
   const author = amended?.author ?? (hooks.size > 0 ? repository.require(["var", "GIT_AUTHOR_IDENT"]).stdout : "");
   const env = { ...authorVariables(author.trim()), GIT_EDITOR: ":" };
-  const privateTree = { key: request.key, link: settings.link, onProgress: progress?.show, onReady: progress?.end };
-  const trial = { ...privateTree, branch: request.ref, staged: selected, env };
+  const privateTree = {
+    key: treeKeyOf(request.selected),
+    link: settings.link,
+    onProgress: progress?.show,
+    onReady: progress?.end,
+  };
+  const trial = {
+    ...privateTree,
+    settings: hookSettingsOf(repository, request.selected),
+    branch: request.ref,
+    staged: selected,
+    env,
+  };
   const isJudged = hooks.has("pre-commit") && !noVerify;
   const { ok = true, rewritten = [] } = isJudged ? await judgeInTree(repository, "pre-commit", selection, trial) : {};
   if (!ok) throw new GitError({ why: "hook_failed", hook: "pre-commit" });
@@ -131,6 +147,16 @@ export async function makeCommit(
     runHook(repository, "post-rewrite", { args: ["amend"], input });
   }
   return commit;
+}
+
+/** A check that the person has added to a tracked hook stops `git commit` at once. A peer's may be half written. */
+function hookSettingsOf(repository: Repository, { others }: Selected): SelectedFile[] {
+  return others.flatMap(({ file: { path }, weave }) => {
+    const persons =
+      baseOf(weave) && steersHooks(repository, path) ? authorsOf(weave).filter((id) => ownerOf(id) === PERSON) : [];
+    const version = persons.length > 0 && versionWith(weave, persons);
+    return version ? { path, mode: version.mode, content: Buffer.from(version.text, "latin1") } : [];
+  });
 }
 
 /** What makes the index hold that tree, so that a hook's `git diff --cached` shows the commit that is being made. */

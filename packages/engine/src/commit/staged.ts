@@ -10,7 +10,7 @@ import {
   type Version,
   type Weave,
 } from "@abreast/changes";
-import { earlierWeaves, isUnder, nameIn, ownersOf, type Transaction } from "@abreast/coord";
+import { earlierWeaves, isUnder, linesIn, nameIn, ownersOf, type Transaction } from "@abreast/coord";
 import { type Entry, type EntryChange, fileMode, type Repository, type SelectedFile, sameEntry } from "@abreast/git";
 import { isLockfile } from "../lockfiles/make.ts";
 import type { TakenFile } from "../selection/needs.ts";
@@ -153,8 +153,8 @@ function withoutOutdated(
   clean: Version,
   { own, others }: Record<"own" | "others", Version | undefined>,
 ): Version {
-  const [lines, next] = [linesOf(clean), linesOf(staged)];
-  const [ownHunks, otherHunks] = [diff(lines, linesOf(own)), diff(lines, linesOf(others))];
+  const [lines, next] = [linesIn(clean), linesIn(staged)];
+  const [ownHunks, otherHunks] = [diff(lines, linesIn(own)), diff(lines, linesIn(others))];
   const kept = diff(lines, next).filter((hunk) => !touches(hunk, ownHunks) || touches(hunk, otherHunks));
   for (const { from, to, start, end } of kept.reverse()) lines.splice(from, to - from, next.slice(start, end).join(""));
   return { text: lines.join(""), mode: staged.mode };
@@ -162,10 +162,6 @@ function withoutOutdated(
 
 function versionOf({ content, mode }: SelectedFile): Version | undefined {
   return content && { text: content.toString("latin1"), mode };
-}
-
-function linesOf(version: Version | undefined): string[] {
-  return version?.text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 
 function touches(hunk: Hunk, hunks: Hunk[]): boolean {

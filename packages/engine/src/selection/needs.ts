@@ -38,11 +38,11 @@ interface Resolved {
   files: TakenFile[];
   /** What the chosen changes need. */
   needs: Dependency[];
-  /** With `needs: "leave"`, what was left out. */
+  /** With `partial`, what was left out. */
   dependent: Dependency[];
 }
 
-/** Works out what the chosen changes need and, with `needs: "leave"`, leaves out the lines that need it. */
+/** Works out what the chosen changes need and, with `partial`, leaves out the lines that need it. */
 export function resolveNeeds(
   tx: Transaction,
   offered: readonly ChosenFile[],
@@ -62,7 +62,7 @@ export function resolveNeeds(
     const forRoom = removed
       .flatMap(({ weave }) => authorsOf(weave))
       .flatMap((needs) => whole.chosen.map((author) => ({ author, needs, lines: [] })));
-    const unmet = choice.needs === "leave" ? [...needsOf(whole.weave, whole.chosen), ...forRoom] : [];
+    const unmet = choice.partial ? [...needsOf(whole.weave, whole.chosen), ...forRoom] : [];
     const blocking = unmet.filter(({ needs }) => !isGround(needs));
     if (blocking.length > 0) dependent.push(dependencyOf(tx, whole.file, blocking));
     if (forRoom.some((need) => blocking.includes(need))) return { ...whole, chosen: [], needed: [] };

@@ -166,6 +166,16 @@ export function listingOf(access: Access): Listing {
   throw new GitError({ why: "git_failed", command: "status", stderr: [...access.problems].join("\n") });
 }
 
+/** The same authors get the same private tree from `run` and for their hooks. */
+export function treeKeyOf({ choice }: Selected): string {
+  return [...(choice.owners ?? []), ...(choice.branches ?? [])].sort().join(" ");
+}
+
+/** The files in which some of the chosen changes are in doubt. */
+export function inferredIn({ files }: Selected): string[] {
+  return files.flatMap(({ file, chosen }) => (chosen.some((id) => changeOf(id).doubt) ? file.path : []));
+}
+
 export function takenOf({ chosen, needed }: TakenFile): string[] {
   return [...chosen, ...needed];
 }

@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { SelectedFile, Selection } from "../entries.ts";
 import { contentOf, stampOf, statOf } from "../files.ts";
 import type { Repository } from "../repository.ts";
-import type { SelectedFile, Selection } from "../selection.ts";
 import { type Spelling, spellingIn } from "../spelling.ts";
 import { type PathStatus, readStatus, STATUS } from "../status.ts";
 import { hasRealParents, makeParents, remove, removeAndPrune } from "./paths.ts";

@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { codeOf } from "@abreast/events-v3";
+import type { Selection } from "../entries.ts";
 import { statOf } from "../files.ts";
 import { realPath } from "../locate.ts";
 import { type Environment, gitEnvironment, type Repository } from "../repository.ts";
-import type { Selection } from "../selection.ts";
 import { finishSite, outsideFolders, type Site } from "./ecosystems.ts";
 import { linksToRedirect } from "./links.ts";
 import { Copies, changedIn, type Part, partsOf, updatePart } from "./parts.ts";

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import type { Selection } from "../entries.ts";
 import { contentOf, statOf } from "../files.ts";
 import type { Repository } from "../repository.ts";
-import type { Selection } from "../selection.ts";
 import { readStatus, STATUS } from "../status.ts";
 import { isDependency, isHookSetting, isToolSetting } from "./ecosystems.ts";
 import type { Origin } from "./git-dir.ts";
@@ -54,7 +54,7 @@ export function findUntracked(origin: Origin, selection: Selection, wishes: Wish
   // An activated environment may lie deep in an ignored folder, as direnv's does.
   const activated = [process.env.VIRTUAL_ENV, process.env.CONDA_PREFIX].flatMap((path) => path ?? []);
   for (let level = [...outermost]; level.length > 0; ) {
-    const ignored = ignoredAmong(repository, level);
+    const ignored = repository.ignoredAmong(level);
     const kindOf = (path: string): Untracked["kind"] | undefined => {
       const isIgnored = ignored.has(path);
       if ((isIgnored || !SOMETIMES_COMMITTED.test(path)) && isDependency(root, path)) return "dependency";
@@ -137,12 +137,6 @@ function match([part, ...parts]: (Bun.Glob | "**")[], names: string[]): Match {
   if (name === undefined) return "start";
   if (part !== "**") return part.match(name) ? match(parts, rest) : undefined;
   return match(parts, names) === "whole" ? "whole" : match([part, ...parts], rest);
-}
-
-function ignoredAmong(repository: Repository, paths: string[]): Set<string> {
-  const input = paths.map((path) => `./${path}\0`).join("");
-  const { stdout } = repository.run(["check-ignore", "--no-index", "-z", "--stdin"], { input });
-  return new Set(stdout.split("\0").map((path) => path.slice(2)));
 }
 
 /** A file that someone has taken out of the index is untracked in the checkout, and still a source in HEAD. */
