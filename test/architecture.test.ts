@@ -18,7 +18,7 @@ const MAY_BUILD_ON = {
   git: ["events-v3"],
   engine: ["changes", "coord", "events-v3", "git", "guard", "hooks", "render"],
   install: ["coord", "engine", "events-v3", "git", "hooks", "render"],
-  observe: ["coord", "engine", "events-v3", "git", "hooks", "render"],
+  observe: ["coord", "engine", "events-v3", "git", "hooks", "render", "render/time"],
 };
 
 function sourcesOf(directory) {

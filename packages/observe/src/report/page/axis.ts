@@ -1,4 +1,4 @@
-import { clock } from "@abreast/render";
+import { clock } from "@abreast/render/time";
 import { element } from "./dom.ts";
 import { lengthOf, type Period, pixelOf } from "./period.ts";
 

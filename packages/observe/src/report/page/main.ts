@@ -1,4 +1,6 @@
-import { dateAndTime, elapsed, type Timeline } from "@abreast/render";
+import type { Timeline } from "@abreast/render";
+// The rest of that package leads to modules that a browser cannot load.
+import { dateAndTime, elapsed } from "@abreast/render/time";
 import { ticks } from "./axis.ts";
 import { byId } from "./dom.ts";
 import { describe, drawMarks } from "./marks.ts";

@@ -1,4 +1,5 @@
-import { clock, elapsed, type Mark } from "@abreast/render";
+import type { Mark } from "@abreast/render";
+import { clock, elapsed } from "@abreast/render/time";
 import { element } from "./dom.ts";
 import { type Period, pixelOf } from "./period.ts";
 
