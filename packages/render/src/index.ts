@@ -20,6 +20,6 @@ export { changedInTree, leftOutOfRun, warningsAtOutset } from "./run.ts";
 export { headingOf, noteOnSelection } from "./selection.ts";
 export { renderStatusLine } from "./status-line.ts";
 export { aligned, oneLine, plural, quoted, quotedFiles, quotedPath, quotedPaths } from "./text.ts";
-export { clock, dateAndTime, elapsed } from "./time.ts";
+export { clock, elapsed } from "./time.ts";
 export { type Board, renderBoard, renderIncident, renderSessionLines, type WatchedSession } from "./watch.ts";
 export { renderWho } from "./who.ts";
