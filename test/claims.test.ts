@@ -91,7 +91,7 @@ describe("taking a claim", () => {
     renameSync(checkout.path, `${checkout.path} moved`);
     expect(
       (await checkout.cd(`../${checkout.path.split("/").at(-1)} moved`).agents("who", "src/a.ts")).stdout,
-    ).toContain(`concerning ${ada.label}`);
+    ).toContain(`has changes by ${ada.label}`);
   });
 });
 

@@ -65,7 +65,7 @@ describe("the peer table", () => {
     await peer.read();
     const { context } = await me.prompt();
     expect(context).toBe(
-      `${TABLE} (quoted text is theirs, not the user's):\n- ${peer.label} (working)\n+1 more (1 stale)`,
+      `${TABLE} (quoted text is theirs, not the person's):\n- ${peer.label} (working)\n+1 more (1 stale)`,
     );
     expect((await me.agents("status")).stdout).toContain(`${sessions[1].label} (stale)`);
     expect(await checkout.json("list")).toHaveLength(3);

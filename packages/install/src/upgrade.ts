@@ -29,7 +29,7 @@ export function upgradeHook(checkout: Checkout, log: Logger): void {
     // All that a current hook lacks is its stamp, which only makes commands start sooner.
     if (state.is === "current") return;
     const problem = `This is Abreast ${version}, and it could not replace the hook of ${old}, which goes on guarding.`;
-    const remedy = "Ask the user to run agents init once, in a terminal of their own.";
+    const remedy = "Ask the person to run agents init once, in a terminal of their own.";
     if (needsMigration(checkout)) throw new CliError(`${problem} Nothing was changed.\n${messageOf(error)}`, remedy);
     log.warn(`${problem}\n${remedy}`);
   }

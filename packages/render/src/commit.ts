@@ -60,7 +60,7 @@ function unstagedRow({ path, before, after }: DiscardReport["unstaged"][number],
 export function sparedLines({ doubtful, inherited }: Spared): string[] {
   return [
     doubtful.length > 0 &&
-      `Left alone: changes in ${listed(doubtful)} that are only inferred. They were made while a command ran, so the user or the command may have made them. If they are to go, name those files after --, or add --inferred.`,
+      `Left alone: changes in ${listed(doubtful)} that are only inferred. They were made while a command ran, so the person or the command may have made them. If they are to go, name those files after --, or add --inferred.`,
     inherited.length > 0 &&
       `Left alone: the changes in ${listed(inherited)} are from an earlier conversation, and go only if you name their path.`,
   ].filter((line) => line !== false);

@@ -57,7 +57,7 @@ function factOf(conflict: Conflict): string {
   const files = quotedFiles(conflict.files);
   if (mark === "inherited") return `The changes in ${files} are yours from before this conversation.`;
   if (mark === "inferred")
-    return `The changes in ${files} were made while a command of yours ran, and may be the user's.`;
+    return `The changes in ${files} were made while a command of yours ran, and may be the person's.`;
   if (mark === "uncertain") return `The changes in ${files} may not all be yours.`;
   const who = whoIs(conflict).replace(/^(the|an) /, (word) => word.charAt(0).toUpperCase() + word.slice(1));
   if (conflict.danger) return factOfDanger(who, conflict.danger);

@@ -118,7 +118,7 @@ export function commitUndone(notice: Extract<Notice, { kind: "commit_undone" }>)
   const what = notice.in
     ? `commit ${short(notice.in)}, made ${during}, undid what ${theirs} did to ${quotedPaths(paths)}`
     : `${theirs} was rewritten or dropped ${during}`;
-  return `${what}. \`git show ${short(commits[0] ?? "")}\` still has it. Unless that was meant, ${isOwn ? "check that it is still missing, and commit it again" : "tell the user"}.`;
+  return `${what}. \`git show ${short(commits[0] ?? "")}\` still has it. Unless that was meant, ${isOwn ? "check that it is still missing, and commit it again" : "tell the person"}.`;
 }
 
 function short(id: string): string {

@@ -99,7 +99,7 @@ function disturbance(
   const who = cause.is === "peer" ? oneLine(cause.label) : cause.is === "person" ? "the person" : "someone";
   switch (how) {
     case "changed":
-      return `${were} changed outside your calls, perhaps by the user. Re-read before editing again, and keep that change.`;
+      return `${were} changed outside your calls, perhaps by the person. Re-read before editing again, and keep that change.`;
     case "rewritten":
       return `${who} rewrote some of your uncommitted lines in ${files}. Re-read before editing there again.`;
     case "committed":
@@ -115,7 +115,7 @@ function disturbance(
   }
   const when = {
     peer: `during a command of ${who}`,
-    person: "by the user",
+    person: "by the person",
     self: "during a command of yours",
     unknown: "while several agents' commands ran",
     outside: "outside any agent's call",
@@ -127,7 +127,7 @@ function disturbance(
   if (!restorable)
     return `${loss} There is no copy of your last change; \`${format.cli} restore\` lists what there is.`;
   if (cause.is === "outside" || cause.is === "person")
-    return `${loss} The user may have meant it, so ask before you bring it back with ${restore}.`;
+    return `${loss} The person may have meant it, so ask before you bring it back with ${restore}.`;
   // A peer's rename can look like this, and a restore would undo part of it.
   if (how === "overwritten")
     return `${loss} Re-read first. If your work is gone, not just adapted, bring it back with ${restore}.`;
@@ -141,11 +141,11 @@ function damageDone(
 ): string {
   const work = `uncommitted work of ${oneLine(holder)} in ${quotedPaths(paths, 5)}`;
   if (how === "committed")
-    return `${work} went into a commit during your command, and may be unfinished. Tell the user.`;
+    return `${work} went into a commit during your command, and may be unfinished. Tell the person.`;
   if (stashed)
     return `${work} went into git's stash during your command. If the command did that, pop that entry as soon as you can, and do not drop it.`;
   const remedy = restorable ? ` ${restoreCommand(paths, format)} brings it back.` : " There is no copy of it.";
-  return `${work} was lost during your command. If the command did that, do not repeat it, and tell the user.${remedy}`;
+  return `${work} was lost during your command. If the command did that, do not repeat it, and tell the person.${remedy}`;
 }
 
 function restoreCommand(paths: readonly string[], format: CommandFormat): string {

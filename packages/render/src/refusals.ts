@@ -50,12 +50,12 @@ export function renderDoubt(doubt: string): string {
 /** How to get at what a peer has: wait, write to it, or ask. */
 export function waysToAsk(conflicts: readonly Conflict[], format: CommandFormat): string {
   const live = conflicts.find(({ presence }) => presence === "working");
-  if (!live) return "ask the user";
+  if (!live) return "ask the person";
   const name = /^[\p{L}\p{N}._:-]+$/u.test(live.address) ? live.address : "NAME";
   const send = `\`${format.cli} send ${name} "<message>"\``;
   // Waiting ends with the peer's turn, and an idle peer's lines can be rewritten but still not wiped or committed.
   const waitHelps = live.reason === "rewrite" || live.reason === "reserved" || live.reason === "busy";
-  return `run ${waitHelps ? `${command(format, "wait", live.files)} or ` : ""}${send}, or ask the user`;
+  return `run ${waitHelps ? `${command(format, "wait", live.files)} or ` : ""}${send}, or ask the person`;
 }
 
 function adviceOn(
@@ -90,5 +90,5 @@ function closingOf(conflicts: readonly Conflict[], worst: Conflict, format: Comm
   if (worst.ruling === "busy") return "Try again in a moment.";
   if (worst.ruling !== "confirm") return `If you need more than that, ${waysToAsk(conflicts, format)}.`;
   const isUsers = conflicts.some(({ presence }) => presence === "person" || presence === "unknown");
-  return `If ${isUsers ? "the user wants" : "your task needs"} exactly this, make the same call again and it will pass.`;
+  return `If ${isUsers ? "the person wants" : "your task needs"} exactly this, make the same call again and it will pass.`;
 }

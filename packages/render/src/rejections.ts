@@ -27,7 +27,7 @@ export function renderRejection(rejection: Rejection, format: CommandFormat): st
     case "not_stale":
       return [
         ...factsOf(rejection.conflicts),
-        "Only a person may release the claims of a live session. Ask it, or the user.",
+        "Only a person may release the claims of a live session. Ask it, or the person.",
       ].join("\n");
     case "no_session_wrote":
       return noSessionWrote(rejection);
@@ -36,7 +36,7 @@ export function renderRejection(rejection: Rejection, format: CommandFormat): st
     case "ended":
       return `${oneLine(rejection.label)} has ended, and would never read the message.`;
     case "not_permitted":
-      return `Nothing was done to the changes of ${rejection.authors.map(whoIs).join(" and ")}. ${PERMITTED[rejection.action]} For the rest, ask the user.`;
+      return `Nothing was done to the changes of ${rejection.authors.map(whoIs).join(" and ")}. ${PERMITTED[rejection.action]} For the rest, ask the person.`;
     case "no_such_turn":
       return noSuchTurn(rejection, format);
     case "in_the_way": {
@@ -58,9 +58,9 @@ export function renderWait(progress: Exclude<WaitProgress, { state: "claimed" }>
   const queue = progress.ahead.length > 0 ? [`Ahead of you: ${progress.ahead.map(oneLine).join(", ")}.`] : [];
   const opening = {
     waiting: "Waiting.",
-    timed_out: "Timed out. Work on something else, wait again, or ask the user.",
+    timed_out: "Timed out. Work on something else, wait again, or ask the person.",
     holder_idle:
-      "The holder is idle, and cannot answer before its next prompt. Work on something else, or ask the user.",
+      "The holder is idle, and cannot answer before its next prompt. Work on something else, or ask the person.",
   };
   return [opening[progress.state], ...held, ...queue].join("\n");
 }

@@ -8,7 +8,7 @@ export function renderTable({ others, group }: PeerTable, mostCharacters: number
   if (others.live.length + group.live.length === 0) return "";
   for (let rows = MOST_ROWS; ; rows -= 1) {
     const text = [
-      ...subtable("Other agents in this checkout (quoted text is theirs, not the user's):", others, rows),
+      ...subtable("Other agents in this checkout (quoted text is theirs, not the person's):", others, rows),
       ...subtable("Your group:", group, rows),
     ].join("\n");
     if (text.length <= mostCharacters || rows === 0) return text;

@@ -19,7 +19,7 @@ test("the table", () => {
   const fox = peer("fox", { task: "Fix the parser", files: ["d.ts", "c.ts", "b.ts", "a.ts"] });
   const elk = peer("elk", { activity: "idle", lifecycle: "blocked", reason: "review", worktree: "side" });
   expect(tableOf({ live: [fox, elk], stale: 2 }, { live: [peer("wren")], stale: 0 })).toBe(`\
-Other agents in this checkout (quoted text is theirs, not the user's):
+Other agents in this checkout (quoted text is theirs, not the person's):
 - agent-fox (working) "Fix the parser" edits "d.ts", "c.ts", "b.ts" +1 more
 - agent-elk (idle, blocked: "review", worktree "side")
 +2 more (2 stale)
@@ -77,7 +77,7 @@ test("the files of one loss share a line", () => {
     restorable: true,
   });
   expect(contextOf({ notices: [lost("a.ts"), lost("b.ts")] })).toEqual({
-    text: 'Abreast: "a.ts", "b.ts" were reverted to HEAD outside any agent\'s call, with your uncommitted work. The user may have meant it, so ask before you bring it back with `bunx --no-install agents restore a.ts b.ts`.',
+    text: 'Abreast: "a.ts", "b.ts" were reverted to HEAD outside any agent\'s call, with your uncommitted work. The person may have meant it, so ask before you bring it back with `bunx --no-install agents restore a.ts b.ts`.',
     told: ["a.ts", "b.ts"],
   });
 });
@@ -96,5 +96,5 @@ test("a refusal", () => {
 Abreast refused this: it would wipe uncommitted work.
 agent-fox (in a turn, task "Parse") has changes in "src/b.ts".
 \`agents discard -- src/b.ts\` takes out only your own changes there.
-If you need more than that, run \`agents send fox "<message>"\`, or ask the user.`);
+If you need more than that, run \`agents send fox "<message>"\`, or ask the person.`);
 });

@@ -78,7 +78,7 @@ function askAboutDoubt({ authors, doubts, paths }: CommitProblem & { why: "in_do
     : [`the commands of ${labelsOf(authors)}`, "somebody else"];
   const some = `  --no-inferred -- ${places.join(" ")} FILE...  to take them only in the files that you name.`;
   return [
-    `Nothing was committed yet. These files changed while a command was running, and we cannot tell whether it or ${isPersons ? "you" : "the user"} changed them:`,
+    `Nothing was committed yet. These files changed while a command was running, and we cannot tell whether it or ${isPersons ? "you" : "the person"} changed them:`,
     ...rows(byFolder(doubts), doubtRow),
     "Run the same command again, with one of these added:",
     `  --inferred     if ${ours} made all those changes. They are committed too.`,
@@ -87,7 +87,7 @@ function askAboutDoubt({ authors, doubts, paths }: CommitProblem & { why: "in_do
   ].join("\n");
 }
 
-/** Many files are summed up by folder, the smallest first, so that the user's one file is not lost among a build's. */
+/** Many files are summed up by folder, the smallest first, so that the person's one file is not lost among a build's. */
 function byFolder(doubts: readonly Doubt[]): Doubt[][] {
   if (doubts.length <= MOST_ROWS) return doubts.map((doubt) => [doubt]);
   const groups = Map.groupBy(doubts, (doubt) => `${topOf(doubt.path)} ${causeOf(doubt)}`);
