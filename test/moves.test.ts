@@ -48,6 +48,15 @@ test("they stay the person's through a move in one edit, or a rename, and go bac
   }
 });
 
+test("a session that reformats a file and then appends to it leaves the person's line the person's", async () => {
+  const { checkout, ada } = await twoSessions(machine, { files: { "app.js": "one();\ntwo();\n" } });
+  checkout.write({ "app.js": "one();\nmine();\ntwo();\n", "format.sh": "sed -i 's/;$//' *.js\n" });
+  await ada.read("app.js");
+  await succeed(ada, "sh format.sh");
+  await succeed(ada, "echo 'three()' >> app.js");
+  expect(changedLines(await checkout.must(["agents", "diff", "person", "--", "app.js"]))).toEqual(["+mine()"]);
+});
+
 test("undo brings back a new file and a line that a later turn deleted in the shell", async () => {
   const { checkout, ada } = await twoSessions(machine);
   await ada.write("new.txt", "new\n");

@@ -116,7 +116,10 @@ function beforeHalfWritten(tx: Transaction, file: FileRef, edit: Edit, base: Ver
     if (!before || !isSameVersion(baseOf(before), base)) return undefined;
     const whole = currentOf(before);
     if ((whole?.text.length ?? 0) <= part.length) continue;
-    return wordsMissing(edit.next, whole) * 3 <= wordsMissing(shortest, whole) ? before : undefined;
+    const missed = wordsMissing(shortest, whole);
+    // A formatter can shorten a file too. New words after that are an append, and not the rest of its write.
+    if (missed === 0 && wordsMissing(whole, edit.next) > 0) return undefined;
+    return wordsMissing(edit.next, whole) * 3 <= missed ? before : undefined;
   }
   return undefined;
 }
