@@ -295,6 +295,14 @@ describe("what follows an edit", () => {
     ]);
   });
 
+  test("a line that the editor wraps and respells stays its author's", async () => {
+    const checkout = await checkoutOn(machine, { files: { "a.css": "a {\n}\n" } });
+    const [ada] = await checkout.sessions(1);
+    await ada.edit("a.css", "}\n", "}\nb{color:#FFF;margin:.5PX}\n");
+    checkout.write({ "a.css": "a {\n}\nb {\n  color: #fff;\n  margin: 0.5px;\n}\n" });
+    expect((await checkout.json("who", "a.css")).authors).toMatchObject([{ label: ada.label, lines: [[3, 6]] }]);
+  });
+
   test("after a formatter, a deletion is whoever's made it, and a change inside a string is no reformatting", async () => {
     const { checkout, ada, bo } = await team({ "ugly.ts": "const a = ',';\nlet   b;\nlet c;\nlet   d;\nlet e;\n" });
     const format = await bash(ada, "prettier --write ugly.ts");

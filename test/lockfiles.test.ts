@@ -65,6 +65,23 @@ test.each([
   expect(await checkout.git("status", "--short")).toBe("");
 });
 
+test("a package that one removes and the other brings back is no loss, and each commit installs", async () => {
+  await registry.publish("leaves", "1.0.0", { dependencies: { returns: "^1.0.0" } });
+  for (const name of ["returns", "stays"]) await registry.publish(name, "1.0.0");
+  const { checkout, ada, bo, sh, as } = await scene(
+    { "package.json": '{\n  "private": true\n}\n' },
+    "pnpm add leaves stays",
+  );
+  await as(ada, "pnpm remove leaves");
+  await as(bo, "pnpm add returns");
+  expect(await checkout.must(["agents", "restore"])).not.toContain("lost");
+  for (const session of [ada, bo]) {
+    await as(session, "agents commit -m Packages");
+    await sh("agents run --head -- pnpm install --frozen-lockfile");
+  }
+  expect(await checkout.git("status", "--short")).toBe("");
+});
+
 test("an update within a range goes with its author alone, in a workspace, through run and discard", async () => {
   for (const name of ["drifts", "added"]) await registry.publish(name, "1.0.0");
   const files = {

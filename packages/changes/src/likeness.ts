@@ -35,8 +35,8 @@ function hasPartOf(words: readonly string[], others: readonly string[], part: nu
   return words.length > 0 && words.filter((word) => known.has(word)).length >= words.length * part;
 }
 
-/** How many more brackets the text opens than it closes. */
+/** How many more brackets the text opens than it closes. `#fff` and `this.#count` start no comment. */
 export function depthOf(text: string): number {
-  const code = text.replace(/"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|#.*/g, "");
+  const code = text.replace(/"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(?<!\S)# .*/g, "");
   return (code.match(/[{[(]/g)?.length ?? 0) - (code.match(/[}\])]/g)?.length ?? 0);
 }

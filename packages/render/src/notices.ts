@@ -82,6 +82,8 @@ function conflict(notice: NoticeOf<"conflict">, files: string, { cli }: CommandF
       return `${who} is changing ${files} in another worktree. Expect a merge conflict.`;
     case "commit":
       return `this git command also takes the changes of ${who} in ${files}. \`${cli} commit\` takes only your own.`;
+    case "commit_in_doubt":
+      return `this git command also takes changes in ${files} that were made while a command of yours ran, and may be the person's. \`${cli} commit\` asks first.`;
     case "rewrite":
       return `this rewrites uncommitted lines of ${who} in ${files}, so your change there depends on theirs.`;
     default:

@@ -15,6 +15,8 @@ const HOOK_DELAY_AFTER_DIALOG_MS = 500;
 /** The kernel gives a file the time of its last tick, which on a busy machine can be this long ago. */
 const TICK_MS = 100;
 
+const LOCKFILE = /[-.](lockb?|sum|shrinkwrap)(\.json|\.yaml)?$/;
+
 /** A call that could explain a change. */
 export interface Suspect {
   session: string;
@@ -211,6 +213,8 @@ function isOutsideRun({ call, endedAt, ranMs, isEarlier }: Suspect, seen: Sighti
 /** `edit` says that the session knew which lines it was changing, so that what it removes is no loss. */
 function mannerOf(ground: Ground, { session, call }: Suspect, seen: Sighting): Edit["how"] {
   if (ground === "formatted") return "format";
+  // A package manager keeps what the manifest asks for, so an entry that it drops or brings back is nobody's loss.
+  if (ground === "known" && !seen.isGone && LOCKFILE.test(seen.file.path)) return "edit";
   if (ground === "tidied" || ground === "known" || call.discards) return "overwrite";
   const isQuoted = call.quoted?.includes(seen.file.path) ?? false;
   if (seen.isGone) return seen.isAloneIn(session) ? "edit" : "overwrite";

@@ -39,8 +39,10 @@ export function postNotices(view: View, event: Event): void {
     case "guard.noticed":
       for (const { holder, presence, paths, ...what } of event.conflicts) {
         const named = { label: label(holder), task: view.sessions[holder]?.task, presence };
+        // A session's own lines concern it only if they are in doubt.
+        const reason = holder === actor && what.reason === "commit" ? "commit_in_doubt" : what.reason;
         for (const path of paths.length > 0 ? paths : [""])
-          post(view, actor, { id, kind: "conflict", path, with: named, ...what });
+          post(view, actor, { id, kind: "conflict", path, with: named, ...what, reason });
       }
       break;
     case "guard.confirmed":
