@@ -8,7 +8,7 @@ import * as fs from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Folder } from "./machine.ts";
 
-const CALLS = "open,openat,write,pwrite64,copy_file_range,chdir,/rename,/^(un)?link,/mkdir,rmdir,/sync,/trunc";
+const CALLS = "?open,openat,write,pwrite64,copy_file_range,chdir,/rename,/^(un)?link,/mkdir,?rmdir,/sync,/trunc";
 const NOTHING = Buffer.alloc(0);
 
 /** A file or a folder, whatever its names. Only working files keep their time, by which a journal knows them. */

@@ -42,7 +42,6 @@ export interface Steps {
 
 export interface StepSegment {
   name: string;
-  bytes: number;
   /** None of its steps is from after this time, in epoch milliseconds. */
   closesAt: number;
 }
@@ -209,11 +208,7 @@ export function segmentOf(id: string): string {
 
 /** Oldest first. The last is the one that is appended to. */
 export function stepSegments(files: Files): StepSegment[] {
-  return segmentNames(files).map((name) => ({
-    name,
-    bytes: files.disk.size(`${files.steps}/${name}`),
-    closesAt: Number.parseInt(name, 36) + SEGMENT_MS,
-  }));
+  return segmentNames(files).map((name) => ({ name, closesAt: Number.parseInt(name, 36) + SEGMENT_MS }));
 }
 
 function segmentNames(files: Files): string[] {

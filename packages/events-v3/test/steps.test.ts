@@ -47,7 +47,7 @@ test("edits all over a file are stored as their differences", () => {
   const lines = [...LINES];
   const ids = add(fixture.open(), [lines.join("")]);
   const texts = [lines.join("")];
-  const size = () => fixture.open().stepSegments()[0]?.bytes ?? 0;
+  const size = () => fixture.read(`${fixture.paths("steps")[0]}`).length;
   const whole = size();
   for (let edit = 0; edit < 10; edit++) {
     lines[(edit * 733) % lines.length] = `edit ${edit}\n`;

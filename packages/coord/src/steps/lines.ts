@@ -54,7 +54,8 @@ export function ownersMissingFrom(view: View, weave: Weave, other: Weave): strin
     runs.flatMap(({ text, by, gone }) =>
       [by, gone].flatMap((change, role) => {
         const owner = change && heirOf(view, ownerOf(change));
-        return owner ? text.split("\n").map((line): [string, string] => [`${role} ${owner} ${line}`, owner]) : [];
+        const lines = text.replace(/\n$/, "").split("\n");
+        return owner ? lines.map((line): [string, string] => [`${role} ${owner} ${line}`, owner]) : [];
       }),
     );
   const spare = Map.groupBy(marksIn(weave), ([mark]) => mark);

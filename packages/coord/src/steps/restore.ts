@@ -83,20 +83,17 @@ export function planRestore(tx: Transaction, actor: string, { worktree, places, 
 
   const byPath = Map.groupBy(sources, ({ path }) => path);
   const statusOf = access.statuses(targets, { withIgnored: true });
-  const plan: RestorePlan = { rewrites: [], left: [] };
-  let obstacle: Rejection | undefined;
-  for (const file of targets) {
+  const plans = targets.map((file) => {
     const listed = (byPath.get(file.path) ?? []).flatMap((source) => listedFor(tx, actor, source));
     const isNamed = named.includes(file.path);
     const candidates = isNamed ? forNamedFile(tx, actor, file, listed) : listed.filter((one) => isDue(one, actor));
     const isIgnored = statusOf(file) === "ignored" || undefined;
-    const inTheWay = restoreFile(tx, actor, { file, isIgnored, isNamed }, candidates, plan);
-    if (inTheWay && isNamed) throw new Rejected(inTheWay);
-    obstacle ??= inTheWay;
-    if (isNamed && candidates.length === 0) plan.left.push(...neverKept(tx, file));
-  }
-  if (obstacle && plan.rewrites.length === 0) throw new Rejected(obstacle);
-  return plan;
+    return { isNamed, ...planFile(tx, actor, { file, isIgnored, isNamed }, candidates) };
+  });
+  const rewrites = plans.flatMap(({ rewrite }) => rewrite ?? []);
+  const blocked = plans.find(({ isNamed, obstacle }) => obstacle && (isNamed || rewrites.length === 0));
+  if (blocked?.obstacle) throw new Rejected(blocked.obstacle);
+  return { rewrites, left: plans.flatMap(({ left }) => left) };
 }
 
 /** The file's weave, also if git ignores it. */
@@ -104,14 +101,15 @@ export function weaveToRestoreOn(tx: Transaction, file: FileRef, isIgnored: bool
   return isIgnored && !tx.view.claims.get(file) ? ignoredWeave(tx, file) : weaveNow(tx, file);
 }
 
-/** Adds to the plan, and gives what is in the way of the newest drop if that cannot be undone. */
-function restoreFile(
+/** Undoes the candidates in turn, or for a named file the first. `obstacle` is later work that was in the way of one. */
+function planFile(
   tx: Transaction,
   actor: string,
   { file, isIgnored, isNamed }: Pick<Rewrite, "file" | "isIgnored"> & { isNamed: boolean },
   candidates: readonly Candidate[],
-  plan: RestorePlan,
-): Rejection | undefined {
+): { rewrite?: RestorePlan["rewrites"][number]; left: RestorePlan["left"]; obstacle?: Rejection } {
+  const left = isNamed && candidates.length === 0 ? neverKept(tx, file) : [];
+  let obstacle: Rejection | undefined;
   const start = weaveToRestoreOn(tx, file, isIgnored);
   let weave = start;
   const restored: Candidate[] = [];
@@ -119,7 +117,7 @@ function restoreFile(
   const isMisnamed = file.path.includes("\uFFFD") && !currentOf(start);
   for (const candidate of candidates) {
     const { id, source, step, owners } = candidate;
-    const leave = (why: Hindrance) => plan.left.push({ file, owners, digest: stepAt(tx, step?.parent)?.digest, why });
+    const leave = (why: Hindrance) => left.push({ file, owners, digest: stepAt(tx, step?.parent)?.digest, why });
     const sides = sidesFor(tx, weave, file, candidate);
     if (!sides || isMisnamed) {
       leave(sides ? "misnamed" : "damaged");
@@ -132,7 +130,7 @@ function restoreFile(
       : putBeside(start, weave, candidate, sides);
     if (!back || "why" in back) {
       leave("superseded");
-      if (back) return back;
+      obstacle ??= back;
       continue;
     }
     weave = back.weave;
@@ -141,10 +139,10 @@ function restoreFile(
     if (isNamed) break;
   }
   const source = restored.at(-1)?.source;
-  if (!source) return undefined;
+  if (!source) return { left, obstacle };
   const rewrite: Rewrite = { file, weave, cause: "restore", undoes, isIgnored };
-  plan.rewrites.push({ ...(tx.view.claims.get(file) ? rewrite : withReplaced(tx, rewrite, start)), source });
-  return undefined;
+  const whole = tx.view.claims.get(file) ? rewrite : withReplaced(tx, rewrite, start);
+  return { rewrite: { ...whole, source }, left, obstacle };
 }
 
 /** Those that the actor may undo, newest first. */

@@ -24,7 +24,6 @@ export interface CommitConflict {
   subject: string;
   /** As git has it. */
   author: string;
-  paths: string[];
 }
 
 /** One commit, as git has merged it onto the last. `base` is its parent's tree. */
@@ -65,7 +64,7 @@ export function replay(
     const tree = settle ? settle({ commit, base, onto: replayed.tip, ...merged }) : asMerged;
     if (tree === undefined) {
       const facts = { subject: message.replace(/\n.*/s, ""), author: author.replace(/ <.*/, "") };
-      return { conflict: { commit, ...facts, paths: merged.conflicts }, dropped: replayed.dropped };
+      return { conflict: { commit, ...facts }, dropped: replayed.dropped };
     }
     if (tree === current && own !== base) replayed.dropped.push(commit);
     else if (tree === own && parent === replayed.tip) replayed.tip = commit;

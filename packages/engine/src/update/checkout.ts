@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { systemDisk } from "@abreast/events-v3";
 import { type EntryChange, fileMode, RAW_DIFF, type Repository, readRawDiff, statOf } from "@abreast/git";
 import { Declined } from "../problems.ts";
-import { bytesOf, type RawPath, rawPath } from "./exchange.ts";
+import { bytesOf, type RawPath, rawPath } from "./disk.ts";
 
 /**
  * The files that differ between two commits and have no uncommitted changes. Git writes them, with its filters, its

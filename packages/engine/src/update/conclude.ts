@@ -7,7 +7,7 @@ import * as v from "valibot";
 import { Access } from "../access/access.ts";
 import { begin } from "../transactions/begin.ts";
 import type { Workspace } from "../workspace.ts";
-import { flushAll, rawPath } from "./exchange.ts";
+import { flushAll, rawPath } from "./disk.ts";
 import { Journal, lockUpdates } from "./journal.ts";
 import { NextIndex } from "./next-index.ts";
 import { isWritable } from "./queue.ts";
@@ -46,7 +46,7 @@ export function concludeUpdates(workspace: Workspace, rights: Rights): void {
     const isHeld = rights.holdsLock && worktree.name === checkout.worktree.name;
     const lock = isHeld ? undefined : lockUpdates(worktree);
     try {
-      if ((isHeld || lock) && settle(workspace, worktree, journal, rights)) record(workspace, journal);
+      if ((isHeld || lock) && finishOrUndo(workspace, worktree, journal, rights)) recordUpdate(workspace, journal);
     } finally {
       lock?.release();
     }
@@ -54,7 +54,7 @@ export function concludeUpdates(workspace: Workspace, rights: Rights): void {
 }
 
 /** Needs the worktree's lock. Leaves the files, the index and the refs all as before or all as planned, and gives true for the latter. */
-export function settle(
+export function finishOrUndo(
   { checkout }: Workspace,
   worktree: Worktree,
   journal: Journal,
@@ -94,7 +94,7 @@ export function settle(
 }
 
 /** Applies a finished update's requests, once, and removes its journal. Where the state is read-only, that is left to a hook. */
-export function record(workspace: Workspace, journal: Journal): void {
+export function recordUpdate(workspace: Workspace, journal: Journal): void {
   const { checkout, store } = workspace;
   if (!isWritable(checkout.stateDir)) return;
   const access = new Access(checkout);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { codeOf, systemDisk } from "@abreast/events-v3";
 import { type Entry, MOST_PATHSPECS, Repository, sameEntry, statOf, type Worktree } from "@abreast/git";
 import { Declined } from "../problems.ts";
-import { bytesOf, type RawPath, rawPath } from "./exchange.ts";
+import { bytesOf, type RawPath, rawPath } from "./disk.ts";
 
 // The next index is built in a copy, without git's lock, which is taken only for the moment in which the copy replaces
 // the index. A slow filter or a kill therefore keeps no other git waiting.

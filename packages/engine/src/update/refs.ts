@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { systemDisk } from "@abreast/events-v3";
 import { type Checkout, FLUSHING, gitEnvironment, type Repository, statOf, type Worktree } from "@abreast/git";
 import type { Workspace } from "../workspace.ts";
-import { flushAll, rawPath } from "./exchange.ts";
+import { flushAll, rawPath } from "./disk.ts";
 import type { Journal, JournalEntry, UpdateLock } from "./journal.ts";
 import type { IndexEntry, NextIndex } from "./next-index.ts";
 

@@ -13,7 +13,7 @@ import {
   type RawPath,
   rawPath,
   statAt,
-} from "./exchange.ts";
+} from "./disk.ts";
 import type { JournalEntry } from "./journal.ts";
 
 // Every new file is written to a staging folder first, where a full disk or a slow filter can do no harm. It then

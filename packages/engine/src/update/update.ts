@@ -17,8 +17,8 @@ import { Declined } from "../problems.ts";
 import { drainIfFree, preview, publish } from "../transactions/submit.ts";
 import type { Caller, Workspace } from "../workspace.ts";
 import { TreeCheckout } from "./checkout.ts";
-import { concludeUpdates, record, settle, type UpdateRecord } from "./conclude.ts";
-import { bytesOf, type RawPath, rawPath } from "./exchange.ts";
+import { concludeUpdates, finishOrUndo, recordUpdate, type UpdateRecord } from "./conclude.ts";
+import { bytesOf, type RawPath, rawPath } from "./disk.ts";
 import { type FileContent, type FileWrite, writesFor } from "./files.ts";
 import { Journal, type JournalEntry, lockUpdates, type UpdateLock } from "./journal.ts";
 import { type IndexEntry, NextIndex } from "./next-index.ts";
@@ -35,7 +35,8 @@ import { Staging } from "./staging.ts";
 //   4. move      The refs move, and the next index is installed. From here on the update is done.
 //   5. record    Its requests are applied to the view, and the journal is removed.
 //
-// If anything that the plan read has changed before step 4, the update is undone and planned again.
+// If anything that the plan read has changed before step 4, the update is undone and planned again. What a step has made
+// is flushed before the next step depends on it, so a power cut is no worse than a kill.
 
 /** How long it waits for a peer's call that is writing one of its files. */
 const WRITERS_WAIT_MS = 2000;
@@ -130,18 +131,15 @@ class Attempt {
   /** Undefined if it has to be planned again. */
   run<P extends { update: Update }>(plan: Plan<P>): P | undefined {
     const { workspace, journal } = this;
-    let [isDone, output]: [boolean, string | undefined] = [false, undefined];
-    let [planned, work]: [P?, Work?] = [];
+    let tried: { planned: P; work: Work; output?: string | undefined };
+    let isDone: boolean;
     try {
-      this.holdOffWriters();
-      const { tx, result } = this.dryRun(plan);
-      [planned, work] = [result, this.workFor(this.withinReach(result.update))];
-      if (!work.locksIndex && [work.paths, work.refs, work.requests].every((part) => !part?.length)) return planned;
-      const ready = !this.isStale(tx, work) && this.prepare(tx, work) && this.beginWriting(work) && work;
-      if (ready) output = withoutInterruption(() => this.write(ready));
+      tried = this.planAndWrite(plan);
     } finally {
-      isDone = settle(workspace, workspace.checkout.worktree, journal, { mayWriteFiles: true });
+      isDone = finishOrUndo(workspace, workspace.checkout.worktree, journal, { mayWriteFiles: true });
     }
+    const { planned, work, output } = tried;
+    if (isEmpty(work)) return planned;
     if (!isDone) {
       if (output === undefined || movedMeanwhile(workspace.repository, work.refs ?? [])) return undefined;
       throw new Declined({ why: "refs_refused", output });
@@ -149,12 +147,21 @@ class Attempt {
     if (output) workspace.warn(output);
     try {
       work.tree?.placeSubmodules(workspace.checkout.worktree.root);
-      record(workspace, journal);
+      recordUpdate(workspace, journal);
       drainIfFree(workspace);
     } catch (error) {
       workspace.warn(`That is done, and the next hook or command will record it: ${messageOf(error)}`);
     }
     return planned;
+  }
+
+  /** Steps 1 to 4, as far as they get. There is `output`, which is git's, if it came to moving refs. */
+  private planAndWrite<P extends { update: Update }>(plan: Plan<P>) {
+    this.holdOffWriters();
+    const { tx, result: planned } = this.dryRun(plan);
+    const work = this.workFor(this.withinReach(planned.update));
+    const isReady = !isEmpty(work) && !this.isStale(tx, work) && this.prepare(tx, work) && this.beginWriting(work);
+    return { planned, work, output: isReady ? withoutInterruption(() => this.write(work)) : undefined };
   }
 
   /** A sandbox can write working files, but nothing of git's. */
@@ -319,6 +326,10 @@ class Attempt {
   private filesAt(paths: readonly string[]): FileRef[] {
     return paths.map((path) => ({ worktree: this.journal.worktree, path }));
   }
+}
+
+function isEmpty({ locksIndex, paths, refs = [], requests = [] }: Work): boolean {
+  return !locksIndex && paths.length + refs.length + requests.length === 0;
 }
 
 /** Ctrl-C, or a client's time limit, would leave some files written until the next command. What is left takes moments. */

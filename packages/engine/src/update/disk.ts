@@ -22,7 +22,7 @@ interface SystemCalls {
   flushFileSystem(descriptor: number): boolean;
 }
 
-let system: SystemCalls | undefined;
+let bound: SystemCalls | undefined;
 
 export function rawPath(path: string): RawPath {
   return Buffer.from(path).toString("latin1");
@@ -55,8 +55,7 @@ export function moveUnlessTaken(from: RawPath, to: RawPath): boolean {
 
 /** Gives each of two files the other's name. If this is cut short, `mendExchange` finishes or undoes it. */
 export function exchange(staged: RawPath, path: RawPath): void {
-  system ??= bindSystem();
-  if (system.exchange(bytesOf(`${staged}\0`), bytesOf(`${path}\0`))) return;
+  if (system().exchange(bytesOf(`${staged}\0`), bytesOf(`${path}\0`))) return;
   // Some file systems cannot do it in one step. With a link, the working file is at least never missing.
   if (!tryLink(path, `${staged}~`)) move(path, `${staged}~`);
   move(staged, path);
@@ -78,8 +77,7 @@ export function flushAll(paths: readonly RawPath[]): void {
     if (!stats || stats.isSymbolicLink() || flushedDevices.has(stats.dev)) continue;
     const descriptor = openSync(bytesOf(path), "r");
     try {
-      if (unique.size > MOST_SINGLE_FLUSHES) system ??= bindSystem();
-      if (unique.size > MOST_SINGLE_FLUSHES && system?.flushFileSystem(descriptor)) flushedDevices.add(stats.dev);
+      if (unique.size > MOST_SINGLE_FLUSHES && system().flushFileSystem(descriptor)) flushedDevices.add(stats.dev);
       else fsyncSync(descriptor);
     } finally {
       closeSync(descriptor);
@@ -97,6 +95,11 @@ function tryLink(from: RawPath, to: RawPath): boolean {
     // The rename that follows meets the same obstacle, if it is a real one, and reports it.
     return false;
   }
+}
+
+function system(): SystemCalls {
+  bound ??= bindSystem();
+  return bound;
 }
 
 function bindSystem(): SystemCalls {
