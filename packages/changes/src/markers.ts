@@ -10,7 +10,7 @@
 
 import type { Hunk } from "./diff.ts";
 import { reassign } from "./layers.ts";
-import { type Author, authorsOf, fieldsOf, isVisible, type Line, ownerOf, type Range, type Weave } from "./weave.ts";
+import { type Author, fieldsOf, isOnBranch, isVisible, type Line, ownerOf, type Range, type Weave } from "./weave.ts";
 
 export interface Marking {
   /** The change that is to hold the markers for this one, which has a conflict. Without it, none are written. */
@@ -46,7 +46,11 @@ export function markedLines(
   conflicted: readonly Author[],
   { markers = (author) => author, labels }: Marking,
 ): Line[] {
-  const holder = markers(conflicted[0] as Author);
+  // If other work has rewritten a branch's line there, it is still the branch that conflicts. Its line comes first.
+  const lowest = ours
+    .flatMap(({ by, gone }) => by ?? gone ?? [])
+    .find((id) => isOnBranch(id) && conflicted.includes(id));
+  const holder = markers(lowest ?? (conflicted[0] as Author));
   const end = [...theirs, ...ours.map(({ text }) => text)].some((text) => text.endsWith("\r\n")) ? "\r\n" : "\n";
   const marker = (text: string): Line => ({ text: Buffer.from(text).toString("latin1") + end, by: holder });
   const label = (author: Author | undefined) => (author && conflicted.includes(author) ? markers(author) : author);
@@ -78,16 +82,20 @@ export function hasConflict(weave: Weave): boolean {
   return weave.runs.some(({ by, gone }) => fieldsOf(by).conflict || fieldsOf(gone).conflict);
 }
 
-/** Once the last marker has gone, the changes that held them are like any others. */
+/**
+ * Once the last marker has gone, the changes that held them are like any others. If a branch's resolution has replaced
+ * other lines between its markers, it stands for those too: each change would otherwise need the other for good.
+ */
 export function withoutResolved(weave: Weave): Weave {
   if (!hasConflict(weave) || weave.runs.some((run) => isVisible(run) && isMarker(run))) return weave;
-  const resolved = new Map(
-    authorsOf(weave).map((author) => {
-      const fields = JSON.stringify({ ...fieldsOf(author), conflict: undefined });
-      return [author, fields === "{}" ? ownerOf(author) : `${ownerOf(author)}\0${fields}`];
-    }),
-  );
-  return reassign(weave, (author) => (fieldsOf(author).conflict && resolved.get(author)) || author);
+  const replaced = weave.runs.filter(({ gone, within }) => gone === within && isOnBranch(gone));
+  const holders = new Map(replaced.map(({ by, gone }) => [by, gone]));
+  return reassign(weave, (author) => {
+    if (!fieldsOf(author).conflict) return author;
+    const heir = holders.get(author) ?? author;
+    const fields = JSON.stringify({ ...fieldsOf(heir), conflict: undefined });
+    return fields === "{}" ? ownerOf(heir) : `${ownerOf(heir)}\0${fields}`;
+  });
 }
 
 function isMarker({ text, by }: Line): boolean {
