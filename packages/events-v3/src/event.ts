@@ -101,6 +101,8 @@ function branchSchema() {
     returnsOn: v.optional(text),
     /** The files that lacked its lines before that switch, and so do on return. A stash may have those lines. */
     wiped: v.optional(v.array(text)),
+    /** The files that its commits delete and that stay on disk, as after `git rm --cached .env`. */
+    untracks: v.optional(v.array(text)),
   });
 }
 

@@ -170,6 +170,7 @@ function sentenceFor(news: BranchNews, format: CommandFormat): string {
     case "finished": {
       const why = {
         landed: `${quoted(news.into)} has its work`,
+        altered: `a commit of ${quoted(news.into)} says that it was merged, though not all its lines are as they were`,
         deleted: "its remote branch was deleted",
         merged: `its commits are now on ${quoted(news.into)}`,
       };
@@ -179,6 +180,8 @@ function sentenceFor(news: BranchNews, format: CommandFormat): string {
       return `${branch} now has the target ${quoted(news.target)}. ${run("branch", "rebase")} moves its commits there.`;
     case "both_kept":
       return `Both sides added lines at one place, and ${branch} keeps both: ${quotedPath(news.path)}, ${linesOf(news.lines)}.`;
+    case "submodule_left":
+      return `${branch} moves the submodule ${quotedPath(news.path)}, which was left as it is. ${spelled({ cli: "git" }, "-C", news.path, "checkout", news.commit)} at the checkout's root makes it follow.`;
     case "partly_landed":
       return `What was pushed of ${branch} has landed. ${run("branch", "rebase")} leaves only its later commits on it.`;
     case "taken_in":
@@ -199,7 +202,7 @@ function sentenceFor(news: BranchNews, format: CommandFormat): string {
       return {
         missing: `${branch} conflicts with its remote branch, and was left as it is. Run ${run("branch", "apply")}, then pull again.`,
         markers: `${branch} has conflict markers, and was not brought up to its remote branch. Edit them away, then run ${run("branch", "rebase")}.`,
-        elsewhere: `${branch} is checked out in another worktree, and was not moved.`,
+        elsewhere: `${branch} is checked out in another worktree, and was not moved. Bring it up to date there, or run this again once that worktree has left it.`,
         unreachable: `The remote of ${branch} could not be reached, so nothing of it was taken in.`,
         conflict: `${branch} conflicts with the tree, and is still unapplied. ${spelled(format, "branch", "apply", news.name, "--markers")} applies it.`,
         not_rebased: `${branch} is stacked on it, but conflicts, and was not rebased. ${run("branch", "rebase")} says what it needs.`,

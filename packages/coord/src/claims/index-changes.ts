@@ -1,6 +1,6 @@
 import { PERSON } from "@abreast/events-v3";
 import type { ListedEntry } from "../access.ts";
-import { type ChangeId, settledChange } from "../change.ts";
+import { type ChangeId, changeId, heirOf, settledChange } from "../change.ts";
 import { fileFields, fileKey, fileOf } from "../files.ts";
 import type { Transaction } from "../transaction.ts";
 import type { FileRef } from "../view.ts";
@@ -18,6 +18,9 @@ export interface IndexChange extends Pick<ListedEntry, "file" | "entry"> {
 /** Git says which there are, and the view whose. The worktree must have had its snapshot. */
 export function indexChanges({ view, access }: Transaction, worktree: string): IndexChange[] {
   return (access.entries(worktree) ?? []).map(({ file, entry, stamp }) => {
+    const branch =
+      !entry && view.branches.find((one) => one.worktree === worktree && one.untracks?.includes(file.path));
+    if (branch) return { file, entry, change: changeId({ owner: heirOf(view, branch.owner), branch: branch.name }) };
     const known = view.entries[fileKey(file)];
     return { file, entry, change: known?.stamp === stamp ? settledChange(view, known.change) : PERSON };
   });

@@ -18,7 +18,7 @@ import type { Access } from "../access/access.ts";
 import { Branches } from "./branches.ts";
 import type { FileChange } from "./commits.ts";
 import { hasLanded } from "./landed.ts";
-import { changed, hasChange } from "./lines.ts";
+import { changed, hasChange } from "./merge.ts";
 import { PlannedTree } from "./tree.ts";
 
 // Before branches were applied, `commit --branch` left its lines uncommitted, and noted the commit in the branch's reflog:

@@ -1,13 +1,18 @@
 import type { Range } from "@abreast/changes";
-import { appliedIn, applyRequest, stackUnder } from "@abreast/coord";
+import { appliedIn, applyRequest, holdingsOn, stackUnder } from "@abreast/coord";
 import { type Branch, type BranchChange, PERSON } from "@abreast/events-v3";
 import { Declined } from "../problems.ts";
 import type { afterRewrite } from "../pull/replay.ts";
 import type { Update } from "../update/update.ts";
+import type { Span } from "./commits.ts";
 import { hasLanded } from "./landed.ts";
-import { BranchLines, type Span } from "./lines.ts";
+import { BranchLines } from "./lines.ts";
+import { editedRenames } from "./merge.ts";
 import { BranchRefs, HEADS } from "./refs.ts";
 import type { Merged, Place, PlannedTree } from "./tree.ts";
+
+/** `altered`: it was merged with changes. `merged`: by `branch merge`. */
+type Ending = "landed" | "altered" | "deleted" | "merged";
 
 /** One thing that a command did to a branch, or left undone. */
 export type BranchNews = { name: string } & (
@@ -16,9 +21,11 @@ export type BranchNews = { name: string } & (
   | { kind: "unapplied"; files: string[]; lostTip?: string }
   | { kind: "set_aside" | "returned" | "followed" | "local_commits" | "recreated" }
   | { kind: "renamed"; was: string }
-  | { kind: "finished"; how: "landed" | "deleted" | "merged"; into: string }
+  | { kind: "finished"; how: Ending; into: string }
   | { kind: "retargeted"; target: string }
   | { kind: "partly_landed" }
+  /** The branch moves a submodule, which should now be at `commit`. Its checkout is not ours to write. */
+  | { kind: "submodule_left"; path: string; commit: string }
   | { kind: "both_kept"; path: string; lines: Range[] }
   | { kind: "taken_in"; commits: number; joined: number }
   | {
@@ -48,6 +55,9 @@ export class Branches {
     private listing?: BranchRefs,
   ) {
     const { view } = tree.tx;
+    // An unapplied branch counts while claims have its lines, and those may be from before a plain `git pull`.
+    const returned = appliedIn(view, tree.worktree).filter((branch) => !view.branches.includes(branch));
+    tree.load(returned.flatMap(({ name }) => holdingsOn(view, tree.worktree, name).map(({ file }) => file.path)));
     const add =
       (applied: boolean) =>
       ({ worktree, at: _, ...branch }: (typeof view.branches)[number]) =>
@@ -79,6 +89,11 @@ export class Branches {
   /** Its ref's commit, as this command will leave it. */
   tipOf(name: string): string | undefined {
     return this.moves.get(name) ?? this.refs.local(name);
+  }
+
+  /** As `tipOf`, but the commit that is laid in the tree if the ref has been deleted. */
+  lastCommit(branch: Branch): string {
+    return this.tipOf(branch.name) ?? branch.tip;
   }
 
   /** The record of any local branch. One that we have not met before gets the likeliest target, and is `owner`'s. */
@@ -132,13 +147,10 @@ export class Branches {
   }
 
   /** Where the branch's own commits begin, if its ref is at `tip`. The old base counts, since a target that was squashed no longer has it. */
-  spanOf(branch: Branch, tip: string): Span {
+  spanOf(branch: Branch, tip = this.lastCommit(branch)): Span {
     const { commits, head } = this.tree;
     if (tip === branch.tip && !this.isTargetAhead(branch)) return { base: branch.base, tip };
-    const targets = [
-      ...this.refs.commitsOf(branch.target),
-      ...(this.moves.has(branch.target) ? [this.tipOf(branch.target) ?? ""] : []),
-    ];
+    const targets = [this.refs.commitsOf(branch.target), this.moves.get(branch.target) ?? []].flat();
     const others = targets.length > 0 || !head ? targets : [head];
     const bases = commits.mergeBases(tip, [...others, ...(branch.base ? [branch.base] : [])]);
     const base =
@@ -150,7 +162,7 @@ export class Branches {
   /** Notes a push or a pull that was made with plain git. A remote branch that has been wound back is news for `pull`. */
   withRemote(branch: Branch, seen = this.refs.tracking(branch.name)): Branch {
     const { commits } = this.tree;
-    const tip = this.tipOf(branch.name) ?? branch.tip;
+    const tip = this.lastCommit(branch);
     if (!seen || seen === branch.remote || !commits.isAncestor(seen, tip)) return branch;
     return branch.remote && commits.isAncestor(seen, branch.remote)
       ? branch
@@ -177,7 +189,8 @@ export class Branches {
    */
   follow(branch: Branch, { head, span }: { head?: string | undefined; span?: Span } = {}): Branch {
     const tip = this.tipOf(branch.name);
-    if (!tip || branch.incoming || branch.name === this.refs.current || (tip === branch.tip && !span)) return branch;
+    if (!tip || branch.incoming || branch.name === this.refs.current) return branch;
+    if (tip === branch.tip && !span && editedRenames(this.tree.commits, branch, head).size === 0) return branch;
     const lines = this.lines(branch);
     if (lines.presence() === "missing") return branch;
     const next = span ?? this.spanOf(branch, tip);
@@ -186,8 +199,9 @@ export class Branches {
     return this.set({ ...branch, ...next }, this.changes.get(branch.name)?.how ?? "updated");
   }
 
-  /** Unapplies a branch whose work is done, and gives what was stacked on it its target. The caller sees to its lines. */
-  finish(branch: Branch, how: "landed" | "deleted" | "merged", into: string): void {
+  /** Unapplies a branch whose work is done, and gives what was stacked on it its target. A move of HEAD must follow. */
+  finish(branch: Branch, how: Ending, into: string): void {
+    this.lines(branch).sink();
     this.set(branch, "finished", false);
     this.news.push({ kind: "finished", name: branch.name, how, into });
     for (const { name, target } of this.retarget(branch.name, branch.target))

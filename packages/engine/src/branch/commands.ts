@@ -1,6 +1,6 @@
 import { changesOn, ownersOf, requirePermission } from "@abreast/coord";
 import { type Branch, PERSON } from "@abreast/events-v3";
-import { GitError, runHook } from "@abreast/git";
+import { fileMode, GitError, runHook } from "@abreast/git";
 import { indexAfterDiscard } from "../commit/staged.ts";
 import { Declined } from "../problems.ts";
 import { moveHead } from "../pull/move-head.ts";
@@ -49,7 +49,7 @@ export function applyBranch(
       if (tip !== start) branches.news.push({ kind: "recreated", name });
     }
     let branch = branches.open(name, caller?.id ?? PERSON);
-    const tip = branches.tipOf(name) ?? branch.tip;
+    const tip = branches.lastCommit(branch);
     const hadAll = wasApplied && tip === branch.tip && branches.lines(branch).presence() !== "missing";
     if (wasApplied && tip !== branch.tip && !branch.incoming) {
       const span = branches.spanOf(branch, tip);
@@ -66,6 +66,8 @@ export function applyBranch(
       files: lines.hasLines() ? lines.paths() : [],
       hadAll,
     });
+    noteSubmodules(branches, branch, true);
+    return indexForApply(branches, branch);
   });
   if (start && remote) trackRemote(workspace, name, remote);
   return report;
@@ -89,8 +91,31 @@ export function unapplyBranch(workspace: Workspace, caller: Caller | undefined, 
     // What was staged of those lines, as `git mv` stages a rename, leaves with them.
     const { repository, head } = branches.tree;
     const steps = before.map((weave) => ({ weave, after: branches.tree.weave(weave.path) }));
-    return { index: indexAfterDiscard(repository, steps, repository.index.changesFrom(head).staged) };
+    const { staged } = repository.index.changesFrom(head);
+    const tracked = (branch.untracks ?? []).flatMap((path) => {
+      const change = staged.get(path);
+      return change && !change.after ? { path, after: change.before } : [];
+    });
+    noteSubmodules(branches, branch, false);
+    return { index: [...indexAfterDiscard(repository, steps, staged), ...tracked] };
   });
+}
+
+/** Whether an ignored file is part of a change is up to the index, so `git add -f` and `git rm --cached` are done again. */
+function indexForApply({ tree }: Branches, branch: Branch): Update {
+  const { commits, repository } = tree;
+  const changes = commits.entryChanges(branch.base, branch.tip);
+  const added = changes.filter(({ path, before }) => !before && changesOn(tree.weave(path), [branch.name]).length > 0);
+  const input = added.map(({ path }) => `./${path}\0`).join("");
+  const ignored = input ? repository.run(["check-ignore", "-z", "--stdin"], { input }).stdout.split("\0") : [];
+  const untracked = changes.filter(({ path, after }) => !after && branch.untracks?.includes(path));
+  return { index: [...added.filter(({ path }) => ignored.includes(`./${path}`)), ...untracked] };
+}
+
+function noteSubmodules({ tree: { commits }, news }: Branches, branch: Branch, isApplied: boolean): void {
+  for (const { path, before, after } of commits.has(branch) ? commits.entryChanges(branch.base, branch.tip) : [])
+    if (before && after && !fileMode(before) && !fileMode(after))
+      news.push({ kind: "submodule_left", name: branch.name, path, commit: (isApplied ? after : before).id });
 }
 
 /** Replays a branch on the newest of its target, and the branches that are stacked on it on the result. */
@@ -124,7 +149,7 @@ export function mergeBranch(workspace: Workspace, caller: Caller | undefined, wo
     const target = branch.target || (branches.refs.current ?? "");
     if (!head || target !== branches.refs.current)
       throw new Declined({ why: "not_target", name, target, isStacked: branches.isApplied(target) });
-    const span = branches.spanOf(branch, branches.tipOf(name) ?? branch.tip);
+    const span = branches.spanOf(branch);
     const base = landedUpTo(commits, span, head);
     const replayed =
       commits.isAncestor(head, span.tip) && commits.isAncestor(span.base, head)
@@ -133,7 +158,6 @@ export function mergeBranch(workspace: Workspace, caller: Caller | undefined, wo
     if ("conflicts" in replayed)
       throw replayConflict(branches, branch, { name: target, commit: head }, replayed.conflicts);
 
-    branches.lines(branch).sink();
     branches.finish(branch, "merged", target);
     const moved = moveHead(tree, head, replayed.tip, name).update;
     return {
@@ -241,7 +265,7 @@ function newestOf(branches: Branches, branch: Branch): Onto {
 function rebaseStack(branches: Branches, old: Branch, onto: Onto): string[] {
   const { commits, head } = branches.tree;
   const { name } = old;
-  const span = old.tip === branches.tipOf(name) ? old : branches.spanOf(old, branches.tipOf(name) ?? old.tip);
+  const span = old.tip === branches.tipOf(name) ? old : branches.spanOf(old);
   const { tip } = span;
   if (
     span.base === onto.commit &&

@@ -26,7 +26,7 @@ import { requireNoOperation, untilDone } from "../update/queue.ts";
 import type { Caller, Workspace } from "../workspace.ts";
 import { Branches, type BranchNews } from "./branches.ts";
 import { type BranchReport, branchNameIn, changeBranches } from "./commands.ts";
-import { changed } from "./lines.ts";
+import { changed } from "./merge.ts";
 import type { TurnTaken } from "./problems.ts";
 import { type BranchRefs, HEADS } from "./refs.ts";
 import { PlannedTree } from "./tree.ts";
@@ -145,7 +145,7 @@ function existingBranch(branches: Branches, name: string, base: string | undefin
   if (base !== undefined && branchNameIn(base) !== branch.target)
     throw new Declined({ why: "base_of_existing", name, target: branch.target });
   branches.refs.requireMovable(name);
-  return { branch, parent: branches.tipOf(name) ?? branch.tip };
+  return { branch, parent: branches.lastCommit(branch) };
 }
 
 function requireResolved(branches: Branches, branch: Branch): void {
@@ -278,7 +278,7 @@ function publish(
   const report = changeBranches(
     workspace,
     caller,
-    { cause: "commit", retry: ["branch", "apply", name] },
+    { cause: "commit", retry: ["branch", "apply", name], refs },
     (branches) => {
       const { tree } = branches;
       tree.load([...found.keys()]);
@@ -292,7 +292,12 @@ function publish(
         );
 
       // A push may have been recorded while the hooks ran.
-      const known = plan.news ? plan.branch : { ...(branches.get(name) ?? plan.branch), owner };
+      const old = (!plan.news && branches.get(name)) || plan.branch;
+      const untracks = [
+        ...(old.untracks ?? []).filter((path) => !found.has(path)),
+        ...selected.entries.flatMap(({ file, entry }) => (entry ? [] : file.path)),
+      ];
+      const known = { ...old, owner, untracks: untracks.length > 0 ? untracks : undefined };
       const branch = branches.set(amend ? branches.rewrite(known, commit.id) : known, "committed", true);
       if (plan.news) branches.news.push(plan.news);
       else if (!refs.local(name)) branches.news.push({ kind: "recreated", name });

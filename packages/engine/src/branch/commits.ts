@@ -4,6 +4,15 @@ import { type Entry, type EntryChange, fileMode, RAW_DIFF, type Repository, read
 import { versionOf } from "../access/working-files.ts";
 
 /** A file before and after some commits. */
+/** The commits whose difference is a branch's lines. */
+export interface Span {
+  base: string;
+  tip: string;
+}
+
+/** `author` has the address and the date. */
+export type Description = Record<"id" | "author" | "subject" | "body", string>;
+
 export interface FileChange {
   path: string;
   before: Version | undefined;
@@ -27,6 +36,18 @@ export class Commits {
 
   exists(commit: string): boolean {
     return this.ask("cat-file", "-e", commit) !== undefined;
+  }
+
+  /** Git prunes the commits of a deleted branch after some weeks. */
+  has({ base, tip }: Span): boolean {
+    try {
+      // Whoever asks wants the difference next, so this costs no git of its own.
+      this.entryChanges(base, tip);
+      return true;
+    } catch (error) {
+      if (this.exists(tip) && this.exists(base)) throw error;
+      return false;
+    }
   }
 
   isAncestor(commit: string, of: string): boolean {
@@ -56,6 +77,16 @@ export class Commits {
   /** As `list`, but only the commits that change one of the paths. */
   listTouching(range: readonly string[], paths: readonly string[]): string[] {
     return wordsIn(this.ask("--literal-pathspecs", "rev-list", "--full-history", ...range, "--", ...paths));
+  }
+
+  /** What the commits say of themselves, but for merges. With `paths`, only those that change one of them. */
+  described(range: readonly string[], paths: readonly string[]): Description[] {
+    const options = ["--no-merges", "--full-history", "--no-commit-header", "--format=%H%x00%ae %at%x00%s%x00%b%x00"];
+    const output = this.ask("--literal-pathspecs", "rev-list", ...options, ...range, "--", ...paths) ?? "";
+    return Array.from(
+      output.matchAll(/(\w+)\0(.*?)\0(.*?)\0(.*?)\0/gs),
+      ([, id = "", author = "", subject = "", body = ""]) => ({ id, author, subject, body }),
+    );
   }
 
   entryChanges(from: string, to: string): EntryChange[] {
@@ -94,7 +125,7 @@ export class Commits {
   }
 
   /** Reads the files that many branches change at once. A branch whose commits git has pruned is left out. */
-  loadSpans(spans: readonly { base: string; tip: string }[]): void {
+  loadSpans(spans: readonly Span[]): void {
     const input = spans.map(({ base, tip }) => `${tip} ${base}\n`).join("");
     const { ok, stdout } = this.repository.run(["diff-tree", "--stdin", "--always", "-r", ...RAW_DIFF], { input });
     const diffs = stdout.split(/(?<=^|\0)[0-9a-f]{40,64}\0/).slice(1);

@@ -1,7 +1,7 @@
 import { MOST_PATHSPECS } from "@abreast/git";
 import { isLockfile } from "../lockfiles/make.ts";
-import type { Commits } from "./commits.ts";
-import { hasChange, type Span } from "./lines.ts";
+import type { Commits, Description, Span } from "./commits.ts";
+import { editedRenames, hasChange } from "./merge.ts";
 
 /**
  * Whether `into` has the work of these commits, by merge, rebase or squash. A rebase or a squash makes other commits, and
@@ -18,13 +18,34 @@ export function hasLanded(commits: Commits, { base, tip }: Span, into: string, k
   if (changes.length === 0) return false;
   const paths = changes.map(({ path }) => path);
   const range = [into, `^${base}`, ...(known ? [`^${known}`] : [])];
-  return [into, ...commits.listTouching(range, paths.length > MOST_PATHSPECS ? [] : paths)].some((commit) =>
-    changes.every((change, at) => {
+  return [into, ...commits.listTouching(range, paths.length > MOST_PATHSPECS ? [] : paths)].some((commit) => {
+    const edited = editedRenames(commits, { base, tip }, `${commit}^`);
+    return changes.every((change, at) => {
       // Most commits fail at the first file, so the others are read only after it.
       if (at === 1) commits.load([commit], paths);
-      return hasChange(commits.versionAt(commit, change.path), change);
-    }),
-  );
+      return hasChange(commits.versionAt(commit, change.path), edited.get(change.path) ?? change);
+    });
+  });
+}
+
+/**
+ * Whether a commit of `into` says that it was made from these, whatever was altered on the way. Lines cannot tell that
+ * from a rival's change. `git merge --squash` and `cherry-pick -x` give the last commit's id, a forge's squash gives the
+ * subjects and the pull request's number, and a rebase or an amend keeps each commit's author, date and subject.
+ */
+export function isCitedIn(commits: Commits, { base, tip }: Span, into: string): boolean {
+  const paths = commits.pathsChanged(base, tip);
+  const own = commits.described([tip, `^${base}`], []);
+  const theirs = commits.described([into, `^${tip}`], paths.length > MOST_PATHSPECS ? [] : paths);
+  const isSquash = ({ subject, body }: Description): boolean => {
+    if (body.includes(`commit ${tip}`)) return own.every(({ id }) => body.includes(id));
+    const title = /^(.*) \([#!]\d+\)$/.exec(subject)?.[1];
+    const lines = [title, ...body.split("\n").map((line) => line.replace(/^\* /, ""))];
+    return title !== undefined && own.every((commit) => lines.includes(commit.subject));
+  };
+  const isCopied = ({ author, subject }: Description): boolean =>
+    theirs.some((other) => other.author === author && other.subject === subject);
+  return own.length > 0 && (theirs.some(isSquash) || own.every(isCopied));
 }
 
 /** The last of the commits up to which all has landed, or `base` if none has. */

@@ -1,18 +1,15 @@
 import {
   authorsOf,
   baseOf,
-  carry,
   compose,
   currentOf,
   discard,
   isSameVersion,
   markersIn,
   neededBy,
-  type Range,
   reassign,
   record,
   split,
-  type Version,
   type Weave,
   weaveOf,
   withAuthorsFrom,
@@ -25,42 +22,20 @@ import {
   changeOf,
   changesOn,
   earlierWeaves,
-  fileKey,
   heirOf,
   holdingsOn,
   ownersOf,
 } from "@abreast/coord";
 import type { Branch } from "@abreast/events-v3";
 import { isLockfile } from "../lockfiles/make.ts";
-import type { FileChange } from "./commits.ts";
+import type { FileChange, Span } from "./commits.ts";
+import { changed, editedRenames, hasOtherHunks } from "./merge.ts";
 import type { Place, PlannedTree } from "./tree.ts";
 
 // One branch's lines in the working tree: whether they are there, and how they are laid, moved and taken out.
 
-/** The commits whose difference is a branch's lines. */
-export type Span = Pick<Branch, "base" | "tip">;
-
 /** `in_head`: HEAD has its lines, as after the person's `git commit -a`. `missing`: some have been wiped. */
 export type Presence = "laid" | "missing" | "conflict" | "in_head";
-
-/** Makes a change on another version than it was made on. Where the two conflict, `onto` stays as it is. */
-export function changed(
-  onto: Version | undefined,
-  { path, before, after }: FileChange,
-): { version: Version | undefined; conflicts: boolean; bothKept?: Range[] } {
-  if (isSameVersion(before, onto)) return { version: after, conflicts: false };
-  if (isSameVersion(before, after) || isSameVersion(after, onto)) return { version: onto, conflicts: false };
-  const { weave } = record({ weave: weaveOf(path, before), next: after, author: "change", how: "edit" });
-  const merged = carry(weave, onto);
-  return merged.conflicts.length > 0
-    ? { version: onto, conflicts: true }
-    : { version: currentOf(merged.weave), conflicts: false, bothKept: merged.bothKept.flatMap(({ lines }) => lines) };
-}
-
-export function hasChange(version: Version | undefined, change: FileChange): boolean {
-  const merged = changed(version, change);
-  return !merged.conflicts && isSameVersion(merged.version, version);
-}
 
 export class BranchLines {
   /** `below` are the applied branches that it is stacked on. */
@@ -72,27 +47,32 @@ export class BranchLines {
 
   /** The files that have lines of the branch, or should have. Upstream may have renamed one since the branch changed it. */
   paths(): string[] {
+    const paths = [...new Set([...this.laidPaths(), ...this.heldPaths()])].sort();
+    this.tree.load(paths);
+    return paths;
+  }
+
+  /** The files that have lines of the branch now. */
+  private heldPaths(): string[] {
     const { tree } = this;
     const held = holdingsOn(tree.tx.view, tree.worktree, this.branch.name).map(({ file }) => file.path);
-    const planned = tree.touched().filter((path) => this.own(tree.weave(path)).length > 0);
-    const paths = [...new Set([...this.laidPaths(), ...held, ...planned])].sort();
-    tree.load(paths);
-    return paths;
+    tree.load(held);
+    return [...new Set([...held, ...tree.touched()])].filter((path) => this.own(tree.weave(path)).length > 0).sort();
   }
 
   /** Those whose lines it has in the tree. While it has none there, the one who committed to it last. */
   owners(): string[] {
-    const owners = ownersOf(this.paths().flatMap((path) => this.own(this.tree.weave(path))));
+    const owners = ownersOf(this.heldPaths().flatMap((path) => this.own(this.tree.weave(path))));
     return [...new Set((owners.length > 0 ? owners : [this.branch.owner]).map((id) => heirOf(this.tree.tx.view, id)))];
   }
 
   hasLines(): boolean {
-    return this.paths().some((path) => this.own(this.tree.weave(path)).length > 0);
+    return this.heldPaths().length > 0;
   }
 
   /** The files in which its conflict markers have yet to be resolved. */
   unresolved(): string[] {
-    return this.paths().filter((path) => {
+    return this.heldPaths().filter((path) => {
       const isMarked = this.own(this.tree.weave(path)).some((id) => changeOf(id).conflict);
       return isMarked && markersIn(this.inTree(path).after?.text ?? "").length > 0;
     });
@@ -114,6 +94,7 @@ export class BranchLines {
 
   /** The changes of its commits that the tree does not have. */
   lacking(): FileChange[] {
+    this.tree.load(this.laidPaths());
     const hasLines = this.hasLines();
     return this.changes().filter((change) => this.lacks(change, hasLines));
   }
@@ -158,19 +139,18 @@ export class BranchLines {
   move(next: Span, { head = undefined as string | undefined, only = undefined as string[] | undefined } = {}): void {
     const { tree, branch } = this;
     const { commits } = tree;
-    const isKnown = this.isLaidKnown();
+    const isKnown = commits.has(branch);
     const all = only ?? [...new Set([...this.paths(), ...commits.pathsChanged(next.base, next.tip)])];
     tree.load(all);
     commits.load([next.base, next.tip, ...(isKnown ? [branch.base, branch.tip] : [])], all);
+    const [oldChange, nextChange] = [this.changeBy(branch, tree.head), this.changeBy(next, head ?? tree.head)];
     const renamed = all
       .map((name) => [this.placeOf(name, next.base), name] as const)
       .filter(([path, name]) => path !== name);
     for (const [path, name] of new Map([...all.map((one) => [one, one] as const), ...renamed])) {
       if (renamed.some(([, old]) => old === path) || this.isOnlyInIndex(path)) continue;
-      const change = { path, before: commits.versionAt(next.base, name), after: commits.versionAt(next.tip, name) };
-      const [oldBase, oldTip] = [branch.base, branch.tip].map((commit) =>
-        isKnown ? commits.versionAt(commit, name) : undefined,
-      );
+      const change = { ...nextChange(name), path };
+      const { before: oldBase, after: oldTip } = isKnown ? oldChange(name) : {};
       const isRebased = !isSameVersion(oldBase, change.before);
       if (!only && isKnown && !isRebased && isSameVersion(oldTip, change.after) && !isSameVersion(oldBase, oldTip))
         continue;
@@ -203,10 +183,9 @@ export class BranchLines {
   /** Takes its lines out. Gives the work that cannot do without them, and has then changed only the other files. */
   takeOut(): Place[] {
     const { tree } = this;
-    return this.paths().flatMap((path) => {
+    return this.heldPaths().flatMap((path) => {
       const weave = tree.weave(path);
       const own = this.own(weave);
-      if (own.length === 0) return [];
       const left = discard(weave, own);
       const other = authorsOf(weave).find((id) => !own.includes(id));
       if (other && isLockfile(path) && baseOf(weave)) {
@@ -227,10 +206,9 @@ export class BranchLines {
    * as it has them, takes out the rest, and finds a conflict where other work needs a line that went.
    */
   sink(): void {
-    for (const path of this.paths()) {
+    for (const path of this.heldPaths()) {
       const weave = this.tree.weave(path);
       const own = this.own(weave);
-      if (own.length === 0) continue;
       const { lower, upper } = split(weave, withNeeds(weave, own));
       const needed = authorsOf(lower).filter((id) => !own.includes(id));
       // Its lines rest on other work, which stays: a branch that was merged into the one below it, for example.
@@ -258,15 +236,9 @@ export class BranchLines {
   }
 
   rename(name: string): void {
-    for (const path of this.paths()) {
-      const weave = this.tree.weave(path);
-      const own = this.own(weave);
-      if (own.length > 0)
-        this.tree.set(
-          path,
-          reassign(weave, (id) => (own.includes(id) ? alterChange(id, { branch: name }) : id)),
-        );
-    }
+    const renamed = (id: ChangeId) =>
+      changeOf(id).branch === this.branch.name ? alterChange(id, { branch: name }) : id;
+    for (const path of this.heldPaths()) this.tree.set(path, reassign(this.tree.weave(path), renamed));
   }
 
   /** The branch's part in an earlier weave of the file, if that still stands for this change. */
@@ -292,16 +264,28 @@ export class BranchLines {
 
   /** What its laid commits change, under the names that the files have now. */
   private changes(): FileChange[] {
-    const { base, tip } = this.branch;
-    const changes = this.laidPaths().length > 0 ? this.tree.commits.fileChanges(base, tip) : [];
-    return changes.flatMap((change) =>
-      !change.after && this.isOnlyInIndex(change.path) ? [] : { ...change, path: this.placeOf(change.path, base) },
-    );
+    const { tree, branch } = this;
+    const paths = this.laidPaths().filter((path) => !this.isOnlyInIndex(path));
+    tree.commits.load([branch.base, branch.tip], paths);
+    const changes = paths.map(this.changeBy(branch, tree.head));
+    return changes.map((change) => ({ ...change, path: this.placeOf(change.path, branch.base) }));
+  }
+
+  /** What these commits do to a file, if they are laid on `head`. */
+  private changeBy(span: Span, head: string | undefined): (path: string) => FileChange {
+    const { commits } = this.tree;
+    const edited = editedRenames(commits, span, head);
+    return (path) =>
+      edited.get(path) ?? {
+        path,
+        before: commits.versionAt(span.base, path),
+        after: commits.versionAt(span.tip, path),
+      };
   }
 
   /** After `git rm --cached .env`, a commit deletes that file, but it has to stay on disk. */
   private isOnlyInIndex(path: string): boolean {
-    return fileKey(this.tree.fileAt(path)) in this.tree.tx.view.entries;
+    return this.branch.untracks?.includes(path) ?? false;
   }
 
   /** Where a file of `base` is in the tree. It has another name if HEAD has renamed it since. */
@@ -332,19 +316,8 @@ export class BranchLines {
     return { floor: split(lower, under).lower, lower, upper };
   }
 
-  /** Git prunes the commits of a deleted branch after some weeks. */
-  private isLaidKnown(): boolean {
-    try {
-      this.tree.commits.entryChanges(this.branch.base, this.branch.tip);
-      return true;
-    } catch (error) {
-      if (this.tree.commits.exists(this.branch.tip) && this.tree.commits.exists(this.branch.base)) throw error;
-      return false;
-    }
-  }
-
   laidPaths(): string[] {
-    return this.isLaidKnown() ? this.tree.commits.pathsChanged(this.branch.base, this.branch.tip) : [];
+    return this.tree.commits.has(this.branch) ? this.tree.commits.pathsChanged(this.branch.base, this.branch.tip) : [];
   }
 
   /** `hasLines`: the branch has lines in some file. */
@@ -362,11 +335,4 @@ export class BranchLines {
     // side won. But a resolution leaves the rest of the branch in place, and a wipe does not.
     return !isHere && (!hasLines || hasOtherHunks(version, change));
   }
-}
-
-/** Whether a change that conflicts with a version also has parts that do not, and that the version lacks. */
-function hasOtherHunks(version: Version | undefined, { path, before, after }: FileChange): boolean {
-  if (!version || !after) return false;
-  const { weave } = record({ weave: weaveOf(path, before), next: version, author: "other side", how: "edit" });
-  return !isSameVersion(currentOf(carry(weave, after).weave), version);
 }

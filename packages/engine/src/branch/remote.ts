@@ -1,10 +1,9 @@
 import { appliedIn, stackUnder, type View } from "@abreast/coord";
 import type { Branch } from "@abreast/events-v3";
-import type { Repository } from "@abreast/git";
-import { FLUSHING } from "@abreast/git";
+import { FLUSHING, type Repository } from "@abreast/git";
 import type { Workspace } from "../workspace.ts";
 import type { Branches } from "./branches.ts";
-import { hasLanded } from "./landed.ts";
+import { hasLanded, isCitedIn } from "./landed.ts";
 import { BranchRefs, HEADS } from "./refs.ts";
 import { mergedResult, type Replayed, replayBranch } from "./rewrite.ts";
 
@@ -27,50 +26,29 @@ export function askRemotes({ repository, checkout }: Workspace, view: View): Rem
   return remotes;
 }
 
-/** The commits of those branches that the remote has. A remote-tracking ref cannot say, since it outlives its branch. */
-export function listRemote(
-  repository: Repository,
-  remote: string,
-  names: readonly string[],
-): Map<string, string> | { stderr: string } {
-  const { ok, stdout, stderr } = repository.run([
-    "ls-remote",
-    "--heads",
-    "--",
-    remote,
-    ...names.map((name) => HEADS + name),
-  ]);
-  const rows = Array.from(
-    stdout.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm),
-    ([, commit = "", name = ""]) => [name, commit] as const,
-  );
-  return ok ? new Map(rows.filter(([name]) => names.includes(name))) : { stderr };
-}
-
-/** As `listRemote`, and fetches them. They are named one by one, since a clone may be set to fetch its main branch alone. */
+/**
+ * Fetches those of the branches that the remote has, and gives their commits. A remote-tracking ref cannot say, since it
+ * outlives its branch. They are named one by one, since a clone may be set to fetch its main branch alone.
+ */
 export function fetchBranches(
   repository: Repository,
   refs: BranchRefs,
   remote: string,
   names: readonly string[],
-): ReturnType<typeof listRemote> {
-  const found = listRemote(repository, remote, names);
-  if (!(found instanceof Map)) return found;
+): Map<string, string> | { stderr: string } {
+  const listing = repository.run(["ls-remote", "--heads", "--", remote, ...names.map((name) => HEADS + name)]);
+  if (!listing.ok) return { stderr: listing.stderr };
+  const found = new Map<string, string>();
+  for (const [, commit = "", name = ""] of listing.stdout.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm))
+    if (names.includes(name)) found.set(name, commit);
   const trackingRef = (name: string): string =>
     refs.remotes().includes(remote) ? `:refs/remotes/${remote}/${name}` : "";
   const moved = [...found].flatMap(([name, commit]) =>
     commit === refs.tracking(name) ? [] : `+${HEADS}${name}${trackingRef(name)}`,
   );
   if (moved.length === 0) return found;
-  const { ok, stderr } = repository.run([
-    ...FLUSHING,
-    "fetch",
-    "--quiet",
-    "--no-write-fetch-head",
-    "--",
-    remote,
-    ...moved,
-  ]);
+  const fetch = [...FLUSHING, "fetch", "--quiet", "--no-write-fetch-head"];
+  const { ok, stderr } = repository.run([...fetch, "--", remote, ...moved]);
   return ok ? found : { stderr };
 }
 
@@ -96,11 +74,14 @@ export function pullBranches(
     const newest = root === branches.refs.current ? upstream : branches.refs.commitsOf(root)[0];
     const below = isStacked ? remoteOf(branch.target)?.commit : undefined;
 
-    if (newest && isLanded(branches, branch, remote?.commit, newest)) finish(branch, "landed", root);
+    if (newest && isLanded(branches, branch, remote?.commit, newest)) branches.finish(branch, "landed", root);
     else if (below && isLanded(branches, branch, remote?.commit, below)) {
       branches.lines(branch).rename(branch.target);
       branches.finish(branch, "landed", branch.target);
-    } else if (remote && !remote.commit && isAllPushed(branches, branch, undefined)) finish(branch, "deleted", root);
+    } else if (remote && !remote.commit && isAllPushed(branches, branch, undefined))
+      branches.finish(branch, "deleted", root);
+    else if (newest && isLandedAltered(branches, branch, remote?.commit, newest))
+      branches.finish(branch, "altered", root);
     else if (newest) dropLanded(branches, branch, newest, to);
   });
   each((branch) => {
@@ -109,11 +90,6 @@ export function pullBranches(
     if (remotes.get(name) === "unreachable") branches.news.push({ kind: "left", name, because: "unreachable" });
     branches.follow(takeIn(branches, branch, commit), { head: to });
   });
-
-  function finish(branch: Branch, how: "landed" | "deleted", into: string): void {
-    branches.lines(branch).sink();
-    branches.finish(branch, how, into);
-  }
 }
 
 /** The half of `switch` that comes before HEAD moves. What it gives is the half that comes after. */
@@ -133,7 +109,7 @@ export function switchBranches(branches: Branches, { from, to }: { from: string 
     .filter((branch) => branch.name !== to && (branch.returnsOn === to || isFor(waiting, branch)))
     .map((old) => {
       // The ref may have been deleted meanwhile, and the lines are then as they were.
-      const span = branches.spanOf(old, branches.tipOf(old.name) ?? old.tip);
+      const span = branches.spanOf(old);
       return { branch: { ...old, ...span, returnsOn: undefined }, isAsBefore: span.tip === old.tip };
     });
   // The move of HEAD brings only touched files into the plan, and leaves the others to git.
@@ -192,7 +168,7 @@ export function takeIn(branches: Branches, old: Branch, commit: string | undefin
 /** Undefined if the commits conflict, and the tree has no resolution. */
 function join(branches: Branches, branch: Branch, remote: string): Branch | undefined {
   const { commits, repository } = branches.tree;
-  const tip = branches.tipOf(branch.name) ?? branch.tip;
+  const tip = branches.lastCommit(branch);
   const base = lastShared(branches, branch, remote);
   const groundOf = (commit: string) => (branch.incoming === remote ? branches.spanOf(branch, commit).base : undefined);
   const isRewritten = !commits.isAncestor(base, tip);
@@ -231,18 +207,18 @@ function join(branches: Branches, branch: Branch, remote: string): Branch | unde
 function lastShared(branches: Branches, branch: Branch, remote: string): string {
   const { commits } = branches.tree;
   if (branch.remote && commits.exists(branch.remote)) return branch.remote;
-  return commits.mergeBases(remote, [branches.tipOf(branch.name) ?? branch.tip])[0] ?? branch.base;
+  return commits.mergeBases(remote, [branches.lastCommit(branch)])[0] ?? branch.base;
 }
 
 function isAllPushed(branches: Branches, branch: Branch, remote: string | undefined): boolean {
-  const tip = branches.tipOf(branch.name) ?? branch.tip;
+  const tip = branches.lastCommit(branch);
   return [branch.remote, remote].some((commit) => commit && branches.tree.commits.isAncestor(tip, commit));
 }
 
 /** A reviewer may have changed the branch before it was merged, so the remote's commits count if they have all of ours. */
 function isLanded(branches: Branches, branch: Branch, remote: string | undefined, into: string): boolean {
   const { commits, head } = branches.tree;
-  const tip = branches.tipOf(branch.name) ?? branch.tip;
+  const tip = branches.lastCommit(branch);
   if (tip === branch.base && !branch.remote) return false;
   // While its lines are in the tree, HEAD does not have them, and only the commits after HEAD need be searched.
   const known = branches.lines(branch).hasLines() ? head : undefined;
@@ -253,6 +229,13 @@ function isLanded(branches: Branches, branch: Branch, remote: string | undefined
   const pushed = branch.remote && commits.isAncestor(branch.remote, tip) ? branch.remote : undefined;
   const hasOthers = remote !== undefined && remote !== branch.remote;
   return hasAll(tip) && (!pushed || has(pushed, tip)) && (!hasOthers || hasAll(remote));
+}
+
+/** Only if the remote branch has all our commits, since nothing says whether a later one was meant to be left out. */
+function isLandedAltered(branches: Branches, branch: Branch, remote: string | undefined, into: string): boolean {
+  const { commits } = branches.tree;
+  if (!remote || !isAllPushed(branches, branch, remote) || commits.isAncestor(into, remote)) return false;
+  return isCitedIn(commits, branches.spanOf(branch, remote), into);
 }
 
 /** If what was pushed has landed, the branch's lines are only those of the commits after it. */

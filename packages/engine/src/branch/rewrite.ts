@@ -4,8 +4,8 @@ import type { EntryChange } from "@abreast/git";
 import { isLockfile, makeLockfile } from "../lockfiles/make.ts";
 import { mergeTrees, replay } from "../pull/replay.ts";
 import type { Branches, BranchNews } from "./branches.ts";
-import type { Commits } from "./commits.ts";
-import { changed, type Span } from "./lines.ts";
+import type { Commits, Span } from "./commits.ts";
+import { changed } from "./merge.ts";
 
 // Replays a branch's commits among git's objects. Git cannot stop to ask about a conflict there, so the last version of each
 // file that conflicts is settled first, and the commits are then led to it.

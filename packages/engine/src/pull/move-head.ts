@@ -57,7 +57,11 @@ export function moveHead(tree: PlannedTree, from: string | undefined, to: string
   const { files = [], submodules = [] } = Object.groupBy(incoming.values(), ({ before, after }) =>
     [before, after].some(fileMode) ? "files" : "submodules",
   );
-  const contested = files.filter(({ path }) => changed.has(path));
+  // A file that `git rm --cached` has left on disk stays there when that deletion comes back from upstream.
+  const untracked = (access.entries(worktree) ?? []).flatMap(({ file: { path }, entry }) =>
+    !entry && incoming.has(path) && !incoming.get(path)?.after ? path : [],
+  );
+  const contested = files.filter(({ path }) => changed.has(path) && !untracked.includes(path));
   const renames = renamesOf(git, from, to, contested);
   tree.load([...contested.map(({ path }) => path), ...renames.values()]);
   tree.commits.loadEntries(contested.map(({ path, after }) => ({ path, entry: after })));
@@ -66,7 +70,7 @@ export function moveHead(tree: PlannedTree, from: string | undefined, to: string
   const uncommittedIn = (path: string) => authorsOf(tree.weave(path)).filter((id) => !changeOf(id).branch);
   const ownersBefore = ownersOf(contested.flatMap(({ path }) => uncommittedIn(path)));
   const carried: Carried = { paths: [], merged: [], renamed: [], unstaged: [] };
-  const index: IndexEntry[] = [];
+  const index: IndexEntry[] = untracked.map((path) => ({ path }));
   const onlyStaged = submodules.flatMap(({ path, after }) =>
     staged.has(path) && !sameEntry(staged.get(path)?.after, after) ? path : [],
   );

@@ -1,0 +1,117 @@
+import { expect, test } from "bun:test";
+import type { Session } from "./support/checkout.ts";
+import { changedLines, LIST, replace, succeed } from "./support/commits.ts";
+import { buildOn, declined, linesOn, ok, resolve, statesIn, withForge } from "./support/forge.ts";
+import { Machine } from "./support/machine.ts";
+
+const machine = new Machine().withAgents();
+
+async function pushed(session: Session, branch: string, from: string, to: string): Promise<void> {
+  await replace(session, "list.txt", from, to);
+  await ok(session, "commit", "--branch", branch, "-m", `Say ${to}`);
+  await ok(session, "push", branch);
+}
+
+test("a branch that was altered while it was merged is finished if the merge says so, and only once", async () => {
+  const { checkout, forge, sessions } = await withForge(machine, { "list.txt": LIST }, 1);
+  const [ada] = sessions;
+  const merges = {
+    one: "git merge -q --squash origin/one && ALTER && git commit -qa --no-edit",
+    three: "git merge -q --squash origin/three && ALTER && git commit -qam 'Say THREE (#12)'",
+    five: "git cherry-pick origin/five && ALTER && git commit -qa --amend --no-edit",
+  };
+  for (const [name, merge] of Object.entries(merges)) {
+    await pushed(ada, name, name, name.toUpperCase());
+    const steps = merge.replace("ALTER", `sed -i.old s/${name.toUpperCase()}/altered/ list.txt`);
+    await forge.script(
+      `git fetch -q && git checkout -q --detach origin/main && ${steps} && git push -q origin HEAD:main`,
+    );
+    expect(await ok(ada, "pull")).toContain(`"${name}" is finished`);
+    expect([await statesIn(checkout), await checkout.git("status", "--porcelain")]).toEqual([{}, ""]);
+  }
+
+  await pushed(ada, "plain", "seven", "SEVEN");
+  await forge.merge("plain", "squash");
+  await checkout.git("pull", "--quiet", "--rebase", "--autostash");
+  expect(await ok(ada, "pull")).toContain("finished");
+  expect(await ok(ada, "pull")).not.toContain("finished");
+});
+
+test("upstream's edits follow a file that a branch has renamed", async () => {
+  const { checkout, forge, sessions } = await withForge(machine, { "list.txt": LIST }, 1);
+  const [ada] = sessions;
+  await succeed(ada, "git mv list.txt moved.txt");
+  await ok(ada, "commit", "--branch", "move", "-m", "Move");
+  await ok(ada, "push");
+  await forge.commit("main", "Elsewhere", (clone) => clone.edit("list.txt", "five", "theirs"));
+  await ok(ada, "pull");
+  await forge.commit("move", "Review", (clone) => clone.edit("moved.txt", "two", "reviewed"));
+  await ok(ada, "pull");
+  await ok(ada, "branch", "unapply", "move");
+  expect(await checkout.git("status", "--porcelain")).toBe("");
+  await ok(ada, "branch", "apply", "move");
+  const expected = LIST.replace("five", "theirs").replace("two", "reviewed");
+  expect([checkout.read("moved.txt"), await statesIn(checkout)]).toEqual([expected, { move: "pushed" }]);
+  expect(checkout.snapshot()).not.toHaveProperty(["list.txt"]);
+
+  await forge.commit("main", "Again", (clone) => clone.edit("list.txt", "eight", "later"));
+  await forge.merge("move", "squash", { deletes: false });
+  expect(await ok(ada, "pull")).toContain("finished");
+  expect(checkout.read("moved.txt")).toBe(expected.replace("eight", "later"));
+  expect(await checkout.git("status", "--porcelain")).toBe("");
+});
+
+test("a conflict in a branch's line is the branch's to resolve, though other work has rewritten that line", async () => {
+  const { checkout, forge, sessions } = await withForge(machine, { "list.txt": LIST });
+  const [ada, bo] = sessions;
+  await pushed(ada, "topic", "two", "ada");
+  await replace(ada, "list.txt", "ada", "half-made fix");
+  await replace(ada, "list.txt", "seven", "next task");
+  await forge.commit("main", "Elsewhere", (clone) => clone.edit("list.txt", "two", "theirs"));
+  await ok(ada, "pull", "--markers");
+  await resolve(ada, "list.txt", "both\n");
+  await ok(ada, "branch", "rebase", "topic");
+  expect(await linesOn(checkout, "topic")).toEqual(["-theirs", "+both"]);
+  expect(changedLines(await ok(ada, "diff", "--new"))).toEqual(["-seven", "+next task"]);
+
+  await buildOn(ada, bo, "list.txt", "both", "stacked");
+  await ok(bo, "commit", "--branch", "top", "-m", "Top");
+  await bo.stop();
+  await forge.commit("main", "Again", (clone) => clone.edit("list.txt", "theirs", "newer"));
+  await ok(ada, "pull", "--markers");
+  await ok(bo, "release", "list.txt");
+  await resolve(ada, "list.txt", "resolved\n");
+  expect(await ok(ada, "branch", "rebase", "topic")).toContain("`agents branch rebase top`");
+  expect(await linesOn(checkout, "topic")).toEqual(["-newer", "+resolved"]);
+  expect(await declined(bo, "branch", "rebase", "top")).toContain("`agents branch apply top --markers`");
+  await ok(bo, "branch", "apply", "top", "--markers");
+  await ok(ada, "release", "list.txt");
+  await resolve(bo, "list.txt", "resolved, stacked\n");
+  await ok(bo, "branch", "rebase", "top");
+  expect(await linesOn(checkout, "top", "topic")).toEqual(["-resolved", "+resolved, stacked"]);
+});
+
+test("unapply and apply keep what a branch has done with ignored files", async () => {
+  const { checkout, forge, sessions } = await withForge(machine, { ".env": "KEY=1\n", ".gitignore": "*.log\n" }, 1);
+  const [ada] = sessions;
+  await ada.write("wanted.log", "wanted\n");
+  await ada.write(".gitignore", "*.log\n.env\n");
+  await succeed(ada, "git add -f wanted.log");
+  await succeed(ada, "git rm -q --cached .env");
+  await ok(ada, "commit", "--branch", "topic", "-m", "Untrack");
+  const before = [checkout.snapshot(), await checkout.git("status", "--porcelain")];
+
+  await ok(ada, "branch", "unapply", "topic");
+  expect(await checkout.git("status", "--porcelain", "--ignored", "--", ".env", ".gitignore", "wanted.log")).toBe("");
+  await ok(ada, "branch", "apply", "topic");
+  expect([checkout.snapshot(), await checkout.git("status", "--porcelain")]).toEqual(before);
+  expect(await statesIn(checkout)).toEqual({ topic: "unpushed" });
+  expect((await checkout.agents("diff", "person", "--new")).stdout + (await ada.agents("diff", "--new")).stdout).toBe(
+    "",
+  );
+
+  await ok(ada, "push");
+  await forge.merge("topic", "squash", { deletes: false });
+  await ok(ada, "pull");
+  expect([checkout.snapshot(), await checkout.git("status", "--porcelain")]).toEqual([before[0], ""]);
+});
