@@ -26,7 +26,7 @@ describe("two agents in one file", () => {
     expect((await bo.edit("app.ts", "'ada'", "'mine'")).refusal).toContain("make the same call again");
     expect((await bo.edit("app.ts", "'ada'", "'other'")).refusal).toContain("make the same call again");
     expect((await bo.edit("app.ts", "'ada'", "'mine'")).refusal).toBeUndefined();
-    expect((await ada.prompt()).context).toContain(`${bo.label} rewrote some of your uncommitted lines in "app.ts"`);
+    expect((await ada.prompt()).context).toContain(`${bo.label} rewrote some of your lines in "app.ts"`);
 
     expect(await changesOf(checkout, ada.name)).toEqual(ADAS);
     expect(await bo.agents("diff")).toMatchObject({

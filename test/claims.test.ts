@@ -243,7 +243,7 @@ describe("the holder's standing", () => {
   test("a person can reserve a file", async () => {
     const { checkout, ada } = await pair();
     await checkout.must(["agents", "claim", "src/a.ts"]);
-    expect((await ada.requestWrite("src/a.ts")).refusal).toContain('The user has reserved "src/a.ts"');
+    expect((await ada.requestWrite("src/a.ts")).refusal).toContain('The person has reserved "src/a.ts"');
     expect(await ada.agents("release", "--from", "person")).toMatchObject({ code: 1 });
     await checkout.must(["agents", "release"]);
     expect((await ada.requestWrite("src/a.ts")).refusal).toBeUndefined();

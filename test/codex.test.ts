@@ -200,9 +200,7 @@ describe("turns and sessions", () => {
     const line = checkout.read("src/b.ts");
     expect((await ada.edit("src/b.ts", line, "ada\n")).refusal).toStartWith("Abreast stopped this once");
     expect((await ada.edit("src/b.ts", line, "ada\n")).refusal).toBeUndefined();
-    expect((await codex.prompt()).context).toContain(
-      `${ada.label} rewrote some of your uncommitted lines in "src/b.ts"`,
-    );
+    expect((await codex.prompt()).context).toContain(`${ada.label} rewrote some of your lines in "src/b.ts"`);
   });
 });
 

@@ -94,7 +94,12 @@ export interface Session {
   /** The keys of calls that were denied once, and pass when made again. */
   confirmable: string[];
   /** The last write that it was refused outright, until it tries one of those files again or begins another turn. */
-  refused?: { by: string[]; files: FileRef[] };
+  refused?: {
+    by: string[];
+    files: FileRef[];
+    /** The others who had lines in those files, which the write would have left alone. */
+    bystanders: string[];
+  };
 
   contextGeneration: number;
   /** The phases reported so far of the compaction under way. */
@@ -217,7 +222,7 @@ export type Notice = { id: string } & (
   | ({ kind: "disturbed"; path: string; how: Disturbance; cause: Cause } & Remedy)
   | ({ kind: "disturbed_peer"; path: string; how: Disturbance; holder: string } & Remedy)
   | { kind: "confirmed"; path: string; reason: string; by: string }
-  | { kind: "conflict"; path: string; with: Named; reason: string; rule: string; warned?: true }
+  | { kind: "conflict"; path: string; with: Named; reason: string; rule: string; branch?: string; warned?: true }
   | { kind: "awaited"; path: string; by: string; reserved: boolean }
   | { kind: "inherited"; path: string }
   | { kind: "assigned"; paths: string[]; more: number; by: string }

@@ -31,7 +31,7 @@ export function advanceWait(tx: Transaction, waiter: Waiter): WaitProgress {
   dropAbandoned(tx, waiter);
   endDeadPeers(tx, session);
   snapshot(tx, { files });
-  const conflicts = obstacles(tx, session, files, ["working"]);
+  const conflicts = inTheWay(tx, session, files);
   const ahead = waitsAhead(tx, waiter).map((wait) => labelOf(view, wait.session));
 
   if (conflicts.length === 0 && ahead.length === 0) {
@@ -72,7 +72,7 @@ export function leaveQueue(tx: Transaction, waiter: Waiter, outcome: EventOf<"wa
 export function awaitedBy(queue: Queue, session: string): string[] {
   const waits = queue.view.waits.filter((wait) => wait.session === session && isWaiting(queue, wait));
   const files = waits.flatMap((wait) => wait.files);
-  return [...new Set(obstacles(queue, session, files, ["working"]).map(({ id }) => id))];
+  return [...new Set(inTheWay(queue, session, files).map(({ id }) => id))];
 }
 
 /** Who waits for this session, and has not been told of yet. A wait that has ended is no news. */
@@ -80,7 +80,7 @@ export function awaitedNotices(queue: Queue, session: string): Notice[] {
   return queue.view.waits
     .filter((wait) => !wait.told.includes(session) && isWaiting(queue, wait))
     .flatMap((wait) => {
-      const own = obstacles(queue, wait.session, wait.files, ["working"]).filter(({ id }) => id === session);
+      const own = inTheWay(queue, wait.session, wait.files).filter(({ id }) => id === session);
       const about = { id: wait.event, kind: "awaited", by: labelOf(queue.view, wait.session) } as const;
       return own.flatMap(({ files, reason }) =>
         reason === "busy" ? [] : files.map(({ path }) => ({ ...about, path, reserved: reason === "reserved" })),
@@ -94,9 +94,19 @@ export function serveWaiters(tx: Transaction, actor: string, files: readonly Fil
   for (const wait of tx.view.waits.filter((queued) => queued.files.some((file) => wanted.has(fileKey(file))))) {
     if (isFamily(tx.view, wait.session, actor)) return;
     const isServable = isWaiting(tx, wait) && wait.files.every((file) => wanted.has(fileKey(file)));
-    if (isServable && obstacles(tx, wait.session, wait.files, ["working"]).length === 0)
+    if (isServable && inTheWay(tx, wait.session, wait.files).length === 0)
       takeReservations(tx, wait.session, wait.files, true);
   }
+}
+
+/** What a waiter waits for. After a refusal, that leaves out the peers whose lines are elsewhere in the same files. */
+function inTheWay(situation: Situation, session: string, files: readonly FileRef[]): Conflict[] {
+  const refused = situation.view.sessions[session]?.refused;
+  const isBystander = ({ id, reason, files: held }: Conflict): boolean =>
+    reason === "rewrite" &&
+    refused?.bystanders.includes(id) === true &&
+    held.every((file) => refused.files.some((other) => fileKey(other) === fileKey(file)));
+  return obstacles(situation, session, files, ["working"]).filter((conflict) => !isBystander(conflict));
 }
 
 function isWaiting({ now, access }: Queue, wait: Wait): boolean {

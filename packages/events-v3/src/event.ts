@@ -227,6 +227,8 @@ export function bodySchema() {
           presence: v.picklist(PRESENCES),
           reason: text,
           rule: text,
+          /** The applied branch that has those lines. */
+          branch: v.optional(text),
           /** It would have been stopped, had the guard been sure or been allowed to. */
           warned: flag,
           paths: v.array(text),

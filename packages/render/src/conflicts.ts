@@ -21,16 +21,20 @@ export function whoIs({ label, task, presence }: Named): string {
 }
 
 /** What a call would do, given a conflict's reason and rule. */
-export function harmOf({ reason, rule }: { reason: string; rule: string }): string {
+export function harmOf({ reason, rule, branch }: { reason: string; rule: string; branch?: string }): string {
+  const [lines, work] =
+    branch === undefined
+      ? ["uncommitted lines", "uncommitted work"]
+      : [`lines on the branch ${quoted(branch)}`, `work on the branch ${quoted(branch)}`];
   switch (reason) {
     case "wipe":
-      return rule === "write" ? "overwrite uncommitted lines that you have not read" : "wipe uncommitted work";
+      return rule === "write" ? `overwrite ${lines} that you have not read` : `wipe ${work}`;
     case "rewrite":
-      return "rewrite another agent's uncommitted lines";
+      return `rewrite another agent's ${lines}`;
     case "unforeseen":
       return "edit a file in a way that cannot be checked beforehand against another agent's lines";
     case "commit":
-      return `${rule === "stage" ? "stage or unstage" : "commit"} another agent's uncommitted work`;
+      return `${rule === "stage" ? "stage or unstage" : "commit"} another agent's ${work}`;
     case "reserved":
       return "change a file that is reserved";
     case "busy":
@@ -59,7 +63,7 @@ function factOf(conflict: Conflict): string {
   if (mark === "inferred")
     return `The changes in ${files} were made while a command of yours ran, and may be the person's.`;
   if (mark === "uncertain") return `The changes in ${files} may not all be yours.`;
-  const who = whoIs(conflict).replace(/^(the|an) /, (word) => word.charAt(0).toUpperCase() + word.slice(1));
+  const who = whoIs(conflict).replace(/^person$/, "The person");
   if (conflict.danger) return factOfDanger(who, conflict.danger);
   if (reason === "stash") return `That stash entry holds the work of ${whoIs(conflict)}.`;
   if (reason === "updating") return `${who} is running a command that updates ${files}.`;

@@ -75,6 +75,9 @@ function lineAbout({ about, quote }: NoticeOf<"message">): string {
 
 function conflict(notice: NoticeOf<"conflict">, files: string, { cli }: CommandFormat): string {
   const who = whoIs(notice.with);
+  const [uncommitted, onBranch] = notice.branch
+    ? ["", `, on the branch ${quoted(notice.branch)}`]
+    : ["uncommitted ", ""];
   if (notice.warned)
     return `warning: this may ${harmOf(notice)}. It concerns ${who}${notice.path ? `, in ${files}` : ""}.`;
   switch (notice.reason) {
@@ -85,9 +88,9 @@ function conflict(notice: NoticeOf<"conflict">, files: string, { cli }: CommandF
     case "commit_in_doubt":
       return `this git command also takes changes in ${files} that were made while a command of yours ran, and may be the person's. \`${cli} commit\` asks first.`;
     case "rewrite":
-      return `this rewrites uncommitted lines of ${who} in ${files}, so your change there depends on theirs.`;
+      return `this rewrites ${uncommitted}lines of ${who} in ${files}${onBranch}, so your change there depends on theirs.`;
     default:
-      return `${who} also has uncommitted changes in ${files}. Keep them.`;
+      return `${who} also has ${uncommitted}changes in ${files}${onBranch}. Keep them.`;
   }
 }
 
@@ -103,7 +106,7 @@ function disturbance(
     case "changed":
       return `${were} changed outside your calls, perhaps by the person. Re-read before editing again, and keep that change.`;
     case "rewritten":
-      return `${who} rewrote some of your uncommitted lines in ${files}. Re-read before editing there again.`;
+      return `${who} rewrote some of your lines in ${files}. Re-read before editing there again.`;
     case "committed":
       return `your uncommitted changes in ${files} went into a commit during a command of ${who}. The files are as you left them.`;
     case "discarded":

@@ -6,7 +6,8 @@ import { waysToAsk } from "./refusals.ts";
 import { linesOf, oneLine, plural, quoted, quotedPath } from "./text.ts";
 
 const PERMITTED = {
-  commit: "A session may not commit the changes of an author that is in a turn.",
+  commit:
+    "A session may not commit the changes of an author that is in a turn, nor rebase, merge or unapply its branch. Ask that author to do it, or try again when its turn has ended.",
   discard: "A session may discard only its own changes, an ended session's and unknown's.",
   assign: "A session may reassign only its own changes, an ended session's and unknown's. Choose whose with --from.",
 };
@@ -36,7 +37,7 @@ export function renderRejection(rejection: Rejection, format: CommandFormat): st
     case "ended":
       return `${oneLine(rejection.label)} has ended, and would never read the message.`;
     case "not_permitted":
-      return `Nothing was done to the changes of ${rejection.authors.map(whoIs).join(" and ")}. ${PERMITTED[rejection.action]} For the rest, ask the person.`;
+      return `Nothing was done to the changes of ${rejection.authors.map(whoIs).join(" and ")}. ${PERMITTED[rejection.action]} Otherwise ask the person.`;
     case "no_such_turn":
       return noSuchTurn(rejection, format);
     case "in_the_way": {

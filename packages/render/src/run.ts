@@ -21,7 +21,7 @@ export function warningsAtOutset({ checkoutPaths: [path], servers, installers, r
         "If the command needs a server, have it start its own on $ABREAST_PORT, the first of ten ports that are this tree's alone.",
     installers.length > 0 &&
       `The installed packages are copies of the checkout's, where ${installers.map(nameOf).join(" and ")} changed ` +
-        `${quotedPaths(installers.flatMap(({ paths }) => paths))}. For this run's own versions, install through it first.`,
+        `${quotedPaths([...new Set(installers.flatMap(({ paths }) => paths))])}. If that matters to the command, have it install them first.`,
     root.includes("/.") &&
       `The private tree is ${quotedPath(root)}. Some programs, such as Express's sendFile, refuse a path with a hidden folder in it.`,
   ].filter((line) => line !== false);

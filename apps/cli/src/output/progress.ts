@@ -1,6 +1,7 @@
 import { writeSync } from "node:fs";
 import { isatty } from "node:tty";
 import type { Progress } from "@abreast/git";
+import { plural } from "@abreast/render";
 
 /** Work that is over sooner goes unmentioned. */
 const QUIET_MS = 500;
@@ -12,7 +13,7 @@ const NEXT_LINE_MS = 10_000;
 export function treeProgress(): { show(progress: Progress): void; end(): void } {
   const redraws = isatty(2) && process.env.TERM !== "dumb";
   const clearLine = "\r\x1b[K";
-  let dueAt = Date.now() + QUIET_MS;
+  let dueAt = Date.now() + (redraws ? QUIET_MS : NEXT_LINE_MS);
   let isShown = false;
   return {
     show(progress) {
@@ -36,6 +37,6 @@ function describe(progress: Progress): string {
     case "sources":
       return `Checking out files: ${progress.done}/${progress.total}`;
     case "dependencies":
-      return `Copying dependencies: ${progress.done} files`;
+      return `Copying dependencies: ${plural(progress.done, "file")}`;
   }
 }

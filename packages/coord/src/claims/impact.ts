@@ -1,5 +1,5 @@
-import { currentOf, record, sharesOf, type Version, type Weave } from "@abreast/changes";
-import type { Share } from "@abreast/events-v3";
+import { currentOf, isSameVersion, record, sharesOf, type Version, type Weave } from "@abreast/changes";
+import { type Share, UNKNOWN } from "@abreast/events-v3";
 import { isOfShare } from "../change.ts";
 import { fileKey } from "../files.ts";
 import { changesFile, type Touch } from "../plan.ts";
@@ -71,7 +71,10 @@ function impactOfWrite(tx: Transaction, actor: string, touch: Touch, steps: Touc
   if (!after) return { ...foreseen, harms: onAll(claim, harmOfUnknown(steps, worst)) };
   // A file that is replaced unread may be merely reformatted. An edit that is asked for in so many words never is.
   const how = isBlind && !steps.every(({ byTool }) => byTool) ? "overwrite" : "edit";
-  const { rewritten, removed } = record({ weave, next: after.version, author: actor, how });
+  // A peer's write or its formatter may have landed since the weave was recorded. That difference is not this call's.
+  const isAhead = !isSameVersion(version, currentOf(weave));
+  const before = isAhead ? record({ weave, next: version, author: UNKNOWN, how: "correct" }).weave : weave;
+  const { rewritten, removed } = record({ weave: before, next: after.version, author: actor, how });
   const harmed = [...rewritten, ...removed];
   const harmTo = (share: Share): Harm => (harmed.some((id) => isOfShare(id, share)) ? worst : "beside");
   return { ...foreseen, harms: claim.shares.map((share) => ({ share, harm: harmTo(share) })) };

@@ -16,7 +16,7 @@ export interface Impact {
   touch: Touch;
   /** Why there is no room for an edit beside those lines. */
   indivisible?: "whole" | "deleted";
-  harms: { share: Pick<Share, "id" | "mark">; harm: Harm }[];
+  harms: { share: Pick<Share, "id" | "mark" | "branch">; harm: Harm }[];
 }
 
 /** `confirm` denies the call once. `busy` denies it for a moment. */
@@ -31,13 +31,17 @@ export interface Conflict extends Party {
   rule: Touch["kind"] | "stash" | Danger["kind"];
   /** Set when the lines are the caller's own, but only in this way. */
   mark?: Share["mark"];
+  /** Set when the lines are on this applied branch, and so are not uncommitted. */
+  branch?: string;
   indivisible?: Impact["indivisible"];
   files: FileRef[];
   /** Set when it is about something other than uncommitted lines. */
   danger?: Danger;
 }
 
-export type Finding = Pick<Conflict, "id" | "ruling" | "reason" | "rule" | "mark" | "indivisible"> & { file?: FileRef };
+export type Finding = Pick<Conflict, "id" | "ruling" | "reason" | "rule" | "mark" | "branch" | "indivisible"> & {
+  file?: FileRef;
+};
 
 /**
  * Whose the lines are, to the caller. `nobody`: the person's, or in doubt. `doubted`: in doubt, and a live peer's if they
@@ -102,7 +106,7 @@ export function conflictsOf(situation: Situation, findings: readonly Finding[]):
     .sort((a, b) => RULINGS.indexOf(b.ruling) - RULINGS.indexOf(a.ruling));
   const alike = Map.groupBy(
     worstFirst,
-    ({ id, ruling, reason, mark, indivisible }) => `${ruling} ${reason} ${mark} ${indivisible} ${id}`,
+    ({ id, ruling, reason, mark, branch, indivisible }) => `${ruling} ${reason} ${mark} ${branch} ${indivisible} ${id}`,
   );
   return [...alike.values()].flatMap((found) => {
     const files = distinct(found.flatMap(({ file }) => file ?? []));
@@ -119,13 +123,14 @@ function onLines(situation: Situation, actor: string, { touch, harms, indivisibl
   // The file is ahead of its weave, so whose lines the call would touch is known only once the update is recorded.
   if (changesFile(touch) && updateOf(situation, file)) return [];
   const claim = situation.view.claims.get(file);
-  return harms.map(({ share: { id, mark }, harm }) => {
+  return harms.map(({ share: { id, mark, branch }, harm }) => {
     const relation = relationOf(situation, actor, { id, mark }, claim);
     const finding = {
       id,
       reason: harm,
       rule: kind,
       file,
+      branch,
       indivisible,
       mark: id === actor ? mark : undefined,
     };

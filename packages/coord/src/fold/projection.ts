@@ -181,7 +181,7 @@ function applyToSession(view: View, session: Session, event: Event, at: number):
       break;
     case "guard.objected":
       if (event.confirm) pushBounded(session.confirmable, event.confirm, MOST_CONFIRMABLE);
-      else if (event.verdict === "refused" && event.rule === "write") writeRefused(session, event);
+      else if (event.verdict === "refused" && event.rule === "write") writeRefused(view, session, event);
       break;
     case "guard.noticed":
       for (const key of event.keys) pushBounded(session.shown.remarks, key, MOST_REMARKS);

@@ -190,9 +190,15 @@ export function toolRequested(view: View, session: Session, event: EventOf<"tool
   resumeWork(session);
 }
 
-export function writeRefused(session: Session, { holders, paths, caused_by }: EventOf<"guard.objected">): void {
+export function writeRefused(
+  view: View,
+  session: Session,
+  { holders, paths, caused_by }: EventOf<"guard.objected">,
+): void {
   const worktree = session.calls.find((call) => caused_by.includes(call.event))?.worktree ?? "";
-  session.refused = { by: holders, files: paths.map((path) => ({ worktree, path })) };
+  const files = paths.map((path) => ({ worktree, path }));
+  const authors = files.flatMap((file) => view.claims.get(file)?.shares.map(({ id }) => id) ?? []);
+  session.refused = { by: holders, files, bystanders: [...new Set(authors)].filter((id) => !holders.includes(id)) };
 }
 
 export function callConfirmed(session: Session, event: EventOf<"guard.confirmed">): void {

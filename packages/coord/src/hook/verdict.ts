@@ -92,8 +92,8 @@ function tell(tx: Transaction, session: Session, call: Call, told: readonly Conf
   });
   if (unsaid.length === 0) return;
   const conflicts = unsaid.map((conflict) => {
-    const { id: holder, presence, reason, rule } = conflict;
-    return { holder, presence, reason, rule, warned: stops(conflict) || undefined, paths: pathsOf(conflict) };
+    const { id: holder, presence, reason, rule, branch } = conflict;
+    return { holder, presence, reason, rule, branch, warned: stops(conflict) || undefined, paths: pathsOf(conflict) };
   });
   const keys = unsaid.flatMap((conflict) =>
     stops(conflict) ? [] : conflict.files.map((file) => keyOf(conflict, file)),

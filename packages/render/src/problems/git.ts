@@ -7,7 +7,9 @@ export const GIT_PROBLEMS: Wording<GitProblem> = {
   commit_failed: ({ stderr }) => `Git could not make the commit. Nothing was changed.\n${stderr}`,
   hook_failed: ({ hook }) =>
     `The ${hook} hook failed. Nothing was committed, and nothing was changed.\n` +
-    "It ran in a private tree with these changes alone, so any file that it mended is still to be mended here.",
+    "It ran in a private tree with these changes alone, so a file that it mended there is not mended here. " +
+    "Make the fix here, or run the same formatter, and commit again. " +
+    "If the hook objects only to lines that you did not write, ask the person whether to add --no-verify.",
   hook_staged_submodule: ({ path }) => `A hook staged the submodule ${quotedPath(path)}. Nothing was committed.`,
   not_executable: ({ program }) => ({ text: `${quoted(program)} is not executable.`, exitCode: 126 }),
   command_not_found: ({ program }) => ({
