@@ -86,6 +86,7 @@ describe("a change made while a command ran", () => {
       [bo, "git clean -f"],
     ] as const)
       expect((await session.requestShell(command)).refusal).toStartWith("Abreast stopped this once");
+    expect((await ada.shell("git add notes.md && git reset -q")).context).toContain("may be the person's");
     expect(await ada.agents("commit", "--no-inferred", "-m", "Mine")).toMatchObject({ code: 0 });
     expect(await checkout.git("status", "--short")).toBe(" M notes.md\n?? notes.txt\n");
 
