@@ -200,6 +200,14 @@ describe("a change made while a command ran", () => {
     });
   });
 
+  test("is not mixed with a second package manager's, which has to wait", async () => {
+    const { ada, bo } = await team({ "package.json": "{}\n" });
+    const first = await bash(ada, "pnpm add zod");
+    expect((await bo.requestShell("pnpm add ms")).refusal).toMatch(/is writing "package.json".*Try again/s);
+    await first.succeed();
+    expect((await bo.requestShell("pnpm add ms")).refusal).toBeUndefined();
+  });
+
   test("keeps its author when git could not list it at the time", async () => {
     const { checkout, ada } = await team();
     const call = await bash(ada, "./gen.sh");

@@ -16,7 +16,7 @@ import { serveWaiters } from "../waits.ts";
 import type { Hook } from "./decide.ts";
 import { repeatedCall } from "./pairing.ts";
 import { closeCall, openCall } from "./tool-calls.ts";
-import { inOtherWorktrees, recordVerdict, verdictOn } from "./verdict.ts";
+import { inOtherWorktrees, installing, recordVerdict, verdictOn } from "./verdict.ts";
 
 /** The others are claimed afterwards, if they have changed. */
 const MOST_FREE = 100;
@@ -55,6 +55,7 @@ export function request(tx: Transaction, session: Session, reported: ReportedCal
     ...judge(tx, session.id, impacts, plan.stashes),
     ...judgeHazards(tx, session, plan),
     ...inOtherWorktrees(tx, session.id, written),
+    ...installing(tx, session.id, reported, plan.worktree),
   ];
   const verdict = verdictOn(tx, session, conflicts, hook);
   if (verdict.denied[0]?.ruling === "busy" && hook.canWait) return { retry: true };

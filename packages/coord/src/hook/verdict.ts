@@ -1,6 +1,8 @@
+import { hasLapsed } from "../calls.ts";
 import { type Conflict, conflictsOf, type Finding, stops } from "../claims/judge.ts";
 import { fileKey, holdersOf } from "../files.ts";
 import { isFamily } from "../session.ts";
+import type { ReportedCall } from "../signal.ts";
 import type { Transaction } from "../transaction.ts";
 import type { Call, FileRef, Session } from "../view.ts";
 import type { Hook } from "./decide.ts";
@@ -76,6 +78,22 @@ export function inOtherWorktrees(tx: Transaction, actor: string, written: readon
       .filter((id) => tx.view.sessions[id] && !isFamily(tx.view, id, actor))
       .map((id): Finding => ({ id, ruling: "notice", reason: "other_worktree", rule: "write", file })),
   );
+  return conflictsOf(tx, findings);
+}
+
+/** The peers whose package managers are writing the same manifest. Two at once lose one of their changes. */
+export function installing(tx: Transaction, actor: string, { known }: ReportedCall, worktree: string): Conflict[] {
+  // A package manager's glob lists its manifest first, as in `**/{package.json,bun.lock}`.
+  const manifestsIn = (globs: string[] = []): string[] =>
+    globs.flatMap((glob) => /^\*\*\/\{([^,]+),/.exec(glob)?.[1] ?? []);
+  const findings = manifestsIn(known).flatMap((path) => {
+    const isWriting = (call: Call): boolean =>
+      call.worktree === worktree && !hasLapsed(call, tx.now) && manifestsIn(call.known).includes(path);
+    const peers = Object.values(tx.view.sessions).filter(({ id, calls }) => id !== actor && calls.some(isWriting));
+    return peers.map(
+      ({ id }): Finding => ({ id, ruling: "busy", reason: "busy", rule: "write", file: { worktree, path } }),
+    );
+  });
   return conflictsOf(tx, findings);
 }
 
