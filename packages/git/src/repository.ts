@@ -80,7 +80,7 @@ export class Repository {
   async askAhead(args: readonly string[]): Promise<string | undefined> {
     const command = ["git", "--no-optional-locks", "-C", this.root, ...args];
     const child = Bun.spawn(command, { env: this.environment(), stderr: "ignore" });
-    const [code, stdout] = await Promise.all([child.exited, child.stdout.text()]);
+    const [code, stdout] = await Promise.all([child.exited, new Response(child.stdout).text()]);
     return code === 0 ? stdout : undefined;
   }
 

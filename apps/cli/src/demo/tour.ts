@@ -41,7 +41,7 @@ export function tour(stage: Stage): void {
   second.prompt("Try euros.");
   second.edit("cart.sh", "'$%d.%02d'", "'%d,%02d EUR'");
   stage.type(`agents undo ${second.name}`);
-  stage.type("grep -e printf -e coupon cart.sh");
+  stage.type("cat cart.sh");
 
   stage.scene("4. Each task gets a branch of its own, and nobody switches");
   first.edit("cart.sh", "total() {", "coupon() { echo 50; }\n\ntotal() {");
