@@ -17,8 +17,8 @@ const COMMANDS = {
   "Review, test, commit or undo someone's changes": {
     diff: async () => (await import("./commands/diff.ts")).default,
     run: async () => (await import("./commands/run.ts")).default,
-    discard: async () => (await import("./commands/discard.ts")).discard,
-    undo: async () => (await import("./commands/discard.ts")).undo,
+    discard: async () => (await import("./commands/discard.ts")).default,
+    undo: async () => (await import("./commands/undo.ts")).default,
     commit: async () => (await import("./commands/commit.ts")).default,
     pull: async () => (await import("./commands/pull.ts")).default,
     switch: async () => (await import("./commands/switch.ts")).default,

@@ -23,12 +23,12 @@ export const sessionFlag = {
   session: { type: "string", valueHint: "name", description: "Act as this session, whatever the environment says" },
 } as const;
 
-/** It first finishes or undoes an update that was killed, unless the command `onlyReads`. */
-export function openWorkspace({ onlyReads = false } = {}): Workspace {
+/** It first finishes or undoes an update that was killed. */
+export function openWorkspace(): Workspace {
   const workspace = workspaceAt(requireCheckout(), log.warn);
-  if (!onlyReads) migrateIfDue(workspace);
+  migrateIfDue(workspace);
   try {
-    if (!onlyReads) concludeUpdates(workspace, { mayWriteFiles: true });
+    concludeUpdates(workspace, { mayWriteFiles: true });
   } catch (error) {
     log.warn(`An earlier command was cut short, and could not be finished: ${explain(error).text}`);
   }

@@ -7,24 +7,16 @@ import { commandLineOf } from "../command-line/parse.ts";
 import { commandFormatFor } from "../output/command-format.ts";
 import { print } from "../output/print.ts";
 
-const args = { ...namesOperand, ...pathsOperand, ...doubtFlags, ...sessionFlag };
+export const discardArgs = { ...namesOperand, ...pathsOperand, ...doubtFlags, ...sessionFlag };
 
-export const discard = defineCommand({
+export default defineCommand({
   meta: { name: "discard", description: "Take one author's changes out, and leave everyone else's. restore undoes it" },
-  args,
+  args: discardArgs,
   run: (context) => takeOut(context, undefined),
 });
 
-export const undo = defineCommand({
-  meta: { name: "undo", description: "Take back a session's last turn, and leave all other work. restore redoes it" },
-  args: {
-    ...args,
-    turns: { type: "string", valueHint: "count", description: "How many of its last turns that changed something" },
-  },
-  run: (context) => takeOut(context, 1),
-});
-
-function takeOut(context: Pick<CommandContext, "data">, turns: number | undefined): void {
+/** An undo is a discard of the last `turns`. */
+export function takeOut(context: Pick<CommandContext, "data">, turns: number | undefined): void {
   const line = commandLineOf(context);
   const workspace = openWorkspace();
   const caller = callerOf(workspace, line.values("session").at(-1));
