@@ -299,3 +299,10 @@ test("a link into the checkout leads to the tree's files, one out of it still ar
   await succeed(ada, "agents commit -m Ada");
   expect(await checkout.git("show", "--format=", "--name-only")).toBe("ada.txt\n");
 });
+
+test("a path in .env leads to the tree", async () => {
+  const { checkout, ada } = await twoSessions(machine, { files: { ".gitignore": ".env\n*.db\n" } });
+  checkout.write({ ".env": `DB="${checkout.at("dev.db")}"\n`, "dev.db": "rows\n" });
+  const { stdout } = await ada.agents("run", "--", "sh", "-c", '. ./.env; echo more >> "$DB"; cat "$DB"');
+  expect([stdout, checkout.read("dev.db")]).toEqual(["rows\nmore\n", "rows\n"]);
+});

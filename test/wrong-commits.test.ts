@@ -82,6 +82,26 @@ describe("what git says has changed", () => {
     expect(await committed(checkout)).toBe("M\tsub");
   });
 
+  test("other spellings of a change to the index are the session's too, or are asked about", async () => {
+    const { checkout, ada } = await twoSessions(machine, { files: { ".gitignore": "dist\n" } });
+    const library = await machine.repository({ "a.txt": "a\n" });
+    await library.commitAll();
+    checkout.write({ "dist/a.js": "a\n", "dist/deep/b.js": "b\n", "dist/secret": "key\n" });
+    const commits = async (command: string, flag = "") => {
+      await succeed(ada, command);
+      await succeed(ada, `agents commit -m Work ${flag}`);
+      return committed(checkout);
+    };
+    expect(await commits("git add -f 'dist/*.js'")).toBe("A\tdist/a.js\nA\tdist/deep/b.js");
+    const untrack = "git ls-files -ci --exclude-standard -z | sort -z | xargs -0 git rm -q --cached";
+    expect(await commits(untrack, "--inferred")).toBe("D\tdist/a.js\nD\tdist/deep/b.js");
+    const add = `git -c protocol.file.allow=always submodule add -q '${library.path}' sub`;
+    expect(await commits(add)).toBe("A\t.gitmodules\nA\tsub");
+    await checkout.git("submodule", "deinit", "--quiet", "sub");
+    expect(await commits(`git update-index --cacheinfo 160000,${"1".repeat(40)},sub`)).toBe("M\tsub");
+    expect(await commits("git rm -q sub")).toBe("M\t.gitmodules\nD\tsub");
+  });
+
   test("with core.fileMode off, a mode in the index is a change of whoever set it", async () => {
     const { checkout, ada, bo } = await twoSessions(machine);
     await checkout.git("config", "core.fileMode", "false");

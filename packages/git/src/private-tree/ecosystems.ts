@@ -148,7 +148,9 @@ const ECOSYSTEMS: Record<string, Ecosystem> = {
       };
     },
   },
-  go: { dependencyMarks: ["modules.txt"], settings: /\/go\.work(\.sum)?$/ },
+  // `DATABASE_URL=file:/checkout/dev.db` would have a test write in the checkout.
+  dotenv: { relocate: [[/\/\.env([._-][^/]*|rc)?$|\.env$/, redirect]] },
+  go: { dependencyMarks: ["modules.txt"], settings: /\/go\.work(\.sum)?$/, relocate: [[/\/go\.work$/, redirect]] },
   composer: { dependencyMarks: ["composer/installed.json"] },
   mise: {
     // Mise trusts a config by its path. The tree's is trusted where the checkout's is.

@@ -40,9 +40,14 @@ function add(git: GitCall): Outcome {
 }
 
 /** A folder may hold more files than the effects list, and `git add -f` takes files that git does not list at all. */
-function noteWrites(git: GitCall, pathspecs: readonly string[]): void {
-  const paths = pathspecs.filter(isKnown).map((pathspec) => pathOf(git, pathspec));
-  for (const glob of paths.flatMap(globsFor)) git.simulation.knownWrites.add(glob);
+export function noteWrites(git: GitCall, pathspecs: readonly string[]): void {
+  if (!pathspecs.every(isKnown)) git.simulation.mayWriteAnywhere();
+  for (const pathspec of pathspecs.filter(isKnown)) {
+    const globs = globsFor(pathOf(git, pathspec));
+    // In a pathspec that the shell has not expanded, `*.min.js` matches in every folder.
+    const wild = globs.map((glob) => glob.replaceAll("/\\*", "/**/*").replaceAll("\\*", "*"));
+    for (const glob of pathspec.includes("*") ? wild : globs) git.simulation.knownWrites.add(glob);
+  }
 }
 
 function stage(
@@ -70,6 +75,9 @@ function rm(git: GitCall): Outcome {
   const options = new Options(git.args, `f|force r cached ignore-unmatch ${PATHSPEC_OPTIONS}`);
   const pathspecs = pathspecsOf(git, options);
   if (pathspecs.length === 0) return UNSEEN;
+  // A folder may be a submodule, which needs no `-r` even if it is not checked out.
+  const hasFolder = pathspecs.some((pathspec) => kindAt(git, pathOf(git, pathspec), false) === "directory");
+  noteWrites(git, hasFolder ? [...pathspecs, ":/.gitmodules"] : pathspecs);
   const needsRecursion = (path: string): boolean =>
     kindAt(git, path, false) === "directory" && kindAt(git, join(path, ".git"), false) === "missing";
   if (!options.has("r") && pathspecs.some((pathspec) => needsRecursion(pathOf(git, pathspec)))) return UNSEEN;
@@ -80,7 +88,6 @@ function rm(git: GitCall): Outcome {
   const precious = ({ staged, unstaged, deleted }: FileState): boolean =>
     !deleted && (cached ? staged && unstaged : staged || unstaged);
   if (!options.has("force") && changes.some(precious)) return UNSEEN;
-  noteWrites(git, pathspecs);
   const named = namer(git, pathspecs);
   const added = new Set(pathsOf(changes.filter((change) => change.added)));
   for (const path of repository.tracked(pathspecs)) {
@@ -145,6 +152,9 @@ function mv(git: GitCall): Outcome {
 
 function updateIndex(git: GitCall): Outcome {
   const options = new Options(git.args, "add remove force-remove q refresh chmod=");
+  // `--cacheinfo 160000,ID,PATH`, or the same as three words, bumps a submodule that is not checked out.
+  const [, bumped] = /--cacheinfo[\0=]160000[,\0][^,\0]+[,\0]([^\0]+)/.exec(git.args.join("\0")) ?? [];
+  if (bumped) noteWrites(git, [bumped]);
   if (!options.understood) return opaque(git);
   if (options.operands.length === 0) return UNSEEN;
   if (options.has("chmod", "force-remove")) noteWrites(git, options.operands);

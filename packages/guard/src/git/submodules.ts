@@ -1,10 +1,11 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { lines, type Outcome, opaque } from "../call.ts";
 import { isWithin, remove } from "../files.ts";
 import { Options } from "../options.ts";
 import { isKnown } from "../unknown.ts";
 import { discard, type GitCall, pathOf } from "./invocation.ts";
 import { isOn, Repository } from "./repository.ts";
+import { noteWrites } from "./staging.ts";
 import { isTracked } from "./status.ts";
 
 export const RECURSE = "recurse-submodules=?";
@@ -21,12 +22,15 @@ export function discardInSubmodules(git: GitCall, options: Options, pathspecs: r
 
 export function submodule(git: GitCall): Outcome {
   const [action, ...args] = new Options(git.args, "+").operands;
-  const spec = "f|force recursive reference= depth= j|jobs= filter=";
+  const spec = "f|force recursive b|branch= name= reference= depth= j|jobs= filter=";
   const options = new Options(args, action === "foreach" ? `+ ${spec}` : spec);
   const reached = (pathspecs: string[]): GitCall[] => submodules(git, pathspecs, options.has("recursive"));
   if (action === "foreach") {
     const [code = "", ...words] = options.operands;
     for (const { scope } of reached([])) git.run(words.length > 0 ? options.operands : ["sh", "-c", code], { scope });
+  } else if (action === "add") {
+    const [url = "", path = basename(url, ".git")] = options.operands;
+    if (path) noteWrites(git, [path, ":/.gitmodules"]);
   } else if (action === "update" && options.has("force")) {
     for (const inner of reached(options.operands)) discardTracked(inner);
   } else if (action === "deinit" && options.has("force")) {
