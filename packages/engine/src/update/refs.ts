@@ -38,9 +38,16 @@ export function flushObjects(
   entries: readonly IndexEntry[],
 ): void {
   const input = refs.flatMap(({ from, to }) => (to && from !== "any" ? `${to}\n^${from ?? "HEAD"}\n` : [])).join("");
-  const options = ["--objects", "--no-object-names", "--unpacked", "--missing=allow-any", "--ignore-missing"];
-  const reached = input ? repository.require(["rev-list", ...options, "--stdin"], { input }).stdout : "";
-  const ids = [...(reached.match(/.+/g) ?? []), ...entries.flatMap(({ after }) => after?.id ?? [])];
+  // `rev-list --objects` would read every tree of the old commit, and this reads only those that differ.
+  const plainly = ["--no-show-signature", "--no-notes", "--no-renames", "--no-abbrev", "--no-color", "--format=%H %T"];
+  const changes = ["--raw", "-t", "--root", "--diff-merges=separate"];
+  const log = ["log", ...plainly, ...changes, "--unpacked", "--ignore-missing", "--stdin"];
+  const reached = input ? repository.require(log, { input }).stdout : "";
+  // Each commit's line has its id and its tree's. Each change's has the new id just before its status.
+  const ids = [
+    ...(reached.match(/^\w{40,}|(?<= )\w{40,}(?=$| [A-Z]\t)/gm) ?? []),
+    ...entries.flatMap(({ after }) => after?.id ?? []),
+  ];
   flushAll(ids.map((id) => rawPath(join(checkout.commonDir, "objects", id.slice(0, 2), id.slice(2)))));
 }
 
