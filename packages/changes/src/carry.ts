@@ -140,8 +140,10 @@ function carryWithHunks(
     crowded.length > 0 &&
     !parses(weave.path, currentOf(withLines(weave, plain))) &&
     [base, currentOf(weave)].every((version) => parses(weave.path, version));
-  for (const piece of crowded) {
-    if (isCreatedTwice || isBroken || repeatsKey(weave.path, piece.merged)) piece.conflicts = piece.crowded;
+  for (const piece of crowded) if (isCreatedTwice || isBroken) piece.conflicts = piece.crowded;
+  for (const piece of parts.pieces) {
+    const repeaters = piece.conflicts.length === 0 ? repeatersOfKeys(weave.path, piece.merged) : [];
+    if (repeaters.length > 0) Object.assign(piece, { conflicts: repeaters, crowded: repeaters });
   }
 
   const isAttribute = ({ text }: Line): boolean => attributeOf(text) !== undefined;
@@ -175,13 +177,14 @@ function carryWithHunks(
   };
 }
 
-/** JSON parses with a key twice, and one of the values is then ignored. */
-function repeatsKey(path: string, lines: readonly Line[]): boolean {
-  const members = textsOf(lines.filter(isVisible)).filter((text) => isJson(path) && memberNameOf(text));
-  const indentOf = (text: string): number => text.search(/\S/);
-  const outermost = Math.min(...members.map(indentOf));
-  const names = members.filter((text) => indentOf(text) === outermost).map(memberNameOf);
-  return new Set(names).size < names.length;
+/** JSON parses with a key twice, and one of the values is then ignored. Gives those who add a key that the new base has. */
+function repeatersOfKeys(path: string, lines: readonly Line[]): Author[] {
+  const visible = isJson(path) ? lines.filter((line) => isVisible(line) && /\S/.test(line.text)) : [];
+  const indentOf = ({ text }: Line): number => text.search(/\S/);
+  const outermost = visible.reduce((least, line) => Math.min(least, indentOf(line)), Infinity);
+  const members = visible.filter((line) => indentOf(line) === outermost && memberNameOf(line.text));
+  const inBase = new Set(members.filter(isBase).map(({ text }) => memberNameOf(text)));
+  return members.flatMap(({ by, text }) => (by && inBase.has(memberNameOf(text)) ? by : []));
 }
 
 function wholeFile({ lines, next }: Pieces): Piece {
@@ -197,7 +200,7 @@ function widened({ lines, pieces }: Pieces): Piece[] {
   const blocks = new Set<Piece>();
   type Span = { first: number; last: number };
   const coreOf = (piece: Piece): Span =>
-    piece.from < piece.to && !blocks.has(piece)
+    piece.from < piece.to && !blocks.has(piece) && !(piece.crowded.length > 0 && piece.conflicts.length > 0)
       ? { first: positions[piece.from] ?? 0, last: (positions[piece.to - 1] ?? 0) + 1 }
       : piece;
   const spans: Span[] = pieces.map(coreOf);
