@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import type { Session } from "./support/checkout.ts";
-import { statesIn, withForge } from "./support/forge.ts";
+import { resolve, statesIn, withForge } from "./support/forge.ts";
 import { Machine } from "./support/machine.ts";
 import { Registry } from "./support/registry.ts";
 import { toolsOn } from "./support/tools.ts";
@@ -45,5 +45,17 @@ test("two branches that each add a package have their own lockfiles, through una
   await as(bo, "agents pull && agents branch rebase bo && agents push");
   expect([checkout.read("bun.lock"), await forge.bare.git("show", "bo:bun.lock")]).toEqual([both, both]);
   expect(await statesIn(checkout)).toEqual({ bo: "pushed" });
+  expect((await ada.agents("diff", ada.name, bo.name, "person", "--new")).stdout).toBe("");
+
+  // The manifest itself conflicts, so the lockfile has to wait for the resolution.
+  await forge.commit("main", "Pin", async (clone) => {
+    await clone.must(["sh", "-ec", "bun remove old && bun add --exact shared"], { env });
+  });
+  await as(bo, "agents pull --markers");
+  expect(await statesIn(checkout)).toEqual({ bo: "conflict" });
+  await resolve(bo, "package.json", '    "shared": "~1.0.0"\n');
+  await as(bo, "agents branch rebase bo");
+  expect(await checkout.git("show", "bo:bun.lock")).toContain('"shared": "~1.0.0"');
+  expect(await checkout.git("diff", "bo")).toBe("");
   expect((await ada.agents("diff", ada.name, bo.name, "person", "--new")).stdout).toBe("");
 }, 60_000);

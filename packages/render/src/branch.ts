@@ -43,7 +43,7 @@ export function renderBranchNews(news: readonly BranchNews[], format: CommandFor
   return news.map((item) => sentenceFor(item, format));
 }
 
-export function renderMerged({ markers, bothKept, remade }: Merged, format: CommandFormat): string[] {
+export function renderMerged({ markers, bothKept, remade, outdated }: Merged, format: CommandFormat): string[] {
   const branches = [...new Set(markers.flatMap(({ work }) => work.flatMap(({ branch }) => branch ?? [])))];
   const rebases = branches.map((name) => spelled(format, "branch", "rebase", name)).join(", ");
   const then = rebases ? `, and a branch's are followed by ${rebases}` : "";
@@ -54,6 +54,9 @@ export function renderMerged({ markers, bothKept, remade }: Merged, format: Comm
     ...(markers.length > 0
       ? ["These have conflict markers, and their authors have been told:", ...placeRows(markers)]
       : []),
+    ...(markers.some(({ work }) => work.length > 1 && work.some(({ branch }) => branch))
+      ? ["Where one place has a branch's lines and other work, all that is rewritten to resolve it goes on one branch."]
+      : []),
     ...(markers.some(({ lines }) => lines.length === 0)
       ? ["A binary file can hold no markers, and has the branch's version."]
       : []),
@@ -61,6 +64,11 @@ export function renderMerged({ markers, bothKept, remade }: Merged, format: Comm
       ? [`Each conflict is resolved by editing its markers away${then}. All other work can be committed meanwhile.`]
       : []),
     ...(remade.length > 0 ? [`Made anew by the package manager: ${quotedPaths(remade)}.`] : []),
+    ...(outdated.length > 0
+      ? [
+          `${quotedPaths(outdated)} cannot be made anew while a manifest has markers, and may lack packages. Once they are resolved, a branch's rebase makes its own. For uncommitted work, run the package manager's install.`,
+        ]
+      : []),
   ];
 }
 

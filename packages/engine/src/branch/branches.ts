@@ -143,7 +143,7 @@ export class Branches {
 
   /** The branch at the bottom of its stack will be merged into this one. */
   rootTarget(branch: Branch): string {
-    return stackUnder(this.applied(), branch.target).at(-1)?.target ?? branch.target;
+    return (stackUnder(this.applied(), branch.target).at(-1) ?? branch).target || (this.refs.current ?? "");
   }
 
   /** Where the branch's own commits begin, if its ref is at `tip`. The old base counts, since a target that was squashed no longer has it. */

@@ -46,7 +46,7 @@ export function applyBranch(
       if (!tip) throw new Declined({ why: "no_such_branch", name: word });
       branches.refs.requireFreeName(name);
       branches.moveRef(name, tip);
-      if (tip !== start) branches.news.push({ kind: "recreated", name });
+      if (wasApplied || tip !== start) branches.news.push({ kind: "recreated", name });
     }
     let branch = branches.open(name, caller?.id ?? PERSON);
     const tip = branches.lastCommit(branch);
@@ -316,9 +316,9 @@ function rebaseStack(branches: Branches, old: Branch, onto: Onto): string[] {
 
 function replayConflict(branches: Branches, branch: Branch, onto: Onto, paths: string[]): Declined {
   const { head, commits } = branches.tree;
-  const isLaid = branches.isApplied(branch.name) && branches.lines(branch).presence() === "laid";
+  const presence = branches.isApplied(branch.name) ? branches.lines(branch).presence() : undefined;
   const isHeadBehind = branch.target === branches.refs.current && head && !commits.isAncestor(onto.commit, head);
-  const cure = isHeadBehind && isLaid ? "pull" : isLaid ? "switch" : "apply";
+  const cure = presence === "laid" ? (isHeadBehind ? "pull" : "switch") : presence ? "lay" : "apply";
   return new Declined({
     why: "replay_conflict",
     name: branch.name,

@@ -25,14 +25,14 @@ export type BranchProblem =
   | { why: "lockfiles_meet"; lockfile: LockfileProblem; work: Work[] }
   | { why: "branch_has_markers"; name: string; paths: string[] }
   | { why: "branch_needed"; name: string; places: Place[]; stacked: string[] }
-  /** `cure` is what brings the conflict into the working tree, where it can be resolved. */
+  /** `cure` is what brings the conflict into the working tree, where it can be resolved. `lay` is `apply` for a branch whose lines are missing. */
   | {
       why: "replay_conflict";
       name: string;
       target: string;
       onto: string;
       paths: string[];
-      cure: "apply" | "pull" | "switch";
+      cure: "apply" | "lay" | "pull" | "switch";
     }
   | { why: "pull_first"; name: string; onto: string }
   | { why: "target_gone"; name: string; target: string }

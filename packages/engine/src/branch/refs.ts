@@ -112,7 +112,9 @@ export class BranchRefs {
   /** Git keeps `a` and `a/b` as a file and a folder, and so cannot have both. */
   requireFreeName(name: string): void {
     const isValid = this.repository.ask(["check-ref-format", "--branch", name])?.trim() === name;
-    if (!isValid || /^(@$|refs\/)/.test(name)) throw new Declined({ why: "bad_branch_name", name });
+    // A local `origin/main` would make that name ambiguous in every git command.
+    if (!isValid || /^(@$|refs\/)/.test(name) || this.at(`refs/remotes/${name}`))
+      throw new Declined({ why: "bad_branch_name", name });
     const other = this.names().find((taken) => taken.startsWith(`${name}/`) || name.startsWith(`${taken}/`));
     if (other) throw new Declined({ why: "branch_name_clash", name, other });
   }

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import {
   authorsOf,
   baseOf,
@@ -7,6 +8,7 @@ import {
   isSameVersion,
   lay,
   type Marking,
+  markersIn,
   ownerOf,
   type Range,
   record,
@@ -30,6 +32,7 @@ import {
 import type { Entry, Repository, SelectedFile } from "@abreast/git";
 import type { Access } from "../access/access.ts";
 import { isLockfile, makeLockfile } from "../lockfiles/make.ts";
+import { managerOf } from "../lockfiles/managers.ts";
 import { Declined } from "../problems.ts";
 import type { Update } from "../update/update.ts";
 import { Commits, type FileChange } from "./commits.ts";
@@ -53,6 +56,8 @@ export interface Merged {
   bothKept: Place[];
   /** The lockfiles that were made anew. */
   remade: string[];
+  /** Those that could not be, since a manifest has conflict markers. */
+  outdated: string[];
 }
 
 /** Two versions of a lockfile have met. It is made anew once the manifests are known, as a change of `author`'s. */
@@ -209,7 +214,7 @@ export class PlannedTree {
   /** The files to write, and what to say of them. `merged.markers` and `merged.bothKept` are for their authors too. */
   toUpdate(): Required<Pick<Update, "files" | "contents">> & { merged: Merged } {
     const { weaves, relocks, markers, bothKept } = this.state;
-    for (const [path, relock] of relocks) this.remake(path, relock);
+    const { remade = [], outdated = [] } = Object.groupBy(relocks.keys(), (path) => this.remake(path));
     const changed = [...weaves].filter(([path, weave]) => !Bun.deepEquals(weave, this.found.get(path)));
     const contents = changed.flatMap(([path, weave]) => {
       const version = currentOf(weave);
@@ -219,7 +224,7 @@ export class PlannedTree {
       return content ? { path, content } : [];
     });
     const files = changed.map(([path, weave]) => ({ file: this.fileAt(path), weave, cause: this.options.cause }));
-    return { files, contents, merged: { markers, bothKept, remade: [...relocks.keys()] } };
+    return { files, contents, merged: { markers, bothKept, remade, outdated } };
   }
 
   placeOf(path: string, { authors, lines }: { authors: readonly ChangeId[]; lines: Range[] }): Place {
@@ -251,7 +256,8 @@ export class PlannedTree {
     return weave;
   }
 
-  private remake(path: string, { author, atHand, ancestor }: Relock): void {
+  private remake(path: string): "remade" | "outdated" {
+    const { author, atHand, ancestor } = this.state.relocks.get(path) as Relock;
     const weave = this.weave(path);
     const paths = new Set([...this.access.uncommitted(this.worktree).map((file) => file.path), ...this.touched()]);
     const files = [...paths].map((other): SelectedFile => {
@@ -260,6 +266,9 @@ export class PlannedTree {
       return { path: other, content: this.bytesOf(other, version), mode: version?.mode ?? "100644" };
     });
     const sources = atHand.flatMap((version) => this.bytesOf(path, version) ?? []);
+    const manifest = managerOf(path, sources.map(String))?.manifest;
+    if (files.some((file) => basename(file.path) === manifest && markersIn(`${file.content}`).length > 0))
+      return "outdated";
     try {
       const content = makeLockfile(
         this.repository,
@@ -270,6 +279,7 @@ export class PlannedTree {
       );
       const next = this.commits.keep(content, currentOf(weave)?.mode ?? "100644");
       this.set(path, record({ weave, next, author, how: "edit" }).weave);
+      return "remade";
     } catch (error) {
       if (!(error instanceof Declined && error.problem.why === "lockfile")) throw error;
       const { work } = this.placeOf(path, {

@@ -54,6 +54,7 @@ export const BRANCH_PROBLEMS: Wording<BranchProblem> = {
     const first = {
       pull: `Run ${spelled(format, "pull", "--markers")}`,
       apply: `Run ${apply}`,
+      lay: `If the other side's version is to stand and nothing else is left of it, ${spelled(format, "branch", "unapply", name)} ends it. Otherwise run ${apply}`,
       switch: `Run ${spelled(format, "branch", "unapply", name)}, ${spelled(format, "switch", target)} and ${apply}`,
     }[cure];
     return `The branch ${quoted(name)} conflicts with ${quoted(onto)} in ${quotedPaths(paths, 8)}. ${UNCHANGED}\n${first}, edit the markers away, and run this again.`;
