@@ -33,3 +33,16 @@ test("a branch's lines are not called uncommitted, and the advised wait is only 
   expect(await cy.agents("wait", "app.ts", "--timeout", "0")).toMatchObject({ code: 0 });
   expect((await cy.edit("app.ts", "three(3)", "three(4)")).refusal).toContain(bo.label);
 });
+
+test("a discard is advised only where it would do what was asked", async () => {
+  const [ada, bo] = (await withForge(machine, files)).sessions;
+  await ada.edit("app.ts", "one()", "one(1)");
+  await bo.edit("app.ts", "three()", "three(3)");
+  expect((await ada.shell("git mv app.ts main.ts")).refusal).not.toMatch(/agents (discard|commit)/);
+  expect((await ada.shell("git reset --hard")).refusal).toContain("agents discard");
+  await ada.agents("commit", "--branch", "first", "-m", "First");
+  expect((await ada.shell("git reset --hard")).refusal).not.toContain("agents discard");
+
+  await bo.agents("release", "app.ts");
+  expect((await ada.insist("git mv app.ts main.ts")).result).toMatchObject({ code: 0 });
+});

@@ -71,6 +71,8 @@ function adviceOn(
   if (indivisible === "whole") return "That file is not tracked by line, so every edit of it counts.";
   if (reason === "rewrite") return "Adding whole lines beside theirs is fine.";
   if (reason === "unforeseen") return "An edit tool or a patch passes if it leaves their lines alone.";
+  if (gitVerbs.includes("mv") && (rule === "delete" || rule === "stage"))
+    return `A move takes their lines from that path too. It can pass once they have run \`${cli} release\` on the file.`;
   if (reason === "commit") {
     const only = rule === "commit" && own?.files.length && !own.isAll ? own.files : [];
     return `${commandOn(format, 'commit -m "<message>"', only)} commits only your own lines, and needs no \`git add\`.`;
@@ -81,7 +83,9 @@ function adviceOn(
     return `\`${cli} run --head -- <command>\` runs a command without anyone's changes, and \`${cli} run -- <command>\` with only yours.`;
   if (rule === "write") return "Read the file first, and keep their changes.";
   if (!own?.files.length) return "";
-  return `${commandOn(format, "discard", own.files, { orAll: own.isAll })} takes out only your own changes there.`;
+  const discard = `${commandOn(format, "discard", own.files, { orAll: own.isAll })} takes out only your own changes there.`;
+  // A file is also deleted by moving it, and then a discard is the last thing that is wanted.
+  return rule === "delete" ? `If you meant to give your work up, ${discard}` : discard;
 }
 
 function closingOf(conflicts: readonly Conflict[], worst: Conflict, format: CommandFormat): string {

@@ -74,7 +74,7 @@ function circumstancesOf({ view }: Transaction, { id }: Session, { access, plan,
   const reached = new Set(plan.touches.map(({ file }) => fileKey(file)));
   const all = view.claims
     .of([id])
-    .filter(({ claim }) => claim.shares.some((share) => share.id === id && !share.mark))
+    .filter(({ claim }) => claim.shares.some((share) => share.id === id && !share.mark && !share.branch))
     .map(({ file }) => file)
     .filter(({ worktree }) => worktree === plan.worktree);
   const files = all.filter((file) => reached.has(fileKey(file)));
