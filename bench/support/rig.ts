@@ -10,7 +10,7 @@ import {
 } from "node:fs";
 import { cpus, release, tmpdir, totalmem } from "node:os";
 import { dirname, join } from "node:path";
-import { compile, type Style } from "../../packages/install/src/compile.ts";
+import { type BuildStyle, compile } from "../../packages/install/src/compile.ts";
 
 const ROOT = join(import.meta.dir, "../..");
 
@@ -69,7 +69,7 @@ export class Rig {
     renameSync(this.compile("apps/cli/bin/program.ts", "bytecode"), hook);
   }
 
-  private compile(entry: string, style: Style): string {
+  private compile(entry: string, style: BuildStyle): string {
     const program = join(this.root, crypto.randomUUID());
     const problem = compile(program, style, { entry });
     if (problem) throw new Error(`Cannot compile ${entry}: ${problem}`);

@@ -18,15 +18,15 @@ export interface ClaimGroup extends Pick<Claim, "repository" | "head"> {
 }
 
 /** Some claims of one group: how many, and a sum of the hashes of their files, which does not depend on their order. */
-export interface Tally extends ClaimGroup {
+export interface GroupTally extends ClaimGroup {
   size: number;
   sum: number;
 }
 
-type Wanted = (group: ClaimGroup) => boolean;
+type GroupFilter = (group: ClaimGroup) => boolean;
 
 interface Unparsed {
-  group: Tally;
+  group: GroupTally;
   /** Two lines of JSON: each claim's key and settled stamp, and then the claims. */
   part: Buffer;
   outline?: [key: string, stamp: string][];
@@ -42,7 +42,7 @@ export class ClaimTable {
   private unparsed: Unparsed[];
   private searches = 0;
 
-  constructor(groups: readonly Tally[] = [], parts: readonly Buffer[] = []) {
+  constructor(groups: readonly GroupTally[] = [], parts: readonly Buffer[] = []) {
     this.unparsed = groups.flatMap((group, at) => (parts[at] ? { group, part: parts[at] } : []));
   }
 
@@ -67,7 +67,7 @@ export class ClaimTable {
   }
 
   /** All of them, or those of the groups that are wanted. Oldest first. */
-  list(wanted?: Wanted): Holding[] {
+  list(wanted?: GroupFilter): Holding[] {
     this.parse(({ group }) => wanted?.(group) ?? true);
     return this.holdings(wanted);
   }
@@ -78,14 +78,14 @@ export class ClaimTable {
   }
 
   /** Those whose files have another stamp now, and those with no lines, which may be due to end. It parses no others. */
-  unsettled(wanted: Wanted, stampOf: (file: FileRef) => string): Holding[] {
+  unsettled(wanted: GroupFilter, stampOf: (file: FileRef) => string): Holding[] {
     const isUnsettled = ([key, stamp]: [string, string]): boolean => stamp !== stampOf(fileOf(key));
     this.parse((unparsed) => wanted(unparsed.group) && outlineOf(unparsed).some(isUnsettled));
     return this.holdings(wanted).filter(({ file, claim }) => settledStamp(claim) !== stampOf(file));
   }
 
   /** The `fileKey` of each, with its group, in no order. It parses no claim. */
-  keys(wanted: Wanted = () => true): { group: ClaimGroup; keys: string[] }[] {
+  keys(wanted: GroupFilter = () => true): { group: ClaimGroup; keys: string[] }[] {
     const stored = this.unparsed.filter(({ group }) => wanted(group));
     return [
       ...stored.map((unparsed) => ({ group: unparsed.group, keys: outlineOf(unparsed).map(([key]) => key) })),
@@ -94,7 +94,7 @@ export class ClaimTable {
   }
 
   /** It parses nothing. */
-  tallies(): Tally[] {
+  tallies(): GroupTally[] {
     return [...this.unparsed.map(({ group }) => group), ...this.holdings().map((holding) => tallyOf([holding]))];
   }
 
@@ -104,7 +104,7 @@ export class ClaimTable {
   }
 
   /** What the constructor takes. */
-  pack(): { groups: Tally[]; parts: Buffer[] } {
+  pack(): { groups: GroupTally[]; parts: Buffer[] } {
     const stored = [...this.unparsed];
     for (const alike of Map.groupBy(this.holdings(), (holding) => JSON.stringify(groupOf(holding))).values()) {
       for (let start = 0; start < alike.length; start += MOST_IN_PART) {
@@ -117,7 +117,7 @@ export class ClaimTable {
     return { groups: stored.map(({ group }) => group), parts: stored.map(({ part }) => part) };
   }
 
-  private holdings(wanted?: Wanted): Holding[] {
+  private holdings(wanted?: GroupFilter): Holding[] {
     if (!this.isSorted)
       this.parsed = new Map(
         [...this.parsed].sort(([, a], [, b]) => Number(a.taken > b.taken) - Number(a.taken < b.taken)),
@@ -148,7 +148,7 @@ function settledStamp({ shares, step, deferred, state }: Claim): string {
   return deferred?.stamp ?? (shares.length > 0 && step ? state.stamp : "");
 }
 
-function tallyOf(alike: readonly Holding[]): Tally {
+function tallyOf(alike: readonly Holding[]): GroupTally {
   const sum = alike.reduce((total, { file }) => total + Bun.hash.crc32(fileKey(file)), 0);
   return { ...groupOf(alike[0] as Holding), size: alike.length, sum };
 }

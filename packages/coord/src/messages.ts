@@ -2,7 +2,7 @@ import { currentOf } from "@abreast/changes";
 import type { EventOf } from "@abreast/events-v3";
 import { heirOf } from "./change.ts";
 import { type Party, partyOf } from "./claims/authors.ts";
-import { recordOf, sharesBy } from "./claims/records.ts";
+import { claimedWeave, sharesBy } from "./claims/claim.ts";
 import { snapshot } from "./claims/snapshot.ts";
 import { fileFields } from "./files.ts";
 import { MOST_NOTICES } from "./fold/notices.ts";
@@ -30,7 +30,7 @@ export function authorsOfLine(
   line: number,
 ): { authors: Party[]; about: LineReference } {
   snapshot(tx, { files: [file] });
-  const weave = recordOf(tx, file)?.weave;
+  const weave = claimedWeave(tx, file);
   const lines = linesIn((weave ? currentOf(weave) : tx.access.read(file).version)?.text);
   const shares = (weave ? sharesBy(weave) : []).map(({ share, lines }) => ({
     author: partyOf(tx, heirOf(tx.view, share.id)),
@@ -55,7 +55,7 @@ export function withQuote(tx: Transaction, notice: Notice): Notice {
   const { worktree = "", path, line, hash } = notice.about;
   const file = { worktree, path };
   const now = linesIn(tx.access.read(file).version?.text).map((text, at) => ({ text, line: at + 1 }));
-  const beneath = recordOf(tx, file)?.weave.runs.flatMap(({ text }) => linesIn(text).map((text) => ({ text, line })));
+  const beneath = claimedWeave(tx, file)?.runs.flatMap(({ text }) => linesIn(text).map((text) => ({ text, line })));
   const [found] = [...now, ...(beneath ?? [])]
     .filter(({ text }) => hashOf(text) === hash)
     .sort((a, b) => Math.abs(a.line - line) - Math.abs(b.line - line));

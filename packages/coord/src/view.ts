@@ -27,7 +27,7 @@ export interface View {
   /** Stash commit to the session that pushed it. */
   stashes: Record<string, string>;
   /** The last few commits that sessions made, oldest first. */
-  commits: Commit[];
+  commits: KnownCommit[];
   /** By worktree: the session that checked out its branch, if one did. */
   switches: Record<string, { by: string; to: string; inferred?: true }>;
   /** The applied branches, oldest first. */
@@ -68,7 +68,7 @@ export interface Session {
   task?: string;
   edits: number;
 
-  turn?: Turn;
+  turn?: OpenTurn;
   /** The event that began its latest turn, open or not. Before its first prompt, the event that began the session. */
   latestTurn: string;
   /** The turns in which it or its subagents changed something, oldest first. Old ones of one task are merged up to `last`. */
@@ -110,7 +110,7 @@ export interface Session {
   inbox: Notice[];
 }
 
-interface Turn {
+interface OpenTurn {
   event: string;
   id?: string;
   startedAt: number;
@@ -160,7 +160,7 @@ export interface EndedCall extends Pick<EventOf<"tool.completed">, "outcome" | "
   endedAt: number;
 }
 
-export interface Commit extends Pick<EventOf<"commit.made">, "key" | "files" | "inferred" | "authors"> {
+export interface KnownCommit extends Pick<EventOf<"commit.made">, "key" | "files" | "inferred" | "authors"> {
   id: string;
   by: string;
   at: number;
@@ -174,7 +174,7 @@ export interface FileRef {
 
 /** A file that has uncommitted changes, is about to get some, is reserved, or has lost some. */
 export interface Claim {
-  /** Who took it last. That gives no rights: those come from `shares` and `reservation`. */
+  /** The author in whose name the claim's own events are recorded. For who has a part in the file, see `holdersOf`. */
   holder: string;
   /** The event by which it was taken last. */
   taken: string;
@@ -211,7 +211,7 @@ export interface Wait {
   told: string[];
 }
 
-type Disturbance = EventOf<"work.disturbed">["how"];
+type DisturbanceKind = EventOf<"work.disturbed">["how"];
 
 type Remedy = Pick<EventOf<"work.disturbed">, "restorable" | "drop" | "stashed">;
 
@@ -219,8 +219,8 @@ type Remedy = Pick<EventOf<"work.disturbed">, "restorable" | "drop" | "stashed">
 export type Notice = { id: string } & (
   | { kind: "message"; from: string; text: string; about?: EventOf<"message.sent">["about"]; quote?: string }
   | { kind: "released"; path: string; by: string }
-  | ({ kind: "disturbed"; path: string; how: Disturbance; cause: Cause } & Remedy)
-  | ({ kind: "disturbed_peer"; path: string; how: Disturbance; holder: string } & Remedy)
+  | ({ kind: "disturbed"; path: string; how: DisturbanceKind; cause: Cause } & Remedy)
+  | ({ kind: "disturbed_peer"; path: string; how: DisturbanceKind; holder: string } & Remedy)
   | { kind: "confirmed"; path: string; reason: string; by: string }
   | { kind: "conflict"; path: string; with: Named; reason: string; rule: string; branch?: string; warned?: true }
   | { kind: "awaited"; path: string; by: string; reserved: boolean }

@@ -69,7 +69,7 @@ export function leaveQueue(tx: Transaction, waiter: Waiter, outcome: EventOf<"wa
 }
 
 /** The sessions that stand in the way of what this one is waiting for. */
-export function awaitedBy(queue: Queue, session: string): string[] {
+export function sessionsAwaitedBy(queue: Queue, session: string): string[] {
   const waits = queue.view.waits.filter((wait) => wait.session === session && isWaiting(queue, wait));
   const files = waits.flatMap((wait) => wait.files);
   return [...new Set(inTheWay(queue, session, files).map(({ id }) => id))];
@@ -130,7 +130,7 @@ function waitsAhead(tx: Transaction, waiter: Waiter): Wait[] {
       .filter((wait) => !isFamily(view, wait.session, waiter.session))
       .filter((wait) => wait.files.some((file) => wanted.includes(fileKey(file))))
       // One that is also waiting for a file of ours cannot go first.
-      .filter((wait) => !awaitedBy(tx, wait.session).some((id) => isFamily(view, id, waiter.session)))
+      .filter((wait) => !sessionsAwaitedBy(tx, wait.session).some((id) => isFamily(view, id, waiter.session)))
   );
 }
 
@@ -147,7 +147,7 @@ function dropAbandoned(tx: Transaction, waiter: Waiter): void {
 function cycleFrom(tx: Transaction, path: string[]): string[] | undefined {
   const { view } = tx;
   const [first = "", last = first] = [path[0], path.at(-1)];
-  for (const holder of awaitedBy(tx, last)) {
+  for (const holder of sessionsAwaitedBy(tx, last)) {
     if (isFamily(view, holder, first)) return path;
     const waiters = view.waits.map(({ session }) => session).filter((id) => isFamily(view, id, holder));
     for (const next of waiters.filter((id) => !path.includes(id))) {

@@ -56,7 +56,7 @@ export interface DiscardReport {
 }
 
 /** A file's weave before and after, and the changes that go. */
-interface Step extends ChosenFile {
+interface Discarding extends ChosenFile {
   after: Weave;
 }
 
@@ -78,7 +78,7 @@ export function discardChanges(workspace: Workspace, caller: Caller | undefined,
     const commits = commitsOfTurns(tx, repository, all, choice);
 
     const { staged, unmerged } = repository.index.changesFrom(access.headOf(choice) || undefined);
-    const planned = stepsOf(tx, files, spared);
+    const planned = discardingsOf(tx, files, spared);
     requireNoMerge(workspace, planned, { staged, unmerged });
     // A file that is a change only because of `git add -f` leaves the index. What git ignores is never deleted.
     const added = planned.flatMap(({ file, after }) => (staged.has(file.path) && !currentOf(after) ? file.path : []));
@@ -152,7 +152,7 @@ function commitsOfTurns(tx: Transaction, repository: Repository, { files, turns 
 }
 
 /** Lockfiles are left to `withLockfiles`. Throws if changes that stay depend on those that go. */
-function stepsOf(tx: Transaction, files: readonly ChosenFile[], spared: Spared): Step[] {
+function discardingsOf(tx: Transaction, files: readonly ChosenFile[], spared: Spared): Discarding[] {
   const isSpared = new Set([...spared.doubtful, ...spared.inherited]);
   const going = files.filter(({ chosen }) => chosen.length > 0);
   const anywhere = new Set(going.flatMap(({ chosen }) => chosen));
@@ -179,7 +179,7 @@ function stepsOf(tx: Transaction, files: readonly ChosenFile[], spared: Spared):
 }
 
 /** Makes the lockfiles anew for the manifests that stay. */
-function withLockfiles(tx: Transaction, access: Access, choice: Choice, files: ChosenFile[], planned: Step[]) {
+function withLockfiles(tx: Transaction, access: Access, choice: Choice, files: ChosenFile[], planned: Discarding[]) {
   const stepOf = new Map(planned.map((step) => [step.file.path, step]));
   const staying = files.map((one) => {
     const going = stepOf.has(one.file.path) || isLockfile(one.file.path) ? one.chosen : [];
@@ -204,7 +204,7 @@ function withLockfiles(tx: Transaction, access: Access, choice: Choice, files: C
 /** During a merge, the index holds the other side's changes. Setting a file back would take them out of the merge. */
 function requireNoMerge(
   { repository, checkout }: Workspace,
-  steps: readonly Step[],
+  steps: readonly Discarding[],
   { staged, unmerged }: { staged: Map<string, EntryChange>; unmerged: string[] },
 ): void {
   const inIndex = steps.map(({ file }) => file.path).filter((path) => staged.has(path));

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { CommitDetails, CommitName, FileChange, HeadMove, History } from "@abreast/coord";
+import type { BlobChange, CommitDetails, CommitName, HeadMove, History } from "@abreast/coord";
 import { type Checkout, RAW_DIFF, Repository, readRawDiff, statOf, type Worktree, worktreeNamed } from "@abreast/git";
 
 /** A rewrite of more commits than this is judged by the newest. */
@@ -10,7 +10,7 @@ const LOG = ["log", "--no-show-signature", "--no-notes", "--ignore-missing"];
 const NAME = "%H %at %s";
 
 /** What a branch would lose: the commits that `tip` reaches and `kept` does not. */
-interface Range {
+interface LostRange {
   tip: string;
   kept: readonly string[];
   /** Unless the branch of this name is checked out, a commit that any other ref reaches is kept too. */
@@ -20,7 +20,7 @@ interface Range {
 }
 
 /** Where a commit's files would come from: a tree, or else an index. */
-interface Source {
+interface CommitSource {
   tree?: string;
   index?: string;
   /** Absolute pathspecs to leave out. */
@@ -46,7 +46,7 @@ export function historyOf(checkout: Checkout): History {
 }
 
 /** Undefined when git was stopped. A revision that it rejects is one that the command would fail on too. */
-export function commitsLost(root: string, { tip, kept, aside, unlessItHas }: Range): CommitName[] | undefined {
+export function commitsLost(root: string, { tip, kept, aside, unlessItHas }: LostRange): CommitName[] | undefined {
   const isAside =
     aside !== undefined && new Repository(root).ask(["symbolic-ref", "--quiet", "HEAD"]) !== `refs/heads/${aside}\n`;
   if (unlessItHas && new Repository(root).run(["merge-base", "--is-ancestor", "--end-of-options", unlessItHas, tip]).ok)
@@ -58,13 +58,13 @@ export function commitsLost(root: string, { tip, kept, aside, unlessItHas }: Ran
 }
 
 /** How a commit made from that source would differ from HEAD. */
-export function changesFromHead(root: string, source: Source): FileChange[] {
+export function changesFromHead(root: string, source: CommitSource): BlobChange[] {
   const { tree, index, restaged, restagesTracked, only = [], overlay } = source;
   const filter = restagesTracked ? "D" : overlay ? "AMT" : "ADMT";
   const options = [...RAW_DIFF, `--diff-filter=${filter}`, "--end-of-options", "HEAD"];
   const pathspecs = [...only, ...restaged.map((path) => `:(exclude)${path}`)];
   const command = tree ? ["diff-tree", "-r", ...options, tree] : ["diff-index", "--cached", ...options];
-  return changesIn(new Repository(root).withIndex(index).run([...command, "--", ...pathspecs]).stdout);
+  return blobChangesIn(new Repository(root).withIndex(index).run([...command, "--", ...pathspecs]).stdout);
 }
 
 function reflogOf({ gitDir }: Worktree): string {
@@ -111,7 +111,7 @@ function detailsOf(root: string, ids: readonly string[]): CommitDetails[] {
   return Array.from(commits, ([, parent, name = "", raw = ""]) => ({
     ...nameOf(name),
     parent: parent || undefined,
-    changes: changesIn(raw),
+    changes: blobChangesIn(raw),
   }));
 }
 
@@ -124,7 +124,7 @@ function nameOf(line: string): CommitName {
   return { id, key: Bun.hash.crc32(dated).toString(36), subject };
 }
 
-function changesIn(raw: string): FileChange[] {
+function blobChangesIn(raw: string): BlobChange[] {
   return readRawDiff(raw).changes.map(({ path, before, after }) => ({ path, before: before?.id, after: after?.id }));
 }
 

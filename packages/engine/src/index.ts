@@ -22,7 +22,7 @@ export type { LockfileProblem } from "./lockfiles/problems.ts";
 export { needsMigration } from "./migration.ts";
 export { fileAt, namedFileAt } from "./places.ts";
 export { Declined, type Problem } from "./problems.ts";
-export type { Carried } from "./pull/move-head.ts";
+export type { CarriedWork } from "./pull/move-head.ts";
 export type { PullProblem } from "./pull/problems.ts";
 export { type Pulled, pull } from "./pull/pull.ts";
 export { type Switched, switchTo } from "./pull/switch.ts";

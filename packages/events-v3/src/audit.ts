@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { type Diagnostic, diagnose, type Fault, Tally } from "./diagnostic.ts";
+import { type Diagnostic, diagnose, type Fault, FaultTally } from "./diagnostic.ts";
 import { bodySchema, envelopeSchema } from "./event.ts";
 import type { Files } from "./files.ts";
 import { formatObjection } from "./format.ts";
@@ -41,7 +41,7 @@ export interface DamagedStep {
 }
 
 export function verify(files: Files, damagedSteps: readonly DamagedStep[]): Verification {
-  const tally = new Tally();
+  const tally = new FaultTally();
   for (const { id, detail } of damagedSteps)
     tally.add(diagnose({ kind: "damaged_step", file: files.steps, offset: 0, ...placeOfStep(files, id), detail }));
   const objection = formatObjection(files);

@@ -3,7 +3,7 @@ import { decodeRow, NUL, type Piece, scan } from "./rows.ts";
 import { splitBatches } from "./wal.ts";
 
 /** Where some finished batches of the WAL are from. `lastId` is that of the last event before them. */
-interface Origin {
+interface RowOrigin {
   file: string;
   offset: number;
   lastId: string;
@@ -12,7 +12,7 @@ interface Origin {
 /** Separates the rows that may land from damage and from whatever depends on it. */
 export function partitionDamagedRows(
   batches: Buffer,
-  { file, offset, lastId }: Origin,
+  { file, offset, lastId }: RowOrigin,
 ): { rows: Piece[]; faults: Fault[] } {
   const units = batches.includes(NUL) ? byBatch(batches, offset) : Array.from(scan(batches, offset), (row) => [row]);
   if (units.every(isWhole)) return { rows: units.flat(), faults: [] };

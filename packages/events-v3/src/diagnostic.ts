@@ -37,7 +37,7 @@ export function diagnose({ kind, file, offset, detail }: Fault, count = 1): Diag
 }
 
 /** Counts diagnostics of one kind in one file as one. */
-export class Tally {
+export class FaultTally {
   readonly #found = new Map<string, Diagnostic>();
 
   add(diagnostic: Diagnostic): void {

@@ -14,7 +14,7 @@ import { createFile, ensureDirectory, undoingFailure } from "./writes.ts";
 /** A rotation can wait for the next drain, so it does not wait long for the claim lock. */
 const ROTATION_WAIT_MS = 50;
 
-interface Commit {
+interface Transfer {
   events: number;
   receipt: Receipt;
 }
@@ -29,14 +29,15 @@ export class Drainer<S> {
   ) {}
 
   drain(deadline: number): number {
-    const { events, receipt } = this.commit();
+    const { events, receipt } = this.transfer();
     if (receipt.wal.offset < this.limits.walBytes) return events;
     const last = this.#rotate(Math.min(deadline, Date.now() + ROTATION_WAIT_MS));
     if (last && last.receipt.ledger.offset >= this.limits.segmentBytes) this.#seal(last.receipt);
     return events + (last?.events ?? 0);
   }
 
-  commit(): Commit {
+  /** Appends the ready rows to the ledger, and writes the receipt for them. */
+  transfer(): Transfer {
     const { files } = this;
     const ledger = listLedger(files);
     let found = scanLedgerTail(files, ledger);
@@ -83,16 +84,16 @@ export class Drainer<S> {
   }
 
   /** Starts a generation when the last is wholly in the ledger, so that only the newest ever has ready rows. */
-  #rotate(deadline: number): Commit | undefined {
+  #rotate(deadline: number): Transfer | undefined {
     const { files } = this;
     this.publisher.load();
     const lock = files.disk.lock(files.claimLock, deadline);
     if (!lock) return undefined;
-    let last: Commit;
+    let last: Transfer;
     let previous: string;
     try {
       const fold = this.publisher.catchUp();
-      last = this.commit();
+      last = this.transfer();
       previous = fold.position.generation;
       const generation = nextId(laterId(fold.lastId, previous));
       this.snapshots.trySave({ ...fold, position: { generation, ...START } });

@@ -13,7 +13,7 @@ const NEW_ENTRY_WAIT_MS = 250;
 let lastEntryId = "";
 
 /** A spooled file, locked by this process. While its owner lives, nobody else records it. */
-export class Entry {
+export class SpoolEntry {
   readonly path: string;
 
   private constructor(
@@ -26,7 +26,7 @@ export class Entry {
   }
 
   /** Safe from a kill once this returns, and from a power cut after `keep`. */
-  static create(disk: Disk, directory: string, payload: unknown): Entry {
+  static create(disk: Disk, directory: string, payload: unknown): SpoolEntry {
     const content = Buffer.from(`${JSON.stringify(payload)}\n`);
     ensureDirectory(disk, directory);
     const id = nextId(lastEntryId);
@@ -41,13 +41,13 @@ export class Entry {
       disk.remove(path);
       throw error;
     }
-    return new Entry(disk, directory, id, lock);
+    return new SpoolEntry(disk, directory, id, lock);
   }
 
   /** Undefined if someone else has it, or has finished with it. */
-  static adopt(disk: Disk, directory: string, id: string): Entry | undefined {
+  static adopt(disk: Disk, directory: string, id: string): SpoolEntry | undefined {
     const lock = disk.lockExisting(entryPath(directory, id));
-    return lock && new Entry(disk, directory, id, lock);
+    return lock && new SpoolEntry(disk, directory, id, lock);
   }
 
   keep(): void {

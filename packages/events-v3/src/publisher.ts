@@ -2,7 +2,7 @@ import type { Draft } from "./batch.ts";
 import { Batch } from "./batch.ts";
 import { type Files, lockTimeout } from "./files.ts";
 import { nextId } from "./ids.ts";
-import { Entry } from "./intake.ts";
+import { SpoolEntry } from "./intake.ts";
 import { START } from "./position.ts";
 import type { Fold, SnapshotLoader } from "./snapshots.ts";
 import { StepLog } from "./step-log.ts";
@@ -47,7 +47,7 @@ export class Publisher<S> {
     batch.steps.encode();
 
     let lock = disk.lock(claimLock, 0);
-    const entry = !lock && options.intake ? Entry.create(disk, this.files.intake, options.intake()) : undefined;
+    const entry = !lock && options.intake ? SpoolEntry.create(disk, this.files.intake, options.intake()) : undefined;
     try {
       lock ??= disk.lock(claimLock, options.deadline);
       if (!lock) {

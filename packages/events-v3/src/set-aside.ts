@@ -1,4 +1,4 @@
-import { type Diagnostic, type DiagnosticKind, diagnose, type Fault, Tally } from "./diagnostic.ts";
+import { type Diagnostic, type DiagnosticKind, diagnose, type Fault, FaultTally } from "./diagnostic.ts";
 import type { Files } from "./files.ts";
 import { encodeRecord, ensureDirectory, readRecord, replaceDurably } from "./writes.ts";
 
@@ -42,7 +42,7 @@ export function openFindings(files: Files): Diagnostic[] {
 
 /** Gives the findings that were open. Their evidence stays. */
 export function closeFindings(files: Files): Diagnostic[] {
-  const tally = new Tally();
+  const tally = new FaultTally();
   for (const finding of openFindings(files)) tally.add(finding);
   for (const path of openRecords(files)) files.disk.rename(path, path.slice(0, -OPEN.length) + REPAIRED);
   return tally.list();

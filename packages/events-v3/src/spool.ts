@@ -2,7 +2,7 @@ import type { Draft } from "./batch.ts";
 import type { Files } from "./files.ts";
 import { requireKnownFormat } from "./format.ts";
 import { laterId, timeOfId } from "./ids.ts";
-import { Entry, entryIds, isComplete } from "./intake.ts";
+import { entryIds, isComplete, SpoolEntry } from "./intake.ts";
 import type { Publisher } from "./publisher.ts";
 import { readSegments } from "./reader.ts";
 import { setAside } from "./set-aside.ts";
@@ -23,7 +23,7 @@ export class Spool<S> {
 
   /** Durable when it returns. It writes nothing outside the spool's directory. */
   leave(payload: unknown): void {
-    const entry = Entry.create(this.files.disk, this.directory, payload);
+    const entry = SpoolEntry.create(this.files.disk, this.directory, payload);
     try {
       entry.keep();
     } finally {
@@ -38,7 +38,7 @@ export class Spool<S> {
     let recorded = 0;
     for (const id of ids) {
       if (recorded > 0 && Date.now() > deadline) break;
-      const entry = Entry.adopt(this.files.disk, this.directory, id);
+      const entry = SpoolEntry.adopt(this.files.disk, this.directory, id);
       try {
         if (entry && this.#recordEntry(entry, decide, deadline)) recorded++;
       } finally {
@@ -48,7 +48,7 @@ export class Spool<S> {
     return recorded;
   }
 
-  #recordEntry(entry: Entry, decide: Recorder<S>, deadline: number): boolean {
+  #recordEntry(entry: SpoolEntry, decide: Recorder<S>, deadline: number): boolean {
     const content = this.files.disk.read(entry.path);
     if (!isComplete(content)) {
       if (Date.now() - timeOfId(entry.id) > ABANDONED_MS) entry.remove();

@@ -47,24 +47,24 @@ export interface StepSegment {
 }
 
 /** A head as it is stored. A `source` is a whole body in the same segment, so no read needs more than two. */
-interface Envelope {
+interface StepEnvelope {
   head: object;
   source?: string;
   zstd?: true;
 }
 
 interface Encoded {
-  envelope: Envelope;
+  envelope: StepEnvelope;
   stored: Buffer;
 }
 
 interface Stored {
-  envelope: Envelope;
+  envelope: StepEnvelope;
   readBody(): Buffer | undefined;
 }
 
 /** Where the next append goes, and the end of the log from which that was worked out. */
-interface Place {
+interface StepPlace {
   segment: string;
   offset: number;
   salt: string;
@@ -76,7 +76,7 @@ export class StepLog implements Steps {
   readonly #encoded = new Map<string, Encoded>();
   readonly #bodies = new Map<string, Buffer | undefined>();
   readonly #stored = new Map<string, Stored | undefined>();
-  #place: Place | undefined;
+  #place: StepPlace | undefined;
 
   constructor(
     private readonly files: Files,
@@ -135,7 +135,7 @@ export class StepLog implements Steps {
     this.#place = undefined;
   }
 
-  #nextPlace(): Place {
+  #nextPlace(): StepPlace {
     const name = segmentNames(this.files).at(-1) ?? "";
     const bytes = name ? this.files.disk.size(`${this.files.steps}/${name}`) : 0;
     const [now, openedAt] = [Date.now(), Number.parseInt(name, 36) || 0];

@@ -113,9 +113,9 @@ export class Store<S> {
   /** Drains, sets all damage aside, and gives the findings that are now closed and the directory of their evidence. */
   repair(): { findings: Diagnostic[]; evidence: string } {
     return this.#maintain(() => {
-      this.#drainer.commit();
+      this.#drainer.transfer();
       repairLedger(this.#files);
-      this.#drainer.commit();
+      this.#drainer.transfer();
       this.rebuild();
       return { findings: closeFindings(this.#files), evidence: this.#files.setAside };
     });

@@ -1,4 +1,4 @@
-import type { Hazard } from "./hazards/hazard.ts";
+import type { CommandHazard } from "./hazards/hazard.ts";
 
 /** Gives a file's content after a write. Undefined going in: there is no file. Coming out: the write would fail. */
 export type Apply = (before: Buffer | undefined) => Buffer | undefined;
@@ -35,7 +35,7 @@ export interface Analysis {
   writes: "none" | "visible" | "unknown";
   effects: Effect[];
   stashUses: StashUse[];
-  hazards: Hazard[];
+  hazards: CommandHazard[];
   /** It leaves a command running in the background. */
   detaches: boolean;
   /** The files whose text, or a range of it, the command shows to the agent. Absolute. */

@@ -11,7 +11,7 @@ export interface PatchedFile {
   apply?: Apply;
 }
 
-interface Hunk {
+interface PatchHunk {
   /** The line, given after `@@`, below which the hunk is looked for. */
   anchor?: string;
   before: string[];
@@ -83,8 +83,8 @@ function update(content: Buffer, body: readonly string[]): Buffer | undefined {
   return Buffer.from(result.join("\n"));
 }
 
-function hunksOf(body: readonly string[]): Hunk[] {
-  let hunk: Hunk = { before: [], after: [] };
+function hunksOf(body: readonly string[]): PatchHunk[] {
+  let hunk: PatchHunk = { before: [], after: [] };
   const hunks = [hunk];
   for (const line of body) {
     if (line.startsWith("@@")) {

@@ -36,13 +36,13 @@ export function mayExist({ simulation }: Place, { kind }: Target): boolean {
 }
 
 /** What is known of a write besides its file. */
-export type Manner = Pick<Effect, "how" | "apply">;
+export type WriteManner = Pick<Effect, "how" | "apply">;
 
 export function put(
   { simulation }: Place,
   { path, kind, sweep }: Target,
   node: Node = { kind: "file" },
-  manner: Manner = {},
+  manner: WriteManner = {},
 ): Effect | undefined {
   if (kind === "device" || kind === "directory") return undefined;
   if (kind !== "missing") simulation.computeDeferred();
@@ -66,7 +66,7 @@ export function remove({ simulation }: Place, { path, kind, sweep }: Target): vo
 const STREAM = /^\/dev\/(null|zero|tty|std(out|err)|fd\/\d+)$/;
 
 /** Writes something unknown to a file, through any link. */
-export function write(place: Place, word: string, manner?: Manner): void {
+export function write(place: Place, word: string, manner?: WriteManner): void {
   if (!STREAM.test(word)) for (const file of targets(place, [word], true)) put(place, file, undefined, manner);
 }
 
@@ -78,7 +78,7 @@ export function editAnyUnder({ simulation }: Place, directory: string): void {
 /** Opens a file for output, through any link. The function that it gives is to be told the output. */
 export function open(place: Place, word: string, append: boolean): (output: Lazy) => void {
   const { simulation } = place;
-  const manner: Manner = append ? { how: "append" } : {};
+  const manner: WriteManner = append ? { how: "append" } : {};
   if (!isKnown(word)) write(place, word, manner);
   const file = STREAM.test(word) || !isKnown(word) ? undefined : target(place, word, true);
   const node: Node = { kind: "file" };

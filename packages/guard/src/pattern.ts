@@ -6,14 +6,14 @@ const MAX_GROUP_TEXT_CHARS = 255;
 const TOKEN = /\\.|[?*+@!]\([^()]*\)|\[[!^]?\]?(?:\[:\w+:\]|[^\]])*\]|./gs;
 
 /** From the positions that a match has reached, in ascending order, to those that it reaches with one more token. */
-type Step = (text: string, reached: number[]) => number[];
+type PatternStep = (text: string, reached: number[]) => number[];
 
 /**
  * A shell pattern, in which `*` matches slashes too, as in `case` and `find -path`. All the ways to match advance
  * together, because as a regular expression `*a*a*a*a*b` would backtrack without end.
  */
 export class Pattern {
-  private readonly steps: Step[];
+  private readonly steps: PatternStep[];
 
   constructor(
     pattern: string,
@@ -38,7 +38,7 @@ export class Pattern {
   }
 }
 
-function stepOf(token: string): Step {
+function stepOf(token: string): PatternStep {
   if (token === "*") return (text, [first = 0]) => positions(first, text);
   if (/^[?*+@!]\(/.test(token)) return groupStep(token.charAt(0), token.slice(2, -1));
   const isSet = token.length > 2 && token.startsWith("[");
@@ -48,7 +48,7 @@ function stepOf(token: string): Step {
   return (text, reached) => reached.filter((at) => at < text.length && accepts(text.charAt(at))).map((at) => at + 1);
 }
 
-function groupStep(operator: string, body: string): Step {
+function groupStep(operator: string, body: string): PatternStep {
   const choices = body.split("|").map((choice) => new Pattern(choice));
   return (text, reached) => {
     if (text.length > MAX_GROUP_TEXT_CHARS) return [];

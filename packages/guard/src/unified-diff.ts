@@ -1,6 +1,6 @@
 import type { Apply } from "./analysis.ts";
 import { lines, terminated } from "./call.ts";
-import type { Manner } from "./files.ts";
+import type { WriteManner } from "./files.ts";
 import { isKnown } from "./unknown.ts";
 
 /** One file of a patch, with its names as they are written there. A side that is `/dev/null` is undefined. */
@@ -56,7 +56,10 @@ export function readDiff(patch: string): DiffedFile[] {
 }
 
 /** How a patch writes one file. Reversed, it takes out lines that nobody need have looked at, as a whole write does. */
-export function mannerOf({ hunks, from, to }: DiffedFile, options: { reverse: boolean; fuzzFactor: number }): Manner {
+export function mannerOf(
+  { hunks, from, to }: DiffedFile,
+  options: { reverse: boolean; fuzzFactor: number },
+): WriteManner {
   const text = terminated(hunks);
   if (from === undefined || to === undefined) return {};
   if (!isWellFormed(hunks) || !isKnown(text) || text.includes("\uFFFD")) return { how: "in_place" };

@@ -37,7 +37,7 @@ export interface Delivery {
 }
 
 /** What every signal has, apart from what its hook can carry. */
-export type Origin = Omit<SignalOf<"heartbeat">, "kind" | "carries">;
+export type SignalOrigin = Omit<SignalOf<"heartbeat">, "kind" | "carries">;
 
 /** The part of a delivery that depends on the event. */
 export type Meaning = Pick<Delivery, "signal"> & Partial<Pick<Delivery, "bodies">>;

@@ -12,14 +12,14 @@ const REPORT_PAGE = "packages/observe/src/report/page";
 
 /** Best first. Machine code starts a quarter sooner than bytecode, but its compiler is experimental. */
 export const STYLES = ["machine code", "bytecode"] as const;
-export type Style = (typeof STYLES)[number];
+export type BuildStyle = (typeof STYLES)[number];
 
-const FLAGS: Record<Style, string[]> = {
+const FLAGS: Record<BuildStyle, string[]> = {
   "machine code": ["--aot", "--trim"],
   bytecode: ["--bytecode", "--format=esm", "--splitting"],
 };
 
-interface Options {
+interface CompileOptions {
   /** From the package's root. By default, the hook and the commands. */
   entry?: string;
   /** To compile for another platform: Bun's name for it, and its build of Bun. */
@@ -27,7 +27,11 @@ interface Options {
 }
 
 /** Makes an executable at `output`. Gives what went wrong, if anything. */
-export function compile(output: string, style: Style, { entry = PROGRAM, target }: Options = {}): string | undefined {
+export function compile(
+  output: string,
+  style: BuildStyle,
+  { entry = PROGRAM, target }: CompileOptions = {},
+): string | undefined {
   const [draft, hook] = [`${output}.draft`, `${output}.hook.js`];
   const build = (...args: string[]): string => bunBuild(dirname(output), args);
   const define = (name: string, value: string): string => `--define=process.env.${name}=${JSON.stringify(value)}`;

@@ -2,13 +2,13 @@ import { dirname } from "node:path";
 import { lineAt } from "@abreast/engine";
 import type { Adapter, Liberty } from "@abreast/hooks";
 import { visit } from "jsonc-parser/lib/esm/main.js";
-import type { Problem } from "./doctor/checks.ts";
+import type { Complaint } from "./doctor/checks.ts";
 import { isLink } from "./operations.ts";
 import { openSettings } from "./settings-file.ts";
 import { type Site, shown } from "./site.ts";
 
 /** Why the client would ignore a settings file that we can read. Mending it is the user's call: the text is theirs. */
-export function objectionsTo(site: Site, { title, wiring }: Adapter, file: string): Problem[] {
+export function objectionsTo(site: Site, { title, wiring }: Adapter, file: string): Complaint[] {
   if ("plugin" in wiring) return [];
   const ignores = `${title} ignores ${shown(site, file)}, because`;
   const { text } = openSettings(file);

@@ -8,7 +8,7 @@ import { CliError, remedyFor } from "@abreast/render";
 import { type HookState, installBinary, type Logger, withInstallLock } from "./binary.ts";
 import { CLIENT_NAMES, clientsFound, clientsNamed } from "./clients.ts";
 import { hookBinary, personalCommand, sharedCommand } from "./command.ts";
-import { checkGit, type Problem } from "./doctor/checks.ts";
+import { type Complaint, checkGit } from "./doctor/checks.ts";
 import { addExclusions, excludeFiles } from "./exclude.ts";
 import { addGitHook, gitHookPath } from "./git-hook.ts";
 import { findCli, HOME_CLI, HOW_TO_INSTALL, PLAIN_CLI, runsInLoginShell } from "./invocation.ts";
@@ -25,7 +25,7 @@ interface Wired {
   wired: { title: string; files: string[]; changed: boolean }[];
   nextSteps: string[];
   /** What will keep the wiring from working, and is the user's to mend. */
-  problems: Problem[];
+  problems: Complaint[];
 }
 
 /** Installs the hook and wires the checkout around `cwd`: for the clients named, or else for those found. */

@@ -1,4 +1,4 @@
-import type { Carried, Pulled, Switched } from "@abreast/engine";
+import type { CarriedWork, Pulled, Switched } from "@abreast/engine";
 import { renderBranchNews, renderMerged } from "./branch.ts";
 import type { CommandFormat } from "./command-format.ts";
 import { labelsOf } from "./rejections.ts";
@@ -46,9 +46,9 @@ function linesOnMove(move: Pulled | Switched, source: string, format: CommandFor
   ];
 }
 
-function linesOnCarried({ paths, merged, renamed, unstaged }: Carried, source: string): (string | false)[] {
+function linesOnCarried({ paths, merged, renamed, unstaged }: CarriedWork, source: string): (string | false)[] {
   return [
-    paths.length > 0 && `Carried the uncommitted changes over in ${quotedPaths(paths, 8)}.`,
+    paths.length > 0 && `CarriedWork the uncommitted changes over in ${quotedPaths(paths, 8)}.`,
     merged.length > 0 &&
       `${source} has the changes that ${labelsOf(merged)} had in the files that it changed, so they are no longer uncommitted.`,
     ...renamed.map(

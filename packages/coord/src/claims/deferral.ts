@@ -7,8 +7,8 @@ import type { Transaction } from "../transaction.ts";
 import { updateOf } from "../updates.ts";
 import type { FileRef } from "../view.ts";
 import { type Attribution, doubtAmong } from "./attribution.ts";
+import { endClaim, headFor } from "./claim.ts";
 import type { Changed } from "./recording.ts";
-import { endClaim, headFor } from "./records.ts";
 
 // A hook has to answer in a few seconds, and one command can change 20,000 files. Each file gets its author at once,
 // since only this hook can tell who that is. Reading it can wait for the first hook or command that needs its lines.

@@ -5,8 +5,8 @@ import { fileKey } from "../files.ts";
 import { changesFile, type Touch } from "../plan.ts";
 import type { Transaction } from "../transaction.ts";
 import type { Claim, FileRef } from "../view.ts";
+import { claimedWeave } from "./claim.ts";
 import type { Harm, Impact } from "./judge.ts";
-import { recordOf } from "./records.ts";
 import { hasSeen } from "./suspects.ts";
 
 /** What a call would do to one file, and the digest that it would leave there if that can be foreseen. */
@@ -63,7 +63,7 @@ function impactOfWrite(tx: Transaction, actor: string, touch: Touch, steps: Touc
   const foreseen = { touch, digest: after?.digest, indivisible: version ? undefined : ("deleted" as const) };
   if (claim.shares.every(({ id, mark }) => id === actor && !mark)) return { ...foreseen, harms: [] };
 
-  const weave = claim.deferred ? undefined : recordOf(tx, file)?.weave;
+  const weave = claim.deferred ? undefined : claimedWeave(tx, file);
   if (!weave || isWhole(weave)) {
     const isFormatting = steps.every(({ how }) => how === "format");
     return { ...foreseen, indivisible: "whole", harms: onAll(claim, isFormatting ? "beside" : worst) };

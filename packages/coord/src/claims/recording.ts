@@ -23,8 +23,8 @@ import { storeStep } from "../steps/store.ts";
 import type { Transaction } from "../transaction.ts";
 import type { Claim, FileRef, View } from "../view.ts";
 import { type Attribution, attribute, doubtAmong, inDoubt, type Suspect } from "./attribution.ts";
+import { claimedWeave, headFor } from "./claim.ts";
 import { contentAfter } from "./impact.ts";
-import { headFor, recordOf } from "./records.ts";
 import { sightingOf, tidierOf } from "./suspects.ts";
 import { differsInImports, hasReformatting, hasSameLetters, tidiedPart, typedPart } from "./tidying.ts";
 
@@ -35,7 +35,7 @@ export interface Changed {
   baseMoved?: boolean;
 }
 
-interface Pending extends Changed {
+interface ReadChange extends Changed {
   reading: Reading;
 }
 
@@ -45,7 +45,7 @@ export function recordChanges(tx: Transaction, changed: readonly Changed[], susp
     recordEditorsParts(tx, { ...entry, reading: tx.access.read(entry.file) }, suspects),
   );
   const bases = newBases(tx, pending);
-  const isReadable = ({ file, reading }: Pending): boolean =>
+  const isReadable = ({ file, reading }: ReadChange): boolean =>
     tx.view.claims.get(file)?.step ? !reading.unread : bases.has(fileKey(file));
   const { readable = [], unread = [] } = Object.groupBy(pending, (entry) =>
     isReadable(entry) ? "readable" : "unread",
@@ -56,7 +56,7 @@ export function recordChanges(tx: Transaction, changed: readonly Changed[], susp
     const hasBase = bases.has(fileKey(file));
     // Until git can say, the file as it is stands in for HEAD's.
     const base = hasBase ? bases.get(fileKey(file)) : reading.version;
-    const known = recordOf(tx, file)?.weave;
+    const known = claimedWeave(tx, file);
     const isLost = claim && (claim.step || !claim.deferred);
     const before = known ?? (isLost ? wholeWeave(file, claim, base, reading) : weaveOf(file.path, base));
     const isSame = isSameVersion(currentOf(before), reading.version);
@@ -94,7 +94,7 @@ function editOf(view: View, weave: Weave, next: Version | undefined, { author, h
 /** What the file's content adds to an attribution that was made without it. */
 function refined(
   tx: Transaction,
-  { file, by, reading }: Pending,
+  { file, by, reading }: ReadChange,
   before: Weave,
   suspects: readonly Suspect[],
 ): Attribution {
@@ -118,14 +118,14 @@ function refined(
  * Where a file is not just as an edit tool typed it, this records what was typed, and then what was tidied, each as a
  * step of its own. It gives the entry with the author of the last part, which is still to be recorded.
  */
-function recordEditorsParts(tx: Transaction, entry: Pending, suspects: readonly Suspect[]): Pending {
+function recordEditorsParts(tx: Transaction, entry: ReadChange, suspects: readonly Suspect[]): ReadChange {
   const { file, reading, by } = entry;
   const editor = by.ground === "typed" || by.ground === "tidied" ? by.suspect : undefined;
   if (!editor) return entry;
   const others = suspects.filter(({ call }) => call !== editor.call);
   const byOthers = (...more: Suspect[]): Attribution => attribute(sightingOf(tx, file), [...more, ...others]);
 
-  const [known, next] = [recordOf(tx, file)?.weave, reading.version];
+  const [known, next] = [claimedWeave(tx, file), reading.version];
   // A formatter may have emptied the file when we last looked.
   const weave =
     known && by.ground === "tidied" ? recall(tx, file, editOf(tx.view, known, next, by), baseOf(known)).weave : known;
@@ -168,9 +168,9 @@ function textTyped(tx: Transaction, editor: Suspect, file: FileRef, old: Version
 }
 
 /** HEAD's version of each file whose weave may not have it. An edit on a sound weave asks git nothing. */
-function newBases(tx: Transaction, pending: readonly Pending[]): Map<string, Version | undefined> {
-  const isSound = ({ file, baseMoved }: Pending): boolean => !baseMoved && recordOf(tx, file) !== undefined;
-  const isExplained = ({ file, by, reading }: Pending): boolean =>
+function newBases(tx: Transaction, pending: readonly ReadChange[]): Map<string, Version | undefined> {
+  const isSound = ({ file, baseMoved }: ReadChange): boolean => !baseMoved && claimedWeave(tx, file) !== undefined;
+  const isExplained = ({ file, by, reading }: ReadChange): boolean =>
     (by.suspect !== undefined && by.suspect.call.action !== "script") ||
     reading.state.digest === tx.view.claims.get(file)?.state.digest;
   const doubtful = pending.filter((entry) => !isSound(entry) || !isExplained(entry));

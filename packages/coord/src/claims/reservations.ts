@@ -9,8 +9,8 @@ import type { Transaction } from "../transaction.ts";
 import type { FileRef, Presence } from "../view.ts";
 import { mayAct } from "../work/permission.ts";
 import { presenceOf, type Situation } from "./authors.ts";
+import { describeAsIs } from "./claim.ts";
 import { type Conflict, conflictsOf, type Finding, reserversOf } from "./judge.ts";
-import { describeAsIs } from "./records.ts";
 import { freeIfEmpty, snapshot } from "./snapshot.ts";
 
 /** What keeps whole files from the actor: reservations, writes in flight, and the lines of authors who stand so. */

@@ -9,7 +9,7 @@ import { ownersMissingFrom } from "../steps/lines.ts";
 import { type Command, keepStep, type NewStep, nameIn } from "../steps/step.ts";
 import type { Transaction } from "../transaction.ts";
 import type { FileRef } from "../view.ts";
-import { describeFile, headFor, recordOf } from "./records.ts";
+import { claimedWeave, describeFile, headFor } from "./claim.ts";
 import { freeIfEmpty } from "./snapshot.ts";
 
 /** A file's new weave, made by one of our own commands. It is plain data, since a sandbox has to send it to a hook. */
@@ -28,7 +28,7 @@ export interface Rewrite {
 }
 
 /** Adds the file as it is now, for when this transaction's steps will not be stored, as in a sandbox. */
-export function withReplaced(tx: Transaction, rewrite: Rewrite, weave = recordOf(tx, rewrite.file)?.weave): Rewrite {
+export function withReplaced(tx: Transaction, rewrite: Rewrite, weave = claimedWeave(tx, rewrite.file)): Rewrite {
   if (!weave || rewrite.replaced) return rewrite;
   const { version, content, permissions } = tx.access.read(rewrite.file);
   const bytes = version && nameIn(version) ? content?.toString("base64") : undefined;
@@ -63,7 +63,7 @@ export function storeRewrites(tx: Transaction, actor: string, rewrites: readonly
 
 /** Gives the weave that the rewrite was planned on, and stores it if it came along. */
 function keepReplaced(tx: Transaction, { file, replaced }: Rewrite): Weave | undefined {
-  if (!replaced) return recordOf(tx, file)?.weave;
+  if (!replaced) return claimedWeave(tx, file);
   const content = replaced.content === undefined ? undefined : Buffer.from(replaced.content, "base64");
   keepStep(tx, file, { weave: replaced.weave, cause: "found", reading: { ...replaced, content, state: {} } });
   return replaced.weave;

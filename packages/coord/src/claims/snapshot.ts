@@ -6,17 +6,17 @@ import { ownersOf } from "../change.ts";
 import type { ClaimGroup } from "../claim-table.ts";
 import { distinct, fileKey, fileOf, type Holding, holdingsOf, nameOf } from "../files.ts";
 import { isOpaque, lineage } from "../session.ts";
-import { awaitedBy, awaitsReturn, noteDroppedStashes } from "../steps/drops.ts";
+import { awaitsReturn, lossesToTell, noteDroppedStashes } from "../steps/drops.ts";
 import { keepIgnored, reviewIgnored } from "../steps/ignored.ts";
 import type { Transaction } from "../transaction.ts";
 import { updateOf } from "../updates.ts";
 import type { FileRef, View } from "../view.ts";
 import { attribute, isTyping, mayBeWriting, type Sighting, type Suspect } from "./attribution.ts";
 import { reserverOf } from "./authors.ts";
+import { claimedWeave, describeAsIs, endClaim } from "./claim.ts";
 import { defer, releaseUnread, withDeferred, withinBudget } from "./deferral.ts";
 import { recordIndexChanges } from "./index-changes.ts";
 import { recordChanges } from "./recording.ts";
-import { describeAsIs, endClaim, recordOf } from "./records.ts";
 import { recentEdits, sightingOf, suspectsOf } from "./suspects.ts";
 
 /** When more files than this become ignored at once, they are a build's output and nobody's writing. */
@@ -41,7 +41,7 @@ interface Outdated {
   baseMoved?: boolean;
 }
 
-interface HeadMove {
+interface BaseMove {
   worktree: string;
   from?: string;
   to: string;
@@ -69,7 +69,7 @@ export function snapshot(tx: Transaction, scope: Scope, ended: readonly Suspect[
       : access.stamp(file) !== claim.state.stamp;
   for (const { file } of [...glanced.filter(isStale), ...bequeathed(tx)]) add(file, { canWait: true });
   for (const holding of holdingsOf(view, asked))
-    if (holding.claim.deferred || isStale(holding) || !recordOf(tx, holding.file)) add(holding.file);
+    if (holding.claim.deferred || isStale(holding) || !claimedWeave(tx, holding.file)) add(holding.file);
 
   const worktrees = new Set(ended.flatMap(({ call }) => (isOpaque(call) ? call.worktree : [])));
   if (scope.worktree !== undefined) worktrees.add(scope.worktree);
@@ -94,7 +94,7 @@ export function snapshot(tx: Transaction, scope: Scope, ended: readonly Suspect[
   for (const { file } of moves.flatMap(({ changed }) => changed)) add(file, { baseMoved: true });
 
   const suspects = suspectsOf(tx, ended);
-  if (outdated.size > 0) record(tx, scope, [...outdated.values()], suspects);
+  if (outdated.size > 0) recordOutdated(tx, scope, [...outdated.values()], suspects);
   for (const move of moves) noteMove(tx, move);
   for (const worktree of worktrees) {
     recordIndexChanges(tx, worktree, suspects);
@@ -109,7 +109,7 @@ export function snapshot(tx: Transaction, scope: Scope, ended: readonly Suspect[
 }
 
 /** Gives each file's change its author, and records those that need not wait. */
-function record(tx: Transaction, scope: Scope, outdated: Outdated[], suspects: Suspect[]): void {
+function recordOutdated(tx: Transaction, scope: Scope, outdated: Outdated[], suspects: Suspect[]): void {
   const { view, access } = tx;
   const files = releaseUnread(tx, outdated).filter(({ file }) => !updateOf(tx, file));
   const gone = files.filter(({ file }) => access.stamp(file) === ABSENT).map(({ file }) => file);
@@ -143,7 +143,7 @@ function isUnfinished(tx: Transaction, { glance }: Scope, seen: Sighting, suspec
   if (suspects.some((suspect) => mayBeWriting(suspect, seen))) return true;
   const editor = recentEdits(tx.view, now).findLast(({ call }) => writes(call, file));
   if (!editor || editor.batched || (typeof glance === "object" && glance.session === editor.session)) return false;
-  const weave = recordOf(tx, file)?.weave;
+  const weave = claimedWeave(tx, file);
   return isReformatting(file.path, weave && currentOf(weave), tx.access.read(file).version);
 }
 
@@ -156,7 +156,7 @@ function glancedAt(tx: Transaction, scope: Scope): Holding[] {
   const isTheirs = ({ parties }: ClaimGroup): boolean =>
     ids ? parties.some((id) => ids.includes(id)) : parties.length !== 1 || parties[0] !== PERSON;
   const found = toLookAt(tx, scope, (group) => isTheirs(group) && !(hurried && group.deferred));
-  return [...found, ...awaitedBy(tx.view, ids ?? Object.keys(tx.view.sessions))];
+  return [...found, ...lossesToTell(tx.view, ids ?? Object.keys(tx.view.sessions))];
 }
 
 function toLookAt(
@@ -196,7 +196,7 @@ function releaseIgnored(tx: Transaction, held: readonly Holding[]): Holding[] {
   const ignored = existing.filter(({ file }) => statusOf(file) === "ignored");
   for (const { file, claim } of ignored) {
     const { state, reservation } = claim;
-    const weave = ignored.length <= MOST_KEPT_IGNORED ? recordOf(tx, file)?.weave : undefined;
+    const weave = ignored.length <= MOST_KEPT_IGNORED ? claimedWeave(tx, file) : undefined;
     endClaim(tx, { file, claim }, "ignored");
     if (weave) keepIgnored(tx, file, { weave, cause: "found" }, { state });
     if (!reservation) continue;
@@ -207,7 +207,7 @@ function releaseIgnored(tx: Transaction, held: readonly Holding[]): Holding[] {
 }
 
 /** The claims that start from another commit than HEAD, by that commit. */
-function headMoves({ view, access }: Transaction): HeadMove[] {
+function headMoves({ view, access }: Transaction): BaseMove[] {
   const behind = view.claims.list((group) => group.head !== access.headOf(group));
   const byBase = Map.groupBy(behind, ({ file, claim }) => `${claim.head} ${file.worktree}/${claim.repository}`);
   return [...byBase.values()].flatMap((held) =>
@@ -221,7 +221,7 @@ function headMoves({ view, access }: Transaction): HeadMove[] {
 }
 
 /** Moves the claims on the files that the move left alone, unless one of the others has had to wait. */
-function noteMove(tx: Transaction, { worktree, from, to, changed }: HeadMove): void {
+function noteMove(tx: Transaction, { worktree, from, to, changed }: BaseMove): void {
   const { claims } = tx.view;
   if (!from || changed.some(({ file }) => claims.get(file)?.head === from)) return;
   if (claims.list(({ head }) => head === from).length > 0)
@@ -235,7 +235,7 @@ export function freeIfEmpty(tx: Transaction, file: FileRef, reason: "clean" | "u
   if (Object.values(view.sessions).some(({ calls }) => calls.some((call) => writes(call, file)))) return;
   // An edit that has made the file as HEAD has it can be undone, as long as its session is there or has other work.
   const holds = (id: string) => view.claims.list().some(({ claim }) => claim.shares.some((share) => share.id === id));
-  const weave = recordOf(tx, file)?.weave;
+  const weave = claimedWeave(tx, file);
   const isUndoable =
     weave && ownersOf(authorsOf(weave)).some((id) => view.sessions[id] && (!view.sessions[id].ended || holds(id)));
   if (!isUndoable && !awaitsReturn(tx, file)) endClaim(tx, { file, claim }, reason);

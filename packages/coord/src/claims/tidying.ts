@@ -10,7 +10,7 @@ const IMPORT = /^\s*((import|from|use|using|#include)\b.*|([\w.]+ )?"[\w./-]+")?
 /** The names of an import, which may be wrapped over several lines. */
 const IMPORT_LIST = /\b(import|use)\b[^\n({]*(\([^()]*\)|\{[^{}]*\})/g;
 
-interface Piece extends Hunk {
+interface JudgedHunk extends Hunk {
   isReformatting: boolean;
 }
 
@@ -36,7 +36,7 @@ export function tidiedPart(
     lines.some(([first, last]) => from <= last && to >= first - 1) ||
     removedAt.some((line) => from < line && to >= line - 1);
   const [old, next] = [linesOf(before), linesOf(after)];
-  const isTidying = (piece: Piece): boolean =>
+  const isTidying = (piece: JudgedHunk): boolean =>
     piece.isReformatting || isAtEdit(piece) || (editor.wroteAll && piece.to > piece.from);
   return withPieces(old, next, piecesOf(weave.path, old, next).filter(isTidying));
 }
@@ -71,11 +71,11 @@ export function hasSameLetters(before: string, after: string): boolean {
   return counts.every((count) => count === 0);
 }
 
-function piecesOf(path: string, old: readonly string[], next: readonly string[]): Piece[] {
+function piecesOf(path: string, old: readonly string[], next: readonly string[]): JudgedHunk[] {
   const hunks = diff(old, next);
   const isLayout = ({ from, to, start, end }: Hunk): boolean =>
     isLayoutOnly(path, old.slice(from, to).join(""), next.slice(start, end).join(""));
-  const pieces: Piece[] = [];
+  const pieces: JudgedHunk[] = [];
   for (const [at, hunk] of hunks.entries()) {
     if (hunk.from < (pieces.at(-1)?.to ?? 0) || hunk.start < (pieces.at(-1)?.end ?? 0)) continue;
     const spans = hunks.slice(at, at + MOST_JOINED).map(({ to, end }) => ({ ...hunk, to, end }));

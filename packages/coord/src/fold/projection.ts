@@ -2,7 +2,7 @@ import type { Event, Projection } from "@abreast/events-v3";
 import { PERSON } from "@abreast/events-v3";
 import { branchChanged } from "../branches.ts";
 import { changeOf, turnTaker } from "../change.ts";
-import { ClaimTable, type Tally } from "../claim-table.ts";
+import { ClaimTable, type GroupTally } from "../claim-table.ts";
 import { FileTable } from "../file-table.ts";
 import { fileKey, holdersOf } from "../files.ts";
 import type { Session, View } from "../view.ts";
@@ -36,7 +36,7 @@ const MOST_CONFIRMABLE = 16;
 const MOST_REMARKS = 200;
 
 /** The view as a fold of events. Raise `version` with any change to the fold: it voids the stored snapshots. */
-export const projection: Projection<View, Omit<View, "claims" | "lastSteps" | "drops"> & { groups: Tally[] }> = {
+export const projection: Projection<View, Omit<View, "claims" | "lastSteps" | "drops"> & { groups: GroupTally[] }> = {
   version: 10,
   initial: () => ({
     sessions: {},

@@ -4,7 +4,7 @@ import { isFamily } from "../session.ts";
 import type { Transaction } from "../transaction.ts";
 import type { Call, FileRef } from "../view.ts";
 import type { CommitDetails, HeadMove } from "./hazard.ts";
-import { peerCommits, recordOfCommit, shortHash } from "./owners.ts";
+import { knownCommit, peerCommits, shortHash } from "./owners.ts";
 import { dangersOf, undoneBy } from "./undoing.ts";
 
 /** A commit that changes more files than this is taken to touch any. */
@@ -21,7 +21,7 @@ const MAY_DROP = /^(reset|commit \(amend\))/;
 type Marks = Pick<EventOf<"commit.made">, "inferred" | "aside" | "authors">;
 
 /** A call that was open while HEAD moved. */
-export interface Suspect {
+export interface PossibleMaker {
   session: string;
   call: Call;
   /** Nobody saw when it really ended. */
@@ -29,7 +29,7 @@ export interface Suspect {
 }
 
 /** Records who made the commits that have appeared during the open calls, and during one that has just closed. */
-export function recordCommits(tx: Transaction, worktree: string, closed?: Suspect): void {
+export function recordCommits(tx: Transaction, worktree: string, closed?: PossibleMaker): void {
   const open = Object.values(tx.view.sessions).flatMap(({ id, calls }) => calls.map((call) => ({ session: id, call })));
   const suspects = [...open, ...(closed ? [closed] : [])].filter(({ call }) => call.worktree === worktree);
   const marks = suspects.flatMap(({ call }) => call.reflog ?? []);
@@ -73,7 +73,7 @@ export function noteCommit(tx: Transaction, session: string, worktree: string, i
 function makerOf(
   move: HeadMove,
   commit: CommitDetails | undefined,
-  suspects: readonly Suspect[],
+  suspects: readonly PossibleMaker[],
 ): { session: string; inferred?: true; confirmed: boolean } | undefined {
   const during = suspects.filter(({ call }) => call.reflog !== undefined && call.reflog <= move.start);
   const named = during.filter(({ call }) => commit && call.subjects?.includes(shortHash(commit.subject)));
@@ -129,7 +129,7 @@ function tellOfDropping(tx: Transaction, by: string, worktree: string, { from, t
   const theirs = peerCommits(tx, by);
   if (theirs.length === 0 || from === undefined || from === to) return;
   const dropped = (tx.access.history.between(worktree, from, [to, "HEAD"]) ?? []).flatMap((name) => {
-    const id = recordOfCommit(tx.view, name)?.id;
+    const id = knownCommit(tx.view, name)?.id;
     return theirs.filter((commit) => commit.id === id);
   });
   for (const [peer, commits] of Map.groupBy(dropped, (commit) => commit.peer)) {

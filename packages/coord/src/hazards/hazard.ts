@@ -15,7 +15,7 @@ export type Hazard =
       worktree: string;
       onCurrentBranch: boolean;
       /** How it would differ from HEAD, in the files that the call does not stage afresh. */
-      changes(): FileChange[];
+      changes(): BlobChange[];
     }
   | { kind: "kill" }
   | { kind: "dependencies"; worktree: string }
@@ -52,7 +52,7 @@ export interface CommitName {
 }
 
 /** Blob ids. A side on which there is no file is undefined. */
-export interface FileChange {
+export interface BlobChange {
   path: string;
   before: string | undefined;
   after: string | undefined;
@@ -61,7 +61,7 @@ export interface FileChange {
 export interface CommitDetails extends CommitName {
   parent: string | undefined;
   /** Against its parent. A merge has none. */
-  changes: FileChange[];
+  changes: BlobChange[];
 }
 
 /** An entry of HEAD's reflog. */

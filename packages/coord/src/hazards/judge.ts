@@ -9,7 +9,7 @@ import { dangerOfBranch } from "./branches.ts";
 import { recordCommits } from "./commits.ts";
 import type { Danger, Hazard } from "./hazard.ts";
 import { dangersToBackups, dangersToMachinery, peersOf } from "./machinery.ts";
-import { mayTouch, type PeerCommit, peerCommits, recordOfCommit } from "./owners.ts";
+import { knownCommit, mayTouch, type PeerCommit, peerCommits } from "./owners.ts";
 import { committedIn, dangersOf, takesBack, textsOf, undoneBy } from "./undoing.ts";
 
 /** What a call would do to peers, other than to their uncommitted lines. */
@@ -62,7 +62,7 @@ function dangersToCommits(tx: Transaction, session: Session, commits: PeerCommit
 function dangersOfRewrite(tx: Transaction, commits: PeerCommit[], hazard: Hazard & { kind: "history" }): Danger[] {
   const lost = hazard.commits();
   const reached = (lost ?? commits.map((commit) => ({ ...commit, subject: "" }))).flatMap((name) => {
-    const known = recordOfCommit(tx.view, name)?.id;
+    const known = knownCommit(tx.view, name)?.id;
     return commits.filter(({ id }) => id === known).map((commit) => ({ ...commit, ...name }));
   });
   return Array.from(

@@ -2,11 +2,11 @@ import { PERSON, UNKNOWN } from "@abreast/events-v3";
 import { heirOf } from "../change.ts";
 import { presenceOf, type Situation } from "../claims/authors.ts";
 import { isFamily } from "../session.ts";
-import type { Commit, View } from "../view.ts";
+import type { KnownCommit, View } from "../view.ts";
 import type { CommitName } from "./hazard.ts";
 
 /** A recent commit, and the session that answers for it now. */
-export interface PeerCommit extends Commit {
+export interface PeerCommit extends KnownCommit {
   peer: string;
   isLive: boolean;
 }
@@ -30,8 +30,8 @@ export function peerCommits(situation: Situation, actor: string): PeerCommit[] {
   });
 }
 
-/** Our record of a commit, or of the one that it is a rebased copy of. */
-export function recordOfCommit(view: View, { id, key }: CommitName): Commit | undefined {
+/** The view's entry for a commit, or for the commit that it is a rebased copy of. */
+export function knownCommit(view: View, { id, key }: CommitName): KnownCommit | undefined {
   return view.commits.find((commit) => commit.id === id) ?? view.commits.find((commit) => commit.key === key);
 }
 
@@ -39,6 +39,6 @@ export function shortHash(text: string): string {
   return Bun.hash.crc32(text).toString(36);
 }
 
-export function mayTouch({ files }: Commit, path: string): boolean {
+export function mayTouch({ files }: KnownCommit, path: string): boolean {
   return files?.includes(shortHash(path)) ?? true;
 }

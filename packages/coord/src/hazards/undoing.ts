@@ -1,18 +1,18 @@
 import type { Transaction } from "../transaction.ts";
 import type { FileRef } from "../view.ts";
-import type { CommitName, Danger, FileChange } from "./hazard.ts";
+import type { BlobChange, CommitName, Danger } from "./hazard.ts";
 import { mayTouch, type PeerCommit } from "./owners.ts";
 
 /** A file's text before and after a change. No file is no text. */
-type Step = readonly [before: string, after: string];
+type TextChange = readonly [before: string, after: string];
 
 /** What a peer's commit did to one file. */
-export interface Committed extends FileChange {
+export interface Committed extends BlobChange {
   commit: PeerCommit & CommitName;
 }
 
 /** Whether the second change drops a line that the first added, or brings back one that it removed. Formatting aside. */
-export function takesBack(first: Step, second: Step): boolean {
+export function takesBack(first: TextChange, second: TextChange): boolean {
   const [before, after, current, next] = [tally(first[0]), tally(first[1]), tally(second[0]), tally(second[1])];
   return [...new Set([...before.keys(), ...after.keys()])].some((line) => {
     const [was = 0, became = 0, is = 0, willBe = 0] = [before, after, current, next].map((lines) => lines.get(line));
@@ -42,8 +42,8 @@ export function committedIn(
 export function textsOf(
   { access }: Transaction,
   worktree: string,
-  changes: readonly FileChange[],
-): (change: FileChange) => Step {
+  changes: readonly BlobChange[],
+): (change: BlobChange) => TextChange {
   const ids = new Set(changes.flatMap(({ before, after }) => [before ?? [], after ?? []].flat()));
   const texts = ids.size > 0 ? access.history.blobs(worktree, [...ids]) : undefined;
   return ({ before = "", after = "" }) => [texts?.get(before) ?? "", texts?.get(after) ?? ""];
@@ -58,7 +58,7 @@ export function undoneBy(
   actor: string,
   worktree: string,
   commits: readonly PeerCommit[],
-  changes: readonly FileChange[],
+  changes: readonly BlobChange[],
 ): Committed[] {
   const byPath = new Map(changes.map((change) => [change.path, change]));
   const committed = committedIn(tx, worktree, commits, [...byPath.keys()]);

@@ -21,7 +21,7 @@ import { compact, startSubagent, startTurn, stopSubagent, stopTurn } from "./tur
 const MOST_ENDED_AT_START = 100;
 
 /** All that a hook knows beyond its signal. */
-export interface Hook {
+export interface HookContext {
   capabilities: Capabilities;
   /** Where and in what process the session is. */
   facts: Pick<Facts, "worktree" | "branch" | "process">;
@@ -52,7 +52,7 @@ export function isBoundary({ kind }: Signal): boolean {
 }
 
 /** Turns one signal into events, and says how to answer it. */
-export function decide(tx: Transaction, signal: Signal, hook: Hook): Decision {
+export function decide(tx: Transaction, signal: Signal, hook: HookContext): Decision {
   const quiet = { missing: [] };
   const known = tx.view.sessions[instanceId(signal.client, signal.session)];
   if (signal.kind === "session_end" && known?.ended) return quiet;
@@ -77,7 +77,7 @@ function endsUnderUpdate(tx: Transaction, session: Session, signal: Signal): boo
   return call.paths.some((path) => updateOf(tx, { worktree: call.worktree, path })?.state === "writing");
 }
 
-function act(tx: Transaction, session: Session, signal: Signal, hook: Hook): Partial<Decision> | undefined {
+function act(tx: Transaction, session: Session, signal: Signal, hook: HookContext): Partial<Decision> | undefined {
   switch (signal.kind) {
     case "session_start":
       succeed(tx, session, signal);
@@ -119,7 +119,7 @@ function look(tx: Transaction, session: Session, signal: Signal): void {
   if (showsPeers && !isFew) noteDroppedStashes(tx);
 }
 
-function identify(tx: Transaction, signal: Signal, { facts }: Hook): Session {
+function identify(tx: Transaction, signal: Signal, { facts }: HookContext): Session {
   const { client, kind } = signal;
   const parent = signal.parent ? arrive(tx, client, signal.parent, {}).id : undefined;
   const reported = {
@@ -139,7 +139,7 @@ function complete(
   tx: Transaction,
   session: Session,
   { call, outcome, ranMs, batched }: SignalOf<"tool_result">,
-  hook: Hook,
+  hook: HookContext,
 ): Call | undefined {
   const answered = answeredCall(session, call);
   if (answered === "echo") return undefined;
@@ -154,7 +154,13 @@ function complete(
   return answered;
 }
 
-function noticeBranch(tx: Transaction, session: Session, from: string | undefined, signal: Signal, hook: Hook): void {
+function noticeBranch(
+  tx: Transaction,
+  session: Session,
+  from: string | undefined,
+  signal: Signal,
+  hook: HookContext,
+): void {
   const to = hook.facts.branch;
   if (from && to && from !== to && !signal.kind.startsWith("subagent")) noteBranch(tx, session, from, to);
 }

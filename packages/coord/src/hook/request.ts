@@ -1,7 +1,7 @@
 import { reactivate, writes } from "../calls.ts";
+import { describeAsIs } from "../claims/claim.ts";
 import { type Foreseen, impactsOf } from "../claims/impact.ts";
 import { type Conflict, judge, stops } from "../claims/judge.ts";
-import { describeAsIs } from "../claims/records.ts";
 import { holdsFew, snapshot } from "../claims/snapshot.ts";
 import { distinct, fileFields, fileKey } from "../files.ts";
 import { pastCallKey } from "../fold/sessions.ts";
@@ -13,7 +13,7 @@ import type { ReportedCall } from "../signal.ts";
 import type { Transaction } from "../transaction.ts";
 import type { Call, FileRef, Session } from "../view.ts";
 import { serveWaiters } from "../waits.ts";
-import type { Hook } from "./decide.ts";
+import type { HookContext } from "./decide.ts";
 import { repeatedCall } from "./pairing.ts";
 import { closeCall, openCall } from "./tool-calls.ts";
 import { inOtherWorktrees, installing, recordVerdict, verdictOn } from "./verdict.ts";
@@ -29,7 +29,7 @@ export interface RequestDecision {
 }
 
 /** Brings a requested call's files up to date, judges the call, and records it. */
-export function request(tx: Transaction, session: Session, reported: ReportedCall, hook: Hook): RequestDecision {
+export function request(tx: Transaction, session: Session, reported: ReportedCall, hook: HookContext): RequestDecision {
   if (hook.late) return recordLate(tx, session, reported, hook);
   const { plan } = hook;
   const files = distinct(plan.touches.map(({ file }) => file));
@@ -105,7 +105,7 @@ export function pathsOf(written: readonly FileRef[], { touches }: Plan): { paths
 }
 
 /** The agent has long gone on. What the call did is found when its result is recorded. */
-function recordLate(tx: Transaction, session: Session, reported: ReportedCall, hook: Hook): RequestDecision {
+function recordLate(tx: Transaction, session: Session, reported: ReportedCall, hook: HookContext): RequestDecision {
   // Its result got past the lock first, and the call is on record already.
   if ((reported.id && session.pastCalls.includes(pastCallKey(reported))) || repeatedCall(session, reported)) return {};
   const written = pathsOf(hook.wasRefused ? [] : filesWritten(tx, reported, hook.plan), hook.plan);

@@ -10,17 +10,20 @@ import type { Call, Session } from "../view.ts";
 
 const MOST_STASHES = 20;
 
-type Foreseen = Pick<EventOf<"tool.requested">, "worktree" | "paths" | "reads" | "expected" | "quoted" | "unprepared">;
+type RequestFields = Pick<
+  EventOf<"tool.requested">,
+  "worktree" | "paths" | "reads" | "expected" | "quoted" | "unprepared"
+>;
 
 /** How a call ended. */
-interface Ending extends Partial<Pick<Suspect, "touches" | "endedAt" | "ranMs" | "isUnlikely">> {
+interface CallEnding extends Partial<Pick<Suspect, "touches" | "endedAt" | "ranMs" | "isUnlikely">> {
   outcome: EventOf<"tool.completed">["outcome"];
   /** The person said No at its dialog. */
   wasDeclined?: boolean;
   batched?: boolean;
 }
 
-export function openCall(tx: Transaction, session: Session, call: ReportedCall, foreseen: Foreseen): Call {
+export function openCall(tx: Transaction, session: Session, call: ReportedCall, foreseen: RequestFields): Call {
   const opaque = isOpaque(call);
   const { id } = tx.emit(session.id, {
     type: "tool.requested",
@@ -55,7 +58,7 @@ export function openCall(tx: Transaction, session: Session, call: ReportedCall, 
 }
 
 /** Closes the call, and records what it did to files. */
-export function closeCall(tx: Transaction, session: Session, call: Call, ending: Ending): void {
+export function closeCall(tx: Transaction, session: Session, call: Call, ending: CallEnding): void {
   const { outcome, wasDeclined, batched, touches = [], endedAt = tx.now, ...facts } = ending;
   const hasRun = outcome !== "refused" && !wasDeclined;
   const isUnexamined = hasRun && isOpaque(call) && !tx.access.entries(call.worktree);

@@ -5,7 +5,7 @@ import { isFamily } from "../session.ts";
 import type { ReportedCall } from "../signal.ts";
 import type { Transaction } from "../transaction.ts";
 import type { Call, FileRef, Session } from "../view.ts";
-import type { Hook } from "./decide.ts";
+import type { HookContext } from "./decide.ts";
 
 const MOST_PATHS = 20;
 
@@ -21,7 +21,7 @@ export interface Verdict {
   key?: string;
 }
 
-export function verdictOn(tx: Transaction, session: Session, conflicts: Conflict[], hook: Hook): Verdict {
+export function verdictOn(tx: Transaction, session: Session, conflicts: Conflict[], hook: HookContext): Verdict {
   const passing = { denied: [], confirmed: [], told: conflicts };
   const stopping = conflicts.filter(stops);
   if (tx.settings.guard === "off") return { ...passing, told: [] };
@@ -119,7 +119,7 @@ function tell(tx: Transaction, session: Session, call: Call, told: readonly Conf
   tx.emit(session.id, { type: "guard.noticed", conflicts, keys }, call.event);
 }
 
-function confirmKey({ view }: Transaction, conflicts: readonly Conflict[], { identity }: Hook): string {
+function confirmKey({ view }: Transaction, conflicts: readonly Conflict[], { identity }: HookContext): string {
   // Among many files some are unread, and have no digest until a later hook.
   const isMany = conflicts.some(({ files }) => files.length > MOST_PATHS);
   const versionOf = (file: FileRef): string => {

@@ -58,7 +58,7 @@ type Manner = "typed" | "judged" | "blind" | "tidied" | "saved";
  * Whose the lines were, to the one who made the change. `meant` is `own`, where the call named the file or only undid
  * what scripts had made. `near` is a subagent or parent, the person, `unknown`, or anyone in a shared path.
  */
-type Relation = "meant" | "own" | "near" | "peer";
+type Closeness = "meant" | "own" | "near" | "peer";
 
 /**
  * What became of them.
@@ -69,10 +69,10 @@ type Relation = "meant" | "own" | "near" | "peer";
 type Fate = "beside" | "rewritten" | "trimmed" | "dropped" | "wiped";
 
 /** `reread` and `told` are notices. Only `lost` is listed, and advises a restore. */
-type Outcome = "none" | "reread" | "told" | "lost";
+type Consequence = "none" | "reread" | "told" | "lost";
 
 // biome-ignore format: a table
-const TABLE: Record<Manner, Partial<Record<Relation, Record<Fate, Outcome>>>> = {
+const TABLE: Record<Manner, Partial<Record<Closeness, Record<Fate, Consequence>>>> = {
   typed: {
     peer: { beside: "none",   rewritten: "told",   trimmed: "told",   dropped: "told", wiped: "told" },
   },
@@ -102,7 +102,7 @@ export function judgeDamage(tx: Transaction, seen: Observation, suspects: readon
   const { by, removed, rewritten } = change;
   const [actor, manner, how] = [ownerOf(by.author), mannerOf(change), howOf(change)];
   const owners = heirsOf(tx, [...removed, ...rewritten, ...authorsOf(change.weave)]);
-  const { lost = [], told = [], reread = [] } = Object.groupBy(owners, (owner) => outcomeFor(tx, change, owner));
+  const { lost = [], told = [], reread = [] } = Object.groupBy(owners, (owner) => consequenceFor(tx, change, owner));
 
   const blame = manner === "saved" ? {} : { by: actor, meant: by.suspect?.call.confirmed };
   const harmed = heirsOf(tx, [...removed, ...rewritten]);
@@ -149,8 +149,8 @@ export function heirsOf({ view }: Transaction, changes: readonly ChangeId[]): st
   return [...new Set(ownersOf(changes).map((owner) => heirOf(view, owner)))];
 }
 
-function outcomeFor(tx: Transaction, change: Observation, owner: string): Outcome {
-  const row = TABLE[mannerOf(change)][relationOf(tx, change, owner)];
+function consequenceFor(tx: Transaction, change: Observation, owner: string): Consequence {
+  const row = TABLE[mannerOf(change)][closenessOf(tx, change, owner)];
   if (!row) return "none";
   const isOwners = (id: ChangeId): boolean => heirOf(tx.view, ownerOf(id)) === owner;
   const [removed, rewritten] = [change.removed.filter(isOwners), change.rewritten.filter(isOwners)];
@@ -167,7 +167,7 @@ function mannerOf({ by: { author, how, suspect }, file }: Observation): Manner {
   return call?.confirmed || call?.expected?.[file.path] !== undefined ? "judged" : "blind";
 }
 
-function relationOf(tx: Transaction, { by, file, removed }: Observation, owner: string): Relation {
+function closenessOf(tx: Transaction, { by, file, removed }: Observation, owner: string): Closeness {
   const actor = heirOf(tx.view, ownerOf(by.author));
   if (owner === actor) {
     const call = by.suspect?.call;

@@ -31,7 +31,7 @@ export function awaitsReturn(tx: Transaction, file: FileRef): boolean {
 }
 
 /** The files of the losses that these sessions are about to be told of, which may have come back by now. */
-export function awaitedBy(view: View, sessions: readonly string[]): Holding[] {
+export function lossesToTell(view: View, sessions: readonly string[]): Holding[] {
   const files = sessions.flatMap((id) => {
     const { inbox = [], facts, ended } = view.sessions[id] ?? {};
     const worktree = facts?.worktree ?? "";

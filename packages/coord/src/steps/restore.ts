@@ -14,7 +14,7 @@ import {
 } from "@abreast/changes";
 import { PERSON } from "@abreast/events-v3";
 import { type ChangeId, heirOf } from "../change.ts";
-import { weaveNow } from "../claims/records.ts";
+import { weaveNow } from "../claims/claim.ts";
 import { type Rewrite, withReplaced } from "../claims/rewrites.ts";
 import { snapshot } from "../claims/snapshot.ts";
 import { distinct, fileKey } from "../files.ts";
@@ -59,7 +59,7 @@ interface Candidate extends Pick<Drop, "kind" | "owners"> {
   by?: string;
 }
 
-type Sides = { before: Weave; after: Weave };
+type StepSides = { before: Weave; after: Weave };
 
 /** Without `isWhole`, some authors have written their lost lines anew, and their old ones have stayed out. */
 type PutBack = { weave: Weave; isWhole: boolean };
@@ -204,7 +204,7 @@ function isSuperseded(tx: Transaction, { source, step, owners, kind }: Candidate
 }
 
 /** The step to undo in a file that is now `weave`. */
-function sidesFor(tx: Transaction, weave: Weave, file: FileRef, candidate: Candidate): Sides | undefined {
+function sidesFor(tx: Transaction, weave: Weave, file: FileRef, candidate: Candidate): StepSides | undefined {
   const { source, step, kind, owners } = candidate;
   const stored = sidesOf(tx, step);
   if (!stored) return undefined;
@@ -228,7 +228,7 @@ function sidesFor(tx: Transaction, weave: Weave, file: FileRef, candidate: Candi
  * An editor that saves an old buffer drops an agent's lines, and may add the person's in the same step. This gives the
  * weave from before with the person's part of the save, so that undoing the rest gives both.
  */
-function withSavedLines({ before, after }: Sides, isVictims: (id: ChangeId) => boolean): Weave {
+function withSavedLines({ before, after }: StepSides, isVictims: (id: ChangeId) => boolean): Weave {
   const [old, saved] = [currentOf(before), currentOf(after)];
   const isPersons = (id: ChangeId): boolean => ownerOf(id) === PERSON;
   if (!old || !saved || !isSameVersion(baseOf(before), baseOf(after)) || !authorsOf(after).some(isPersons))
@@ -259,7 +259,7 @@ function withSavedLines({ before, after }: Sides, isVictims: (id: ChangeId) => b
 }
 
 /** A loss leaves alone what other drops have brought back to the file, which was `start`. A second undo is redone over the first. */
-function putBeside(start: Weave, weave: Weave, { kind }: Candidate, sides: Sides): PutBack | undefined {
+function putBeside(start: Weave, weave: Weave, { kind }: Candidate, sides: StepSides): PutBack | undefined {
   const brought = gainsBetween(currentOf(start), currentOf(weave));
   const keepsAll = (next: Weave): boolean =>
     [...gainsBetween(currentOf(weave), currentOf(next))].every(
@@ -278,7 +278,7 @@ function putBack(
   file: FileRef,
   weave: Weave,
   { owners, step }: Candidate,
-  sides: Sides,
+  sides: StepSides,
 ): PutBack | Rejection {
   const undone = undo(weave, sides);
   if ("weave" in undone) return { weave: undone.weave, isWhole: true };

@@ -12,7 +12,7 @@ export type Command =
   "discard" | "undo" | "restore" | "assign" | "commit" | "apply" | "unapply" | "rebase" | "pull" | "switch";
 
 /**
- * One state of one file. A file's past is nothing but its steps: a loss, a discard and a rescue copy are all steps that
+ * One state of one file. A file's past is nothing but its steps: a loss, a discard and a commit are all steps that
  * dropped something, and what they dropped is in their parent. The weave is read apart, by `weaveIn`.
  */
 export interface Step {

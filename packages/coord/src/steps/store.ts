@@ -3,7 +3,7 @@ import { PERSON, UNKNOWN } from "@abreast/events-v3";
 import { reactivate, writes } from "../calls.ts";
 import { changeOf, shareOf } from "../change.ts";
 import type { Suspect } from "../claims/attribution.ts";
-import { describeFile } from "../claims/records.ts";
+import { describeFile } from "../claims/claim.ts";
 import { fileFields, fileKey } from "../files.ts";
 import type { Transaction } from "../transaction.ts";
 import { noteCommitted } from "../work/commits.ts";

@@ -2,8 +2,8 @@ import { authorsOf, type Weave } from "@abreast/changes";
 import { PERSON, UNKNOWN } from "@abreast/events-v3";
 import { type Change, type ChangeId, changeOf, MOST_TURNS, ownersOf, turnTaker } from "../change.ts";
 import { type Party, partyOf } from "../claims/authors.ts";
+import { claimedWeave } from "../claims/claim.ts";
 import { type IndexChange, indexChanges } from "../claims/index-changes.ts";
-import { recordOf } from "../claims/records.ts";
 import { snapshot } from "../claims/snapshot.ts";
 import type { Holding } from "../files.ts";
 import { endDeadPeers } from "../reconciler.ts";
@@ -66,7 +66,7 @@ export interface Chosen {
   turns: WritingTurn[];
 }
 
-/** Git says which files have changed, and the record says only whose each change is. */
+/** Git says which files have changed, and the steps say only whose each change is. */
 export function choose(tx: Transaction, actor: string, choice: Choice): Chosen {
   const changed = changedFiles(tx, actor, choice);
   const inIndex = indexChanges(tx, choice.worktree);
@@ -112,11 +112,11 @@ function changedFiles(tx: Transaction, actor: string, { worktree, owners }: Choi
     statusOf(file) === "untracked";
   const files = unread.flatMap((holding) => (isAside(holding) ? [] : holding.file));
   // A file whose step is damaged gets one author as a whole, and is not left out.
-  files.push(...held().flatMap(({ file, claim }) => (claim.step && !recordOf(tx, file) ? file : [])));
+  files.push(...held().flatMap(({ file, claim }) => (claim.step && !claimedWeave(tx, file) ? file : [])));
   if (files.length > 0) snapshot(tx, { files });
   return held()
     .flatMap(({ file, claim }) => {
-      const weave = recordOf(tx, file)?.weave;
+      const weave = claimedWeave(tx, file);
       return weave && authorsOf(weave).length > 0 ? { file, weave, stamp: claim.state.stamp } : [];
     })
     .sort((a, b) => (a.file.path < b.file.path ? -1 : 1));

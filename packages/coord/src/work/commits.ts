@@ -3,12 +3,12 @@ import { PERSON } from "@abreast/events-v3";
 import * as v from "valibot";
 import { type ChangeId, changeOf, heirOf, ownersOf } from "../change.ts";
 import { type Party, partyOf } from "../claims/authors.ts";
-import { recordOf } from "../claims/records.ts";
+import { claimedWeave } from "../claims/claim.ts";
 import { type Rewrite, storeRewrites } from "../claims/rewrites.ts";
 import { freeIfEmpty, snapshot } from "../claims/snapshot.ts";
 import { fileFields, holdingsOf } from "../files.ts";
 import { noteCommit } from "../hazards/commits.ts";
-import { recordOfCommit } from "../hazards/owners.ts";
+import { knownCommit } from "../hazards/owners.ts";
 import { isFamily } from "../session.ts";
 import type { Transaction } from "../transaction.ts";
 
@@ -62,7 +62,7 @@ export function recordOwnCommit(
     const file = { worktree, path };
     const claim = view.claims.get(file);
     if (!isAtHead || stamp !== tx.access.stamp(file) || stamp !== (claim?.deferred ?? claim?.state)?.stamp) return [];
-    const weave = claim?.deferred ? unstored : recordOf(tx, file)?.weave;
+    const weave = claim?.deferred ? unstored : claimedWeave(tx, file);
     if (!weave || authorsOf(weave).length === 0) return [];
     const replaced = claim?.deferred && { weave, permissions: 0 };
     return [{ file, weave: weaveOf(path, currentOf(weave), weave), cause: "commit", replaced }];
@@ -96,7 +96,7 @@ export function noteCommitted(tx: Transaction, changes: readonly ChangeId[], com
 /** The session that is known to have made a commit, or the one that it is a rebased copy of. */
 export function makerOfCommit(tx: Transaction, worktree: string, id: string): Party | undefined {
   const [details] = tx.access.history.details(worktree, [id]);
-  const commit = details && recordOfCommit(tx.view, details);
+  const commit = details && knownCommit(tx.view, details);
   const maker = commit && !commit.inferred ? heirOf(tx.view, commit.authors?.[0] ?? commit.by) : "";
   return tx.view.sessions[maker] && partyOf(tx, maker);
 }

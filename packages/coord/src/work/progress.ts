@@ -3,7 +3,7 @@ import { fileKey, holdersOf } from "../files.ts";
 import { labelOf } from "../session.ts";
 import { allListed } from "../steps/drops.ts";
 import type { FileRef, Session, View } from "../view.ts";
-import { awaitedBy, type Queue } from "../waits.ts";
+import { type Queue, sessionsAwaitedBy } from "../waits.ts";
 
 // How far each author has come, and what is in its way. These types are part of the JSON that the CLI prints.
 
@@ -64,7 +64,7 @@ export function obstaclesOf(queue: Queue, { id, refused, ended, lifecycle }: Ses
   const among = (holder: string, files: FileRef[]): FileRef[] => files.filter((file) => holds(holder, file));
 
   const wanted = view.waits.flatMap((wait) => (wait.session === id ? wait.files : []));
-  const awaited = wanted.length > 0 ? awaitedBy(queue, id) : [];
+  const awaited = wanted.length > 0 ? sessionsAwaitedBy(queue, id) : [];
   if (awaited.length > 0) return awaited.map((holder) => obstacle(holder, "waiting", among(holder, wanted)));
   if (!refused || ended || lifecycle === "done") return [];
   return refused.by

@@ -1,7 +1,7 @@
 import type { Share } from "@abreast/changes";
 import type { Event } from "@abreast/events-v3";
 import { isPresent, presenceOf, reserverOf, taskShown } from "../claims/authors.ts";
-import { recordOf, sharesBy } from "../claims/records.ts";
+import { claimedWeave, sharesBy } from "../claims/claim.ts";
 import { snapshot } from "../claims/snapshot.ts";
 import { fileKey, type Holding, holdersOf } from "../files.ts";
 import { labelOf } from "../session.ts";
@@ -62,7 +62,7 @@ export function whereaboutsOf(tx: Transaction, file: FileRef, lastWrite: Event |
           here: isHere(holding),
         })),
     );
-  const weave = recordOf(tx, file)?.weave;
+  const weave = claimedWeave(tx, file);
   const authors = (weave ? sharesBy(weave) : []).map(
     ({ share: { id, mark, branch, conflict }, added, removed, lines, removedAt, file: whole }) => {
       const marks = {

@@ -10,7 +10,7 @@ const AUTOSTASHES = ["rebase-merge/autostash", "rebase-apply/autostash", "MERGE_
 /** A commit's time is in whole seconds. */
 const SLACK_MS = 2000;
 
-interface Entry {
+interface StashEntry {
   at: number;
   /** By path: the commit that has the file's stashed version, and its blob unless the file was deleted. */
   files(): Map<string, { commit: string; blob?: string | undefined }>;
@@ -18,7 +18,7 @@ interface Entry {
 
 /** What git's stash holds. Each entry is read once, however many files it has. */
 export class Stashes {
-  private readonly entries = new Map<string, Entry>();
+  private readonly entries = new Map<string, StashEntry>();
 
   constructor(
     private readonly files: WorkingFiles,
@@ -50,10 +50,10 @@ export class Stashes {
 }
 
 /** An entry's first parent is HEAD, its second the index, and its third has the untracked files. */
-function readEntry(git: Repository, stash: string): Entry {
+function readEntry(git: Repository, stash: string): StashEntry {
   const [seconds, head, , untracked] = git.ask(["log", "-1", "--format=%ct %P", stash, "--"])?.trim().split(" ") ?? [];
-  let files: ReturnType<Entry["files"]> | undefined;
-  const read = (): ReturnType<Entry["files"]> => {
+  let files: ReturnType<StashEntry["files"]> | undefined;
+  const read = (): ReturnType<StashEntry["files"]> => {
     const changed = head ? git.objects.changesBetween(head, stash) : [];
     const added = untracked ? readTreeListing(git.ask(["ls-tree", "-r", "-z", untracked]) ?? "") : [];
     return new Map([

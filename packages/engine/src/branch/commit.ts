@@ -5,8 +5,8 @@ import {
   type Choice,
   changeOf,
   changesOn,
+  claimedWeave,
   partyOf,
-  recordOf,
   stackUnder,
   type Transaction,
   taskOf,
@@ -129,7 +129,7 @@ function planCommit({ repository }: Workspace, tx: Transaction, access: Access, 
   const { selection } = bytesOf(tx, access, selected);
   const paths = selected.files.map(({ file }) => file.path);
   const files = madeOn(branches, start, groundOf(start.branch), selected, selection.files);
-  const found = new Map(paths.map((path) => [path, recordOf(tx, tree.fileAt(path))?.weave ?? tree.weave(path)]));
+  const found = new Map(paths.map((path) => [path, claimedWeave(tx, tree.fileAt(path)) ?? tree.weave(path)]));
   return {
     ...start,
     branch: { ...start.branch, owner },

@@ -156,7 +156,7 @@ function planCommand(context: PlanningContext, cwd: string, call: ReportedCall, 
       action,
       invokesCli,
       movesHead,
-      ...(action !== "read" && reachOf(context, realPath(cwd), command, analysis)),
+      ...(action !== "read" && reachFields(context, realPath(cwd), command, analysis)),
       discards: analysis.effects.some(({ kind }) => kind === "discard"),
       formats: formatsOnly,
       subjects: subjectsOf(analysis),
@@ -171,7 +171,7 @@ function planCommand(context: PlanningContext, cwd: string, call: ReportedCall, 
 }
 
 /** What a command's text says of the files in its worktree, in the form in which its event keeps that. */
-function reachOf({ access, peek }: PlanningContext, cwd: string, command: string, analysis: Analysis) {
+function reachFields({ access, peek }: PlanningContext, cwd: string, command: string, analysis: Analysis) {
   const { root, name } = access.checkout.worktree;
   const nameOf = ({ path, tree }: Effect): string =>
     (!tree && access.files.spelling(name).isLoose && namedFileAt(access.checkout, path, peek)?.path) ||

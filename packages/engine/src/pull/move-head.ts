@@ -23,7 +23,7 @@ import type { SubmoduleMove } from "./submodules.ts";
 // line, in the planned tree, and what was staged of it stays staged on top of the new commit.
 
 /** What a move of HEAD did to the uncommitted changes. */
-export interface Carried {
+export interface CarriedWork {
   /** The files that the move changed, and that still have uncommitted changes. */
   paths: string[];
   /** Those who had uncommitted changes in the files that the move changed, and have none there now. */
@@ -33,16 +33,16 @@ export interface Carried {
   unstaged: { path: string; blob: string }[];
 }
 
-export interface HeadMove {
+export interface PlannedMove {
   /** The caller adds the planned tree's files, and the move of the ref. */
   update: Pick<Update, "index" | "checkout">;
-  carried: Carried;
+  carried: CarriedWork;
   /** The submodules that are to be at another commit. */
   submodules: SubmoduleMove[];
 }
 
 /** Conflicts are noted in the tree. Their markers call the new commit's side `label`. */
-export function moveHead(tree: PlannedTree, from: string | undefined, to: string, label = "upstream"): HeadMove {
+export function moveHead(tree: PlannedTree, from: string | undefined, to: string, label = "upstream"): PlannedMove {
   const { repository: git, tx, access, worktree } = tree;
   const incoming = new Map(
     from === to ? [] : git.objects.changesBetween(from, to).map((change) => [change.path, change]),
@@ -69,7 +69,7 @@ export function moveHead(tree: PlannedTree, from: string | undefined, to: string
 
   const uncommittedIn = (path: string) => authorsOf(tree.weave(path)).filter((id) => !changeOf(id).branch);
   const ownersBefore = ownersOf(contested.flatMap(({ path }) => uncommittedIn(path)));
-  const carried: Carried = { paths: [], merged: [], renamed: [], unstaged: [] };
+  const carried: CarriedWork = { paths: [], merged: [], renamed: [], unstaged: [] };
   const index: IndexEntry[] = untracked.map((path) => ({ path }));
   const onlyStaged = submodules.flatMap(({ path, after }) =>
     staged.has(path) && !sameEntry(staged.get(path)?.after, after) ? path : [],

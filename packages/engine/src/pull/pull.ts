@@ -9,7 +9,7 @@ import { Declined } from "../problems.ts";
 import { inQueue, requireNoOperation, untilDone } from "../update/queue.ts";
 import { type Update, update } from "../update/update.ts";
 import type { Caller, Workspace } from "../workspace.ts";
-import { type Carried, moveHead } from "./move-head.ts";
+import { type CarriedWork, moveHead } from "./move-head.ts";
 import { afterRewrite, type CommitConflict, type Replayed, replay } from "./replay.ts";
 import { CommitMerger, type PlaceInCommit } from "./settle.ts";
 import { moveSubmodules, requireMovableSubmodules } from "./submodules.ts";
@@ -33,7 +33,7 @@ export interface Pulled {
   dropped: number;
   /** Where a local commit and upstream both added lines. */
   bothKept: PlaceInCommit[];
-  carried: Carried;
+  carried: CarriedWork;
   merged: Merged;
   branches: BranchNews[];
   /** What git said, if it could not move the submodules. */

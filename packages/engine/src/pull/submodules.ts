@@ -12,10 +12,10 @@ export interface SubmoduleMove {
 }
 
 /** A pull rebases the own commits of every submodule, and a switch checks out only those that move. */
-type Manner = "rebase" | "checkout";
+type Method = "rebase" | "checkout";
 
 /** Throws if one of these submodules could not follow, so that HEAD does not move without it. */
-export function requireMovableSubmodules(git: Repository, moves: readonly SubmoduleMove[], how: Manner): void {
+export function requireMovableSubmodules(git: Repository, moves: readonly SubmoduleMove[], how: Method): void {
   if (moves.length === 0 || !recurses(git)) return;
   const cloned = moves.filter(({ path }) => existsSync(join(git.root, path, ".git")));
   const at = (path: string) => new Repository(join(git.root, path));
@@ -38,7 +38,7 @@ export function requireMovableSubmodules(git: Repository, moves: readonly Submod
 }
 
 /** Gives what git said, if it could not move them after all. */
-export function moveSubmodules(git: Repository, moves: readonly SubmoduleMove[], how: Manner): string | undefined {
+export function moveSubmodules(git: Repository, moves: readonly SubmoduleMove[], how: Method): string | undefined {
   if ((how === "checkout" && moves.length === 0) || !recurses(git)) return undefined;
   const paths = how === "checkout" ? moves.map(({ path }) => path) : [];
   const command = ["--literal-pathspecs", "submodule", "--quiet", "update", "--recursive", `--${how}`];

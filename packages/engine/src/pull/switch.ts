@@ -7,14 +7,14 @@ import { Declined } from "../problems.ts";
 import { inQueue, requireNoOperation } from "../update/queue.ts";
 import { update } from "../update/update.ts";
 import type { Caller, Workspace } from "../workspace.ts";
-import { type Carried, moveHead } from "./move-head.ts";
+import { type CarriedWork, moveHead } from "./move-head.ts";
 import { moveSubmodules, requireMovableSubmodules } from "./submodules.ts";
 
 export interface Switched {
   name: string;
   /** The remote branch from which it was made, if there was no local one. */
   follows: string | undefined;
-  carried: Carried;
+  carried: CarriedWork;
   merged: Merged;
   branches: BranchNews[];
   /** What git said, if it could not move the submodules. */

@@ -1,4 +1,4 @@
-import { type Capabilities, decide, type Hook, planSchema, type Signal, signalSchema } from "@abreast/coord";
+import { type Capabilities, decide, type HookContext, planSchema, type Signal, signalSchema } from "@abreast/coord";
 import { factsSchema } from "@abreast/events-v3";
 import { adapters } from "@abreast/hooks";
 import * as v from "valibot";
@@ -7,7 +7,7 @@ import type { Workspace } from "../workspace.ts";
 import { begin } from "./begin.ts";
 
 /** A hook's signal, as it waits in intake. */
-export interface LeftSignal extends Pick<Hook, "facts" | "plan" | "wasRefused"> {
+export interface LeftSignal extends Pick<HookContext, "facts" | "plan" | "wasRefused"> {
   signal: Signal;
   at: number;
 }

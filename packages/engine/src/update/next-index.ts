@@ -20,7 +20,7 @@ export interface IndexEntry {
 }
 
 /** An entry as `git ls-files -v --stage` shows it. The tag is `S` for skip-worktree, and in lower case for assume-unchanged. */
-interface Row extends Entry {
+interface IndexRow extends Entry {
   tag: string;
   stage: string;
 }
@@ -78,7 +78,7 @@ export class NextIndex {
       entries.filter(({ path, isOnDisk }) => isOnDisk && (rows.get(rawPath(path))?.tag ?? "H") === "H"),
     );
     const rest = entries.filter(({ path }) => !this.fresh.has(path));
-    const wanted = rest.map(({ path, after }): [RawPath, Row | undefined] => [
+    const wanted = rest.map(({ path, after }): [RawPath, IndexRow | undefined] => [
       rawPath(path),
       after && { ...after, tag: rows.get(rawPath(path))?.tag ?? "H", stage: "0" },
     ]);
@@ -135,7 +135,8 @@ export class NextIndex {
     let isWhole = true;
     if (versionOf(base) !== this.version()) {
       const [before, ours, theirs] = [rowsOf(this.on(base)), rowsOf(this.git), rowsOf(this.on(index))];
-      const isChanged = (rows: Map<RawPath, Row>, path: RawPath) => !Bun.deepEquals(rows.get(path), before.get(path));
+      const isChanged = (rows: Map<RawPath, IndexRow>, path: RawPath) =>
+        !Bun.deepEquals(rows.get(path), before.get(path));
       const changed = [...new Set([...before.keys(), ...ours.keys()])].filter((path) => isChanged(ours, path));
       const free = changed.filter((path) => !isChanged(theirs, path));
       isWhole = free.length === changed.length;
@@ -210,7 +211,7 @@ function linkOrCopy(from: string, to: string): void {
 }
 
 /** With no paths, all. An unmerged path is given by its last stage. */
-function rowsOf(git: Repository, paths: readonly string[] = []): Map<RawPath, Row> {
+function rowsOf(git: Repository, paths: readonly string[] = []): Map<RawPath, IndexRow> {
   const { bytes } = git.require(["--literal-pathspecs", "ls-files", "-v", "--stage", "-z", "--", ...paths]);
   const rows = bytes.toString("latin1").matchAll(/(\S) (\d+) (\w+) (\d)\t([^\0]*)\0/g);
   return new Map(
@@ -219,8 +220,8 @@ function rowsOf(git: Repository, paths: readonly string[] = []): Map<RawPath, Ro
 }
 
 /** Setting an entry clears its flags, so they are set again. */
-function setRows(git: Repository, rows: readonly [RawPath, Row | undefined][]): void {
-  const update = (args: string[], lineOf: (path: RawPath, row: Row | undefined) => string | false | undefined) => {
+function setRows(git: Repository, rows: readonly [RawPath, IndexRow | undefined][]): void {
+  const update = (args: string[], lineOf: (path: RawPath, row: IndexRow | undefined) => string | false | undefined) => {
     const input = bytesOf(
       rows
         .flatMap(([path, row]) => lineOf(path, row) || [])

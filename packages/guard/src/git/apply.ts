@@ -1,6 +1,6 @@
 import { join, relative } from "node:path";
 import { type Outcome, opaque, UNSEEN } from "../call.ts";
-import { editAnyUnder, isWithin, type Manner, readAll } from "../files.ts";
+import { editAnyUnder, isWithin, readAll, type WriteManner } from "../files.ts";
 import { Options } from "../options.ts";
 import { Pattern } from "../pattern.ts";
 import { mannerOf, readDiff, stripComponents } from "../unified-diff.ts";
@@ -34,7 +34,7 @@ export function apply(git: GitCall): Outcome {
     if (options.has("include") && !matches("include", subject)) continue;
     if (before !== undefined && (renamed || after === undefined)) change(git, options, "delete", before);
     const exact = !options.has("index", "reject", "recount", "ignore-whitespace", "C");
-    const manner: Manner = exact
+    const manner: WriteManner = exact
       ? mannerOf(file, { reverse: options.has("reverse"), fuzzFactor: 0 })
       : { how: "in_place" };
     if (after !== undefined) change(git, options, "write", after, before === after ? manner : {});
@@ -47,7 +47,7 @@ function change(
   options: Options,
   kind: "write" | "delete",
   path: string,
-  manner?: Manner,
+  manner?: WriteManner,
 ): void {
   if (!options.has("cached")) {
     simulation.record({ kind, path, tree: false, sweep: false, ...manner });

@@ -13,7 +13,7 @@ import {
   unstage,
 } from "./invocation.ts";
 import { differing, isHead, namesRevision, resetHard } from "./revisions.ts";
-import { clean, type FileState, isTracked, pathsOf } from "./status.ts";
+import { clean, isTracked, pathsOf, type WorkingState } from "./status.ts";
 import { discardInSubmodules, RECURSE } from "./submodules.ts";
 
 export const CHECKOUTS: Table<Subcommand> = {
@@ -66,7 +66,7 @@ function moveHead(git: GitCall, options: Options, revision = "HEAD"): Outcome {
   } else if (!isHead(revision)) {
     const changes = git.repository.changes();
     // A file that was deleted without staging it is no obstacle to git, which brings it back.
-    const yields = (change: FileState): boolean =>
+    const yields = (change: WorkingState): boolean =>
       options.has("merge") ? isTracked(change) : change.unstaged && change.deleted === true && !change.staged;
     const moved = changes.some(yields) ? differing(git, revision, [], "HEAD") : undefined;
     const inTheWay = changes.filter(({ path, doubt }) => moved?.has(path) || (doubt && options.has("merge")));
@@ -126,7 +126,7 @@ function restoreFiles(
   }
   const differences = fromElsewhere ? differing(git, source, pathspecs) : undefined;
   const lacks = (path: string, added = false): boolean => (differences ? differences.get(path) === "A" : added);
-  const isUnknownToGit = ({ path, untracked, staged, added }: FileState): boolean =>
+  const isUnknownToGit = ({ path, untracked, staged, added }: WorkingState): boolean =>
     untracked && !staged ? !differences?.has(path) : overlay && lacks(path, added);
   if (git.simulation.diskIsKnown && all.some((change) => spelled.has(change.path) && isUnknownToGit(change))) return;
   const changes = all.filter((change) => {

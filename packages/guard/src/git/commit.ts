@@ -1,7 +1,7 @@
 import { type Outcome, UNSEEN } from "../call.ts";
 import { Options } from "../options.ts";
 import { type GitCall, missesAny, namer, PATHSPEC_OPTIONS, pathspecsOf } from "./invocation.ts";
-import { clean, type FileState, isTracked } from "./status.ts";
+import { clean, isTracked, type WorkingState } from "./status.ts";
 
 const SPEC = `a|all i|include o|only m|message= F|file= C|reuse-message= c|reedit-message= t|template= fixup= squash=
   author= date= cleanup= trailer= u|untracked-files=? S|gpg-sign=? amend allow-empty allow-empty-message
@@ -24,7 +24,7 @@ export function commit(git: GitCall): Outcome {
     options.has("all") || (options.has("patch") && pathspecs.length === 0) ? repository.changes() : matched
   ).filter(isTracked);
   const fromIndex = only ? [] : repository.changes().filter(({ staged }) => staged);
-  const contents = new Map<string, FileState>();
+  const contents = new Map<string, WorkingState>();
   for (const change of fromIndex) contents.set(change.path, { ...change, staged: false, added: false });
   for (const { path, named } of fromTree) contents.set(path, { ...clean(path), named });
   const named = namer(git, pathspecs);

@@ -11,7 +11,7 @@ import { HOUSEKEEPING, makesRepository } from "./housekeeping.ts";
 import { INTEGRATIONS } from "./integrate.ts";
 import type { Subcommand } from "./invocation.ts";
 import { query } from "./queries.ts";
-import { Repository, type Setting } from "./repository.ts";
+import { RepositoryModel, type Setting } from "./repository.ts";
 import { RESETS } from "./reset.ts";
 import { STAGING } from "./staging.ts";
 import { stash } from "./stash.ts";
@@ -41,13 +41,13 @@ export function git(call: ProgramCall): Outcome {
   scope.cwd = setting.cwd;
   const head = [call.program, ...call.args.slice(0, -globals.operands.length)];
   const inner: ProgramCall = { ...call, args, scope };
-  const answer = query(subcommand, inner, () => Repository.open(call, setting));
+  const answer = query(subcommand, inner, () => RepositoryModel.open(call, setting));
   if (answer) return answer;
   // An alias may yet turn out to only read, but finding that out takes a look at the configuration.
   if (call.simulation.textOnly || !isKnown(subcommand)) return opaque(call);
   if (isAmong(subcommand, "init clone")) return makesRepository(subcommand, inner);
   if (isAmong(subcommand, "checkout switch branch rebase bisect symbolic-ref")) call.simulation.movesHead = true;
-  const repository = Repository.open(call, setting);
+  const repository = RepositoryModel.open(call, setting);
   if (repository) noteGit({ ...inner, subcommand, repository });
   // With an index of its own, the command is not staging in the shared one.
   if (!repository || call.scope.env("GIT_INDEX_FILE") !== undefined) return opaque(call);
@@ -83,7 +83,13 @@ function settingOf({ scope }: ProgramCall, globals: Options): Setting {
   };
 }
 
-function runAlias(call: ProgramCall, head: string[], repository: Repository, name: string, args: string[]): Outcome {
+function runAlias(
+  call: ProgramCall,
+  head: string[],
+  repository: RepositoryModel,
+  name: string,
+  args: string[],
+): Outcome {
   const alias = repository.config(`alias.${name}`);
   const marker = `alias ${name}`;
   // Git refuses an alias that leads back to itself.

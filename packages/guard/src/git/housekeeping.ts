@@ -3,7 +3,7 @@ import { lines, type Outcome, opaque, type ProgramCall, type Table, UNSEEN } fro
 import { kindAt, remove, target } from "../files.ts";
 import { Options } from "../options.ts";
 import { discard, type GitCall, type Subcommand } from "./invocation.ts";
-import { Repository } from "./repository.ts";
+import { RepositoryModel } from "./repository.ts";
 import { submodule } from "./submodules.ts";
 
 export const HOUSEKEEPING: Table<Subcommand> = {
@@ -42,7 +42,7 @@ function worktree(git: GitCall): Outcome {
   const named = kindAt(git, word, true) === "directory" ? target(git, word, true)?.path : undefined;
   if (listing === undefined) git.simulation.reachEverything(git.simulation.git.failure("worktree"), "delete", named);
   const path = linked.find((root) => root === named) ?? linked.find((root) => root.endsWith(`/${word}`));
-  const repository = path === undefined ? undefined : Repository.at(git, path);
+  const repository = path === undefined ? undefined : RepositoryModel.at(git, path);
   if (!repository) return opaque(git);
   const changes = repository.changes();
   // Without force, git removes only a worktree that has nothing uncommitted. Its ignored files go either way.

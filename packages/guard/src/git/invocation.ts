@@ -3,13 +3,13 @@ import { lines, type Outcome, type ProgramCall } from "../call.ts";
 import { alternatives, candidatesOf } from "../candidates.ts";
 import { isWithin, kindAt, read } from "../files.ts";
 import type { Options } from "../options.ts";
-import type { Repository } from "./repository.ts";
-import { clean, type FileState } from "./status.ts";
+import type { RepositoryModel } from "./repository.ts";
+import { clean, type WorkingState } from "./status.ts";
 
 /** A git subcommand about to run. The call's `args` start after the subcommand's name. */
 export interface GitCall extends ProgramCall {
   subcommand: string;
-  repository: Repository;
+  repository: RepositoryModel;
 }
 
 export type Subcommand = (git: GitCall) => Outcome;
@@ -51,7 +51,7 @@ export function namer(git: GitCall, pathspecs: readonly string[]): (path: string
 export function missesAny(
   git: GitCall,
   pathspecs: readonly string[],
-  changes: FileState[],
+  changes: WorkingState[],
   wanted: "tracked" | "any",
 ): boolean {
   if (!git.simulation.diskIsKnown) return false;
@@ -68,7 +68,7 @@ export function missesAny(
 /** Drops all that is uncommitted in these files. */
 export function discard(
   { repository, simulation }: GitCall,
-  changes: readonly FileState[],
+  changes: readonly WorkingState[],
   named = (_path: string) => false,
 ): void {
   // With nothing to drop now, it can still wait at a permission dialog and drop what a peer writes meanwhile.
@@ -81,7 +81,7 @@ export function discard(
 
 export function unstage(
   { repository }: GitCall,
-  changes: readonly FileState[],
+  changes: readonly WorkingState[],
   named = (_path: string) => false,
 ): void {
   for (const { path, added = false, deleted } of changes) {

@@ -1,9 +1,9 @@
-import type { FileState } from "./status.ts";
+import type { WorkingState } from "./status.ts";
 
 /** What earlier parts of the command line have done to a repository, which git itself cannot tell us. */
 export interface Pending {
   /** The files that git has handled, and how many effects had been recorded by then. */
-  changes: Map<string, { change: FileState; effects: number }>;
+  changes: Map<string, { change: WorkingState; effects: number }>;
   /** The paths that git gave no answer about, each with the reason. */
   doubts: Map<string, string>;
   config: Map<string, string>;

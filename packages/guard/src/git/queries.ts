@@ -14,7 +14,7 @@ import { someOf } from "../candidates.ts";
 import { write } from "../files.ts";
 import { Options } from "../options.ts";
 import { projectFiles } from "./project-files.ts";
-import type { Repository } from "./repository.ts";
+import type { RepositoryModel } from "./repository.ts";
 
 const READ_ONLY = `
   annotate blame cat-file check-attr check-ignore check-mailmap check-ref-format cherry count-objects describe diff
@@ -62,7 +62,11 @@ const INERT: Readonly<Record<string, string[]>> = {
 };
 
 /** The outcome of a subcommand that only reads. Undefined for any other. */
-export function query(subcommand: string, call: ProgramCall, open: () => Repository | undefined): Outcome | undefined {
+export function query(
+  subcommand: string,
+  call: ProgramCall,
+  open: () => RepositoryModel | undefined,
+): Outcome | undefined {
   const { args, simulation } = call;
   if (!isAmong(subcommand, READ_ONLY)) {
     const [spec, reads] = lookUp(SOMETIMES, subcommand) ?? [];
@@ -84,7 +88,7 @@ export function query(subcommand: string, call: ProgramCall, open: () => Reposit
 }
 
 /** Of the files that a listing which we cannot repeat may name, those that matter. */
-function mayList({ args, simulation }: ProgramCall, repository: Repository): string[] {
+function mayList({ args, simulation }: ProgramCall, repository: RepositoryModel): string[] {
   const pathspecs = args.includes("--") ? args.slice(args.indexOf("--") + 1) : [];
   return repository.changes(pathspecs).flatMap(({ path, doubt }) => {
     simulation.doubt ??= doubt;
@@ -92,7 +96,7 @@ function mayList({ args, simulation }: ProgramCall, repository: Repository): str
   });
 }
 
-function listing(subcommand: string, call: ProgramCall, repository: Repository | undefined): string | undefined {
+function listing(subcommand: string, call: ProgramCall, repository: RepositoryModel | undefined): string | undefined {
   const { args, simulation } = call;
   const spec = lookUp(LISTINGS, subcommand);
   if (!repository || spec === undefined || !new Options(args, spec).understood) return undefined;
@@ -119,7 +123,7 @@ function listing(subcommand: string, call: ProgramCall, repository: Repository |
 function search(
   call: ProgramCall,
   spec: string,
-  repository: Repository,
+  repository: RepositoryModel,
   ask: (args: string[]) => string | undefined,
 ): string | undefined {
   const options = new Options(call.args, spec);

@@ -7,7 +7,7 @@ import { Pattern } from "../pattern.ts";
 import type { Simulation } from "../simulation.ts";
 import { isKnown } from "../unknown.ts";
 import type { Pending } from "./pending.ts";
-import { clean, type FileState, inDoubt, isTracked, readStatus, STATUS } from "./status.ts";
+import { clean, inDoubt, isTracked, readStatus, STATUS, type WorkingState } from "./status.ts";
 
 /** What the options before the subcommand, and the environment, say about where and how git runs. */
 export interface Setting {
@@ -21,7 +21,7 @@ export interface Setting {
 }
 
 /** A working tree, as git reports it and as the line so far would have left it. */
-export class Repository {
+export class RepositoryModel {
   readonly pending: Pending;
 
   private constructor(
@@ -40,14 +40,14 @@ export class Repository {
   }
 
   /** Undefined outside a repository, and in one that the line has yet to make. */
-  static open({ simulation }: ProgramCall, setting: Setting): Repository | undefined {
+  static open({ simulation }: ProgramCall, setting: Setting): RepositoryModel | undefined {
     const { disk } = simulation;
     const cwd = disk.resolve(setting.cwd, ".", true);
     if (cwd === undefined || disk.kind(cwd) !== "directory") return undefined;
     const { gitDirectory, workTree = gitDirectory && "." } = setting;
     const root = workTree ? disk.resolve(cwd, workTree, true) : disk.above(cwd, ".git");
     if (root === undefined || (!workTree && realDisk().kind(join(root, ".git")) === "missing")) return undefined;
-    return new Repository(
+    return new RepositoryModel(
       simulation,
       { ...setting, cwd, gitDirectory: gitDirectory && resolve(cwd, gitDirectory), workTree },
       root,
@@ -55,8 +55,8 @@ export class Repository {
   }
 
   /** Another working tree, such as a submodule's. */
-  static at(call: ProgramCall, root: string): Repository | undefined {
-    const repository = Repository.open(call, { cwd: root, pathspecModes: [], config: new Map() });
+  static at(call: ProgramCall, root: string): RepositoryModel | undefined {
+    const repository = RepositoryModel.open(call, { cwd: root, pathspecModes: [], config: new Map() });
     return repository?.root === root ? repository : undefined;
   }
 
@@ -102,7 +102,7 @@ export class Repository {
   }
 
   /** The files that are not clean, among those that the pathspecs match, or among all. */
-  changes(pathspecs: readonly string[] = []): FileState[] {
+  changes(pathspecs: readonly string[] = []): WorkingState[] {
     const status = this.list(STATUS, pathspecs);
     if (status === undefined) return this.unanswered("status", pathspecs);
     const changes = readStatus(status, this.root);
@@ -119,7 +119,7 @@ export class Repository {
   }
 
   /** Notes how a file stands once this git command is done with it. */
-  update(change: FileState): void {
+  update(change: WorkingState): void {
     this.pending.changes.set(change.path, { change, effects: this.simulation.effects.length });
   }
 
@@ -139,7 +139,7 @@ export class Repository {
    * The watched files that `git status` is told to pass over, and that git overwrites all the same: those marked
    * `assume-unchanged`, and on request those marked `skip-worktree`.
    */
-  hiddenChanges(pathspecs: readonly string[], withSkipped = false): FileState[] {
+  hiddenChanges(pathspecs: readonly string[], withSkipped = false): WorkingState[] {
     const watched = (this.simulation.host.watched?.() ?? []).filter((path) => isWithin(path, this.root));
     const reported = new Set(watched.length > 0 ? this.changes(pathspecs).map(({ path }) => path) : []);
     const silent = new Set(watched.filter((path) => !reported.has(path) && this.plainlyMatches(path, pathspecs)));
@@ -179,7 +179,7 @@ export class Repository {
   }
 
   /** All that the pathspecs could match, when git has not said what they do match. */
-  private unanswered(subcommand: string, pathspecs: readonly string[]): FileState[] {
+  private unanswered(subcommand: string, pathspecs: readonly string[]): WorkingState[] {
     const reason = this.simulation.git.failure(subcommand);
     const paths = pathspecs.map((pathspec) =>
       isKnown(pathspec) && !pathspec.startsWith(":")
@@ -194,7 +194,7 @@ export class Repository {
     });
   }
 
-  private afterEdit(path: string, kind: "write" | "delete", before: FileState | undefined): FileState {
+  private afterEdit(path: string, kind: "write" | "delete", before: WorkingState | undefined): WorkingState {
     const untracked = before?.untracked ?? realDisk().kind(path) === "missing";
     if (!untracked) return { ...clean(path), ...before, unstaged: true, deleted: kind === "delete" };
     const ignored = !before && this.ask(["check-ignore", "--", path], this.root) !== undefined;

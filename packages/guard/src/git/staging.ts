@@ -14,7 +14,7 @@ import {
   pathspecsOf,
   type Subcommand,
 } from "./invocation.ts";
-import { clean, type FileState, pathsOf } from "./status.ts";
+import { clean, pathsOf, type WorkingState } from "./status.ts";
 
 export const STAGING: Table<Subcommand> = { "add stage": add, rm, mv, "update-index": updateIndex };
 
@@ -52,7 +52,7 @@ export function noteWrites(git: GitCall, pathspecs: readonly string[]): void {
 
 function stage(
   { repository }: GitCall,
-  changes: FileState[],
+  changes: WorkingState[],
   named: (path: string) => boolean,
   intentOnly = false,
 ): void {
@@ -85,7 +85,7 @@ function rm(git: GitCall): Outcome {
   if (!options.has("ignore-unmatch") && missesAny(git, pathspecs, changes, "tracked")) return UNSEEN;
   const cached = options.has("cached");
   // Unless forced, git removes nothing if one file has work that would be lost.
-  const precious = ({ staged, unstaged, deleted }: FileState): boolean =>
+  const precious = ({ staged, unstaged, deleted }: WorkingState): boolean =>
     !deleted && (cached ? staged && unstaged : staged || unstaged);
   if (!options.has("force") && changes.some(precious)) return UNSEEN;
   const named = namer(git, pathspecs);
@@ -161,7 +161,7 @@ function updateIndex(git: GitCall): Outcome {
   const named = namer(git, options.operands);
   const spelled = new Set(options.operands.map((word) => pathOf(git, word)));
   const changes = git.repository.changes(options.operands).filter(({ path }) => spelled.has(path));
-  const reached = ({ untracked, unstaged }: FileState): boolean =>
+  const reached = ({ untracked, unstaged }: WorkingState): boolean =>
     untracked ? options.has("add") : unstaged || options.has("force-remove");
   stage(git, changes.filter(reached), named);
   return UNSEEN;

@@ -4,7 +4,7 @@ import { isWithin, remove } from "../files.ts";
 import { Options } from "../options.ts";
 import { isKnown } from "../unknown.ts";
 import { discard, type GitCall, pathOf } from "./invocation.ts";
-import { isOn, Repository } from "./repository.ts";
+import { isOn, RepositoryModel } from "./repository.ts";
 import { noteWrites } from "./staging.ts";
 import { isTracked } from "./status.ts";
 
@@ -62,7 +62,7 @@ function submodules(git: GitCall, pathspecs: readonly string[], recursive: boole
       path !== root &&
       isWithin(path, root) &&
       (pathspecs.length === 0 || pathspecs.some((pathspec) => matches(path, pathspec)));
-    const repository = wanted ? Repository.at(git, path) : undefined;
+    const repository = wanted ? RepositoryModel.at(git, path) : undefined;
     if (!repository) return [];
     const inner = { ...git, repository, scope: git.scope.fork() };
     inner.scope.cwd = path;

@@ -3,7 +3,7 @@ import type { Table } from "../call.ts";
 import type { GitCall } from "../git/invocation.ts";
 import { Options } from "../options.ts";
 import { isKnown } from "../unknown.ts";
-import type { Contents, NewCommit } from "./hazard.ts";
+import type { Contents, ForeseenCommit } from "./hazard.ts";
 import { asOfNow, moveBranch, stateOf } from "./revisions.ts";
 
 const COMMIT = `a|all i|include o|only m|message= F|file= C|reuse-message= c|reedit-message= t|template= fixup= squash=
@@ -42,7 +42,7 @@ export const COMMITS: Table<(git: GitCall) => void> = {
   },
 };
 
-export function noteCommit(git: GitCall, commit: Partial<NewCommit>): void {
+export function noteCommit(git: GitCall, commit: Partial<ForeseenCommit>): void {
   const { head, switched } = stateOf(git);
   // Once HEAD has moved, what the index holds can no longer be compared with it.
   const contents = head === "HEAD" ? commit.contents : undefined;

@@ -1,7 +1,7 @@
 /** Something other than uncommitted lines that a command puts at risk. Revisions are left as written: finding hazards asks git nothing. */
-export type Hazard =
-  | Rewrite
-  | NewCommit
+export type CommandHazard =
+  | HistoryRewrite
+  | ForeseenCommit
   /** It ends processes that it finds by name, pattern or port. */
   | { kind: "kill" }
   /** It replaces or removes the packages installed for this directory, or those of a Python `environment`. */
@@ -14,7 +14,7 @@ export type Hazard =
   | { kind: "remove"; path: string };
 
 /** A branch would lose the commits that `tip` reaches and `kept` does not. */
-export interface Rewrite {
+export interface HistoryRewrite {
   kind: "rewrite";
   root: string;
   tip: string;
@@ -27,7 +27,7 @@ export interface Rewrite {
   uncertain?: true;
 }
 
-export interface NewCommit {
+export interface ForeseenCommit {
   kind: "commit";
   root: string;
   /** It lands on whichever branch is checked out when the command starts. */

@@ -1,4 +1,4 @@
-import type { Contents, Hazard } from "./hazard.ts";
+import type { CommandHazard, Contents } from "./hazard.ts";
 
 /** Where the line so far would have left one repository's HEAD and indexes. */
 export interface GitState {
@@ -22,14 +22,14 @@ export class Hazards {
   detaches = false;
   /** Processes have been looked up, so an id that we cannot see may be one of them. */
   searchedProcesses = false;
-  private readonly found = new Map<string, Hazard>();
+  private readonly found = new Map<string, CommandHazard>();
   private readonly repositories = new Map<string, GitState>();
 
-  get all(): Hazard[] {
+  get all(): CommandHazard[] {
     return [...this.found.values()];
   }
 
-  add(hazard: Hazard): void {
+  add(hazard: CommandHazard): void {
     this.found.set(JSON.stringify(hazard), hazard);
   }
 

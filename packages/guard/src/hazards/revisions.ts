@@ -1,6 +1,6 @@
 import type { GitCall } from "../git/invocation.ts";
 import { isKnown, UNKNOWN } from "../unknown.ts";
-import type { Rewrite } from "./hazard.ts";
+import type { HistoryRewrite } from "./hazard.ts";
 import type { GitState } from "./hazards.ts";
 
 export function stateOf({ simulation, repository }: GitCall): GitState {
@@ -18,7 +18,7 @@ export function asOfNow(git: GitCall, revision: string): string {
 }
 
 /** Notes that `tip` would keep only what these revisions reach. Both are as of now. */
-export function rewrite(git: GitCall, tip: string, kept: string[], rest: Partial<Rewrite> = {}): void {
+export function rewrite(git: GitCall, tip: string, kept: string[], rest: Partial<HistoryRewrite> = {}): void {
   if (!isKnown(tip) || kept.includes(tip)) return;
   const uncertain = kept.every(isKnown) ? undefined : true;
   const { root } = git.repository;

@@ -5,12 +5,12 @@ import {
   beneath,
   isWithin,
   kindAt,
-  type Manner,
   mayExist,
   put,
   remove,
   type Target,
   target,
+  type WriteManner,
   writing,
 } from "../files.ts";
 import { Options } from "../options.ts";
@@ -94,7 +94,7 @@ export function copy(place: Place, source: Target, to: Target, accepts: (from: T
 }
 
 /** What one file puts over another. */
-function contentOf({ simulation }: Place, source: Target, to: Target): Manner {
+function contentOf({ simulation }: Place, source: Target, to: Target): WriteManner {
   return source.kind === "file" && to.kind === "file" ? { apply: writing(simulation.disk.read(source.path)) } : {};
 }
 

@@ -1,10 +1,10 @@
 import { type Outcome, opaque, type Program, type ProgramCall, SILENT, type Table, UNSEEN } from "../call.ts";
-import { listed, type Manner, mayExist, open, put, remove, target, targets, write } from "../files.ts";
+import { listed, mayExist, open, put, remove, target, targets, type WriteManner, write } from "../files.ts";
 import { Options } from "../options.ts";
 import { matchPaths } from "../shell/glob.ts";
 import { lazy } from "../unknown.ts";
 
-const KEEPS_CONTENTS: Manner = { how: "append", apply: (before) => before };
+const KEEPS_CONTENTS: WriteManner = { how: "append", apply: (before) => before };
 
 export const FILE_TOOLS: Table = {
   rm: (call) => {

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { ReportedCall, SignalOf } from "@abreast/coord";
 import * as v from "valibot";
-import type { Delivery, Host, Meaning, Origin } from "../adapter.ts";
+import type { Delivery, Host, Meaning, SignalOrigin } from "../adapter.ts";
 import { distinct, eventAmong, unusable } from "../fields.ts";
 import { describeCall, placesOf, type Tools, textEditOf } from "../tools.ts";
 import { notebookEditOf } from "./notebook.ts";
@@ -34,7 +34,7 @@ export function readPayload(dialect: Dialect, input: unknown, host: Host): Deliv
   return { event, signal, bodies, places: placesOf(signal, dialect.projectDir, host.cwd) };
 }
 
-function interpret(event: EventName, payload: Payload, root: Origin, dialect: Dialect): Meaning {
+function interpret(event: EventName, payload: Payload, root: SignalOrigin, dialect: Dialect): Meaning {
   const actor = actorOf(payload, root);
   const open = { ...actor, carries: "news" } as const;
   const closed = { ...actor, carries: "nothing" } as const;
@@ -102,7 +102,7 @@ function interpret(event: EventName, payload: Payload, root: Origin, dialect: Di
 }
 
 /** A subagent's hooks carry the root session's id and, in Claude Code, its transcript too. */
-function actorOf(payload: Payload, root: Origin): Origin {
+function actorOf(payload: Payload, root: SignalOrigin): SignalOrigin {
   const who = payload.agent_id
     ? { session: payload.agent_id, parent: root.session }
     : { transcript: payload.transcript_path };
@@ -146,7 +146,7 @@ function callOf(payload: Payload, tools: Tools): ReturnType<typeof describeCall>
 }
 
 /** Context on a stop would force another model request, so it carries none. */
-function stop(actor: Origin, payload: Payload, outcome: SignalOf<"stop">["outcome"]): SignalOf<"stop"> {
+function stop(actor: SignalOrigin, payload: Payload, outcome: SignalOf<"stop">["outcome"]): SignalOf<"stop"> {
   return {
     ...actor,
     kind: "stop",

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { ReportedCall, SignalOf } from "@abreast/coord";
 import * as v from "valibot";
-import type { Delivery, Host, Meaning, Origin } from "../adapter.ts";
+import type { Delivery, Host, Meaning, SignalOrigin } from "../adapter.ts";
 import { clientPid } from "../fail-open.ts";
 import { eventAmong, has, unusable } from "../fields.ts";
 import { placesOf } from "../tools.ts";
@@ -25,7 +25,7 @@ export function read(input: unknown, host: Host): Delivery | undefined {
   return meaning && { event, bodies: {}, ...meaning, places: placesOf(meaning.signal, host.cwd) };
 }
 
-function interpret(event: EventName, payload: Payload, origin: Origin): Meaning | undefined {
+function interpret(event: EventName, payload: Payload, origin: SignalOrigin): Meaning | undefined {
   const { agent_id: child, parent_agent_id: parent } = payload;
   const actor = child && parent ? { ...origin, session: child, parent } : origin;
   const open = { ...actor, carries: "news" } as const;

@@ -1,6 +1,6 @@
 import type { SignalOf } from "@abreast/coord";
 import * as v from "valibot";
-import type { Delivery, Host, Meaning, Origin } from "../adapter.ts";
+import type { Delivery, Host, Meaning, SignalOrigin } from "../adapter.ts";
 import { distinct, eventAmong, unusable } from "../fields.ts";
 import { describeCall, type Tools, textEditOf } from "../tools.ts";
 import { EVENTS, type EventName, type Payload, patchIn, payloadSchema } from "./payload.ts";
@@ -28,7 +28,7 @@ export function read(input: unknown, host: Host): Delivery | undefined {
   const { cwd, file, places } = whereabouts(payload, host);
   // Where Cursor has no parent or no turn to name, it repeats the conversation's id.
   const another = (id: string | undefined) => (id === session ? undefined : id);
-  const origin: Origin = {
+  const origin: SignalOrigin = {
     client: CLIENT,
     session,
     parent: another(payload.parent_agent_id) ?? another(payload.parent_conversation_id),
@@ -41,7 +41,7 @@ export function read(input: unknown, host: Host): Delivery | undefined {
   return { event, signal, bodies, places };
 }
 
-function interpret(event: EventName, payload: Payload, origin: Origin, file: string | undefined): Meaning {
+function interpret(event: EventName, payload: Payload, origin: SignalOrigin, file: string | undefined): Meaning {
   const open = { ...origin, carries: "news" } as const;
   const closed = { ...origin, carries: "nothing" } as const;
 

@@ -3,7 +3,7 @@ import type { Host } from "../adapter.ts";
 import { distinct } from "../fields.ts";
 import type { Payload } from "./payload.ts";
 
-export interface Whereabouts {
+export interface CursorPlace {
   cwd: string;
   /** The file that a file tool names. */
   file: string | undefined;
@@ -11,7 +11,7 @@ export interface Whereabouts {
 }
 
 /** Cursor often gives no `cwd`, and lists a workspace's roots in no useful order. */
-export function whereabouts(payload: Payload, host: Host): Whereabouts {
+export function whereabouts(payload: Payload, host: Host): CursorPlace {
   const absolute = (from: string, path: string) => resolve(from, fromWindows(path));
   const roots = distinct(payload.workspace_roots ?? []).map((root) => absolute(host.cwd, root));
   // Each root runs its own hooks, so where this hook runs tells which root it speaks for.

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import * as v from "valibot";
-import type { Delivery, Host, Meaning, Origin } from "../adapter.ts";
+import type { Delivery, Host, Meaning, SignalOrigin } from "../adapter.ts";
 import { clientPid } from "../fail-open.ts";
 import { eventAmong, unusable } from "../fields.ts";
 import { placesOf } from "../tools.ts";
@@ -31,7 +31,7 @@ export function read(input: unknown, host: Host): Delivery | undefined {
   return meaning && { event, bodies: {}, ...meaning, places: placesOf(meaning.signal, project, host.cwd) };
 }
 
-function interpret(event: EventName, payload: Payload, origin: Origin): Meaning | undefined {
+function interpret(event: EventName, payload: Payload, origin: SignalOrigin): Meaning | undefined {
   const open = { ...origin, carries: "news" } as const;
   const closed = { ...origin, carries: "nothing" } as const;
 

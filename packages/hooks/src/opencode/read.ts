@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { SignalOf } from "@abreast/coord";
 import * as v from "valibot";
-import type { Delivery, Host, Meaning, Origin } from "../adapter.ts";
+import type { Delivery, Host, Meaning, SignalOrigin } from "../adapter.ts";
 import { eventAmong, unusable } from "../fields.ts";
 import { type DescribedCall, describeCall, placesOf, type Tools, textEditOf } from "../tools.ts";
 import { EVENTS, type EventName, type Payload, payloadSchema } from "./payload.ts";
@@ -45,7 +45,7 @@ export function read(input: unknown, host: Host): Delivery | undefined {
   return { event, bodies: {}, ...meaning, places: placesOf(meaning.signal, project, host.cwd) };
 }
 
-function interpret(event: EventName, payload: Payload, origin: Origin): Meaning {
+function interpret(event: EventName, payload: Payload, origin: SignalOrigin): Meaning {
   const open = { ...origin, carries: "news" } as const;
   const closed = { ...origin, carries: "nothing" } as const;
 

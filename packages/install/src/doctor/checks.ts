@@ -10,7 +10,7 @@ import { gitHookPath, runsGitHook } from "../git-hook.ts";
 import { readRecord } from "../record.ts";
 import { type Site, shown } from "../site.ts";
 
-export interface Problem {
+export interface Complaint {
   problem: string;
   remedy: string;
 }
@@ -19,7 +19,7 @@ export interface Problem {
 export interface Check {
   name: string;
   summary: string;
-  problems: Problem[];
+  problems: Complaint[];
 }
 
 export const RUN_INIT = "Run agents init.";
@@ -27,7 +27,7 @@ export const RUN_INIT = "Run agents init.";
 /** The first with `git merge-tree --write-tree`. */
 const OLDEST_GIT = "2.38.0";
 
-export function problemOf(error: unknown, remedy: string): Problem {
+export function problemOf(error: unknown, remedy: string): Complaint {
   if (!(error instanceof Declined)) return { problem: messageOf(error), remedy: remedyFor(error) ?? remedy };
   const { text } = explainProblem(error.problem, { cli: "agents", argument: () => undefined });
   const [problem = "", ...advice] = text.split("\n");
@@ -38,7 +38,7 @@ function passed(name: string, summary: string): Check {
   return { name, summary, problems: [] };
 }
 
-export function found(name: string, problems: Problem[]): Check {
+export function found(name: string, problems: Complaint[]): Check {
   return { name, summary: "", problems };
 }
 

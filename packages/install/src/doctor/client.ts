@@ -8,7 +8,7 @@ import { holdsCommand, readRecord, settingsRoot } from "../record.ts";
 import { openSettings } from "../settings-file.ts";
 import { filesToWire, folderToMake, type Site, shown } from "../site.ts";
 import { switchedOffProblem, wasSwitchedOff } from "../switched-off.ts";
-import { type Problem, problemOf } from "./checks.ts";
+import { type Complaint, problemOf } from "./checks.ts";
 import { probe } from "./probe.ts";
 
 export interface ClientHealth {
@@ -16,14 +16,14 @@ export interface ClientHealth {
   expected: boolean;
   wired: boolean;
   working: boolean;
-  problems: Problem[];
+  problems: Complaint[];
   notes: string[];
 }
 
 interface FileHealth {
   commands: string[];
-  gaps: Problem[];
-  objections: Problem[];
+  gaps: Complaint[];
+  objections: Complaint[];
 }
 
 export function checkClient(site: Site, adapter: Adapter, heardAt: number | undefined): ClientHealth {
@@ -80,7 +80,7 @@ function checkFile(site: Site, adapter: Adapter, file: string): FileHealth {
   }
 }
 
-function probed(adapter: Adapter, command: string): Problem[] {
+function probed(adapter: Adapter, command: string): Complaint[] {
   try {
     const fault = probe(adapter, command);
     return fault ? [{ problem: `The wired command does not guard: ${fault}.`, remedy: rewire(adapter) }] : [];
@@ -93,7 +93,7 @@ function checkSwitches(site: Site, adapter: Adapter): Pick<ClientHealth, "proble
   const { wiring } = adapter;
   if ("plugin" in wiring || !wiring.switches) return { problems: [], notes: [] };
   const { switches, file: wiredFile } = wiring;
-  const problems: Problem[] = [];
+  const problems: Complaint[] = [];
   const layers = switches.files(process.env).flatMap((file) => {
     const root = file === wiredFile ? settingsRoot(site.local, adapter) : site.local.worktree.root;
     try {

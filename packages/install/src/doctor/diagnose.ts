@@ -8,6 +8,7 @@ import { cliCommand, readRecord } from "../record.ts";
 import { locateSite, type Site } from "../site.ts";
 import {
   type Check,
+  type Complaint,
   checkEnvironment,
   checkFailures,
   checkGit,
@@ -18,7 +19,6 @@ import {
   checkSettings,
   checkState,
   found,
-  type Problem,
   RUN_INIT,
 } from "./checks.ts";
 import { type ClientHealth, checkClient } from "./client.ts";
@@ -83,7 +83,7 @@ export function diagnose(cwd: string): Diagnosis {
 }
 
 /** Every problem, with the name of the check or the client that has it. */
-export function findingsOf({ checks, clients }: Diagnosis): ({ check: string } & Problem)[] {
+export function findingsOf({ checks, clients }: Diagnosis): ({ check: string } & Complaint)[] {
   const named = [...checks, ...clients.map(({ adapter, problems }) => ({ name: adapter.name, problems }))];
   return named.flatMap(({ name, problems }) => problems.map((problem) => ({ check: name, ...problem })));
 }

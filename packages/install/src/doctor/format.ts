@@ -1,5 +1,5 @@
 import { plural } from "@abreast/render";
-import type { Problem } from "./checks.ts";
+import type { Complaint } from "./checks.ts";
 import { type ClientReport, type Diagnosis, findingsOf } from "./diagnose.ts";
 
 const LABEL_WIDTH = 13;
@@ -47,7 +47,7 @@ function clientRows({ adapter, expected, wired, working, heardAt, guards, proble
   return rows(problems.length > 0 ? "✗" : "✓", adapter.title, lines);
 }
 
-function problemLines({ problem, remedy }: Problem): string[] {
+function problemLines({ problem, remedy }: Complaint): string[] {
   return [problem, `→ ${remedy}`];
 }
 

@@ -14,7 +14,7 @@ import type { Destination } from "./destination.ts";
 import type { Span } from "./spans.ts";
 
 /** `refused` is the collector's verdict on the request. An `outage` may pass by itself. */
-export type Delivery =
+export type ExportOutcome =
   { is: "accepted"; rejected: number; reason?: string } | { is: "refused" | "outage"; reason: string };
 
 const ENCODINGS = {
@@ -48,7 +48,7 @@ export class Collector {
     );
   }
 
-  async send(spans: Span[]): Promise<Delivery> {
+  async send(spans: Span[]): Promise<ExportOutcome> {
     this.response = {};
     const { error } = await new Promise<{ error?: Error }>((resolve) => this.delegate.export(spans, resolve));
     if (error) return failure(error);
@@ -58,7 +58,7 @@ export class Collector {
   }
 }
 
-function failure(error: Error): Delivery {
+function failure(error: Error): ExportOutcome {
   if (!(error instanceof OTLPExporterError)) return { is: "outage", reason: error.message || `${codeOf(error)}` };
   if (error.code === undefined) return { is: "outage", reason: "it is busy or unavailable" };
   const reason = oneLine(`HTTP ${error.code} ${error.message} ${error.data?.slice(0, 200) ?? ""}`);

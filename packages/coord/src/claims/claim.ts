@@ -8,17 +8,17 @@ import type { FileRef } from "../view.ts";
 
 const MOST_TURNS_SHOWN = 4;
 
-/** Undefined when the file has no claim, or its step is damaged. */
-export function recordOf(tx: Transaction, file: FileRef): { weave: Weave } | undefined {
+/** The weave in the step that the file's claim names. Undefined when the file has no claim, or its step is damaged. */
+export function claimedWeave(tx: Transaction, file: FileRef): Weave | undefined {
   const step = tx.view.claims.get(file)?.step;
   const weave = weaveIn(tx, step);
   if (step && !weave && !tx.view.migration.isDue) tx.access.noteDamagedStep(file);
-  return weave && { weave };
+  return weave;
 }
 
-/** The file's weave. With no claim, and its claims up to date, it is as HEAD has it. */
+/** The file's weave after a snapshot. A file that then has no claim is as HEAD has it. */
 export function weaveNow(tx: Transaction, file: FileRef): Weave {
-  return recordOf(tx, file)?.weave ?? weaveOf(file.path, tx.access.read(file).version);
+  return claimedWeave(tx, file) ?? weaveOf(file.path, tx.access.read(file).version);
 }
 
 /** The fields of an event that takes a file as it is. The claims must be up to date. */
@@ -30,7 +30,7 @@ export function describeAsIs(tx: Transaction, file: FileRef) {
     return { ...fileFields(file), state, authors: shares, step, head, repository };
   }
   const reading = access.read(file);
-  // Where git cannot say that the file is clean, a later refresh asks what HEAD has.
+  // Where git cannot say that the file is clean, a later snapshot asks what HEAD has.
   const head = access.statuses([file])(file) === "unknown" ? undefined : headFor(tx, file);
   return describeFile(
     tx,
@@ -60,7 +60,7 @@ export function describeFile(
   next: NewStep,
   state: FileState,
   head: string | undefined,
-  { isUncertain = !recordOf(tx, file) } = {},
+  { isUncertain = !claimedWeave(tx, file) } = {},
 ) {
   const step = addStep(tx, latestStepId(tx.view, file), next);
   const authors = sharesIn(tx, file, weaveIn(tx, step) ?? next.weave, isUncertain);
