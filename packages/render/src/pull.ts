@@ -48,7 +48,7 @@ function linesOnMove(move: Pulled | Switched, source: string, format: CommandFor
 
 function linesOnCarried({ paths, merged, renamed, unstaged }: CarriedWork, source: string): (string | false)[] {
   return [
-    paths.length > 0 && `CarriedWork the uncommitted changes over in ${quotedPaths(paths, 8)}.`,
+    paths.length > 0 && `Carried the uncommitted changes over in ${quotedPaths(paths, 8)}.`,
     merged.length > 0 &&
       `${source} has the changes that ${labelsOf(merged)} had in the files that it changed, so they are no longer uncommitted.`,
     ...renamed.map(
