@@ -73,6 +73,7 @@ describe.skipIf(cannotRunClients())("Claude Code and Codex", () => {
       "add.js": ADD,
       "subtract.js": SUBTRACT,
       "math.test.js": `import { add } from "./add.js";
+import { subtract } from "./subtract.js";
 test("sums", () => expect(subtract(add(1, 2), 2)).toBe(1));
 `,
     });

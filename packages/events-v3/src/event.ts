@@ -59,6 +59,8 @@ export function factsSchema() {
     v.object({
       worktree: text,
       branch: text,
+      /** Where HEAD's reflog ended at its last prompt. */
+      reflog: count,
       parent: text,
       teammate: v.boolean(),
       process: processSchema(),

@@ -115,8 +115,22 @@ function act(tx: Transaction, session: Session, signal: Signal, hook: HookContex
 function look(tx: Transaction, session: Session, signal: Signal): void {
   const showsPeers = signal.kind === "prompt" || signal.kind === "session_start";
   const isFew = showsPeers && holdsFew(tx.view);
-  snapshot(tx, { glance: isFew ? "all" : { session: session.id }, hurried: isBoundary(signal) ? "hook" : "read" });
+  const worktree = showsPeers && wasReset(tx, session) ? session.facts.worktree : undefined;
+  snapshot(tx, {
+    worktree,
+    glance: isFew ? "all" : { session: session.id },
+    hurried: isBoundary(signal) ? "hook" : "read",
+  });
   if (showsPeers && !isFew) noteDroppedStashes(tx);
+}
+
+/** Whether HEAD has been reset since the session's last prompt. That makes committed lines uncommitted, and touches no file. */
+function wasReset(tx: Transaction, { id, facts: { worktree = "", reflog: seen } }: Session): boolean {
+  const { history } = tx.access;
+  const reflog = history.mark(worktree);
+  if (reflog === seen) return false;
+  tx.learn(id, { reflog });
+  return seen !== undefined && history.movesSince(worktree, seen).some(({ message }) => message.startsWith("reset"));
 }
 
 function identify(tx: Transaction, signal: Signal, { facts }: HookContext): Session {
