@@ -1,5 +1,5 @@
 import { UNKNOWN } from "@abreast/events-v3";
-import { fileKey, fileOf, type Holding, holdersOf } from "./files.ts";
+import { type EventFile, fileKey, fileOf, type Holding, holdersOf } from "./files.ts";
 import type { Claim, FileRef } from "./view.ts";
 
 /** After this many searches, it is quicker to parse what is left. */
@@ -32,8 +32,6 @@ interface Unparsed {
   outline?: [key: string, stamp: string][];
 }
 
-type File = Parameters<typeof fileKey>[0];
-
 /** The claims, by file. There can be thousands and most hooks need few, so each part is parsed when it is first needed. */
 export class ClaimTable {
   /** In the order in which they were taken, once `isSorted`. */
@@ -46,7 +44,7 @@ export class ClaimTable {
     this.unparsed = groups.flatMap((group, at) => (parts[at] ? { group, part: parts[at] } : []));
   }
 
-  get(file: File): Claim | undefined {
+  get(file: EventFile): Claim | undefined {
     const key = fileKey(file);
     if (this.unparsed.length > 0 && !this.parsed.has(key)) {
       const quoted = JSON.stringify(key);
@@ -57,12 +55,12 @@ export class ClaimTable {
   }
 
   /** Makes it the newest. */
-  add(file: File, claim: Claim): void {
+  add(file: EventFile, claim: Claim): void {
     this.delete(file);
     this.parsed.set(fileKey(file), claim);
   }
 
-  delete(file: File): void {
+  delete(file: EventFile): void {
     if (this.get(file)) this.parsed.delete(fileKey(file));
   }
 

@@ -1,7 +1,5 @@
-import { fileKey, fileOf } from "./files.ts";
+import { type EventFile, fileKey, fileOf } from "./files.ts";
 import type { FileRef } from "./view.ts";
-
-type File = Parameters<typeof fileKey>[0];
 
 /** A value for each of any number of files. Most hooks need none of them, so they are parsed when one is first read. */
 export class FileTable<Value> {
@@ -12,7 +10,7 @@ export class FileTable<Value> {
 
   constructor(private readonly json: Buffer = Buffer.from("[]")) {}
 
-  get(file: File): Value | undefined {
+  get(file: EventFile): Value | undefined {
     const key = fileKey(file);
     if (this.changed.has(key)) return this.changed.get(key);
     // One search is quicker than parsing, and is all that most hooks make.
@@ -21,7 +19,7 @@ export class FileTable<Value> {
     return isAbsent ? undefined : this.stored().get(key);
   }
 
-  set(file: File, value: Value | undefined): void {
+  set(file: EventFile, value: Value | undefined): void {
     this.changed.set(fileKey(file), value);
   }
 

@@ -1,12 +1,18 @@
 import type { Claim, FileRef, View } from "./view.ts";
 
+/** A file as events give it: they leave out the main worktree's empty name. Any `FileRef` is one too. */
+export interface EventFile {
+  worktree?: string;
+  path: string;
+}
+
 /** A worktree's name cannot hold a slash, so the first one divides the key. */
-export function fileKey(file: { worktree?: string; path: string }): string {
+export function fileKey(file: EventFile): string {
   return `${file.worktree ?? ""}/${file.path}`;
 }
 
 /** Short, for the lists that a session keeps of many files. */
-export function fileHash(file: { worktree?: string; path: string }): string {
+export function fileHash(file: EventFile): string {
   return Bun.hash.xxHash32(fileKey(file)).toString(36);
 }
 
@@ -19,8 +25,7 @@ export function nameOf(path: string): string {
   return path.slice(path.lastIndexOf("/") + 1);
 }
 
-/** A file as events give it, which leave out the main worktree's empty name. */
-export function fileFields({ worktree, path }: FileRef): { worktree?: string; path: string } {
+export function fileFields({ worktree, path }: FileRef): EventFile {
   return worktree ? { worktree, path } : { path };
 }
 
@@ -59,4 +64,9 @@ export function holdersOf({ shares, reservation, pending, holder }: Claim): stri
   if (reservation) ids.push(reservation.by);
   if (pending) ids.push(holder);
   return ids.length > 1 ? [...new Set(ids)] : ids;
+}
+
+/** For lists in the view and in events, which keep no text. */
+export function shortHash(text: string): string {
+  return Bun.hash.crc32(text).toString(36);
 }

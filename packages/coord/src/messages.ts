@@ -4,10 +4,11 @@ import { heirOf } from "./change.ts";
 import { type Party, partyOf } from "./claims/authors.ts";
 import { claimedWeave, sharesBy } from "./claims/claim.ts";
 import { snapshot } from "./claims/snapshot.ts";
-import { fileFields } from "./files.ts";
+import { fileFields, shortHash } from "./files.ts";
 import { MOST_NOTICES } from "./fold/notices.ts";
 import { Rejected } from "./rejection.ts";
 import { labelOf } from "./session.ts";
+import { linesOfText } from "./steps/lines.ts";
 import type { Transaction } from "./transaction.ts";
 import type { FileRef, Notice } from "./view.ts";
 
@@ -31,7 +32,7 @@ export function authorsOfLine(
 ): { authors: Party[]; about: LineReference } {
   snapshot(tx, { files: [file] });
   const weave = claimedWeave(tx, file);
-  const lines = linesIn((weave ? currentOf(weave) : tx.access.read(file).version)?.text);
+  const lines = trimmedLines((weave ? currentOf(weave) : tx.access.read(file).version)?.text);
   const shares = (weave ? sharesBy(weave) : []).map(({ share, lines }) => ({
     author: partyOf(tx, heirOf(tx.view, share.id)),
     lines,
@@ -45,7 +46,7 @@ export function authorsOfLine(
   }
   return {
     authors: authors.filter(({ id }) => tx.view.sessions[id]),
-    about: { ...fileFields(file), line, hash: hashOf(text) },
+    about: { ...fileFields(file), line, hash: shortHash(text) },
   };
 }
 
@@ -54,20 +55,18 @@ export function withQuote(tx: Transaction, notice: Notice): Notice {
   if (notice.kind !== "message" || !notice.about) return notice;
   const { worktree = "", path, line, hash } = notice.about;
   const file = { worktree, path };
-  const now = linesIn(tx.access.read(file).version?.text).map((text, at) => ({ text, line: at + 1 }));
-  const beneath = claimedWeave(tx, file)?.runs.flatMap(({ text }) => linesIn(text).map((text) => ({ text, line })));
+  const now = trimmedLines(tx.access.read(file).version?.text).map((text, at) => ({ text, line: at + 1 }));
+  const beneath = claimedWeave(tx, file)?.runs.flatMap(({ text }) =>
+    trimmedLines(text).map((text) => ({ text, line })),
+  );
   const [found] = [...now, ...(beneath ?? [])]
-    .filter(({ text }) => hashOf(text) === hash)
+    .filter(({ text }) => shortHash(text) === hash)
     .sort((a, b) => Math.abs(a.line - line) - Math.abs(b.line - line));
   const current = now.find(({ text }) => text === found?.text && now[line - 1]?.text !== text);
   const quote = found && Buffer.from(found.text, "latin1").toString().trim();
   return { ...notice, about: { ...notice.about, line: current?.line ?? line }, quote };
 }
 
-function linesIn(text = ""): string[] {
-  return text.match(/[^\n]*\n|[^\n]+/g)?.map((line) => line.trimEnd()) ?? [];
-}
-
-function hashOf(line: string): string {
-  return Bun.hash.crc32(line).toString(36);
+function trimmedLines(text = ""): string[] {
+  return linesOfText(text).map((line) => line.trimEnd());
 }

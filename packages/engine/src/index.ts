@@ -13,7 +13,6 @@ export type { CommitProblem, Doubt, Spared } from "./commit/problems.ts";
 export { countsOf, gitDiffOf, type Patch, patchesOf } from "./diff.ts";
 export { type DiscardReport, discardChanges } from "./discard.ts";
 export { clearFailures, recentFailures, recordFailure } from "./failures.ts";
-export { changesFromHead, commitsLost } from "./history.ts";
 export { type Answer, handle, type Occasion } from "./hook/handle.ts";
 export { guard } from "./hook/lazy-guard.ts";
 export { migrateIfDue, repairState, tidy, verifyState } from "./housekeeping.ts";

@@ -1,8 +1,6 @@
 import { baseOf, currentOf, isSameVersion, merge, record, type Version, type Weave, weaveOf } from "@abreast/changes";
-import type { FileRef } from "@abreast/coord";
-import { nameIn } from "@abreast/coord";
-import type { Selection } from "@abreast/git";
-import { contentOf, fileMode, Repository, type SelectedFile } from "@abreast/git";
+import { type FileRef, nameIn } from "@abreast/coord";
+import { contentOf, fileMode, Repository, type SelectedFile, type Selection } from "@abreast/git";
 import type { Access } from "./access/access.ts";
 import { Declined } from "./problems.ts";
 
@@ -15,11 +13,11 @@ export interface Taken {
 
 /** The files must be of the checkout's own worktree, and not of a repository nested in it. */
 export function selectionOf(access: Access, taken: readonly Taken[]): Selection {
-  const { name, root } = access.checkout.worktree;
+  const { repository, checkout } = access;
+  const { name } = checkout.worktree;
   const head = access.headOf({ worktree: name });
   if (head === undefined) throw new Declined({ why: "no_head" });
   const changed = taken.filter(({ weave, version }) => !Bun.deepEquals(version, baseOf(weave)));
-  const repository = new Repository(root);
   const inHead = repository.objects.entriesOf(
     head,
     changed.map(({ file }) => file.path),
@@ -53,8 +51,9 @@ function contentInHead(access: Access, file: FileRef): Buffer | undefined {
   const repository = access.repositoryOf(file);
   const root = access.files.pathOf({ ...file, path: repository ?? "" }) ?? "";
   const path = repository ? file.path.slice(repository.length + 1) : file.path;
-  const entry = new Repository(root).objects.entriesOf("HEAD", [path]).get(path);
-  return entry && new Repository(root).objects.checkedOut(path, entry);
+  const { objects } = new Repository(root);
+  const entry = objects.entriesOf("HEAD", [path]).get(path);
+  return entry && objects.checkedOut(path, entry);
 }
 
 /**

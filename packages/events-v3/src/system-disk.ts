@@ -14,6 +14,7 @@ import {
   writeSync,
 } from "node:fs";
 import type { Disk, Lock } from "./disk.ts";
+import { codeOf } from "./errors.ts";
 import { tryFlock } from "./flock.ts";
 import { giveToDirectoryOwner, makePrivateDirectory } from "./ownership.ts";
 
@@ -94,7 +95,7 @@ function unlessAbsent<R>(attempt: () => R): R | undefined {
   try {
     return attempt();
   } catch (error) {
-    if (error instanceof Error && "code" in error && ABSENT.includes(String(error.code))) return undefined;
+    if (ABSENT.includes(codeOf(error) ?? "")) return undefined;
     throw error;
   }
 }

@@ -60,3 +60,24 @@ function onDisk(path: string): string | Buffer {
 export function blobId(content: Uint8Array): string {
   return new Bun.CryptoHasher("sha1").update(`blob ${content.length}\0`).update(content).digest("hex");
 }
+
+export function isInside(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(`${folder}/`);
+}
+
+/** The folders that lead to a relative path, outermost first. */
+export function parentsOf(path: string): string[] {
+  const parent = dirname(path);
+  return parent === "." ? [] : [...parentsOf(parent), parent];
+}
+
+/** A path in which each character stands for one byte, since a file's name need not be UTF-8. */
+export type RawPath = string;
+
+export function rawPath(path: string): RawPath {
+  return Buffer.from(path).toString("latin1");
+}
+
+export function bytesOfPath(path: RawPath): Buffer {
+  return Buffer.from(path, "latin1");
+}

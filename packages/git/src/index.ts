@@ -10,7 +10,19 @@ export {
   type Selection,
   sameEntry,
 } from "./entries.ts";
-export { blobId, contentOf, hasUtf8Name, stampOf, statOf, writeTarget } from "./files.ts";
+export {
+  blobId,
+  bytesOfPath,
+  contentOf,
+  hasUtf8Name,
+  isInside,
+  parentsOf,
+  type RawPath,
+  rawPath,
+  stampOf,
+  statOf,
+  writeTarget,
+} from "./files.ts";
 export { branchOf, headOf, type Remember, stashCommits } from "./head.ts";
 export { hasHook, judgeInTree, runHook, steersHooks } from "./hooks.ts";
 export {
@@ -24,7 +36,6 @@ export {
 } from "./locate.ts";
 export { authorVariables } from "./objects.ts";
 export { type Ending, runInTree } from "./private-tree/command.ts";
-export { isInside, parentsOf } from "./private-tree/paths.ts";
 export type { Server } from "./private-tree/servers.ts";
 export { expirePrivateTrees, privateTreeUsage, removePrivateTrees } from "./private-tree/slots.ts";
 export { type Progress, withPrivateTree } from "./private-tree/tree.ts";

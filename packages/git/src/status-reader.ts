@@ -8,7 +8,7 @@ import { Repository } from "./repository.ts";
 import { spellingIn } from "./spelling.ts";
 
 /** Git matches every index entry against every pathspec, so past this many it is quicker to list everything. */
-const MOST_PATHSPECS = 32;
+const MOST_ASKED_BY_NAME = 32;
 const STATUS = ["--literal-pathspecs", "status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames"];
 const SUBMODULE = "160000";
 
@@ -36,10 +36,10 @@ export class StatusReader {
   private readonly listings = new Map<string, Listing | undefined>();
   private readonly repositories = new Map<string, string>();
 
-  /** `onFailure` hears of a git that could not answer. */
+  /** `onFailure` is given the repository in which `git status` failed, and what git said. */
   constructor(
     private readonly remember: Remember,
-    private readonly onFailure: (problem: string) => void,
+    private readonly onFailure: (root: string, stderr: string) => void,
   ) {}
 
   /** Undefined when git cannot say. */
@@ -76,7 +76,7 @@ export class StatusReader {
   private learn(root: string, files: readonly { path: string; stamp: string }[]): void {
     const inside = (path: string): string => path.slice(root.length + 1);
     const asListed = (path: string): string => spellingIn(root).inStatus(inside(path));
-    const byName = files.length <= MOST_PATHSPECS && !this.listings.has(root);
+    const byName = files.length <= MOST_ASKED_BY_NAME && !this.listings.has(root);
     const names = byName ? [...new Set(files.flatMap(({ path }) => [inside(path), asListed(path)]))] : [];
     const listed = (byName ? this.list(root, names) : this.listing(root))?.files;
     const folders = byName ? [...(listed?.keys() ?? [])].filter((entry) => entry.endsWith("/")) : [];
@@ -90,12 +90,11 @@ export class StatusReader {
   }
 
   private learnIgnored(root: string, paths: readonly string[]): void {
+    const git = new Repository(root);
     const check = (some: readonly string[], ...options: string[]): string[] =>
-      new Repository(root)
-        .run(["check-ignore", ...options, "-z", "--stdin"], { input: some.join("\0") })
-        .stdout.split("\0");
+      git.run(["check-ignore", ...options, "-z", "--stdin"], { input: some.join("\0") }).stdout.split("\0");
     // Git searches the whole index for each path, to spare those that it tracks.
-    const matched = paths.length > MOST_PATHSPECS ? check(paths, "--no-index").filter(Boolean) : paths;
+    const matched = paths.length > MOST_ASKED_BY_NAME ? check(paths, "--no-index").filter(Boolean) : paths;
     const ignored = new Set(matched.length > 0 ? check(matched) : []);
     for (const path of paths) {
       const known = this.known.get(path);
@@ -117,7 +116,7 @@ export class StatusReader {
     let result = status(paths[0] ? "all" : "none");
     // One broken submodule fails the whole listing.
     if (result.code && !paths[0] && existsSync(join(root, ".gitmodules"))) result = status("all");
-    if (!result.ok) return void this.onFailure(`git status failed in ${root}: ${result.stderr.split("\n")[0]}`);
+    if (!result.ok) return void this.onFailure(root, result.stderr);
 
     const listing = readListing(git, result.stdout);
     const flagged = this.flaggedIn(git).filter(({ path }) => !paths[0] || paths.includes(path));

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { type Entry, type EntryChange, MOST_PATHSPECS, readTreeListing } from "./entries.ts";
-import { parentsOf } from "./private-tree/paths.ts";
+import { parentsOf, rawPath } from "./files.ts";
 import type { Repository } from "./repository.ts";
 
 const ROOT = ".";
@@ -21,9 +21,9 @@ export function writeTree(git: Repository, base: string | undefined, changes: re
     if (entry) entries?.set(name, entry);
     else if ((entries?.get(name)?.mode === FOLDER) === (kind === "folder")) entries?.delete(name);
   };
-  for (const { path, after } of changes) put(bytesOf(path), after, "file");
+  for (const { path, after } of changes) put(rawPath(path), after, "file");
 
-  const files = new Set(changes.flatMap(({ path, after }) => (after ? bytesOf(path) : [])));
+  const files = new Set(changes.flatMap(({ path, after }) => (after ? rawPath(path) : [])));
   const below = [...folders].filter(([path]) => path !== ROOT && !files.has(path));
   const levels = Map.groupBy(below, ([path]) => path.split("/").length);
   for (const [, level] of [...levels].sort(([a], [b]) => b - a)) {
@@ -38,12 +38,8 @@ export function writeTree(git: Repository, base: string | undefined, changes: re
   return `${makeTrees(git, [folders.get(ROOT) ?? new Map()])[0]}`;
 }
 
-function bytesOf(path: string): string {
-  return Buffer.from(path).toString("latin1");
-}
-
 function readFolders(git: Repository, base: string | undefined, paths: ReadonlySet<string>): Folders {
-  const folders: Folders = new Map([ROOT, ...paths].map((path) => [bytesOf(path), new Map()]));
+  const folders: Folders = new Map([ROOT, ...paths].map((path) => [rawPath(path), new Map()]));
   if (!base) return folders;
   const only = paths.size > MOST_PATHSPECS ? ["-r", base] : [base, "--", ROOT, ...[...paths].map((path) => `${path}/`)];
   const listing = git.require(["--literal-pathspecs", "ls-tree", "-t", "-z", ...only]).bytes.toString("latin1");

@@ -5,6 +5,9 @@ import type { Settings } from "../settings.ts";
 import type { OpenUpdate } from "../updates.ts";
 import type { Claim, Named, Presence, View } from "../view.ts";
 
+/** How a session stands while it has neither ended, said that it is done, nor released the file. */
+export const UNFINISHED: readonly Presence[] = ["working", "idle", "stale"];
+
 /** All that a question about the view needs. */
 export interface Situation {
   view: View;

@@ -1,5 +1,6 @@
 import { diff, type Hunk, isReformatting, sharesOf, type Weave } from "@abreast/changes";
 import type { ChangeId } from "../change.ts";
+import { linesOfText } from "../steps/lines.ts";
 
 // A client seldom leaves a file just as its edit tool typed it. It evens out line ends, or a hook runs a formatter. These
 // functions take such a file apart: into what was typed, what was tidied, and what somebody else changed meanwhile.
@@ -16,7 +17,7 @@ interface JudgedHunk extends Hunk {
 
 /** The old text with all the changes that are no reformatting. For an edit whose result could not be foreseen. */
 export function typedPart(path: string, before: string, after: string): string {
-  const [old, next] = [linesOf(before), linesOf(after)];
+  const [old, next] = [linesOfText(before), linesOfText(after)];
   const typed = piecesOf(path, old, next).filter((piece) => !piece.isReformatting);
   return typed.length > 0 ? withPieces(old, next, typed) : after;
 }
@@ -35,7 +36,7 @@ export function tidiedPart(
   const isAtEdit = ({ from, to }: Hunk): boolean =>
     lines.some(([first, last]) => from <= last && to >= first - 1) ||
     removedAt.some((line) => from < line && to >= line - 1);
-  const [old, next] = [linesOf(before), linesOf(after)];
+  const [old, next] = [linesOfText(before), linesOfText(after)];
   const isTidying = (piece: JudgedHunk): boolean =>
     piece.isReformatting || isAtEdit(piece) || (editor.wroteAll && piece.to > piece.from);
   return withPieces(old, next, piecesOf(weave.path, old, next).filter(isTidying));
@@ -43,7 +44,7 @@ export function tidiedPart(
 
 /** Whether only imports differ. A lint fix adds and removes those far from the edit that called for it. */
 export function differsInImports(before: string, after: string): boolean {
-  const [old, next] = [linesOf(before), linesOf(after)];
+  const [old, next] = [linesOfText(before), linesOfText(after)];
   const changed = diff(old, next).flatMap(({ from, to, start, end }) => [
     ...old.slice(from, to),
     ...next.slice(start, end),
@@ -52,7 +53,7 @@ export function differsInImports(before: string, after: string): boolean {
 }
 
 export function hasReformatting(path: string, before: string, after: string): boolean {
-  return piecesOf(path, linesOf(before), linesOf(after)).some((piece) => piece.isReformatting);
+  return piecesOf(path, linesOfText(before), linesOfText(after)).some((piece) => piece.isReformatting);
 }
 
 /** Whether a formatter could have made one text of the other. It may sort, respell `0XA0` and `1.50`, and mend imports. */
@@ -62,7 +63,7 @@ export function hasSameLetters(before: string, after: string): boolean {
     [before, 1],
     [after, -1],
   ] as const) {
-    const code = linesOf(text.replace(IMPORT_LIST, "import"))
+    const code = linesOfText(text.replace(IMPORT_LIST, "import"))
       .filter((line) => !IMPORT.test(line))
       .join("");
     for (const byte of Buffer.from(code.replace(/[^A-Za-z1-9\x80-\xff]+/g, "").toLowerCase(), "latin1"))
@@ -90,10 +91,6 @@ function withPieces(old: readonly string[], next: readonly string[], pieces: rea
     ({ from, start, end }, at) => old.slice(pieces[at - 1]?.to ?? 0, from).join("") + next.slice(start, end).join(""),
   );
   return parts.join("") + old.slice(pieces.at(-1)?.to ?? 0).join("");
-}
-
-function linesOf(text: string): string[] {
-  return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 
 function isLayoutOnly(path: string, before: string, after: string): boolean {

@@ -1,5 +1,5 @@
 import type { Event, EventOf } from "@abreast/events-v3";
-import { fileHash } from "../files.ts";
+import { type EventFile, fileHash } from "../files.ts";
 import { isFamily, labelOf } from "../session.ts";
 import type { Claim, Session, View } from "../view.ts";
 import { pushBounded, setBounded } from "./bounded.ts";
@@ -44,7 +44,7 @@ export function noteChange(
 export function tellOfStaleRead(
   view: View,
   reader: string,
-  file: Parameters<typeof fileHash>[0],
+  file: EventFile,
   { id, instance_id }: Event,
   lines: [number, number][] = [],
 ): void {

@@ -1,5 +1,6 @@
 import type { Event, EventOf, Facts } from "@abreast/events-v3";
 import { changeNow, MOST_TURNS } from "../change.ts";
+import { shortHash } from "../files.ts";
 import { lineage } from "../session.ts";
 import type { Session, View } from "../view.ts";
 import { pushBounded } from "./bounded.ts";
@@ -220,7 +221,7 @@ export function toolCompleted(view: View, session: Session, event: EventOf<"tool
 }
 
 export function pastCallKey(call: { id?: string; tool: string }): string {
-  return Bun.hash.crc32(`${call.tool} ${call.id}`).toString(36);
+  return shortHash(`${call.tool} ${call.id}`);
 }
 
 export function contextCompacted(session: Session, event: EventOf<"context.compacted">): void {

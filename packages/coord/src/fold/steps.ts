@@ -1,6 +1,6 @@
 import { type EventOf, segmentOf } from "@abreast/events-v3";
 import { heirOf } from "../change.ts";
-import { fileKey, fileOf } from "../files.ts";
+import { type EventFile, fileKey, fileOf } from "../files.ts";
 import type { ListedDrop, View } from "../view.ts";
 import { post } from "./notices.ts";
 
@@ -36,7 +36,7 @@ export function applyToSteps(view: View, event: StepEvent, at: number): void {
   }
 }
 
-function keepDrops(view: View, file: Parameters<typeof fileKey>[0], stays: (drop: ListedDrop) => boolean): void {
+function keepDrops(view: View, file: EventFile, stays: (drop: ListedDrop) => boolean): void {
   const drops = view.drops.get(file) ?? [];
   const left = drops.filter(stays);
   if (left.length < drops.length) view.drops.set(file, left.length > 0 ? left : undefined);

@@ -1,10 +1,10 @@
 import { type EventOf, UNKNOWN } from "@abreast/events-v3";
-import { fileHash } from "../files.ts";
+import { fileHash, shortHash } from "../files.ts";
 import { isFamily } from "../session.ts";
 import type { Transaction } from "../transaction.ts";
 import type { Call, FileRef } from "../view.ts";
 import type { CommitDetails, HeadMove } from "./hazard.ts";
-import { knownCommit, peerCommits, shortHash } from "./owners.ts";
+import { knownCommit, peerCommits } from "./owners.ts";
 import { dangersOf, undoneBy } from "./undoing.ts";
 
 /** A commit that changes more files than this is taken to touch any. */

@@ -1,6 +1,7 @@
 import { PERSON, UNKNOWN } from "@abreast/events-v3";
 import { heirOf } from "../change.ts";
 import { presenceOf, type Situation } from "../claims/authors.ts";
+import { shortHash } from "../files.ts";
 import { isFamily } from "../session.ts";
 import type { KnownCommit, View } from "../view.ts";
 import type { CommitName } from "./hazard.ts";
@@ -33,10 +34,6 @@ export function peerCommits(situation: Situation, actor: string): PeerCommit[] {
 /** The view's entry for a commit, or for the commit that it is a rebased copy of. */
 export function knownCommit(view: View, { id, key }: CommitName): KnownCommit | undefined {
   return view.commits.find((commit) => commit.id === id) ?? view.commits.find((commit) => commit.key === key);
-}
-
-export function shortHash(text: string): string {
-  return Bun.hash.crc32(text).toString(36);
 }
 
 export function mayTouch({ files }: KnownCommit, path: string): boolean {

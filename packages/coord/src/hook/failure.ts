@@ -1,10 +1,10 @@
 import { heirOf, ownersOf } from "../change.ts";
 import type { ClaimGroup } from "../claim-table.ts";
-import { type Party, partyOf, type Situation } from "../claims/authors.ts";
+import { type Party, partyOf, type Situation, UNFINISHED } from "../claims/authors.ts";
 import { nameOf } from "../files.ts";
 import { isFamily } from "../session.ts";
 import type { SignalOf } from "../signal.ts";
-import type { Presence, Session } from "../view.ts";
+import type { Session } from "../view.ts";
 
 /** Of a long output, this much of each end is searched: the first error is at one, and the summary at the other. */
 const SEARCHED_CHARACTERS = 64 * 1024;
@@ -16,8 +16,6 @@ const MOST_SHOWN = 4;
 const READS_AS_FAILURE =
   /\b[1-9]\d{0,5} (fail(ed|ing|ures?)?|errors?)\b|^[ \t]{0,8}(FAIL|not ok|Traceback|npm error|error[:[]|\w{0,40}Error\b)|: error\b/m;
 const PATH_CHARACTER = /[\p{L}\p{N}_./@-]/u;
-
-const UNFINISHED: Presence[] = ["working", "idle", "stale"];
 
 /** How a command that ran the project's code has ended. None of it is stored. */
 interface CommandResult {

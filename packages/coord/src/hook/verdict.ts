@@ -1,6 +1,6 @@
 import { hasLapsed } from "../calls.ts";
 import { type Conflict, conflictsOf, type Finding, stops } from "../claims/judge.ts";
-import { fileKey, holdersOf } from "../files.ts";
+import { fileKey, holdersOf, shortHash } from "../files.ts";
 import { isFamily } from "../session.ts";
 import type { ReportedCall } from "../signal.ts";
 import type { Transaction } from "../transaction.ts";
@@ -99,8 +99,7 @@ export function installing(tx: Transaction, actor: string, { known }: ReportedCa
 
 /** A notice is given once for each author and file. A warning is given every time. */
 function tell(tx: Transaction, session: Session, call: Call, told: readonly Conflict[]): void {
-  const keyOf = ({ id, reason }: Conflict, file: FileRef): string =>
-    Bun.hash.crc32(`${id} ${reason} ${fileKey(file)}`).toString(36);
+  const keyOf = ({ id, reason }: Conflict, file: FileRef): string => shortHash(`${id} ${reason} ${fileKey(file)}`);
   const unsaid = told.flatMap((conflict) => {
     if (stops(conflict)) return [conflict];
     const files = conflict.files

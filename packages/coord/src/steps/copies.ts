@@ -1,6 +1,7 @@
 import { authorsOf, baseOf, currentOf, isSameVersion, ownerOf, record } from "@abreast/changes";
 import { PERSON } from "@abreast/events-v3";
 import { ownersOf } from "../change.ts";
+import { UNFINISHED } from "../claims/authors.ts";
 import { obstacles } from "../claims/reservations.ts";
 import { type Rewrite, withReplaced } from "../claims/rewrites.ts";
 import { snapshot } from "../claims/snapshot.ts";
@@ -98,7 +99,7 @@ export function planCopy(tx: Transaction, actor: string, file: FileRef, copy: Co
   const author = ownersOf(changes).length === 1 ? (changes.at(-1) ?? actor) : actor;
   const written = record({ weave: now, next, author, how: "edit", earlier: [kept] });
   const harmed = [...written.rewritten, ...written.removed].map(ownerOf);
-  const conflicts = obstacles(tx, actor, actor === PERSON ? [] : [file], ["working", "idle", "stale"]).filter(
+  const conflicts = obstacles(tx, actor, actor === PERSON ? [] : [file], UNFINISHED).filter(
     ({ id, reason }) => reason !== "rewrite" || harmed.includes(id),
   );
   if (conflicts.length > 0) throw new Rejected({ why: "held", conflicts });

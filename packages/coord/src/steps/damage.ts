@@ -16,7 +16,7 @@ import type { Reading } from "../access.ts";
 import { writes } from "../calls.ts";
 import { type ChangeId, changeOf, heirOf, ownersOf } from "../change.ts";
 import type { Attribution, Suspect } from "../claims/attribution.ts";
-import { presenceOf } from "../claims/authors.ts";
+import { presenceOf, UNFINISHED } from "../claims/authors.ts";
 import { isFamily } from "../session.ts";
 import { isShared } from "../settings.ts";
 import type { Transaction } from "../transaction.ts";
@@ -269,7 +269,7 @@ function takenByCommit(tx: Transaction, { file, committed }: Observation, suspec
   if (!by || committers.size > 1 || isShared(tx.settings, file.path)) return [];
   const claim = tx.view.claims.get(file);
   return ownersOf(uncommitted(committed))
-    .filter((id) => !isFamily(tx.view, id, by) && ["working", "idle", "stale"].includes(presenceOf(tx, id, claim)))
+    .filter((id) => !isFamily(tx.view, id, by) && UNFINISHED.includes(presenceOf(tx, id, claim)))
     .filter((id) => !tx.view.sessions[id]?.calls.some(({ invokesCli }) => invokesCli))
     .map((victim) => ({ victim, how: "committed", by }));
 }

@@ -5,8 +5,13 @@ import type { View } from "../view.ts";
 /** A drop of more lines than this keeps no traces, and is always looked at. */
 const MOST_TRACES = 200;
 
+/** Each line keeps its line end. */
+export function linesOfText(text = ""): string[] {
+  return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+}
+
 export function linesIn(version: Version | undefined): string[] {
-  return version?.text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+  return linesOfText(version?.text);
 }
 
 /** A line without its indentation, or nothing if it has no word. A bracket or a blank line says little of whose it is. */

@@ -7,14 +7,21 @@ import {
   type ListedEntry,
   type Transaction,
 } from "@abreast/coord";
-import type { Origin } from "@abreast/events-v3";
-import { mayBeRunning, messageOf, originOf } from "@abreast/events-v3";
-import type { Checkout } from "@abreast/git";
-import { branchOf, fileMode, type Remember, stampOf, stashCommits, statOf } from "@abreast/git";
+import { mayBeRunning, messageOf, type Origin, originOf } from "@abreast/events-v3";
+import {
+  branchOf,
+  type Checkout,
+  fileMode,
+  type Remember,
+  Repository,
+  stampOf,
+  stashCommits,
+  statOf,
+} from "@abreast/git";
 import * as v from "valibot";
 import { Cache } from "../cache.ts";
-import { historyOf } from "../history.ts";
 import { openUpdates } from "../update/journal.ts";
+import { historyOf } from "./history.ts";
 import { Repositories } from "./repositories.ts";
 import { Stashes } from "./stashes.ts";
 import { versionOf, WorkingFiles } from "./working-files.ts";
@@ -33,10 +40,12 @@ export class Access implements CheckoutAccess {
   readonly problems = new Set<string>();
   /** The journals of the updates that this process is making or recording, which therefore keep no file from it. */
   readonly ownUpdates = new Set<string>();
+  /** The repository of the worktree that the hook or command runs in. */
+  readonly repository: Repository;
   readonly files: WorkingFiles;
   readonly git: Repositories;
   readonly history: History;
-  /** The latest decision that was begun with it, whose steps have the earlier versions of files. */
+  /** The latest transaction that was begun with this Access. Earlier versions of files are read from its steps. */
   decision: Transaction | undefined;
   private readonly stash: Stashes;
   private knownOrigin: Origin | undefined;
@@ -48,6 +57,7 @@ export class Access implements CheckoutAccess {
     private readonly options: { readOnly?: boolean } = {},
   ) {
     const onFailure = (problem: string): void => void this.problems.add(problem);
+    this.repository = new Repository(checkout.worktree.root);
     this.files = new WorkingFiles(checkout, () => this.decision?.view, onFailure);
     this.git = new Repositories(checkout, this.files, this.remember, onFailure);
     this.stash = new Stashes(this.files, this.stashes, (commit, file) => this.git.versionsIn(commit, [file])[0]?.[1]);
@@ -109,7 +119,7 @@ export class Access implements CheckoutAccess {
     return this.decision && keptContent(this.decision, file, digest);
   }
 
-  /** Those that the file had when it last existed. */
+  /** The permissions that the file had when it last existed. */
   keptPermissions(file: FileRef): number | undefined {
     return this.decision && keptPermissions(this.decision, file);
   }

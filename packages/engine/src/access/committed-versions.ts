@@ -1,6 +1,6 @@
 import type { Mode, Version } from "@abreast/changes";
 import type { Reading } from "@abreast/coord";
-import { MOST_PATHSPECS, Repository, readTreeListing } from "@abreast/git";
+import { MOST_PATHSPECS, type Repository, readTreeListing } from "@abreast/git";
 import { MOST_BYTES_A_FILE, standIn, versionOf } from "./working-files.ts";
 
 /** A file of one repository, by its path from that repository's root. */
@@ -22,12 +22,11 @@ interface Blob {
  * line-end conversion and filters, which only git knows. Undefined when git cannot say.
  */
 export function versionsAt(
-  root: string,
+  git: Repository,
   commit: string,
   files: readonly WorkingFile[],
 ): Map<string, Version | undefined> | undefined {
-  const git = new Repository(root);
-  const blobs = commit ? blobsAt(root, commit, files) : new Map<string, Blob>();
+  const blobs = commit ? blobsAt(git, commit, files) : new Map<string, Blob>();
   const small = [...(blobs ?? [])].flatMap(([path, blob]) => (blob.size <= MOST_BYTES_A_FILE ? { path, ...blob } : []));
   const read = git.objects.checkedOutAll(small);
   if (!blobs || !read) return undefined;
@@ -41,23 +40,23 @@ export function versionsAt(
     const mode = isModeChanged && !git.trustsModes() ? working.mode : blob.mode;
     const content = contents.get(file.path);
     const version = content ? versionOf(content, mode).version : standIn(blob.id, mode);
-    return working && working.text !== version.text ? likeWorking(root, file, blob, version, working) : version;
+    return working && working.text !== version.text ? likeWorking(git, file, blob, version, working) : version;
   };
   return new Map(files.map((file) => [file.path, versionAt(file)]));
 }
 
 /** Several working files can give one blob. The one that is nearest to the file as it is makes the fewest changes. */
-function likeWorking(root: string, file: WorkingFile, blob: Blob, version: Version, working: Version): Version {
+function likeWorking(git: Repository, file: WorkingFile, blob: Blob, version: Version, working: Version): Version {
   const mayBeBlob = file.isClean || blob.size > MOST_BYTES_A_FILE;
-  if (mayBeBlob && new Repository(root).ask(["hash-object", "--", file.path])?.trim() === blob.id)
+  if (mayBeBlob && git.ask(["hash-object", "--", file.path])?.trim() === blob.id)
     return { ...version, text: working.text };
-  return new Repository(root).objects.withLineEndsOf({ path: file.path, id: blob.id }, version, working);
+  return git.objects.withLineEndsOf({ path: file.path, id: blob.id }, version, working);
 }
 
-function blobsAt(root: string, commit: string, files: readonly WorkingFile[]): Map<string, Blob> | undefined {
+function blobsAt(git: Repository, commit: string, files: readonly WorkingFile[]): Map<string, Blob> | undefined {
   const paths = new Set(files.map(({ path }) => path));
   const only = paths.size > MOST_PATHSPECS ? [] : paths;
-  const listing = new Repository(root).ask(["--literal-pathspecs", "ls-tree", "-r", "-l", "-z", commit, "--", ...only]);
+  const listing = git.ask(["--literal-pathspecs", "ls-tree", "-r", "-l", "-z", commit, "--", ...only]);
   if (listing === undefined) return undefined;
   const blobs = new Map<string, Blob>();
   for (const [path, { mode: bits, id, size }] of readTreeListing(listing)) {

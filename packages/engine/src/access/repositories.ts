@@ -28,7 +28,9 @@ export class Repositories {
     private readonly remember: Remember,
     private readonly onFailure: (problem: string) => void,
   ) {
-    this.status = new StatusReader(remember, onFailure);
+    this.status = new StatusReader(remember, (root, stderr) =>
+      onFailure(`git status failed in ${root}: ${stderr.split("\n")[0]}`),
+    );
   }
 
   /** HEAD is read once in a decision, so that all of the decision is about one commit. */
@@ -129,7 +131,7 @@ export class Repositories {
         reading: this.files.read(file),
         isClean: this.status.statusOf(this.files.pathOf(file) ?? "") === "clean",
       }));
-      const found = versionsAt(root, commit, working);
+      const found = versionsAt(new Repository(root), commit, working);
       if (!found) this.onFailure(`git could not read the commit ${commit.slice(0, 12)} in ${root}`);
       for (const file of found ? unknown : []) this.versions.set(keyOf(file), found?.get(this.pathIn(file)));
     }

@@ -37,9 +37,10 @@ export class Stashes {
 
   versionsOf(file: FileRef, since: number): StashedVersion[] {
     const root = this.files.worktree(file.worktree)?.root;
+    if (!root) return [];
     const versions: StashedVersion[] = [];
-    for (const stash of root ? this.all(file.worktree) : []) {
-      const entry = this.entries.get(stash) ?? readEntry(new Repository(root ?? ""), stash);
+    for (const stash of this.all(file.worktree)) {
+      const entry = this.entries.get(stash) ?? readEntry(new Repository(root), stash);
       this.entries.set(stash, entry);
       if (entry.at < since - SLACK_MS) break;
       const found = entry.files().get(file.path);

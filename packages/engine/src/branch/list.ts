@@ -1,6 +1,5 @@
 import { appliedIn, type Party, partyOf, type Transaction } from "@abreast/coord";
 import type { Branch } from "@abreast/events-v3";
-import { Repository } from "@abreast/git";
 import type { Access } from "../access/access.ts";
 import { Branches } from "./branches.ts";
 import { hasLanded } from "./landed.ts";
@@ -21,9 +20,9 @@ export interface AppliedBranch {
 
 /** The applied branches, each after the one that it is stacked on. It asks no remote, and starts no git if there are none. */
 export function listBranches(tx: Transaction, access: Access): AppliedBranch[] {
-  const { root, name: worktree } = access.checkout.worktree;
+  const { name: worktree } = access.checkout.worktree;
   if (appliedIn(tx.view, worktree).length === 0) return [];
-  const tree = new PlannedTree(tx, access, new Repository(root), { cause: "apply" });
+  const tree = new PlannedTree(tx, access, access.repository, { cause: "apply" });
   const branches = new Branches(tree);
   tree.commits.loadSpans(branches.applied());
   tree.load(branches.applied().flatMap((branch) => branches.lines(branch).laidPaths()));

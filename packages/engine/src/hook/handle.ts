@@ -11,9 +11,8 @@ import {
   type Transaction,
   type View,
 } from "@abreast/coord";
-import type { Draft } from "@abreast/events-v3";
-import { codeOf, type EventBody, processOf } from "@abreast/events-v3";
-import { type Checkout, Repository, setGitDeadline } from "@abreast/git";
+import { codeOf, type Draft, type EventBody, processOf } from "@abreast/events-v3";
+import { type Checkout, setGitDeadline } from "@abreast/git";
 import type { Analysis } from "@abreast/guard";
 import type { Delivery } from "@abreast/hooks";
 import { Access } from "../access/access.ts";
@@ -82,14 +81,8 @@ export function handle(checkout: Checkout, reported: Signal, bodies: Delivery["b
 
   const settings = usableSettings(checkout, (problem) => output.fail(problem));
   const store = openStore(checkout, (error) => output.fail(error));
-  const workspace = {
-    checkout,
-    settings,
-    store,
-    repository: new Repository(checkout.worktree.root),
-    warn: output.fail,
-  };
   const access = new Access(checkout);
+  const workspace = { checkout, settings, store, repository: access.repository, warn: output.fail };
   const { capabilities } = output;
 
   setGitDeadline(start + ANALYSIS_MS);

@@ -1,10 +1,19 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { type Hazard, shortHash } from "@abreast/coord";
-import { type Checkout, nearestCheckout, realPath, statOf, type Worktree, worktreeNamed } from "@abreast/git";
+import {
+  type Checkout,
+  isInside,
+  nearestCheckout,
+  Repository,
+  realPath,
+  statOf,
+  type Worktree,
+  worktreeNamed,
+} from "@abreast/git";
 import type { Analysis } from "@abreast/guard";
 import { adapters } from "@abreast/hooks";
-import { changesFromHead, commitsLost } from "../history.ts";
+import { changesFromHead, commitsLost } from "../access/history.ts";
 import { fileAt } from "../places.ts";
 
 /** Without any of these, or what they lie in, a repository has lost its history. */
@@ -40,18 +49,13 @@ function locate(checkout: Checkout, hazard: Analysis["hazards"][number]): Hazard
   if (found?.commonDir !== checkout.commonDir) return [];
   const { name: worktree, root } = found.worktree;
   if (hazard.kind === "switch") return [{ kind: "switch", worktree, to: hazard.to }];
+  const git = new Repository(root);
   if (hazard.kind === "commit") {
     const { contents, onCurrentBranch } = hazard;
-    return [
-      {
-        kind: "commit",
-        worktree,
-        onCurrentBranch,
-        changes: once(() => (contents ? changesFromHead(root, contents) : [])),
-      },
-    ];
+    const changes = once(() => (contents ? changesFromHead(git, contents) : []));
+    return [{ kind: "commit", worktree, onCurrentBranch, changes }];
   }
-  const commits = once(() => commitsLost(root, hazard));
+  const commits = once(() => commitsLost(git, hazard));
   return [{ kind: "history", worktree, uncertain: hazard.uncertain, commits }];
 }
 
@@ -92,7 +96,7 @@ function ofRemoving(checkout: Checkout, cwd: string, removed: { path: string; tr
     .flatMap(({ root }) => adapters.map(({ wiring }) => join(root, wiring.file)))
     .filter((file) => goes(file) && statOf(file)?.isFile() && readFileSync(file, "utf8").includes("abreast"));
   const inGit = [...paths].filter((path) => path.startsWith(`${commonDir}/`));
-  const isState = (path: string): boolean => `${path}/`.startsWith(`${stateDir}/`);
+  const isState = (path: string): boolean => isInside(path, stateDir);
   const locks = inGit.filter((path) => path.endsWith(".lock") && !isState(path));
   const packages = removed.find(({ path, tree }) => holdsPackages(path, tree));
   return [

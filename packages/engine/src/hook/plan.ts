@@ -11,7 +11,7 @@ import {
   type Touch,
   type View,
 } from "@abreast/coord";
-import { Repository, realPath, statOf, writeTarget } from "@abreast/git";
+import { isInside, Repository, realPath, statOf, writeTarget } from "@abreast/git";
 import type { Analysis, Effect } from "@abreast/guard";
 import { applyEdit, type Delivery } from "@abreast/hooks";
 import type { Access } from "../access/access.ts";
@@ -178,7 +178,7 @@ function reachFields({ access, peek }: PlanningContext, cwd: string, command: st
     path.slice(root.length + 1);
   const { effects, knownWrites, writes, doubt, isAbridged } = analysis;
   const inside = (doubt === undefined ? effects : [])
-    .filter(({ kind, path }) => kind !== "stage" && kind !== "commit" && `${path}/`.startsWith(`${root}/`))
+    .filter(({ kind, path }) => kind !== "stage" && kind !== "commit" && isInside(path, root))
     .map((effect) => ({ ...effect, path: nameOf(effect) }));
   // To reach the whole worktree is not to name a file.
   const named = inside.filter(({ path }) => path !== "");

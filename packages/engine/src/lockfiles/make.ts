@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { gitEnvironment, type Repository, type Selection } from "@abreast/git";
+import { gitEnvironment, type Repository, rawPath, type Selection } from "@abreast/git";
 import { Declined } from "../problems.ts";
 import type { Entries, Format, Manifests } from "./formats.ts";
 import { type Manager, managerOf } from "./managers.ts";
@@ -143,9 +143,8 @@ function textOf(bytes: Buffer): string {
 /** Npm names a project that has no name after its folder. */
 function bytesOf(text: string, { root, checkout, like }: { root: string; checkout: string; like?: Buffer }): Buffer {
   if (like?.includes(0)) return Buffer.from(text, "latin1");
-  const raw = (name: string): string => Buffer.from(name).toString("latin1");
   const renamed = text
-    .replaceAll(raw(root), () => raw(checkout))
-    .replaceAll(basename(root), () => raw(basename(checkout)));
+    .replaceAll(rawPath(root), () => rawPath(checkout))
+    .replaceAll(basename(root), () => rawPath(basename(checkout)));
   return Buffer.from(like?.includes("\r\n") ? renamed.replace(/\r?\n/g, "\r\n") : renamed, "latin1");
 }

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { authorsOf, baseOf, currentOf, type Version } from "@abreast/changes";
 import { type ChangeId, type ChosenFile, isUnder, partiesOf, type Transaction } from "@abreast/coord";
-import { Repository, type SelectedFile, type Selection } from "@abreast/git";
+import type { SelectedFile, Selection } from "@abreast/git";
 import type { Access } from "../access/access.ts";
 import { isLockfile, makeLockfile } from "../lockfiles/make.ts";
 import { managerOf } from "../lockfiles/managers.ts";
@@ -44,7 +44,7 @@ export function remakeLockfiles(
     );
     const atHand = [baseOf(weave), current].flatMap((one) => (one ? contentOfVersion(access, file, weave, one) : []));
     try {
-      const content = makeLockfile(new Repository(access.checkout.worktree.root), file.path, tree, atHand);
+      const content = makeLockfile(access.repository, file.path, tree, atHand);
       // Bun keeps no lockfile for a project that has no packages.
       return { path: file.path, content: content.length > 0 ? content : undefined, mode: current.mode };
     } catch (error) {

@@ -21,7 +21,6 @@ import {
   GitError,
   hasUtf8Name,
   type Listing,
-  Repository,
   type SelectedFile,
   type Selection,
 } from "@abreast/git";
@@ -117,7 +116,7 @@ export function bytesOf(tx: Transaction, access: Access, { files, others, entrie
   const versions = byLine.map((one) => ({ ...one, version: versionWith(one.weave, takenOf(one)) }));
   const { head, files: woven } = selectionOf(access, versions);
 
-  const { objects } = new Repository(access.checkout.worktree.root);
+  const { objects } = access.repository;
   const inHead = objects.entriesOf(
     head,
     entries.map(({ file }) => file.path),

@@ -1,9 +1,18 @@
 import { mkdirSync, rmdirSync } from "node:fs";
 import { join } from "node:path";
 import { systemDisk } from "@abreast/events-v3";
-import { type EntryChange, fileMode, RAW_DIFF, type Repository, readRawDiff, statOf } from "@abreast/git";
+import {
+  bytesOfPath,
+  type EntryChange,
+  fileMode,
+  RAW_DIFF,
+  type RawPath,
+  type Repository,
+  rawPath,
+  readRawDiff,
+  statOf,
+} from "@abreast/git";
 import { Declined } from "../problems.ts";
-import { bytesOf, type RawPath, rawPath } from "./disk.ts";
 
 /**
  * The files that differ between two commits and have no uncommitted changes. Git writes them, with its filters, its
@@ -22,7 +31,7 @@ export class TreeCheckout {
     const { left = [], own = [] } = Object.groupBy(all.changes, ({ path }) => (isLeft.has(path) ? "left" : "own"));
     this.changes = own;
     // Git leaves alone what it takes to be the same before and after.
-    const settled = left.map((change) => ({ ...change, path: `${bytesOf(change.path)}` }));
+    const settled = left.map((change) => ({ ...change, path: `${bytesOfPath(change.path)}` }));
     this.trees = [settled.length > 0 ? git.objects.writeTree(from, settled) : start, to];
   }
 
@@ -52,7 +61,7 @@ export class TreeCheckout {
   /** A submodule that has not been cloned is an empty folder, which git makes and removes with its entry. */
   placeSubmodules(root: string): void {
     for (const { path, before, after } of this.changes) {
-      const place = join(root, `${bytesOf(path)}`);
+      const place = join(root, `${bytesOfPath(path)}`);
       if (after && !fileMode(after)) mkdirSync(place, { recursive: true });
       else if (before && !after && !fileMode(before) && statOf(place)?.isDirectory())
         if (systemDisk.list(place).length === 0) rmdirSync(place);

@@ -1,12 +1,10 @@
 import { dlopen } from "bun:ffi";
 import { closeSync, fsyncSync, linkSync, lstatSync, openSync, renameSync, rmSync, type Stats } from "node:fs";
 import { codeOf } from "@abreast/events-v3";
+import { bytesOfPath, type RawPath } from "@abreast/git";
 
 // What an update asks of the file system. A plain rename destroys the file that it replaces, and that may be a save from a
 // microsecond ago. The moves here keep it.
-
-/** A path in which each character stands for one byte, since a file's name need not be UTF-8. */
-export type RawPath = string;
 
 const IS_MACOS = process.platform === "darwin";
 const AT_FDCWD = -100;
@@ -24,17 +22,9 @@ interface SystemCalls {
 
 let bound: SystemCalls | undefined;
 
-export function rawPath(path: string): RawPath {
-  return Buffer.from(path).toString("latin1");
-}
-
-export function bytesOf(path: RawPath): Buffer {
-  return Buffer.from(path, "latin1");
-}
-
 export function statAt(path: RawPath): Stats | undefined {
   try {
-    return lstatSync(bytesOf(path), { throwIfNoEntry: false });
+    return lstatSync(bytesOfPath(path), { throwIfNoEntry: false });
   } catch (error) {
     if (codeOf(error) === "ENOTDIR") return undefined;
     throw error;
@@ -42,12 +32,12 @@ export function statAt(path: RawPath): Stats | undefined {
 }
 
 export function move(from: RawPath, to: RawPath): void {
-  renameSync(bytesOf(from), bytesOf(to));
+  renameSync(bytesOfPath(from), bytesOfPath(to));
 }
 
 /** False if something is there already. */
 export function moveUnlessTaken(from: RawPath, to: RawPath): boolean {
-  if (tryLink(from, to)) rmSync(bytesOf(from));
+  if (tryLink(from, to)) rmSync(bytesOfPath(from));
   else if (statAt(to)) return false;
   else move(from, to);
   return true;
@@ -55,7 +45,7 @@ export function moveUnlessTaken(from: RawPath, to: RawPath): boolean {
 
 /** Gives each of two files the other's name. If this is cut short, `mendExchange` finishes or undoes it. */
 export function exchange(staged: RawPath, path: RawPath): void {
-  if (system().exchange(bytesOf(`${staged}\0`), bytesOf(`${path}\0`))) return;
+  if (system().exchange(bytesOfPath(`${staged}\0`), bytesOfPath(`${path}\0`))) return;
   // Some file systems cannot do it in one step. With a link, the working file is at least never missing.
   if (!tryLink(path, `${staged}~`)) move(path, `${staged}~`);
   move(staged, path);
@@ -65,7 +55,7 @@ export function exchange(staged: RawPath, path: RawPath): void {
 export function mendExchange(staged: RawPath, path: RawPath): void {
   if (!statAt(`${staged}~`)) return;
   if (!statAt(staged)) move(`${staged}~`, staged);
-  else if (!moveUnlessTaken(`${staged}~`, path)) rmSync(bytesOf(`${staged}~`));
+  else if (!moveUnlessTaken(`${staged}~`, path)) rmSync(bytesOfPath(`${staged}~`));
 }
 
 /** Makes these files and folders durable. It passes over symbolic links, and what is absent. */
@@ -75,7 +65,7 @@ export function flushAll(paths: readonly RawPath[]): void {
   for (const path of unique) {
     const stats = statAt(path);
     if (!stats || stats.isSymbolicLink() || flushedDevices.has(stats.dev)) continue;
-    const descriptor = openSync(bytesOf(path), "r");
+    const descriptor = openSync(bytesOfPath(path), "r");
     try {
       if (unique.size > MOST_SINGLE_FLUSHES && system().flushFileSystem(descriptor)) flushedDevices.add(stats.dev);
       else fsyncSync(descriptor);
@@ -89,7 +79,7 @@ export function flushAll(paths: readonly RawPath[]): void {
 function tryLink(from: RawPath, to: RawPath): boolean {
   if (IS_MACOS && statAt(from)?.isSymbolicLink()) return false;
   try {
-    linkSync(bytesOf(from), bytesOf(to));
+    linkSync(bytesOfPath(from), bytesOfPath(to));
     return true;
   } catch {
     // The rename that follows meets the same obstacle, if it is a real one, and reports it.

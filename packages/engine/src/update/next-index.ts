@@ -1,9 +1,18 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { codeOf, systemDisk } from "@abreast/events-v3";
-import { type Entry, MOST_PATHSPECS, Repository, sameEntry, statOf, type Worktree } from "@abreast/git";
+import {
+  bytesOfPath,
+  type Entry,
+  MOST_PATHSPECS,
+  type RawPath,
+  Repository,
+  rawPath,
+  sameEntry,
+  statOf,
+  type Worktree,
+} from "@abreast/git";
 import { Declined } from "../problems.ts";
-import { bytesOf, type RawPath, rawPath } from "./disk.ts";
 
 // The next index is built in a copy, without git's lock, which is taken only for the moment in which the copy replaces
 // the index. A slow filter or a kill therefore keeps no other git waiting.
@@ -222,7 +231,7 @@ function rowsOf(git: Repository, paths: readonly string[] = []): Map<RawPath, In
 /** Setting an entry clears its flags, so they are set again. */
 function setRows(git: Repository, rows: readonly [RawPath, IndexRow | undefined][]): void {
   const update = (args: string[], lineOf: (path: RawPath, row: IndexRow | undefined) => string | false | undefined) => {
-    const input = bytesOf(
+    const input = bytesOfPath(
       rows
         .flatMap(([path, row]) => lineOf(path, row) || [])
         .map((line) => `${line}\0`)

@@ -1,9 +1,9 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { systemDisk } from "@abreast/events-v3";
-import { type Checkout, FLUSHING, gitEnvironment, type Repository, statOf, type Worktree } from "@abreast/git";
+import { type Checkout, FLUSHING, gitEnvironment, type Repository, rawPath, statOf, type Worktree } from "@abreast/git";
 import type { Workspace } from "../workspace.ts";
-import { flushAll, rawPath } from "./disk.ts";
+import { flushAll } from "./disk.ts";
 import type { Journal, JournalEntry, UpdateLock } from "./journal.ts";
 import type { IndexEntry, NextIndex } from "./next-index.ts";
 

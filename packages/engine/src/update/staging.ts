@@ -1,19 +1,9 @@
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { codeOf, giveToDirectoryOwner } from "@abreast/events-v3";
-import { parentsOf, type Spelling, spellingIn } from "@abreast/git";
+import { bytesOfPath, parentsOf, type RawPath, rawPath, type Spelling, spellingIn } from "@abreast/git";
 import { Declined } from "../problems.ts";
-import {
-  bytesOf,
-  exchange,
-  flushAll,
-  mendExchange,
-  move,
-  moveUnlessTaken,
-  type RawPath,
-  rawPath,
-  statAt,
-} from "./disk.ts";
+import { exchange, flushAll, mendExchange, move, moveUnlessTaken, statAt } from "./disk.ts";
 import type { JournalEntry } from "./journal.ts";
 
 // Every new file is written to a staging folder first, where a full disk or a slow filter can do no harm. It then
@@ -66,15 +56,15 @@ export class Staging {
   open(): void {
     for (const mount of this.mounts()) {
       const folder = this.folderOn(mount);
-      fs.mkdirSync(bytesOf(folder), { recursive: true });
-      fs.writeFileSync(bytesOf(`${folder}/.gitignore`), "*\n");
+      fs.mkdirSync(bytesOfPath(folder), { recursive: true });
+      fs.writeFileSync(bytesOfPath(`${folder}/.gitignore`), "*\n");
     }
   }
 
   /** Stages the new content of a file. `mode` is as `stat` gives it. */
   write(path: RawPath, content: Buffer, mode: number): void {
     const index = this.indexOf(path);
-    const slot = bytesOf(this.slotOf(index));
+    const slot = bytesOfPath(this.slotOf(index));
     if ((mode & fs.constants.S_IFMT) === fs.constants.S_IFLNK) fs.symlinkSync(content, slot);
     else {
       fs.writeFileSync(slot, content);
@@ -89,8 +79,9 @@ export class Staging {
     const [index, stats] = [this.indexOf(path), statAt(from)];
     if (!stats || stats.isDirectory()) return;
     if (this.swaps[index]?.mount === undefined) move(from, this.slotOf(index));
-    else if (stats.isSymbolicLink()) fs.symlinkSync(fs.readlinkSync(bytesOf(from)), bytesOf(this.slotOf(index)));
-    else fs.copyFileSync(bytesOf(from), bytesOf(this.slotOf(index)));
+    else if (stats.isSymbolicLink())
+      fs.symlinkSync(fs.readlinkSync(bytesOfPath(from)), bytesOfPath(this.slotOf(index)));
+    else fs.copyFileSync(bytesOfPath(from), bytesOfPath(this.slotOf(index)));
     this.noteStaged(index);
   }
 
@@ -142,7 +133,7 @@ export class Staging {
   /** Removes the staging folders inside the worktree. */
   close(mounts: readonly RawPath[]): void {
     for (const mount of mounts.filter((mount) => this.isInRealFolder(join(mount, FOLDER))))
-      fs.rmSync(bytesOf(this.folderOn(mount)), { recursive: true, force: true });
+      fs.rmSync(bytesOfPath(this.folderOn(mount)), { recursive: true, force: true });
   }
 
   /** The journal must not move on from names that a power cut could still take back. */
@@ -159,14 +150,14 @@ export class Staging {
   }
 
   private putIn(slot: RawPath, path: RawPath): boolean {
-    fs.mkdirSync(bytesOf(dirname(this.at(path))), { recursive: true });
+    fs.mkdirSync(bytesOfPath(dirname(this.at(path))), { recursive: true });
     removeEmptyFolder(this.at(path));
     return moveUnlessTaken(slot, this.at(path));
   }
 
   private takeOut(path: RawPath, slot: RawPath): void {
     // A rename onto another link to the same file would do nothing.
-    fs.rmSync(bytesOf(slot), { force: true });
+    fs.rmSync(bytesOfPath(slot), { force: true });
     move(this.at(path), slot);
     this.prune(path);
   }
@@ -176,7 +167,7 @@ export class Staging {
     for (const folder of parentsOf(path).reverse()) {
       const place = this.at(folder);
       if (place === rawPath(process.cwd()) || namesIn(place).length > 0) return;
-      if (statAt(place)?.dev === statAt(dirname(place))?.dev) fs.rmdirSync(bytesOf(place));
+      if (statAt(place)?.dev === statAt(dirname(place))?.dev) fs.rmdirSync(bytesOfPath(place));
     }
   }
 
@@ -187,7 +178,7 @@ export class Staging {
     const others = above ? [above] : isFolder ? this.filesUnder(path) : [];
     const obstacle = others.find((other) => !leaving.has(this.keyOf(other)));
     if (obstacle === undefined) return;
-    throw new Declined({ why: "place_taken", path: `${bytesOf(path)}`, obstacle: `${bytesOf(obstacle)}` });
+    throw new Declined({ why: "place_taken", path: `${bytesOfPath(path)}`, obstacle: `${bytesOfPath(obstacle)}` });
   }
 
   private filesUnder(path: RawPath): RawPath[] {
@@ -204,12 +195,12 @@ export class Staging {
   private respellings(): { from: string; to: string }[] {
     const groups = Map.groupBy(this.swaps, ({ path }) => this.keyOf(path)).values();
     return [...groups].flatMap(([from, to]) =>
-      from && to ? { from: `${bytesOf(from.path)}`, to: `${bytesOf(to.path)}` } : [],
+      from && to ? { from: `${bytesOfPath(from.path)}`, to: `${bytesOfPath(to.path)}` } : [],
     );
   }
 
   private keyOf(path: RawPath): string {
-    return this.spelling.isLoose ? this.spelling.key(`${bytesOf(path)}`) : path;
+    return this.spelling.isLoose ? this.spelling.key(`${bytesOfPath(path)}`) : path;
   }
 
   /** A rename cannot leave its file system. This gives a folder's topmost parent on the same one, unless the journal is there too. */
@@ -239,14 +230,14 @@ export class Staging {
     const [swap, slot] = [this.swaps[index], this.slotOf(index)];
     // With a coarse clock, two versions of one size could look alike, and could then not be told apart after a kill.
     if (fingerprintOf(statAt(slot)) === swap?.before)
-      fs.lutimesSync(bytesOf(slot), new Date(), new Date(Date.now() + 2000));
+      fs.lutimesSync(bytesOfPath(slot), new Date(), new Date(Date.now() + 2000));
     if (swap) swap.after = fingerprintOf(statAt(slot));
   }
 
   private indexOf(path: RawPath): number {
     this.indexes ??= new Map(this.swaps.map((swap, index) => [swap.path, index]));
     const index = this.indexes.get(path);
-    if (index === undefined) throw new Error(`${bytesOf(path)} is not among the update's files`);
+    if (index === undefined) throw new Error(`${bytesOfPath(path)} is not among the update's files`);
     return index;
   }
 
@@ -266,12 +257,12 @@ export class Staging {
 
 function namesIn(folder: RawPath): RawPath[] {
   if (!statAt(folder)?.isDirectory()) return [];
-  return fs.readdirSync(bytesOf(folder), "buffer").map((name) => Buffer.from(name).toString("latin1"));
+  return fs.readdirSync(bytesOfPath(folder), "buffer").map((name) => Buffer.from(name).toString("latin1"));
 }
 
 /** It may hold other empty folders. With a file in it, this throws. */
 function removeEmptyFolder(path: RawPath): void {
   if (!statAt(path)?.isDirectory()) return;
   for (const name of namesIn(path)) removeEmptyFolder(`${path}/${name}`);
-  fs.rmdirSync(bytesOf(path));
+  fs.rmdirSync(bytesOfPath(path));
 }

@@ -12,13 +12,13 @@ import {
   writesInProgress,
 } from "@abreast/coord";
 import { messageOf, PERSON } from "@abreast/events-v3";
+import { bytesOfPath, type RawPath, rawPath } from "@abreast/git";
 import { Access } from "../access/access.ts";
 import { Declined } from "../problems.ts";
 import { drainIfFree, preview, publish } from "../transactions/submit.ts";
 import type { Caller, Workspace } from "../workspace.ts";
 import { TreeCheckout } from "./checkout.ts";
 import { concludeUpdates, finishOrUndo, recordUpdate, type UpdateRecord } from "./conclude.ts";
-import { bytesOf, type RawPath, rawPath } from "./disk.ts";
 import { type FileContent, type FileWrite, writesFor } from "./files.ts";
 import { Journal, type JournalEntry, lockUpdates, type UpdateLock } from "./journal.ts";
 import { type IndexEntry, NextIndex } from "./next-index.ts";
@@ -179,7 +179,7 @@ class Attempt {
     const own = [...new Set([...files.map(({ file }) => file.path), ...contents.map(({ path }) => path)])];
     const except = [...own, ...index.map(({ path }) => path)];
     const tree = checkout && new TreeCheckout(this.workspace.repository, checkout, except);
-    const paths = [...own, ...(tree?.changes.map(({ path }) => `${bytesOf(path)}`) ?? [])];
+    const paths = [...own, ...(tree?.changes.map(({ path }) => `${bytesOfPath(path)}`) ?? [])];
     // A switch takes the lock even if no entry changes, which keeps a `git commit` from moving the branch that it leaves.
     const locksIndex = index.length > 0 || tree !== undefined || branch !== undefined;
     return { ...wanted, writes: writesFor(this.access, files, contents), tree, own, paths, locksIndex };

@@ -1,11 +1,11 @@
 import * as fs from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { statOf } from "../files.ts";
+import { isInside, statOf } from "../files.ts";
 import { realPath } from "../locate.ts";
 import type { Environment } from "../repository.ts";
 import { relocatePnp, renewLocalPackages } from "./node-packages.ts";
-import { isInside, namesIn, nearest, type Relocation, redirectPath, redirectText, textOf, upwards } from "./paths.ts";
+import { namesIn, nearest, type Relocation, redirectPath, redirectText, textOf, upwards } from "./paths.ts";
 
 /** A private tree that is being prepared. */
 export interface Site {

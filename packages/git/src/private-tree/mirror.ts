@@ -1,10 +1,10 @@
 import * as fs from "node:fs";
 import { dirname, relative, resolve } from "node:path";
 import { codeOf } from "@abreast/events-v3";
-import { statOf } from "../files.ts";
+import { isInside, statOf } from "../files.ts";
 import { realPath } from "../locate.ts";
 import { isCache, isInstallMark, relocatorOf } from "./ecosystems.ts";
-import { isInside, makeFolder, type Places, redirectPath, remove } from "./paths.ts";
+import { makeFolder, type Places, redirectPath, remove } from "./paths.ts";
 
 // Files are clones where the file system has them, and otherwise copies. Through a hard link, a generator that writes
 // in place would change the checkout's file. Through a symbolic link, a package would also find its imports there.

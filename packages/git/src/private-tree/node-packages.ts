@@ -1,8 +1,8 @@
 import * as fs from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { statOf } from "../files.ts";
+import { isInside, rawPath, statOf } from "../files.ts";
 import { realPath } from "../locate.ts";
-import { isInside, namesIn, type Relocation, redirectText, remove, textOf, upwards } from "./paths.ts";
+import { namesIn, type Relocation, redirectText, remove, textOf, upwards } from "./paths.ts";
 
 // The ways in which a copy of a Node project's packages would still depend on where the checkout is.
 
@@ -58,8 +58,7 @@ export function relocatePnp(content: string, { source, target, places }: Relocat
     location,
     (_, start: string, virtual: string | undefined, depth: string, path: string) => {
       const [from, to] = [source, target].map((file) => join(dirname(file), virtual ? ".yarn" : "."));
-      const raw = (text = ""): string => Buffer.from(text).toString("latin1");
-      const destination = resolve(raw(from), "../".repeat(virtual ? Number(depth) : 0), path);
+      const destination = resolve(rawPath(from ?? ""), "../".repeat(virtual ? Number(depth) : 0), path);
       const moved = `${relative(to ?? "", redirectText(destination, places))}/`;
       const [upward = ""] = /^(\.\.\/)*/.exec(moved) ?? [];
       return `${start}${virtual ? `${virtual}/${upward.length / 3}/${moved.slice(upward.length)}` : moved}"`;

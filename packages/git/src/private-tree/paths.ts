@@ -1,19 +1,9 @@
 import { existsSync, mkdirSync, readFileSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { systemDisk } from "@abreast/events-v3";
-import { statOf } from "../files.ts";
+import { isInside, parentsOf, rawPath, statOf } from "../files.ts";
 
 // A command can leave anything in a private tree, links into the checkout included. Nothing here writes through one.
-
-export function isInside(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(`${folder}/`);
-}
-
-/** The folders that lead to a relative path, outermost first. */
-export function parentsOf(path: string): string[] {
-  const parent = dirname(path);
-  return parent === "." ? [] : [...parentsOf(parent), parent];
-}
 
 /** Makes it a real folder, whatever is there. */
 export function makeFolder(path: string): void {
@@ -63,7 +53,7 @@ export function redirectPath(path: string, places: Places): string | undefined {
 /** Redirects the paths and `file:` URLs in a text. In one that was read as latin1, a name has a character a byte. */
 export function redirectText(text: string, places: Places): string {
   return places.reduce((text, [from, to]) => {
-    const spellings = [...new Set([from, Buffer.from(from).toString("latin1"), encodeURI(from)])];
+    const spellings = [...new Set([from, rawPath(from), encodeURI(from)])];
     if (!spellings.some((spelling) => text.includes(spelling))) return text;
     const either = spellings.map((spelling) => RegExp.escape(spelling)).join("|");
     return text.replace(

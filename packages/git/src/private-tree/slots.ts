@@ -2,10 +2,10 @@ import { accessSync, constants, existsSync, mkdirSync, renameSync, rmdirSync, sy
 import { homedir, tmpdir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
 import { codeOf, isReadOnly, mayBeRunning, processOf, replaceFile, systemDisk } from "@abreast/events-v3";
-import { statOf } from "../files.ts";
+import { isInside, statOf } from "../files.ts";
 import { type Checkout, findCheckout, realPath } from "../locate.ts";
 import { GitError } from "../problems.ts";
-import { hasRealParents, isInside, remove } from "./paths.ts";
+import { hasRealParents, remove } from "./paths.ts";
 import { listeningPorts } from "./servers.ts";
 
 // A slot is the folder of one private tree: BASE/WORKTREE/NUMBER, with the tree, its lock and its records.

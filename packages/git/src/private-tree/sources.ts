@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { SelectedFile, Selection } from "../entries.ts";
-import { contentOf, stampOf, statOf } from "../files.ts";
+import { bytesOfPath, contentOf, type RawPath, stampOf, statOf } from "../files.ts";
 import type { Repository } from "../repository.ts";
 import { type Spelling, spellingIn } from "../spelling.ts";
 import { type PathStatus, readStatus, STATUS } from "../status.ts";
@@ -12,9 +12,6 @@ import { hasRealParents, makeParents, remove, removeAndPrune } from "./paths.ts"
 
 /** Each batch is one step of the progress shown, and writes the whole index once. */
 const BATCH = 10_000;
-
-/** A path as git gave it, one character a byte, since a name need not be UTF-8. */
-type RawPath = string;
 
 /** The files of a private tree that git tracks, or that are selected. */
 export class Sources {
@@ -119,11 +116,11 @@ export class Sources {
 }
 
 function decoded(path: RawPath): string {
-  return Buffer.from(path, "latin1").toString();
+  return bytesOfPath(path).toString();
 }
 
 function removeRaw(root: string, path: RawPath): void {
-  const bytes = Buffer.from(path, "latin1");
+  const bytes = bytesOfPath(path);
   if (isUtf8(bytes)) removeAndPrune(root, bytes.toString());
   else remove(Buffer.concat([Buffer.from(`${root}/`), bytes]));
 }

@@ -1,6 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { BlobChange, CommitDetails, CommitName, HeadMove, History } from "@abreast/coord";
+import {
+  type BlobChange,
+  type CommitDetails,
+  type CommitName,
+  type HeadMove,
+  type History,
+  shortHash,
+} from "@abreast/coord";
 import { type Checkout, RAW_DIFF, Repository, readRawDiff, statOf, type Worktree, worktreeNamed } from "@abreast/git";
 
 /** A rewrite of more commits than this is judged by the newest. */
@@ -35,36 +42,35 @@ interface CommitSource {
 
 export function historyOf(checkout: Checkout): History {
   const at = (name: string): Worktree => worktreeNamed(checkout, name) ?? checkout.worktree;
+  const gitAt = (name: string): Repository => new Repository(at(name).root);
   const hasReftable = (): boolean => statOf(join(checkout.commonDir, "reftable")) !== undefined;
   return {
-    mark: (name) => (hasReftable() ? askedMoves(at(name)).length : (statOf(reflogOf(at(name)))?.size ?? 0)),
-    movesSince: (name, mark) => (hasReftable() ? askedMoves(at(name)).slice(mark) : loggedMoves(at(name), mark)),
-    details: (name, ids) => detailsOf(at(name).root, ids),
-    between: (name, tip, kept) => commitsLost(at(name).root, { tip, kept }),
-    blobs: (name, ids) => blobsOf(at(name).root, ids),
+    mark: (name) => (hasReftable() ? askedMoves(gitAt(name)).length : (statOf(reflogOf(at(name)))?.size ?? 0)),
+    movesSince: (name, mark) => (hasReftable() ? askedMoves(gitAt(name)).slice(mark) : loggedMoves(at(name), mark)),
+    details: (name, ids) => detailsOf(gitAt(name), ids),
+    between: (name, tip, kept) => commitsLost(gitAt(name), { tip, kept }),
+    blobs: (name, ids) => blobsOf(gitAt(name), ids),
   };
 }
 
 /** Undefined when git was stopped. A revision that it rejects is one that the command would fail on too. */
-export function commitsLost(root: string, { tip, kept, aside, unlessItHas }: LostRange): CommitName[] | undefined {
-  const isAside =
-    aside !== undefined && new Repository(root).ask(["symbolic-ref", "--quiet", "HEAD"]) !== `refs/heads/${aside}\n`;
-  if (unlessItHas && new Repository(root).run(["merge-base", "--is-ancestor", "--end-of-options", unlessItHas, tip]).ok)
-    return [];
+export function commitsLost(git: Repository, { tip, kept, aside, unlessItHas }: LostRange): CommitName[] | undefined {
+  const isAside = aside !== undefined && git.ask(["symbolic-ref", "--quiet", "HEAD"]) !== `refs/heads/${aside}\n`;
+  if (unlessItHas && git.run(["merge-base", "--is-ancestor", "--end-of-options", unlessItHas, tip]).ok) return [];
   const others = ["--not", `--exclude=${aside}`, "--branches", `--exclude=${aside}`, "--remotes", "--tags", "--not"];
   const range = [...(isAside ? others : []), "--end-of-options", tip, ...kept.map((revision) => `^${revision}`), "--"];
-  const { code, stdout } = new Repository(root).run([...LOG, `--format=${NAME}`, `-n${MOST_COMMITS}`, ...range]);
+  const { code, stdout } = git.run([...LOG, `--format=${NAME}`, `-n${MOST_COMMITS}`, ...range]);
   return code === null ? undefined : stdout.split("\n").filter(Boolean).map(nameOf);
 }
 
 /** How a commit made from that source would differ from HEAD. */
-export function changesFromHead(root: string, source: CommitSource): BlobChange[] {
+export function changesFromHead(git: Repository, source: CommitSource): BlobChange[] {
   const { tree, index, restaged, restagesTracked, only = [], overlay } = source;
   const filter = restagesTracked ? "D" : overlay ? "AMT" : "ADMT";
   const options = [...RAW_DIFF, `--diff-filter=${filter}`, "--end-of-options", "HEAD"];
   const pathspecs = [...only, ...restaged.map((path) => `:(exclude)${path}`)];
   const command = tree ? ["diff-tree", "-r", ...options, tree] : ["diff-index", "--cached", ...options];
-  return blobChangesIn(new Repository(root).withIndex(index).run([...command, "--", ...pathspecs]).stdout);
+  return blobChangesIn(git.withIndex(index).run([...command, "--", ...pathspecs]).stdout);
 }
 
 function reflogOf({ gitDir }: Worktree): string {
@@ -87,8 +93,8 @@ function loggedMoves(worktree: Worktree, mark: number): HeadMove[] {
   );
 }
 
-function askedMoves({ root }: Worktree): HeadMove[] {
-  const log = new Repository(root).ask([...LOG, "--walk-reflogs", "--format=%H %gs", "HEAD", "--"]) ?? "";
+function askedMoves(git: Repository): HeadMove[] {
+  const log = git.ask([...LOG, "--walk-reflogs", "--format=%H %gs", "HEAD", "--"]) ?? "";
   const entries = [...log.matchAll(/^(\w+) (.*)/gm)].reverse();
   return entries.map(([, to = "", message = ""], at) => ({
     start: at,
@@ -99,13 +105,9 @@ function askedMoves({ root }: Worktree): HeadMove[] {
   }));
 }
 
-function detailsOf(root: string, ids: readonly string[]): CommitDetails[] {
-  const log = new Repository(root).run(
-    [...LOG, ...RAW_DIFF, "--root", "--no-walk", `--format=%x01%P%x01${NAME}`, "--stdin"],
-    {
-      input: ids.join("\n"),
-    },
-  );
+function detailsOf(git: Repository, ids: readonly string[]): CommitDetails[] {
+  const options = [...RAW_DIFF, "--root", "--no-walk", `--format=%x01%P%x01${NAME}`, "--stdin"];
+  const log = git.run([...LOG, ...options], { input: ids.join("\n") });
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they separate the fields
   const commits = log.stdout.matchAll(/\x01(\w*)[^\x01]*\x01([^\0]*)([^\x01]*)/g);
   return Array.from(commits, ([, parent, name = "", raw = ""]) => ({
@@ -115,13 +117,13 @@ function detailsOf(root: string, ids: readonly string[]): CommitDetails[] {
   }));
 }
 
-function blobsOf(root: string, ids: readonly string[]): Map<string, string> {
-  return new Map([...new Repository(root).objects.readBlobs(ids)].map(([id, bytes]) => [id, bytes.toString()]));
+function blobsOf(git: Repository, ids: readonly string[]): Map<string, string> {
+  return new Map([...git.objects.readBlobs(ids)].map(([id, bytes]) => [id, bytes.toString()]));
 }
 
 function nameOf(line: string): CommitName {
   const [, id = "", dated = "", subject = ""] = /^(\w+) (\d* (.*))/.exec(line) ?? [];
-  return { id, key: Bun.hash.crc32(dated).toString(36), subject };
+  return { id, key: shortHash(dated), subject };
 }
 
 function blobChangesIn(raw: string): BlobChange[] {
