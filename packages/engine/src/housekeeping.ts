@@ -2,7 +2,11 @@ import {
   collectSteps,
   DEFAULT_SETTINGS,
   damagedSteps,
+  endDeadSessions,
   type NeededStep,
+  oldestNeeded,
+  type Rejection,
+  snapshot,
   type View,
   writeOffSteps,
 } from "@abreast/coord";
@@ -12,13 +16,15 @@ import * as v from "valibot";
 import { Access } from "./access/access.ts";
 import { Cache } from "./cache.ts";
 import { hasOldFolders, migrate, needsMigration, removeOldFolders } from "./migration.ts";
+import { recordRequests, recordSignals } from "./transactions/backlog.ts";
 import { begin } from "./transactions/begin.ts";
-import { cannotWrite } from "./transactions/submit.ts";
+import { cannotWrite, publish } from "./transactions/submit.ts";
 import { openStore, type Workspace } from "./workspace.ts";
 
 const NOTES_KEPT_MS = 24 * 60 * 60 * 1000;
 const INTERVAL_MS = 10 * 60 * 1000;
 const WAIT_MS = 1000;
+const RECONCILE_WAIT_MS = 10_000;
 
 /** Holds the steps, the cache and the private trees to their limits. */
 export function tidy(workspace: Workspace): void {
@@ -54,6 +60,31 @@ export function migrateIfDue(workspace: Workspace): void {
 
 export function tidyIsDue(checkout: Checkout): boolean {
   return Date.now() - (new Cache(checkout).read("tidied", v.number()) ?? 0) > INTERVAL_MS;
+}
+
+/** Does now all that hooks do in passing. Gives how many signals and requests it recorded, sessions it ended, and events it drained. */
+export function reconcile(workspace: Workspace, explain: (rejection: Rejection, client: string) => string) {
+  const access = new Access(workspace.checkout);
+  const deadline = (): number => Date.now() + RECONCILE_WAIT_MS;
+  const recordSome = (): number =>
+    recordSignals(workspace, access, deadline()) + recordRequests(workspace, access, { deadline: deadline(), explain });
+  let recorded = 0;
+  for (let some = recordSome(); some > 0; some = recordSome()) recorded += some;
+
+  const ended = publish(workspace, (tx) => {
+    const ended = endDeadSessions(tx, Number.POSITIVE_INFINITY);
+    snapshot(tx, { glance: "all" });
+    return ended;
+  });
+  const { events } = workspace.store.drain(deadline());
+  tidy(workspace);
+  return { recorded, ended, events };
+}
+
+/** Drops the sealed segments from before that time that no session, claim or branch needs, and gives their number. */
+export function pruneLedger(checkout: Checkout, before: number): number {
+  const store = openStore(checkout);
+  return store.prune(Math.min(before, oldestNeeded(store.read()))).segments;
 }
 
 /** Checks every event, and every step that is still needed. It changes nothing. */

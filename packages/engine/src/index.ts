@@ -15,7 +15,8 @@ export { type DiscardReport, discardChanges } from "./discard.ts";
 export { clearFailures, recentFailures, recordFailure } from "./failures.ts";
 export { type Answer, handle, type Occasion } from "./hook/handle.ts";
 export { guard } from "./hook/lazy-guard.ts";
-export { migrateIfDue, repairState, tidy, verifyState } from "./housekeeping.ts";
+export { judgeStagedCommit } from "./hook/pre-commit.ts";
+export { migrateIfDue, pruneLedger, reconcile, repairState, tidy, verifyState } from "./housekeeping.ts";
 export { jsoncTree, lineAt, readJsonc } from "./jsonc.ts";
 export type { LockfileProblem } from "./lockfiles/problems.ts";
 export { needsMigration } from "./migration.ts";
@@ -25,6 +26,7 @@ export type { CarriedWork } from "./pull/move-head.ts";
 export type { PullProblem } from "./pull/problems.ts";
 export { type Pulled, pull } from "./pull/pull.ts";
 export { type Switched, switchTo } from "./pull/switch.ts";
+export { firstIgnored, waitForFiles } from "./reservations.ts";
 export { type Restored, type RestoreProblem, restorable, restore } from "./restore.ts";
 export { type Omission, type Outset, type RunResult, runCommand } from "./run.ts";
 export { authorCalled, operandsOf, placesOf } from "./selection/names.ts";
@@ -32,14 +34,11 @@ export type { Dependency, SelectionProblem } from "./selection/problems.ts";
 export type { Leftovers, Selected } from "./selection/select.ts";
 export { type Address, sendMessage } from "./send.ts";
 export { loadSettings, usableSettings } from "./settings.ts";
-export { currentState, sessionState, stateAtAGlance } from "./status.ts";
-export { begin, dryRun } from "./transactions/begin.ts";
-export { leaveRequest, recordRequests } from "./transactions/left-requests.ts";
-export { recordSignals } from "./transactions/left-signals.ts";
-export { cannotWrite, preview, publish, publishAndDrain, submit, submitAnd } from "./transactions/submit.ts";
+export { currentState, sessionState, stateAtAGlance, whoWrote, withForgotten } from "./status.ts";
+export { preview, submit } from "./transactions/submit.ts";
 export { concludeUpdates } from "./update/conclude.ts";
 export type { UpdateProblem } from "./update/problems.ts";
-export { inQueue, requireNoOperation } from "./update/queue.ts";
+export { inQueue } from "./update/queue.ts";
 export {
   type Caller,
   openStore,

@@ -1,8 +1,26 @@
-import { endDeadSessions, joinAs, type Session, snapshot, type Transaction } from "@abreast/coord";
+import {
+  endDeadSessions,
+  type FileRef,
+  fileKey,
+  isWrite,
+  joinAs,
+  projection,
+  type Session,
+  type Summary,
+  snapshot,
+  summaryOf,
+  type Transaction,
+  type View,
+  type Whereabouts,
+  whereaboutsOf,
+} from "@abreast/coord";
+import type { Event } from "@abreast/events-v3";
 import { type AppliedBranch, listBranches } from "./branch/list.ts";
 import { dryRun } from "./transactions/begin.ts";
 import { submitAnd } from "./transactions/submit.ts";
 import type { Caller, Workspace } from "./workspace.ts";
+
+const HOUR_MS = 60 * 60 * 1000;
 
 type Readable = Pick<Workspace, "checkout" | "settings" | "store">;
 
@@ -41,4 +59,35 @@ export function sessionState(
     : submitAnd(workspace, caller, { command: "status", task }, read).value;
   // Apart from the transaction above, which may run under the lock, since this asks git.
   return { ...state, branches: state.tx.view.branches.length > 0 ? dryRun(workspace, listBranches) : [] };
+}
+
+/** Adds the ended sessions that the view has forgotten: each is caught in a replay as it ends. */
+export function withForgotten({ store }: Workspace, known: Summary[]): Summary[] {
+  const view: View = projection.initial();
+  const summaries = new Map<string, Summary>();
+  for (const event of store.events({ pending: true })) {
+    const session = view.sessions[event.instance_id];
+    projection.apply(view, event);
+    if (event.type === "session.ended" && session) summaries.set(session.id, summaryOf(session, false));
+  }
+  for (const summary of known) summaries.set(summary.instance_id, summary);
+  return [...summaries.values()].sort((a, b) => a.started_at.localeCompare(b.started_at));
+}
+
+/** Who wrote which uncommitted lines of a file. It stores nothing. */
+export function whoWrote(workspace: Workspace, file: FileRef): Whereabouts {
+  const touch = lastTouch(workspace, file);
+  return dryRun(workspace, (tx) => whereaboutsOf(tx, file, touch));
+}
+
+/** It looks at the last hour first, then ever further back, so that a recent answer does not cost all of history. */
+function lastTouch({ store }: Workspace, file: FileRef): Event | undefined {
+  for (const hours of [1, 48, Number.POSITIVE_INFINITY]) {
+    let last: Event | undefined;
+    for (const event of store.events({ pending: true, since: Math.max(0, Date.now() - hours * HOUR_MS) })) {
+      if (isWrite(event) && fileKey(event) === fileKey(file)) last = event;
+    }
+    if (last) return last;
+  }
+  return undefined;
 }

@@ -7,7 +7,7 @@ export * from "./event.ts";
 export { tryFlock } from "./flock.ts";
 export { initialiseStore } from "./format.ts";
 export { isId } from "./ids.ts";
-export { giveToDirectoryOwner, makePrivateDirectory } from "./ownership.ts";
+export { giveToDirectoryOwner } from "./ownership.ts";
 export { type DraftFile, draftFile, replaceFile } from "./private-file.ts";
 export { mayBeRunning, originOf, processOf } from "./processes.ts";
 export type { Projection } from "./snapshots.ts";

@@ -1,12 +1,12 @@
 import { distinct, type FileRef } from "@abreast/coord";
-import type { Workspace } from "@abreast/engine";
 import {
-  Access,
   type Caller,
   concludeUpdates,
+  firstIgnored,
   migrateIfDue,
   namedFileAt,
   requireCheckout,
+  type Workspace,
   workspaceAt,
 } from "@abreast/engine";
 import { statOf, writeTarget } from "@abreast/git";
@@ -82,8 +82,7 @@ export function fileArguments(workspace: Workspace, operands: string[]): FileRef
 
 export function claimableFiles(workspace: Workspace, operands: string[]): FileRef[] {
   const files = fileArguments(workspace, operands);
-  const statusOf = new Access(workspace.checkout, { readOnly: true }).statuses(files, { withIgnored: true });
-  const ignored = files.find((file) => statusOf(file) === "ignored");
+  const ignored = firstIgnored(workspace, files);
   if (ignored) throw new CliError(`Git ignores ${quotedPath(ignored.path)}, and ignored files are not claimed.`);
   return files;
 }

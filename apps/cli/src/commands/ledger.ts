@@ -1,5 +1,4 @@
-import { oldestNeeded } from "@abreast/coord";
-import { openStore, repairState, requireCheckout, verifyState } from "@abreast/engine";
+import { openStore, pruneLedger, repairState, requireCheckout, verifyState } from "@abreast/engine";
 import type { Diagnostic } from "@abreast/events-v3";
 import { plural, usageError } from "@abreast/render";
 import { defineCommand } from "citty";
@@ -52,8 +51,7 @@ const prune = defineCommand({
   run({ args }) {
     const days = args["older-than"];
     if (!/^\d+(\.\d+)?$/.test(days)) throw usageError(`--older-than takes a number of days, not "${days}".`);
-    const store = openStore(requireCheckout());
-    const { segments } = store.prune(Math.min(Date.now() - Number(days) * DAY_MS, oldestNeeded(store.read())));
+    const segments = pruneLedger(requireCheckout(), Date.now() - Number(days) * DAY_MS);
     print(segments > 0 ? `Dropped ${plural(segments, "sealed segment")}.` : "No sealed segment is old enough to drop.");
   },
 });

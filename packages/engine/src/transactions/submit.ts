@@ -3,8 +3,8 @@ import { codeOf, isReadOnly, messageOf, PERSON } from "@abreast/events-v3";
 import { Access } from "../access/access.ts";
 import { assumeRecorded } from "../update/conclude.ts";
 import type { Caller, Workspace } from "../workspace.ts";
+import { leaveRequest, pendingRequests } from "./backlog.ts";
 import { begin } from "./begin.ts";
-import { leaveRequest, pendingRequests } from "./left-requests.ts";
 
 const WAIT_MS = 5000;
 

@@ -1,22 +1,30 @@
 import {
   applyRequest,
+  type Capabilities,
+  decide,
+  type HookContext,
   inSameGroup,
   joinAs,
+  planSchema,
   Rejected,
   type Rejection,
   type Request,
   requestSchema,
+  type Signal,
+  signalSchema,
   type View,
 } from "@abreast/coord";
-import type { Draft } from "@abreast/events-v3";
+import { type Draft, factsSchema } from "@abreast/events-v3";
 import { statOf } from "@abreast/git";
+import { adapters } from "@abreast/hooks";
 import * as v from "valibot";
 import type { Access } from "../access/access.ts";
 import type { Workspace } from "../workspace.ts";
 import { begin } from "./begin.ts";
 import { sandboxFolder, sandboxFolderIfAny } from "./sandbox.ts";
 
-// A command that cannot write the state, as in a sandbox, leaves a request for a hook to apply.
+// What could not be recorded at once waits for a later hook: the request of a command that cannot write the state, as
+// in a sandbox, and the signal of a hook that ran out of time.
 
 interface LeftRequest {
   client: string;
@@ -77,4 +85,35 @@ function eachRequest(
   const parse = (payload: unknown): LeftRequest =>
     v.parse(v.object({ client: v.string(), session: v.string(), request: requestSchema() }), payload);
   return store.spool(dir).record((payload) => handle(parse(payload)), { deadline });
+}
+
+/** A hook's signal, as it waits in intake. */
+export interface LeftSignal extends Pick<HookContext, "facts" | "plan" | "wasRefused"> {
+  signal: Signal;
+  at: number;
+}
+
+/** Records the signals of hooks that ran out of time, and gives their number. */
+export function recordSignals({ store, settings }: Workspace, access: Access, deadline: number): number {
+  return store.spool().record(
+    (payload) => {
+      const schema = v.object({
+        signal: signalSchema(),
+        facts: factsSchema(),
+        plan: planSchema(),
+        at: v.number(),
+        wasRefused: v.boolean(),
+      });
+      const { signal, at, ...known } = v.parse(schema, payload);
+      const hook = { ...known, capabilities: capabilitiesOf(signal.client), late: true };
+      return (draft) => void decide(begin({ settings }, access, draft, at), signal, hook);
+    },
+    { deadline },
+  );
+}
+
+function capabilitiesOf(client: string): Capabilities {
+  const adapter = adapters.find(({ name }) => name === client);
+  if (!adapter) throw new Error(`no adapter for the client ${client}`);
+  return adapter.capabilities;
 }
