@@ -19,6 +19,7 @@ import { Branches } from "./branches.ts";
 import type { FileChange } from "./commits.ts";
 import { hasLanded } from "./landed.ts";
 import { changed, hasChange } from "./merge.ts";
+import { reflogOfBranches } from "./refs.ts";
 import { PlannedTree } from "./tree.ts";
 
 // Before branches were applied, `commit --branch` left its lines uncommitted, and noted the commit in the branch's reflog:
@@ -30,14 +31,7 @@ const ENTRY = /^(?:refs\/heads\/)?(\S+)@\{(\d+)\} agents commit: \w+ on (\w+) by
 /** Applies each such branch whose lines are all uncommitted in the tree, oldest first, so that of two which share lines the older has them. */
 export function adoptBranches(tx: Transaction, access: Access): void {
   const repository = new Repository(access.checkout.worktree.root);
-  const options = [
-    "--walk-reflogs",
-    "--branches",
-    "--no-show-signature",
-    "--date=unix",
-    "--grep-reflog=^agents commit: ",
-  ];
-  const log = repository.ask(["log", ...options, "--format=%gD %gs", "--"]) ?? "";
+  const log = reflogOfBranches(repository, "^agents commit: ");
   // A branch's entries come newest first, and the last one says when it was made.
   const made = new Map(
     Array.from(log.matchAll(ENTRY), ([, name = "", time, base = "", owner = ""]) => [
@@ -54,7 +48,7 @@ export function adoptBranches(tx: Transaction, access: Access): void {
     if (!tip || !refs.current || name === refs.current || branches.get(name) || !tree.commits.isAncestor(base, tip))
       continue;
     const start = { name, target: refs.current, base, tip: "", owner: decodeURIComponent(owner) };
-    const branch = { ...start, ...branches.spanOf(start, tip) };
+    const branch = { ...start, ...branches.spanOf(start) };
     if (!refs.commitsOf(branch.target).some((commit) => hasLanded(tree.commits, branch, commit)))
       adopt(branches, branch);
   }

@@ -10,7 +10,7 @@ import { type Update, update } from "../update/update.ts";
 import type { Caller, Workspace } from "../workspace.ts";
 import { Branches, type BranchNews } from "./branches.ts";
 import { hasLanded, landedUpTo } from "./landed.ts";
-import { BranchRefs, HEADS } from "./refs.ts";
+import { BranchRefs, branchNameIn, trackRemote } from "./refs.ts";
 import { fetchBranches, takeIn } from "./remote.ts";
 import { replayBranch } from "./rewrite.ts";
 import { type Merged, PlannedTree, type PlanOptions } from "./tree.ts";
@@ -69,7 +69,7 @@ export function applyBranch(
     noteSubmodules(branches, branch, true);
     return indexForApply(branches, branch);
   });
-  if (start && remote) trackRemote(workspace, name, remote);
+  if (start && remote) trackRemote(workspace.repository, name, remote);
   return report;
 }
 
@@ -191,16 +191,6 @@ export function changeBranches(
   });
   afterRewrite(repository, branches.replayed);
   return { news: branches.news, merged };
-}
-
-export function branchNameIn(word: string): string {
-  return word.startsWith(HEADS) ? word.slice(HEADS.length) : word;
-}
-
-/** Sets a branch's upstream, as `git push -u` and `git switch` do. */
-export function trackRemote({ repository }: Workspace, name: string, remote: string): void {
-  repository.require(["config", `branch.${name}.remote`, remote]);
-  repository.require(["config", `branch.${name}.merge`, HEADS + name]);
 }
 
 /** `origin/fix` is that remote's `fix`, unless a local branch has the whole name. */

@@ -25,16 +25,16 @@ import { preview } from "../transactions/submit.ts";
 import { requireNoOperation, untilDone } from "../update/queue.ts";
 import type { Caller, Workspace } from "../workspace.ts";
 import { Branches, type BranchNews } from "./branches.ts";
-import { type BranchReport, branchNameIn, changeBranches } from "./commands.ts";
+import { type BranchReport, changeBranches } from "./commands.ts";
 import { changed } from "./merge.ts";
 import type { TurnTaken } from "./problems.ts";
-import { type BranchRefs, HEADS } from "./refs.ts";
+import { type BranchRefs, branchNameIn, HEADS } from "./refs.ts";
 import { PlannedTree } from "./tree.ts";
 
 // `agents commit --branch`. The chosen changes are made again on the branch's last commit, and in the working tree they only
 // get the branch's name.
 
-interface Request {
+interface BranchCommitRequest {
   name: string;
   base: string | undefined;
   choice: Choice;
@@ -49,7 +49,7 @@ interface Start {
   news?: BranchNews & { kind: "started" };
 }
 
-interface Plan extends Start {
+interface PlannedCommit extends Start {
   selected: Selected;
   selection: Selection;
   /** The chosen files' weaves as they were found. */
@@ -61,7 +61,7 @@ interface Plan extends Start {
 export function commitToBranch(
   workspace: Workspace,
   caller: Caller | undefined,
-  asked: Request,
+  asked: BranchCommitRequest,
 ): Promise<CommitReport> {
   const request = { ...asked, name: branchNameIn(asked.name) };
   const { name, options } = request;
@@ -81,7 +81,13 @@ export function commitToBranch(
   });
 }
 
-function planCommit({ repository }: Workspace, tx: Transaction, access: Access, actor: string, request: Request): Plan {
+function planCommit(
+  { repository }: Workspace,
+  tx: Transaction,
+  access: Access,
+  actor: string,
+  request: BranchCommitRequest,
+): PlannedCommit {
   const { name, base, choice, options } = request;
   const tree = new PlannedTree(tx, access, repository, { cause: "commit" });
   const branches = new Branches(tree);
@@ -265,7 +271,7 @@ function madeOn(
 function publish(
   workspace: Workspace,
   caller: Caller | undefined,
-  plan: Plan,
+  plan: PlannedCommit,
   commit: PreparedCommit,
   amend: boolean,
 ): BranchReport | undefined {

@@ -52,6 +52,11 @@ export class BranchLines {
     return paths;
   }
 
+  /** The files that its laid commits change. */
+  laidPaths(): string[] {
+    return this.tree.commits.has(this.branch) ? this.tree.commits.pathsChanged(this.branch.base, this.branch.tip) : [];
+  }
+
   /** The files that have lines of the branch now. */
   private heldPaths(): string[] {
     const { tree } = this;
@@ -136,7 +141,7 @@ export class BranchLines {
    * Turns its lines into those of other commits, under the work that is on top of them. With `head`, HEAD is moving
    * there too: a branch that has been rebased on that commit fits it, though its old lines do not.
    */
-  move(next: Span, { head = undefined as string | undefined, only = undefined as string[] | undefined } = {}): void {
+  move(next: Span, { head, only }: { head?: string | undefined; only?: string[] } = {}): void {
     const { tree, branch } = this;
     const { commits } = tree;
     const isKnown = commits.has(branch);
@@ -145,7 +150,7 @@ export class BranchLines {
     commits.load([next.base, next.tip, ...(isKnown ? [branch.base, branch.tip] : [])], all);
     const [oldChange, nextChange] = [this.changeBy(branch, tree.head), this.changeBy(next, head ?? tree.head)];
     const renamed = all
-      .map((name) => [this.placeOf(name, next.base), name] as const)
+      .map((name) => [this.pathNow(name, next.base), name] as const)
       .filter(([path, name]) => path !== name);
     for (const [path, name] of new Map([...all.map((one) => [one, one] as const), ...renamed])) {
       if (renamed.some(([, old]) => old === path) || this.isOnlyInIndex(path)) continue;
@@ -268,7 +273,7 @@ export class BranchLines {
     const paths = this.laidPaths().filter((path) => !this.isOnlyInIndex(path));
     tree.commits.load([branch.base, branch.tip], paths);
     const changes = paths.map(this.changeBy(branch, tree.head));
-    return changes.map((change) => ({ ...change, path: this.placeOf(change.path, branch.base) }));
+    return changes.map((change) => ({ ...change, path: this.pathNow(change.path, branch.base) }));
   }
 
   /** What these commits do to a file, if they are laid on `head`. */
@@ -289,7 +294,7 @@ export class BranchLines {
   }
 
   /** Where a file of `base` is in the tree. It has another name if HEAD has renamed it since. */
-  private placeOf(path: string, base: string): string {
+  private pathNow(path: string, base: string): string {
     const { commits, head } = this.tree;
     const isGone = head && !baseOf(this.tree.weave(path)) && commits.versionAt(base, path) && !this.inTree(path).before;
     return isGone ? commits.renamed(path, base, head) : path;
@@ -314,10 +319,6 @@ export class BranchLines {
     const { lower, upper } = split(weave, withNeeds(weave, [...own, ...changesOn(weave, this.below)]));
     const under = authorsOf(lower).filter((id) => !own.includes(id));
     return { floor: split(lower, under).lower, lower, upper };
-  }
-
-  laidPaths(): string[] {
-    return this.tree.commits.has(this.branch) ? this.tree.commits.pathsChanged(this.branch.base, this.branch.tip) : [];
   }
 
   /** `hasLines`: the branch has lines in some file. */

@@ -1,6 +1,7 @@
-import { heirOf } from "@abreast/coord";
+import { heirOf, type Transaction } from "@abreast/coord";
 import { type Branch, PERSON } from "@abreast/events-v3";
 import { GitError, judgeInTree } from "@abreast/git";
+import type { Access } from "../access/access.ts";
 import type { CommitOptions } from "../commit/make.ts";
 import { Declined } from "../problems.ts";
 import { preview } from "../transactions/submit.ts";
@@ -8,8 +9,7 @@ import { requireWritableGit } from "../update/queue.ts";
 import { update } from "../update/update.ts";
 import type { Caller, Workspace } from "../workspace.ts";
 import { Branches } from "./branches.ts";
-import { branchNameIn, trackRemote } from "./commands.ts";
-import { HEADS } from "./refs.ts";
+import { branchNameIn, HEADS, trackRemote } from "./refs.ts";
 import { fetchBranches } from "./remote.ts";
 import { PlannedTree } from "./tree.ts";
 
@@ -36,7 +36,7 @@ export async function pushBranch(
 ): Promise<PushReport> {
   const { repository, checkout, settings } = workspace;
   requireWritableGit(checkout);
-  const open = (...[tx, access]: Parameters<Parameters<typeof preview>[2]>) =>
+  const open = (tx: Transaction, access: Access) =>
     new Branches(new PlannedTree(tx, access, repository, { cause: "apply" }));
   const branches = preview(workspace, caller, open);
   const { refs } = branches;
@@ -75,7 +75,7 @@ export async function pushBranch(
   const pushed =
     how === "unchanged" ? undefined : repository.run(["push", "--no-verify", ...lease, "--", remote, `${tip}:${ref}`]);
   if (pushed && !pushed.ok) throw new Declined({ why: "remote_failed", remote, action: "push", stderr: pushed.stderr });
-  if (refs.setting(`branch.${name}.merge`) !== ref) trackRemote(workspace, name, remote);
+  if (refs.settings.get(`branch.${name}.merge`) !== ref) trackRemote(repository, name, remote);
 
   update(workspace, caller, (tx, access) => {
     const now = open(tx, access);

@@ -17,7 +17,7 @@ export class BranchRefs {
   /** The branch that is checked out here. Undefined while HEAD is detached, or has no commit. */
   readonly current: string | undefined;
   private readonly refs = new Map<string, Ref>();
-  private settings: Map<string, string> | undefined;
+  private config: string | undefined;
 
   constructor(private readonly repository: Repository) {
     const format = "--format=%(refname)%00%(objectname)%00%(upstream)%00%(HEAD)%00%(worktreepath)%00";
@@ -35,10 +35,6 @@ export class BranchRefs {
 
   at(ref: string): string | undefined {
     return this.refs.get(ref)?.commit;
-  }
-
-  names(): string[] {
-    return [...this.refs.keys()].flatMap((ref) => (ref.startsWith(HEADS) ? ref.slice(HEADS.length) : []));
   }
 
   /** The branch that a local one follows, as `origin/main`, if we have it. */
@@ -72,29 +68,23 @@ export class BranchRefs {
       `branch.${name}.remote`,
       `branch.${this.current}.remote`,
     ];
-    const set = keys.map((key) => this.setting(key)).find((remote) => remote && remote !== ".");
+    const set = keys.map((key) => this.settings.get(key)).find((remote) => remote && remote !== ".");
     const remotes = this.remotes();
     const holder = remotes.filter((remote) => this.refs.has(`refs/remotes/${remote}/${name}`));
-    const isOwn = keys.slice(0, 3).some((key) => this.setting(key) === set);
+    const isOwn = keys.slice(0, 3).some((key) => this.settings.get(key) === set);
     if (!(set && isOwn) && holder.length === 1) return holder[0];
     return set ?? (remotes.includes("origin") ? "origin" : remotes[0]);
   }
 
   remotes(): string[] {
-    this.setting("");
-    return [...(this.settings?.keys() ?? [])].flatMap((key) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? []);
+    return [...this.settings.keys()].flatMap((key) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? []);
   }
 
-  setting(key: string): string | undefined {
-    this.settings ??= new Map(
-      Array.from(
-        (this.repository.ask(["config", "-z", "--get-regexp", "^(branch|remote)\\."]) ?? "").matchAll(
-          /([^\0\n]+)\n([^\0]*)\0/g,
-        ),
-        ([, name = "", value = ""]) => [name, value],
-      ),
-    );
-    return this.settings.get(key);
+  /** Git's `branch.*` and `remote.*` settings. */
+  get settings(): Map<string, string> {
+    this.config ??= this.repository.ask(["config", "-z", "--get-regexp", "^(branch|remote)\\."]) ?? "";
+    const rows = this.config.matchAll(/([^\0\n]+)\n([^\0]*)\0/g);
+    return new Map(Array.from(rows, ([, name = "", value = ""]) => [name, value]));
   }
 
   isElsewhere(name: string): boolean {
@@ -115,21 +105,31 @@ export class BranchRefs {
     // A local `origin/main` would make that name ambiguous in every git command.
     if (!isValid || /^(@$|refs\/)/.test(name) || this.at(`refs/remotes/${name}`))
       throw new Declined({ why: "bad_branch_name", name });
-    const other = this.names().find((taken) => taken.startsWith(`${name}/`) || name.startsWith(`${taken}/`));
-    if (other) throw new Declined({ why: "branch_name_clash", name, other });
+    const ref = HEADS + name;
+    const other = this.refs.keys().find((taken) => taken.startsWith(`${ref}/`) || ref.startsWith(`${taken}/`));
+    if (other) throw new Declined({ why: "branch_name_clash", name, other: branchNameIn(other) });
   }
 
   /** What `git branch -m` has made of a branch that is gone. Git takes the reflog along, and notes the renaming in it. */
   renamed(name: string): string | undefined {
-    const options = [
-      "--walk-reflogs",
-      "--branches",
-      "--no-show-signature",
-      "--grep-reflog=^Branch: renamed",
-      "--format=%gD %gs",
-    ];
-    const rows = (this.repository.ask(["log", ...options, "--"]) ?? "").split("\n");
+    const rows = reflogOfBranches(this.repository, "^Branch: renamed").split("\n");
     const row = rows.find((line) => line.includes(` renamed ${HEADS}${name} to `));
     return /^(?:refs\/heads\/)?(\S+)@\{/.exec(row ?? "")?.[1];
   }
+}
+
+export function branchNameIn(word: string): string {
+  return word.startsWith(HEADS) ? word.slice(HEADS.length) : word;
+}
+
+/** The entries that match in every branch's reflog, newest first, each as `NAME@{TIME} MESSAGE`. */
+export function reflogOfBranches(repository: Repository, pattern: string): string {
+  const options = ["--walk-reflogs", "--branches", "--no-show-signature", "--date=unix", "--format=%gD %gs"];
+  return repository.ask(["log", ...options, `--grep-reflog=${pattern}`, "--"]) ?? "";
+}
+
+/** Sets a branch's upstream, as `git push -u` and `git switch` do. */
+export function trackRemote(repository: Repository, name: string, remote: string): void {
+  repository.require(["config", `branch.${name}.remote`, remote]);
+  repository.require(["config", `branch.${name}.merge`, HEADS + name]);
 }

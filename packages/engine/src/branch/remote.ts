@@ -1,11 +1,11 @@
-import { appliedIn, stackUnder, type View } from "@abreast/coord";
+import { appliedIn, type View } from "@abreast/coord";
 import type { Branch } from "@abreast/events-v3";
 import { FLUSHING, type Repository } from "@abreast/git";
 import type { Workspace } from "../workspace.ts";
 import type { Branches } from "./branches.ts";
 import { hasLanded, isCitedIn } from "./landed.ts";
 import { BranchRefs, HEADS } from "./refs.ts";
-import { mergedResult, type Replayed, replayBranch } from "./rewrite.ts";
+import { mergedTree, type Rewritten, replayBranch } from "./rewrite.ts";
 
 // The half of `pull` that concerns the applied branches: which are finished, and what their remote branches have gained.
 
@@ -92,41 +92,6 @@ export function pullBranches(
   });
 }
 
-/** The half of `switch` that comes before HEAD moves. What it gives is the half that comes after. */
-export function switchBranches(branches: Branches, { from, to }: { from: string | undefined; to: string }): () => void {
-  const isFor = (all: Branch[], { name }: Branch): boolean => stackUnder(all, name).some(({ target }) => target === to);
-  const applied = branches.applied();
-  for (const branch of applied.filter((one) => !isFor(applied, one))) {
-    const lines = branches.lines(branch);
-    if (!lines.hasLines()) continue;
-    const wiped = lines.lacking().map(({ path }) => path);
-    lines.sink();
-    branches.set({ ...branch, returnsOn: from ?? "", wiped }, "unapplied", false);
-    if (branch.name !== to) branches.news.push({ kind: "set_aside", name: branch.name });
-  }
-  const waiting = branches.unapplied().filter(({ returnsOn }) => returnsOn !== undefined);
-  const returning = waiting
-    .filter((branch) => branch.name !== to && (branch.returnsOn === to || isFor(waiting, branch)))
-    .map((old) => {
-      // The ref may have been deleted meanwhile, and the lines are then as they were.
-      const span = branches.spanOf(old);
-      return { branch: { ...old, ...span, returnsOn: undefined }, isAsBefore: span.tip === old.tip };
-    });
-  // The move of HEAD brings only touched files into the plan, and leaves the others to git.
-  const { tree } = branches;
-  for (const path of returning.flatMap(({ branch }) => branches.lines(branch).paths()))
-    tree.set(path, tree.weave(path));
-
-  return () => {
-    for (const { branch, isAsBefore } of returning) {
-      const { name } = branch;
-      const isBack = tree.ifClean(() => branches.lines(branch).lay({ isAsBefore }));
-      branches.set({ ...branch, wiped: undefined }, isBack ? "applied" : "unapplied", isBack);
-      branches.news.push(isBack ? { kind: "returned", name } : { kind: "left", name, because: "conflict" });
-    }
-  };
-}
-
 /**
  * Puts what the remote branch has gained on the ref, first finishing with a commit that conflicted. The tree has yet to
  * follow. Gives the branch's new record.
@@ -174,7 +139,7 @@ function join(branches: Branches, branch: Branch, remote: string): Branch | unde
   const isRewritten = !commits.isAncestor(base, tip);
   const isPlainGain = commits.isAncestor(base, remote) && commits.list("--merges", remote, `^${base}`).length === 0;
 
-  let result: Pick<Replayed, "tip" | "joined"> | { conflicts: string[] };
+  let result: Pick<Rewritten, "tip" | "joined"> | { conflicts: string[] };
   if (commits.isAncestor(tip, remote)) result = { tip: remote, joined: 0 };
   else if (!isRewritten)
     result = replayBranch(branches, { branch, base, tip, onto: remote, resolvesOn: groundOf(remote) });
@@ -182,7 +147,7 @@ function join(branches: Branches, branch: Branch, remote: string): Branch | unde
     result = replayBranch(branches, { branch, base, tip: remote, onto: tip, resolvesOn: groundOf(tip) });
   else {
     // Both sides have rewritten the branch, so no commits can be told to be the new ones. A merge keeps all of both.
-    const merged = mergedResult(branches, { branch, base, tip, onto: remote, resolvesOn: groundOf(remote) });
+    const merged = mergedTree(branches, { branch, base, tip, onto: remote, resolvesOn: groundOf(remote) });
     if ("conflicts" in merged) return undefined;
     const commit = { tree: merged.tree, parent: [tip, remote], message: `Merge the remote ${branch.name}\n` };
     const addsNothing = commits.entryChanges(remote, merged.tree).length === 0;

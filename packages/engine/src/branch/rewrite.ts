@@ -10,14 +10,14 @@ import { changed } from "./merge.ts";
 // Replays a branch's commits among git's objects. Git cannot stop to ask about a conflict there, so the last version of each
 // file that conflicts is settled first, and the commits are then led to it.
 
-interface Job extends Span {
+interface BranchReplay extends Span {
   branch: Branch;
   onto: string;
   /** The commit that the branch's lines will start from, if the working tree's resolutions are to be taken. */
   resolvesOn?: string | undefined;
 }
 
-export interface Replayed {
+export interface Rewritten {
   tip: string;
   commits: number;
   /** The commits that had nothing left of their own once a conflict was resolved in an earlier one. */
@@ -27,18 +27,18 @@ export interface Replayed {
 }
 
 /** The tree that has the work of both sides. `remade` are the lockfiles in it that were made anew. */
-interface Result {
+interface MergedTree {
   tree: string;
   remade: string[];
   resolved: string[];
 }
 
 /** Copies the commits from `base` to `tip` onto `onto`. No ref moves. */
-export function replayBranch(branches: Branches, job: Job): Replayed | { conflicts: string[] } {
+export function replayBranch(branches: Branches, wanted: BranchReplay): Rewritten | { conflicts: string[] } {
   const { commits, repository } = branches.tree;
-  const { base, tip, onto } = job;
+  const { base, tip, onto } = wanted;
   if (tip === base) return { tip: onto, commits: 0, joined: 0, resolved: [] };
-  const result = mergedResult(branches, job);
+  const result = mergedTree(branches, wanted);
   if ("conflicts" in result) return result;
 
   const range = [tip, `^${base}`, `^${onto}`];
@@ -64,7 +64,7 @@ export function replayBranch(branches: Branches, job: Job): Replayed | { conflic
   // A merge commit is not replayed, but it may have changes that neither of its parents has.
   const lacks =
     commits.list("--merges", ...range).length > 0 && commits.entryChanges(replayed.tip, result.tree).length > 0;
-  const message = `Keep the changes that merge commits made on ${job.branch.name}\n`;
+  const message = `Keep the changes that merge commits made on ${wanted.branch.name}\n`;
   return {
     tip: lacks ? repository.objects.createCommit({ tree: result.tree, parent: replayed.tip, message }) : replayed.tip,
     commits: own.length - replayed.dropped.length,
@@ -74,9 +74,9 @@ export function replayBranch(branches: Branches, job: Job): Replayed | { conflic
 }
 
 /** Merges the difference from `base` to `tip` into `onto`. */
-export function mergedResult(branches: Branches, job: Job): Result | { conflicts: string[] } {
+export function mergedTree(branches: Branches, wanted: BranchReplay): MergedTree | { conflicts: string[] } {
   const { commits, repository } = branches.tree;
-  const { base, tip, onto } = job;
+  const { base, tip, onto } = wanted;
   const merged = mergeTrees(repository, base, onto, tip);
   const versionsOf = (path: string) => [base, tip, onto].map((commit) => commits.versionAt(commit, path));
   const lockfiles = commits.pathsChanged(base, tip).filter((path) => {
@@ -90,11 +90,12 @@ export function mergedResult(branches: Branches, job: Job): Result | { conflicts
     const [before, after, theirs] = versionsOf(path);
     // Where a side lacks the file, it may have been renamed, and the three versions say nothing.
     const both = after && theirs ? changed(theirs, { path, before, after }) : undefined;
-    const settled = both && !both.conflicts ? both : resolutionOf(branches, job, path);
+    const settled = both && !both.conflicts ? both : resolutionOf(branches, wanted, path);
     if (!settled) conflicts.push(path);
     else files.push(entryFor(commits, path, settled.version));
     if (settled && settled !== both) resolved.push(path);
-    if (both?.bothKept?.length) bothKept.push({ kind: "both_kept", name: job.branch.name, path, lines: both.bothKept });
+    if (both?.bothKept?.length)
+      bothKept.push({ kind: "both_kept", name: wanted.branch.name, path, lines: both.bothKept });
   }
   if (conflicts.length > 0) return { conflicts };
   branches.news.push(...bothKept);
@@ -117,7 +118,7 @@ export function mergedResult(branches: Branches, job: Job): Result | { conflicts
 /** The file as the branch's lines in the working tree have it, with nobody's uncommitted changes. */
 function resolutionOf(
   branches: Branches,
-  { branch, resolvesOn }: Job,
+  { branch, resolvesOn }: BranchReplay,
   path: string,
 ): { version: Version | undefined } | undefined {
   const { commits } = branches.tree;

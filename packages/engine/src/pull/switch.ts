@@ -1,7 +1,7 @@
 import { type Repository, runHook } from "@abreast/git";
 import { Branches, type BranchNews } from "../branch/branches.ts";
 import { HEADS } from "../branch/refs.ts";
-import { switchBranches } from "../branch/remote.ts";
+import { switchBranches } from "../branch/switch.ts";
 import { type Merged, PlannedTree } from "../branch/tree.ts";
 import { Declined } from "../problems.ts";
 import { inQueue, requireNoOperation } from "../update/queue.ts";
