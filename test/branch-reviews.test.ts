@@ -18,7 +18,7 @@ test("a branch that was altered while it was merged is finished if the merge say
   const merges = {
     one: "git merge -q --squash origin/one && ALTER && git commit -qa --no-edit",
     three: "git merge -q --squash origin/three && ALTER && git commit -qam 'Say THREE (#12)'",
-    five: "git cherry-pick origin/five && ALTER && git commit -qa --amend --no-edit",
+    five: "git cherry-pick origin/five && ALTER && GIT_COMMITTER_EMAIL=reviewer@example.com git commit -qa --amend --no-edit",
   };
   for (const [name, merge] of Object.entries(merges)) {
     await pushed(ada, name, name, name.toUpperCase());
@@ -35,6 +35,10 @@ test("a branch that was altered while it was merged is finished if the merge say
   await checkout.git("pull", "--quiet", "--rebase", "--autostash");
   expect(await ok(ada, "pull")).toContain("finished");
   expect(await ok(ada, "pull")).not.toContain("finished");
+
+  await pushed(ada, "rivalled", "eight", "EIGHT");
+  await forge.commit("main", "Say EIGHT", (clone) => clone.edit("list.txt", "eight", "rival"));
+  expect(await declined(ada, "pull")).toContain("--markers");
 });
 
 test("upstream's edits follow a file that a branch has renamed", async () => {

@@ -10,8 +10,8 @@ export interface Span {
   tip: string;
 }
 
-/** `author` has the address and the date. */
-export type Description = Record<"id" | "author" | "subject" | "body", string>;
+/** `author` and `committer` are each an address and a date. */
+export type Description = Record<"id" | "author" | "committer" | "subject" | "body", string>;
 
 export interface FileChange {
   path: string;
@@ -81,11 +81,16 @@ export class Commits {
 
   /** What the commits say of themselves, but for merges. With `paths`, only those that change one of them. */
   described(range: readonly string[], paths: readonly string[]): Description[] {
-    const options = ["--no-merges", "--full-history", "--no-commit-header", "--format=%H%x00%ae %at%x00%s%x00%b%x00"];
+    const options = [
+      "--no-merges",
+      "--full-history",
+      "--no-commit-header",
+      "--format=%H%x00%ae %at%x00%ce %ct%x00%s%x00%b%x00",
+    ];
     const output = this.ask("--literal-pathspecs", "rev-list", ...options, ...range, "--", ...paths) ?? "";
     return Array.from(
-      output.matchAll(/(\w+)\0(.*?)\0(.*?)\0(.*?)\0/gs),
-      ([, id = "", author = "", subject = "", body = ""]) => ({ id, author, subject, body }),
+      output.matchAll(/(\w+)\0(.*?)\0(.*?)\0(.*?)\0(.*?)\0/gs),
+      ([, id = "", author = "", committer = "", subject = "", body = ""]) => ({ id, author, committer, subject, body }),
     );
   }
 

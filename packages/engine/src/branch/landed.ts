@@ -44,8 +44,13 @@ export function isCitedIn(commits: Commits, { base, tip }: Span, into: string): 
     return title !== undefined && own.every((commit) => lines.includes(commit.subject));
   };
   const isCopied = ({ author, subject }: Description): boolean =>
-    theirs.some((other) => other.author === author && other.subject === subject);
-  return own.length > 0 && (theirs.some(isSquash) || own.every(isCopied));
+    theirs.some((other) => other.author === author && other.committer !== author && other.subject === subject);
+  // Two pull requests may well have one title, as "Update dependencies".
+  const hasAllFiles = ({ id }: Description): boolean => {
+    const touched = new Set(commits.pathsChanged(`${id}^`, id));
+    return paths.every((path) => touched.has(path));
+  };
+  return own.length > 0 && (theirs.filter(isSquash).some(hasAllFiles) || own.every(isCopied));
 }
 
 /** The last of the commits up to which all has landed, or `base` if none has. */
