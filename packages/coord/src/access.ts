@@ -1,8 +1,8 @@
 import type { Version } from "@abreast/changes";
 import type { FileState, Origin, Process } from "@abreast/events-v3";
 import type { History } from "./hazards/hazard.ts";
-import type { OpenUpdate } from "./updates.ts";
 import type { FileRef } from "./view.ts";
+import type { OpenUpdate } from "./writers.ts";
 
 /** The stamp of a file that does not exist. */
 export const ABSENT = "absent";

@@ -76,7 +76,6 @@ export {
   summaryOf,
 } from "./summaries.ts";
 export { Transaction } from "./transaction.ts";
-export type { OpenUpdate } from "./updates.ts";
 export type * from "./view.ts";
 export { advanceWait, type Waiter, type WaitProgress } from "./waits.ts";
 export {
@@ -95,3 +94,4 @@ export { makerOfCommit, type OwnCommit } from "./work/commits.ts";
 export { requirePermission } from "./work/permission.ts";
 export type { Changes, Loss, Obstacle } from "./work/progress.ts";
 export { type Whereabouts, whereaboutsOf } from "./work/who.ts";
+export type { OpenUpdate } from "./writers.ts";

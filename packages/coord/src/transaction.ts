@@ -3,8 +3,8 @@ import type { Draft, Event, EventBody, Facts, Steps } from "@abreast/events-v3";
 import type { CheckoutAccess } from "./access.ts";
 import { fileKey } from "./files.ts";
 import type { Settings } from "./settings.ts";
-import type { OpenUpdate } from "./updates.ts";
 import type { View } from "./view.ts";
+import type { OpenUpdate } from "./writers.ts";
 
 /** One decision in the making: the view and the time, and the events and steps that it adds. */
 export class Transaction {

@@ -16,7 +16,7 @@ import {
 import type { Disk, Lock } from "./disk.ts";
 import { codeOf } from "./errors.ts";
 import { tryFlock } from "./flock.ts";
-import { giveToDirectoryOwner, makePrivateDirectory } from "./ownership.ts";
+import { giveToDirectoryOwner, makePrivateDirectory } from "./private-file.ts";
 
 const FILE_MODE = 0o600;
 const LONGEST_PAUSE_MS = 8;

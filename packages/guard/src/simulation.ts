@@ -1,9 +1,8 @@
 import type { Analysis, Effect, Host, StashUse } from "./analysis.ts";
 import { realDisk, SimulatedDisk } from "./disk.ts";
 import type { GitAsker } from "./git/asker.ts";
-import type { Pending } from "./git/pending.ts";
-import { readStatus, STATUS } from "./git/status.ts";
-import { Hazards } from "./hazards/hazards.ts";
+import { type PendingState, readStatus, STATUS } from "./git/status.ts";
+import { Hazards } from "./hazards/hazard.ts";
 import { Halt, LIMITS, MAX_ENTRIES, MAX_WORK } from "./limits.ts";
 import { type Lazy, lazy, UNKNOWN } from "./unknown.ts";
 
@@ -42,7 +41,7 @@ export class Simulation {
   /** What each process substitution would deliver, by its path. */
   readonly streams = new Map<string, Lazy>();
   /** What earlier parts of the line did to each repository, by its root. */
-  readonly repositories = new Map<string, Pending>();
+  readonly repositories = new Map<string, PendingState>();
   /** Output that was sent to a file, and that nothing has needed yet. */
   private readonly deferred: Lazy[] = [];
   private readonly writers = new Set<"formatter" | "other">();

@@ -9,9 +9,8 @@ import { rejectionWording } from "../output/explain.ts";
 import { answer } from "./answer.ts";
 import { trackBatch } from "./batch.ts";
 import { HookOutput } from "./output.ts";
+import { readPayload, strip } from "./payload.ts";
 import { checkCommit } from "./pre-commit.ts";
-import { readPayload } from "./stdin.ts";
-import { strip } from "./strip.ts";
 
 const USAGE = `Usage: agent-hook [${adapters.map(({ name }) => name).join("|")}] < payload
 Clients run this from their hooks. To wire it, run agents init.`;

@@ -1,11 +1,11 @@
 import type { Edit } from "@abreast/changes";
 import { type EventOf, PERSON, UNKNOWN } from "@abreast/events-v3";
-import { hasLapsed, writes } from "../calls.ts";
 import { type ChangeId, changeId, changeOf } from "../change.ts";
 import type { Touch } from "../plan.ts";
 import { reachOf } from "../reach.ts";
 import { isOpaque } from "../session.ts";
 import type { Call, FileRef } from "../view.ts";
+import { hasLapsed, writes } from "../writers.ts";
 
 /** A person is unlikely to save the very file that a command names within this time. */
 const QUICK_MS = 5000;

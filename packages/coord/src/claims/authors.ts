@@ -2,8 +2,8 @@ import { PERSON, UNKNOWN } from "@abreast/events-v3";
 import { taskOf } from "../change.ts";
 import { isLive, labelOf, lineage, sessionsCalled } from "../session.ts";
 import type { Settings } from "../settings.ts";
-import type { OpenUpdate } from "../updates.ts";
 import type { Claim, Named, Presence, View } from "../view.ts";
+import type { OpenUpdate } from "../writers.ts";
 
 /** How a session stands while it has neither ended, said that it is done, nor released the file. */
 export const UNFINISHED: readonly Presence[] = ["working", "idle", "stale"];

@@ -4,8 +4,8 @@ import type { Danger } from "../hazards/hazard.ts";
 import { changesFile, type Touch } from "../plan.ts";
 import { isFamily } from "../session.ts";
 import { isShared } from "../settings.ts";
-import { busyWith, updateOf } from "../updates.ts";
 import type { Claim, FileRef } from "../view.ts";
+import { busyWith, updateOf } from "../writers.ts";
 import { isPresent, type Party, partyOf, presenceOf, reserverOf, type Situation } from "./authors.ts";
 
 /** What a call would do to an author's lines. `unforeseen`: it edits the file in a way that we cannot compute. */

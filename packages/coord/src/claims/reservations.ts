@@ -1,5 +1,4 @@
 import { PERSON, UNKNOWN } from "@abreast/events-v3";
-import { reactivate, writersOf } from "../calls.ts";
 import { fileFields, type Holding, holdersOf, holdingsOf } from "../files.ts";
 import { endDeadPeers } from "../reconciler.ts";
 import { Rejected } from "../rejection.ts";
@@ -8,6 +7,7 @@ import { isShared } from "../settings.ts";
 import type { Transaction } from "../transaction.ts";
 import type { FileRef, Presence } from "../view.ts";
 import { mayAct } from "../work/permission.ts";
+import { reactivate, writersOf } from "../writers.ts";
 import { presenceOf, type Situation } from "./authors.ts";
 import { describeAsIs } from "./claim.ts";
 import { type Conflict, conflictsOf, type Finding, reserversOf } from "./judge.ts";

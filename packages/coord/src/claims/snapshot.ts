@@ -1,7 +1,6 @@
 import { authorsOf, currentOf, isReformatting } from "@abreast/changes";
 import { PERSON } from "@abreast/events-v3";
 import { ABSENT } from "../access.ts";
-import { writes } from "../calls.ts";
 import { ownersOf } from "../change.ts";
 import type { ClaimGroup } from "../claim-table.ts";
 import { distinct, fileKey, fileOf, type Holding, holdingsOf, nameOf } from "../files.ts";
@@ -9,8 +8,8 @@ import { isOpaque, lineage } from "../session.ts";
 import { awaitsReturn, lossesToTell, noteDroppedStashes } from "../steps/drops.ts";
 import { keepIgnored, reviewIgnored } from "../steps/ignored.ts";
 import type { Transaction } from "../transaction.ts";
-import { updateOf } from "../updates.ts";
 import type { FileRef, View } from "../view.ts";
+import { updateOf, writes } from "../writers.ts";
 import { attribute, isTyping, mayBeWriting, type Sighting, type Suspect } from "./attribution.ts";
 import { reserverOf } from "./authors.ts";
 import { claimedWeave, describeAsIs, endClaim } from "./claim.ts";

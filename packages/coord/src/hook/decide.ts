@@ -1,7 +1,7 @@
 import type { Facts } from "@abreast/events-v3";
 import { holdsFew, snapshot } from "../claims/snapshot.ts";
-import { noteBackground, noteBackgroundTasks } from "../hazards/background.ts";
 import { noteBranch } from "../hazards/branches.ts";
+import { noteBackground, noteBackgroundTasks } from "../hazards/machinery.ts";
 import { giveName } from "../names.ts";
 import type { Plan } from "../plan.ts";
 import { endDeadSessions, endSession } from "../reconciler.ts";
@@ -9,12 +9,11 @@ import { instanceId } from "../session.ts";
 import type { Capabilities, Signal, SignalOf } from "../signal.ts";
 import { noteDroppedStashes } from "../steps/drops.ts";
 import type { Transaction } from "../transaction.ts";
-import { updateOf } from "../updates.ts";
 import type { Call, RitualStep, Session } from "../view.ts";
+import { updateOf } from "../writers.ts";
 import { arrive, keepAlive, succeed } from "./arrival.ts";
-import { answeredCall } from "./pairing.ts";
 import { filesWritten, pathsOf, type RequestDecision, request } from "./request.ts";
-import { closeCall, endBatch, openCall } from "./tool-calls.ts";
+import { answeredCall, closeCall, endBatch, openCall } from "./tool-calls.ts";
 import { compact, startSubagent, startTurn, stopSubagent, stopTurn } from "./turns.ts";
 
 /** How many dead sessions one session start clears away. */

@@ -1,4 +1,3 @@
-import { reactivate, writes } from "../calls.ts";
 import { describeAsIs } from "../claims/claim.ts";
 import { type Foreseen, impactsOf } from "../claims/impact.ts";
 import { type Conflict, judge, stops } from "../claims/judge.ts";
@@ -13,9 +12,9 @@ import type { ReportedCall } from "../signal.ts";
 import type { Transaction } from "../transaction.ts";
 import type { Call, FileRef, Session } from "../view.ts";
 import { serveWaiters } from "../waits.ts";
+import { reactivate, writes } from "../writers.ts";
 import type { HookContext } from "./decide.ts";
-import { repeatedCall } from "./pairing.ts";
-import { closeCall, openCall } from "./tool-calls.ts";
+import { closeCall, openCall, repeatedCall } from "./tool-calls.ts";
 import { inOtherWorktrees, installing, recordVerdict, verdictOn } from "./verdict.ts";
 
 /** The others are claimed afterwards, if they have changed. */

@@ -2,6 +2,7 @@ import type { EventOf } from "@abreast/events-v3";
 import type { Suspect } from "../claims/attribution.ts";
 import { snapshot } from "../claims/snapshot.ts";
 import { tidierOf } from "../claims/suspects.ts";
+import { pastCallKey } from "../fold/sessions.ts";
 import { recordCommits } from "../hazards/commits.ts";
 import { isOpaque } from "../session.ts";
 import type { ReportedCall, SignalOf } from "../signal.ts";
@@ -113,4 +114,33 @@ function newestStashes({ access }: Transaction): string[] {
 
 function unlessEmpty<T>(list: T[] | undefined): T[] | undefined {
   return list?.length ? list : undefined;
+}
+
+// Some clients report one shell call twice, through a generic hook and through an alias that may lack the call's id.
+
+/** The open call that a request merely repeats, if any. */
+export function repeatedCall(session: Session, reported: ReportedCall): Call | undefined {
+  if (reported.id !== undefined) return withId(session, reported);
+  // An alias never repeats an alias: equal commands in a row are separate calls.
+  return session.calls.findLast((call) => reported.alias && !call.alias && hasSameCommand(call, reported));
+}
+
+/** The open call that a result closes; `echo` when it is a second report; undefined when its request never came. */
+export function answeredCall(session: Session, reported: ReportedCall): Call | "echo" | undefined {
+  const call =
+    withId(session, reported) ??
+    session.calls.find((open) => (open.alias || reported.id === undefined) && hasSameCommand(open, reported));
+  // The generic hook follows the alias, and only it knows the outcome.
+  if (call) return reported.alias && !call.alias ? "echo" : call;
+  const closed = [pastCallKey(reported), reported.commandHash];
+  return session.pastCalls.some((key) => closed.includes(key)) ? "echo" : undefined;
+}
+
+/** One id can cover a read and then a write, so the tool is part of the key. */
+function withId(session: Session, { id, tool }: ReportedCall): Call | undefined {
+  return session.calls.find((call) => call.id === id && call.tool === tool);
+}
+
+function hasSameCommand(call: Call, reported: ReportedCall): boolean {
+  return call.tool === reported.tool && call.commandHash === reported.commandHash;
 }

@@ -5,8 +5,7 @@ import type { Capabilities, SignalOf } from "../signal.ts";
 import type { Transaction } from "../transaction.ts";
 import type { RitualStep, Session } from "../view.ts";
 import { arrive, keepAlive } from "./arrival.ts";
-import { repeatedCall } from "./pairing.ts";
-import { closeCall, openCall } from "./tool-calls.ts";
+import { closeCall, openCall, repeatedCall } from "./tool-calls.ts";
 
 /** Whether the prompt is our own bounce coming back, which continues the turn that it blocked. */
 export function continuesTurn(session: Session, prompt: SignalOf<"prompt">): boolean {

@@ -1,10 +1,10 @@
-import { hasLapsed } from "../calls.ts";
 import { type Conflict, conflictsOf, type Finding, stops } from "../claims/judge.ts";
 import { fileKey, holdersOf, shortHash } from "../files.ts";
 import { isFamily } from "../session.ts";
 import type { ReportedCall } from "../signal.ts";
 import type { Transaction } from "../transaction.ts";
 import type { Call, FileRef, Session } from "../view.ts";
+import { hasLapsed } from "../writers.ts";
 import type { HookContext } from "./decide.ts";
 
 const MOST_PATHS = 20;

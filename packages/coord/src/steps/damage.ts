@@ -13,7 +13,6 @@ import {
 } from "@abreast/changes";
 import { type EventOf, PERSON, UNKNOWN } from "@abreast/events-v3";
 import type { Reading } from "../access.ts";
-import { writes } from "../calls.ts";
 import { type ChangeId, changeOf, heirOf, ownersOf } from "../change.ts";
 import type { Attribution, Suspect } from "../claims/attribution.ts";
 import { presenceOf, UNFINISHED } from "../claims/authors.ts";
@@ -21,6 +20,7 @@ import { isFamily } from "../session.ts";
 import { isShared } from "../settings.ts";
 import type { Transaction } from "../transaction.ts";
 import type { FileRef } from "../view.ts";
+import { writes } from "../writers.ts";
 import { gainsBetween, gistOf, hasDropped, linesIn } from "./lines.ts";
 import { wasVersion } from "./recall.ts";
 import { type Drop, latestStepId, sidesOf, stepAt, stepsOf } from "./step.ts";

@@ -1,14 +1,13 @@
 import { authorsOf, type Edit, record, type Weave, weaveOf } from "@abreast/changes";
 import { PERSON, UNKNOWN } from "@abreast/events-v3";
 import type { Reading } from "../access.ts";
-import { writes } from "../calls.ts";
 import { changeId } from "../change.ts";
 import type { Suspect } from "../claims/attribution.ts";
 import { distinct, fileFields, fileKey, fileOf } from "../files.ts";
 import { isLive } from "../session.ts";
 import type { Transaction } from "../transaction.ts";
-import { updateOf } from "../updates.ts";
 import type { Call, FileRef } from "../view.ts";
+import { updateOf, writes } from "../writers.ts";
 import { heirsOf, type Observation } from "./damage.ts";
 import { reportDamage } from "./drops.ts";
 import { recall } from "./recall.ts";

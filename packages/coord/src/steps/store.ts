@@ -1,12 +1,12 @@
 import { authorsOf, baseOf, currentOf, isSameVersion, ownerOf, record } from "@abreast/changes";
 import { PERSON, UNKNOWN } from "@abreast/events-v3";
-import { reactivate, writes } from "../calls.ts";
 import { changeOf, shareOf } from "../change.ts";
 import type { Suspect } from "../claims/attribution.ts";
 import { describeFile } from "../claims/claim.ts";
 import { fileFields, fileKey } from "../files.ts";
 import type { Transaction } from "../transaction.ts";
 import { noteCommitted } from "../work/commits.ts";
+import { reactivate, writes } from "../writers.ts";
 import { type Damage, judgeDamage, type Observation } from "./damage.ts";
 import { awaitsReturn, closeReturned, reportDamage } from "./drops.ts";
 import { recall, wasVersion } from "./recall.ts";

@@ -6,8 +6,7 @@ import { isWithin } from "../files.ts";
 import { Pattern } from "../pattern.ts";
 import type { Simulation } from "../simulation.ts";
 import { isKnown } from "../unknown.ts";
-import type { Pending } from "./pending.ts";
-import { clean, inDoubt, isTracked, readStatus, STATUS, type WorkingState } from "./status.ts";
+import { clean, inDoubt, isTracked, type PendingState, readStatus, STATUS, type WorkingState } from "./status.ts";
 
 /** What the options before the subcommand, and the environment, say about where and how git runs. */
 export interface Setting {
@@ -22,7 +21,7 @@ export interface Setting {
 
 /** A working tree, as git reports it and as the line so far would have left it. */
 export class RepositoryModel {
-  readonly pending: Pending;
+  readonly pending: PendingState;
 
   private constructor(
     private readonly simulation: Simulation,

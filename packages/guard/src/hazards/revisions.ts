@@ -1,7 +1,6 @@
 import type { GitCall } from "../git/invocation.ts";
 import { isKnown, UNKNOWN } from "../unknown.ts";
-import type { HistoryRewrite } from "./hazard.ts";
-import type { GitState } from "./hazards.ts";
+import type { GitState, HistoryRewrite } from "./hazard.ts";
 
 export function stateOf({ simulation, repository }: GitCall): GitState {
   return simulation.hazards.stateOf(repository.root);
