@@ -29,7 +29,10 @@ export interface CheckoutAccess {
 
   /** Asks git about all the files at once. Unless asked `withIgnored`, it may call an ignored file clean. */
   statuses(files: readonly FileRef[], options?: { withIgnored: boolean }): (file: FileRef) => FileStatus;
-  /** Those that are likeliest to be somebody's writing, and not a build's, come first. */
+  /**
+   * The files that git lists as changed or new. Those likeliest to be somebody's writing, and not a build's, come
+   * first.
+   */
   uncommitted(worktree: string): FileRef[];
   /** The changes that no file's content shows. Undefined when git cannot list the worktree at all. */
   entries(worktree: string): ListedEntry[] | undefined;
@@ -43,16 +46,16 @@ export interface CheckoutAccess {
   headVersions(files: readonly FileRef[]): Map<string, Version | undefined>;
   /** The file's versions in the last commits, on any branch, that `base` does not have. */
   committedVersions(file: FileRef, base: string | undefined): (Version | undefined)[];
-  /** Newest first. */
+  /** The commits of the stash's entries, newest first. */
   stashes(): string[];
   readonly history: History;
   updates(): OpenUpdate[];
 
   /** The file's versions in the stash entries that were made since that time, newest first. */
   stashedVersions(file: FileRef, since: number): StashedVersion[];
-  /** It counts the entry that git has made for `--autostash`. */
+  /** Whether the stash still has that entry. The one that git has made for `--autostash` counts. */
   hasStash(worktree: string, commit: string): boolean;
-  /** Has a person told that the file's step cannot be read. */
+  /** Warns the person that the file's step cannot be read. */
   noteDamagedStep(file: FileRef): void;
 
   /** False only when the process is known to be gone. */

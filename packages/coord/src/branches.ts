@@ -9,7 +9,7 @@ import type { KnownBranch, View } from "./view.ts";
 // What the view keeps of branches. A branch's commits are whatever its ref says, and its lines in the working tree are
 // the changes that name it, so neither is kept here.
 
-/** Of an older one, `branch apply` works the target out again from git. */
+/** For a branch that was unapplied before these, `branch apply` works the target out again from git. */
 const MOST_UNAPPLIED = 200;
 
 export function branchChanged(view: View, event: EventOf<"branch.changed">, at: number): void {

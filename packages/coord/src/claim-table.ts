@@ -10,7 +10,7 @@ const MOST_IN_PART = 100;
 /** What can be asked of a claim without parsing it. Claims that have all of it in common are stored together. */
 export interface ClaimGroup extends Pick<Claim, "repository" | "head"> {
   worktree: string;
-  /** Its holders. */
+  /** See `holdersOf`. */
   parties: string[];
   deferred?: true;
   inDoubt?: true;
@@ -54,7 +54,7 @@ export class ClaimTable {
     return this.parsed.get(key);
   }
 
-  /** Makes it the newest. */
+  /** The claim becomes the newest, even if the file had one. */
   add(file: EventFile, claim: Claim): void {
     this.delete(file);
     this.parsed.set(fileKey(file), claim);
@@ -70,12 +70,15 @@ export class ClaimTable {
     return this.holdings(wanted);
   }
 
-  /** Those that any of these authors has a part in. */
+  /** The claims that any of these authors has a part in. */
   of(ids: readonly string[]): Holding[] {
     return this.list(({ parties }) => parties.some((id) => ids.includes(id)));
   }
 
-  /** Those whose files have another stamp now, and those with no lines, which may be due to end. It parses no others. */
+  /**
+   * The claims whose files have another stamp now, and those with no lines, which may be due to end. No others are
+   * parsed.
+   */
   unsettled(wanted: GroupFilter, stampOf: (file: FileRef) => string): Holding[] {
     const isUnsettled = ([key, stamp]: [string, string]): boolean => stamp !== stampOf(fileOf(key));
     this.parse((unparsed) => wanted(unparsed.group) && outlineOf(unparsed).some(isUnsettled));
@@ -91,12 +94,12 @@ export class ClaimTable {
     ];
   }
 
-  /** It parses nothing. */
+  /** The groups with their sizes, without parsing any claim. A group can occur more than once. */
   tallies(): GroupTally[] {
     return [...this.unparsed.map(({ group }) => group), ...this.holdings().map((holding) => tallyOf([holding]))];
   }
 
-  /** Everyone who has a part in any. */
+  /** Everyone who has a part in any claim. */
   parties(): Set<string> {
     return new Set(this.tallies().flatMap(({ parties }) => parties));
   }

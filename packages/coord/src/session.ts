@@ -73,7 +73,7 @@ export function sessionsCalled(view: View, text: string): Session[] {
 }
 
 /**
- * The live intent overlay: what a session is doing right now, for display. It needs no file of its own,
+ * What a session is doing right now, for display. It needs no file of its own,
  * because the view takes in the ready WAL and so knows of a call as soon as its hook does.
  */
 export function intentOf(session: Session): Call | undefined {

@@ -61,7 +61,7 @@ export interface Overview {
   time: string;
 }
 
-/** As if it had no uncommitted work. */
+/** A session's own fields. Those about its uncommitted work are left empty. */
 export function summaryOf(session: Session, live: boolean): Summary {
   return {
     instance_id: session.id,

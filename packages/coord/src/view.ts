@@ -22,7 +22,7 @@ export interface View {
   entries: Record<string, { change: string; stamp: string }>;
   /** The commands after which git could not say what had changed. */
   unexamined: EndedCall[];
-  /** First come first. */
+  /** The sessions that are running `agents wait`, in the order in which they began. */
   waits: Wait[];
   /** Stash commit to the session that pushed it. */
   stashes: Record<string, string>;

@@ -5,7 +5,9 @@ import type { Checkout } from "@abreast/git";
 import { statOf } from "@abreast/git";
 import * as v from "valibot";
 
-/** What one hook leaves for a later one, and can be found out again. Any may be missing or damaged, and then reads as absent. */
+/**
+ * What one hook leaves for a later one, and can be found out again. A note that is missing or damaged reads as absent.
+ */
 export class Cache {
   private readonly dir: string;
 

@@ -156,7 +156,8 @@ function discardingsOf(tx: Transaction, files: readonly ChosenFile[], spared: Sp
   const isSpared = new Set([...spared.doubtful, ...spared.inherited]);
   const going = files.filter(({ chosen }) => chosen.length > 0);
   const anywhere = new Set(going.flatMap(({ chosen }) => chosen));
-  // Files are discarded together, so that a line that was moved goes back. One that keeps a change which goes elsewhere is not.
+  // Files are discarded together, so that a line that was moved from one to another goes back. A file is done by itself
+  // if it keeps a change that other files lose, as when only some paths are named.
   const groups = Map.groupBy(going, ({ file, weave, chosen }) =>
     authorsOf(weave).some((id) => anywhere.has(id) && !chosen.includes(id)) ? file.path : "",
   );

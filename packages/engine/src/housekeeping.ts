@@ -36,14 +36,15 @@ export function tidy(workspace: Workspace): void {
   const { segments, migratedAt } = store.publish(
     (draft) => {
       const tx = begin(workspace, access, draft, now);
-      // A state may have copies of ignored files, and no event that shows its age.
+      // An old release's state may hold only copies of ignored files, and then no event of its own asks for the
+      // migration.
       if (isOld && tx.view.migration.at === 0) migrate(tx, access);
       return { segments: collectSteps(tx, store.stepSegments()), migratedAt: tx.view.migration.at };
     },
     { deadline: now + WAIT_MS },
   );
   store.removeStepSegments(segments);
-  // Another process may have been reading them, or a hook of the old release writing there.
+  // The old folders stay a while: another process may be reading them, or a hook of the old release writing there.
   if (isOld && now - migratedAt > INTERVAL_MS) removeOldFolders(checkout);
   expirePrivateTrees(now);
 }

@@ -35,13 +35,13 @@ export interface RestoreRequest {
   copy?: string | undefined;
 }
 
-/** In all of these, `owners` are as they are shown. */
+/** Here `owners` are labels, such as `agent-fern`, and not ids. */
 export interface Restored {
   files: FileRef[];
   /** Named files that had nothing to bring back. */
   unchanged: FileRef[];
   left: RestorePlan["left"];
-  /** Those whose lines gave way. */
+  /** The authors whose later lines gave way to what was restored. */
   displaced: { owners: string[] };
 }
 

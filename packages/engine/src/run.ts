@@ -125,7 +125,10 @@ function omissionsOf(tx: Transaction, left: readonly LeftOut[]): Omission[] {
   return [...omissions.values()];
 }
 
-/** A file's date is that of its last write. Its steps tell of the earlier ones since it was last committed. */
+/**
+ * When the first of the omitted changes was written. A file's date gives only its last write, so its steps are read
+ * too.
+ */
 function firstWritten(tx: Transaction, root: string, left: readonly LeftOut[]): number {
   let first = Number.POSITIVE_INFINITY;
   for (const { file, changes } of left) {

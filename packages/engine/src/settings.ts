@@ -45,7 +45,10 @@ export function loadSettings(checkout: Checkout): Settings {
   });
 }
 
-/** Each setting that is sound, and the default for the rest. Our own failures block no stop, so nor does this one. */
+/**
+ * Each setting that is sound, and the default for the rest. While any is wrong, the ritual only reminds, and blocks no
+ * stop.
+ */
 export function usableSettings(checkout: Checkout, onProblem: (problem: unknown) => void): Settings {
   const path = join(checkout.mainRoot, SETTINGS_FILE);
   const problems: unknown[] = [];

@@ -165,12 +165,15 @@ function isKnownToWrite({ call }: Suspect, { file }: Sighting): boolean {
   return reachOf(call).isKnown(file.path);
 }
 
-/** A formatter's text is not asked, since what a formatter did shows in the file. */
+/** Whether the command names the file. `prettier --write a.ts` does not count: the row `formatted` decides that. */
 function names({ call }: Suspect, { file }: Sighting): boolean {
   return !call.formats && (writes(call, file) || reachOf(call).names(file.path));
 }
 
-/** Whether the person had no time to change the file too. What they typed at a dialog is gone if it is replaced whole. */
+/**
+ * Whether the call was too quick for the person to have saved the file too. A wait at a permission dialog gives
+ * the person time, unless the command then replaces the whole file, as `cp a b` does.
+ */
 function leftNoTime(suspect: Suspect, { file, now }: Sighting): boolean {
   const { call, endedAt = now } = suspect;
   const { ranMs = endedAt - call.startedAt } = suspect;

@@ -24,7 +24,10 @@ interface Attributed extends Changed {
   isWanted: boolean;
 }
 
-/** Divides the changed files into those that this hook reads and those that it leaves. Their order is kept in each rank. */
+/**
+ * Divides the changed files into those that this hook reads and those that it leaves. Wanted files go first, the
+ * person's last.
+ */
 export function withinBudget<T extends Attributed>({ view }: Transaction, all: readonly T[]): { now: T[]; later: T[] } {
   const rankOf = ({ file, by, isWanted }: T) => {
     const claim = view.claims.get(file);

@@ -15,7 +15,10 @@ export interface IndexChange extends Pick<ListedEntry, "file" | "entry"> {
   change: ChangeId;
 }
 
-/** Git says which there are, and the view whose. The worktree must have had its snapshot. */
+/**
+ * Git says which changes are in the index alone, and the view says whose each is. The worktree must have had its
+ * snapshot.
+ */
 export function indexChanges({ view, access }: Transaction, worktree: string): IndexChange[] {
   return (access.entries(worktree) ?? []).map(({ file, entry, stamp }) => {
     const branch =
@@ -31,7 +34,7 @@ export function assignIndexChange(tx: Transaction, actor: string, file: FileRef,
   if (stamp !== undefined) tx.emit(actor, { type: "entry.changed", ...fileFields(file), by: { change, stamp } });
 }
 
-/** Gives each new one its author, and forgets those that git no longer lists. */
+/** Gives each new change in the index its author, and forgets those that git no longer lists. */
 export function recordIndexChanges(tx: Transaction, worktree: string, suspects: readonly Suspect[]): void {
   const listed = tx.access.entries(worktree);
   if (!listed) return;

@@ -91,7 +91,7 @@ function editOf(view: View, weave: Weave, next: Version | undefined, { author, h
   return { weave, next, author, how, successor };
 }
 
-/** What the file's content adds to an attribution that was made without it. */
+/** Corrects an attribution by the file's content: a formatter's run, say, does not explain a new word in the file. */
 function refined(
   tx: Transaction,
   { file, by, reading }: ReadChange,
@@ -167,7 +167,10 @@ function textTyped(tx: Transaction, editor: Suspect, file: FileRef, old: Version
   return foreseen?.toString("latin1") ?? (old ? typedPart(file.path, old.text, now) : now);
 }
 
-/** HEAD's version of each file whose weave may not have it. An edit on a sound weave asks git nothing. */
+/**
+ * HEAD's version of each file whose weave is missing, or may start from another version. An edit on a sound weave asks
+ * git nothing.
+ */
 function newBases(tx: Transaction, pending: readonly ReadChange[]): Map<string, Version | undefined> {
   const isSound = ({ file, baseMoved }: ReadChange): boolean => !baseMoved && claimedWeave(tx, file) !== undefined;
   const isExplained = ({ file, by, reading }: ReadChange): boolean =>

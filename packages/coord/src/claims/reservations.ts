@@ -13,7 +13,10 @@ import { describeAsIs } from "./claim.ts";
 import { type Conflict, conflictsOf, type Finding, reserversOf } from "./judge.ts";
 import { freeIfEmpty, snapshot } from "./snapshot.ts";
 
-/** What keeps whole files from the actor: reservations, writes in flight, and the lines of authors who stand so. */
+/**
+ * What keeps whole files from the actor: reservations, writes in flight, and the lines of authors with one of these
+ * `presences`.
+ */
 export function obstacles(
   situation: Situation,
   actor: string,

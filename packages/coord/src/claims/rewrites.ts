@@ -61,7 +61,7 @@ export function storeRewrites(tx: Transaction, actor: string, rewrites: readonly
   }
 }
 
-/** Gives the weave that the rewrite was planned on, and stores it if it came along. */
+/** Gives the weave that the rewrite was planned on. One that came as `replaced` is stored as a step first. */
 function keepReplaced(tx: Transaction, { file, replaced }: Rewrite): Weave | undefined {
   if (!replaced) return claimedWeave(tx, file);
   const content = replaced.content === undefined ? undefined : Buffer.from(replaced.content, "base64");

@@ -219,7 +219,10 @@ function headMoves({ view, access }: Transaction): BaseMove[] {
   );
 }
 
-/** Moves the claims on the files that the move left alone, unless one of the others has had to wait. */
+/**
+ * Gives the new commit to the claims whose files are the same in both. It waits until every file that differs has been
+ * recorded.
+ */
 function noteMove(tx: Transaction, { worktree, from, to, changed }: BaseMove): void {
   const { claims } = tx.view;
   if (!from || changed.some(({ file }) => claims.get(file)?.head === from)) return;

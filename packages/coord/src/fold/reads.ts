@@ -40,7 +40,7 @@ export function noteChange(
   }
 }
 
-/** Not again until it has read the file again. */
+/** A reader is told once, and then not until it has read the file again. */
 export function tellOfStaleRead(
   view: View,
   reader: string,

@@ -61,7 +61,7 @@ export function sessionEnded(view: View, session: Session, reason: string, at: n
   forgetOldSessions(view);
 }
 
-/** Its lines move by events of their own, when the claims are next brought up to date. */
+/** Passes on news, reservations and stash entries. The predecessor's lines pass to the heir at the next snapshot. */
 export function sessionInherited(view: View, heir: Session, { from, successor }: EventOf<"session.inherited">): void {
   const predecessor = view.sessions[from];
   if (predecessor) predecessor.heir = { id: heir.id, successor: successor === true };

@@ -216,7 +216,7 @@ function dropsRun(tx: Transaction, { file, before, weave, reading }: Observation
   return false;
 }
 
-/** Those whose lines are gone, and are in no commit. */
+/** The changes whose lines have left the file, and are in no commit. */
 function reallyRemoved(tx: Transaction, change: Observation): ChangeId[] {
   const { before, weave, committed, by } = change;
   // What a formatter undoes is not reported as removed, since that is mostly nothing but layout.

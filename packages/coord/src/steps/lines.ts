@@ -53,7 +53,7 @@ export function tracesBetween(from: Version | undefined, to: Version | undefined
   return traces.length > 0 && traces.length <= MOST_TRACES ? traces : undefined;
 }
 
-/** Those who have added or removed a line in `other`, and have not in `weave`. */
+/** The owners of the added or removed lines that `other` has and `weave` lacks. */
 export function ownersMissingFrom(view: View, weave: Weave, other: Weave): string[] {
   const marksIn = ({ runs }: Weave): [mark: string, owner: string][] =>
     runs.flatMap(({ text, by, gone }) =>

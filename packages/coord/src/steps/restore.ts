@@ -123,7 +123,8 @@ function planFile(
       leave(sides ? "misnamed" : "damaged");
       continue;
     }
-    // The first may push a later try aside. The others come back only where nothing else has their place.
+    // The first drop to come back may displace its author's later lines. The next ones come back only where there is
+    // room.
     const isFirst = restored.length === 0 && !isSuperseded(tx, candidate);
     const back = isFirst
       ? putBack(tx, actor, file, weave, candidate, sides)
@@ -145,7 +146,7 @@ function planFile(
   return { rewrite: { ...whole, source }, left, obstacle };
 }
 
-/** Those that the actor may undo, newest first. */
+/** The file's listed drops that the actor may undo, newest first. */
 function listedFor(tx: Transaction, actor: string, source: FileRef): Candidate[] {
   const all = listedIn(tx, source).map((drop) => ({ ...drop, source, step: stepAt(tx, drop.step) }));
   return all.reverse().filter((drop) => mayUndo(tx, actor, drop));

@@ -115,7 +115,7 @@ export function keptContent(tx: Transaction, file: FileRef, digest: string): Buf
   return undefined;
 }
 
-/** Those that the file had when it last existed. */
+/** The permissions that the file had when it last existed. */
 export function keptPermissions(tx: Transaction, file: FileRef): number | undefined {
   return stepsOf(tx, file).find(({ permissions }) => permissions !== undefined)?.permissions;
 }
@@ -168,7 +168,9 @@ export function hashOf(version: Version | undefined): string {
   return version ? Bun.hash(version.text).toString(36) : "";
 }
 
-/** What a version's text stands for, if it is not the content itself. */
+/**
+ * For a binary or large version, whose text is only a stand-in: its digest, or its stamp if it was too large to read.
+ */
 export function nameIn({ text }: Version): string | undefined {
   return text.startsWith("\0") ? text.slice(1) : undefined;
 }

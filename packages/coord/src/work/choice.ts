@@ -182,7 +182,7 @@ function lastTurns(tx: Transaction, session: string, changes: readonly Change[],
   return turns.slice(0, wanted);
 }
 
-/** With no places, every path is. The worktree's root is the empty string. */
+/** Whether the path is one of the places, or lies in one. No places means everywhere, and "" is the worktree's root. */
 export function isUnder(path: string, places: Iterable<string>): boolean {
   const known = places instanceof Set ? places : new Set(places);
   return known.size === 0 || known.has(path) || foldersOf(path).some((folder) => known.has(folder));

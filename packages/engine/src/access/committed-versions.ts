@@ -45,7 +45,7 @@ export function versionsAt(
   return new Map(files.map((file) => [file.path, versionAt(file)]));
 }
 
-/** Several working files can give one blob. The one that is nearest to the file as it is makes the fewest changes. */
+/** A file with LF and one with CRLF can give the same blob. This gives the form that is nearest to the working file. */
 function likeWorking(git: Repository, file: WorkingFile, blob: Blob, version: Version, working: Version): Version {
   const mayBeBlob = file.isClean || blob.size > MOST_BYTES_A_FILE;
   if (mayBeBlob && git.ask(["hash-object", "--", file.path])?.trim() === blob.id)

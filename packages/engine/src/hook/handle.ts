@@ -25,7 +25,8 @@ import { openStore } from "../workspace.ts";
 import { forgetNames, hashOfName, keepName } from "./command-names.ts";
 import { emptyPlan, planCall } from "./plan.ts";
 
-// A hook answers within 5 s. Git gets the first part of that, of which reading a command gets the first part again.
+// A hook answers within 5 s. Counted from its start, reading a command stops at 2 s, git at 3.2 s, and waiting for a
+// lock at 4.6 s.
 const ANALYSIS_MS = 2000;
 const GIT_MS = 3200;
 const LAST_WAIT_MS = 4600;
