@@ -3,7 +3,8 @@ import { oneLine, quotedPath } from "../text.ts";
 import type { Wording } from "./wording.ts";
 
 export const LOCKFILE_PROBLEMS: Wording<LockfileProblem> = {
-  lockfile: (problem) => `${whyNoLockfile(problem)}\nNothing was changed.`,
+  lockfile: (problem) =>
+    `${whyNoLockfile(problem)}\nNothing was changed. Mend that, in the manifest if the fault is there, and run this again.`,
 };
 
 /** Commands that know whose changes are in the lockfile add that, and their own way forward. */
