@@ -4,9 +4,6 @@ import type { History } from "./hazards/hazard.ts";
 import type { FileRef } from "./view.ts";
 import type { OpenUpdate } from "./writers.ts";
 
-/** The stamp of a file that does not exist. */
-export const ABSENT = "absent";
-
 /** `untracked`: HEAD does not have it, though it may be staged. `unknown`: git could not say. */
 export type FileStatus = "clean" | "changed" | "untracked" | "ignored" | "unknown";
 

@@ -1,5 +1,5 @@
 export type { Event, EventOf } from "@abreast/events-v3";
-export * from "./access.ts";
+export type * from "./access.ts";
 export { appliedIn, changesOn, holdingsOn, stackUnder } from "./branches.ts";
 export * from "./change.ts";
 export { type Party, partyOf } from "./claims/authors.ts";

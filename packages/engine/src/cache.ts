@@ -1,8 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { replaceFile } from "@abreast/events-v3";
-import type { Checkout } from "@abreast/git";
-import { statOf } from "@abreast/git";
+import { type Checkout, statOf } from "@abreast/git";
 import * as v from "valibot";
 
 /**

@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
-import { ABSENT, type FileRef, type View } from "@abreast/coord";
+import type { FileRef, View } from "@abreast/coord";
+import { ABSENT } from "@abreast/events-v3";
 import { type Checkout, type IsKnown, nearestCheckout, spellingIn, statOf, worktreeNamed } from "@abreast/git";
 
 /** Where a real path lies in the checkout, spelled as it was given. Undefined outside it, and in git's own directories. */

@@ -6,6 +6,9 @@ export const PERSON = "person";
 /** The author of changes that several sessions' commands could have made. */
 export const UNKNOWN = "unknown";
 
+/** The stamp of a file that does not exist. */
+export const ABSENT = "absent";
+
 const text = v.string();
 const count = v.pipe(v.number(), v.minValue(0));
 const flag = v.optional(v.literal(true));

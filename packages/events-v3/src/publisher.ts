@@ -1,5 +1,4 @@
-import type { Draft } from "./batch.ts";
-import { Batch } from "./batch.ts";
+import { Batch, type Draft } from "./batch.ts";
 import { type Files, lockTimeout } from "./files.ts";
 import { nextId } from "./ids.ts";
 import { SpoolEntry } from "./intake.ts";

@@ -1,10 +1,7 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, resolve } from "node:path";
-import { codeOf } from "@abreast/events-v3";
+import { ABSENT, codeOf } from "@abreast/events-v3";
 import { realPath } from "./locate.ts";
-
-/** The stamp of a file that does not exist. */
-const ABSENT = "absent";
 
 /** As many links in a row as Linux follows. */
 const MOST_LINKS = 40;

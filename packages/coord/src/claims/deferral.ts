@@ -1,6 +1,5 @@
 import { ownerOf } from "@abreast/changes";
-import { PERSON } from "@abreast/events-v3";
-import { ABSENT } from "../access.ts";
+import { ABSENT, PERSON } from "@abreast/events-v3";
 import { changeId, changeOf, settledChange } from "../change.ts";
 import { fileFields, holdingsOf } from "../files.ts";
 import type { Transaction } from "../transaction.ts";

@@ -12,8 +12,8 @@ import {
   type Weave,
   weaveOf,
 } from "@abreast/changes";
-import { UNKNOWN } from "@abreast/events-v3";
-import { ABSENT, type Reading } from "../access.ts";
+import { ABSENT, UNKNOWN } from "@abreast/events-v3";
+import type { Reading } from "../access.ts";
 import { type ChangeId, changeId, changeNow, changeOf } from "../change.ts";
 import { fileKey } from "../files.ts";
 import type { Observation } from "../steps/damage.ts";

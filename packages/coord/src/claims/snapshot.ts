@@ -1,6 +1,5 @@
 import { authorsOf, currentOf, isReformatting } from "@abreast/changes";
-import { PERSON } from "@abreast/events-v3";
-import { ABSENT } from "../access.ts";
+import { ABSENT, PERSON } from "@abreast/events-v3";
 import { ownersOf } from "../change.ts";
 import type { ClaimGroup } from "../claim-table.ts";
 import { distinct, fileKey, fileOf, type Holding, holdingsOf, nameOf } from "../files.ts";

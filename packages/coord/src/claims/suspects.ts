@@ -1,4 +1,4 @@
-import { ABSENT } from "../access.ts";
+import { ABSENT } from "@abreast/events-v3";
 import { fileHash } from "../files.ts";
 import { isLive } from "../session.ts";
 import type { Transaction } from "../transaction.ts";

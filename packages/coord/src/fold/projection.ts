@@ -1,5 +1,4 @@
-import type { Event, Projection } from "@abreast/events-v3";
-import { PERSON } from "@abreast/events-v3";
+import { type Event, PERSON, type Projection } from "@abreast/events-v3";
 import { branchChanged } from "../branches.ts";
 import { changeOf, turnTaker } from "../change.ts";
 import { ClaimTable, type GroupTally } from "../claim-table.ts";

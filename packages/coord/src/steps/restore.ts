@@ -30,7 +30,7 @@ import { gainsBetween, hasDropped, linesIn } from "./lines.ts";
 import { type Drop, dropsOf, nameIn, type Step, sidesOf, stepAt, weaveIn } from "./step.ts";
 
 /** What to restore in a worktree: the last drop in each file, and every loss and discard in each folder or with `all`. */
-export interface Wanted {
+export interface RestoreScope {
   worktree: string;
   places: readonly string[];
   all: boolean;
@@ -65,7 +65,7 @@ type StepSides = { before: Weave; after: Weave };
 type PutBack = { weave: Weave; isWhole: boolean };
 
 /** Throws if what has been written since is in the way of a named file, or of all that there is to restore. */
-export function planRestore(tx: Transaction, actor: string, { worktree, places, all }: Wanted): RestorePlan {
+export function planRestore(tx: Transaction, actor: string, { worktree, places, all }: RestoreScope): RestorePlan {
   const { access } = tx;
   snapshot(tx, { glance: "all" });
   // What was lost with a worktree comes back in this one.

@@ -1,7 +1,7 @@
 import { constants, type Stats } from "node:fs";
 import type { Mode, Version } from "@abreast/changes";
-import { ABSENT, type FileRef, type Reading, type View } from "@abreast/coord";
-import { messageOf } from "@abreast/events-v3";
+import type { FileRef, Reading, View } from "@abreast/coord";
+import { ABSENT, messageOf } from "@abreast/events-v3";
 import {
   blobId,
   type Checkout,

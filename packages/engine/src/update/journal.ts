@@ -20,8 +20,8 @@ type Phase = (typeof PHASES)[number];
 
 /** A journal may come from a sandbox, and must not make a process outside it touch anything but working files. */
 function entrySchema() {
-  const isInside = (path: string): boolean => !/(^|\/)(\.\.|\.git)(\/|$)/i.test(path);
-  const path = v.pipe(v.string(), v.check(isInside));
+  const isWorkingPath = (path: string): boolean => !/(^|\/)(\.\.|\.git)(\/|$)/i.test(path);
+  const path = v.pipe(v.string(), v.check(isWorkingPath));
   const optional = v.optional(v.string());
   return v.object({
     by: v.string(),
@@ -46,7 +46,7 @@ export class Journal {
     readonly isSandboxed: boolean,
   ) {}
 
-  /** Its worktree's name. That is in the folder's own, so that a journal which has no entry yet can be told from a dead one. */
+  /** It is part of the folder's name, so that the worktree's lock can show whether a journal with no entry yet is dead. */
   get worktree(): string {
     return basename(this.folder).replace(/^[^.]*\.?/, "");
   }
@@ -57,7 +57,7 @@ export class Journal {
     return new Journal(join(home, `${Bun.randomUUIDv7()}.${checkout.worktree.name}`), isSandboxed);
   }
 
-  /** Those of every worktree, oldest first. */
+  /** The journals of every worktree, oldest first. */
   static all(checkout: Checkout): Journal[] {
     const sandbox = sandboxFolderIfAny(checkout);
     const within = (home: string, isSandboxed: boolean): Journal[] =>

@@ -59,7 +59,7 @@ export class NextIndex {
 
   /** Changes whenever git writes the index. */
   version(): string {
-    return versionOf(this.paths.index);
+    return identityOf(this.paths.index);
   }
 
   /** Copies the index, and sets these entries in the copy. Each keeps its flags. A `draft` that is just that saves the work. */
@@ -69,8 +69,8 @@ export class NextIndex {
     if (fs.existsSync(index)) linkOrCopy(index, base);
     const recipeOf = ({ paths }: NextIndex): string =>
       JSON.stringify([
-        versionOf(base),
-        versionOf(paths.next),
+        identityOf(base),
+        identityOf(paths.next),
         entries.map(({ path, after }) => `${path} ${after?.mode} ${after?.id}`).sort(),
       ]);
     if (draft && draft.recipe === recipeOf(draft)) {
@@ -142,7 +142,7 @@ export class NextIndex {
   catchUp(): boolean {
     const { index, base, next, merged } = this.paths;
     let isWhole = true;
-    if (versionOf(base) !== this.version()) {
+    if (identityOf(base) !== this.version()) {
       const [before, ours, theirs] = [rowsOf(this.on(base)), rowsOf(this.git), rowsOf(this.on(index))];
       const isChanged = (rows: Map<RawPath, IndexRow>, path: RawPath) =>
         !Bun.deepEquals(rows.get(path), before.get(path));
@@ -181,7 +181,7 @@ export class NextIndex {
     return fs.existsSync(this.paths.lock) && !this.isLocked();
   }
 
-  /** By an update. */
+  /** Whether `index.lock` is there, and is an update's and not git's. */
   private isLocked(): boolean {
     return statOf(this.paths.lock)?.size === LOCK_TEXT.length && `${systemDisk.read(this.paths.lock)}` === LOCK_TEXT;
   }
@@ -197,7 +197,7 @@ export class NextIndex {
 }
 
 /** Git never writes the index in place, so a new one is a new file. */
-function versionOf(path: string): string {
+function identityOf(path: string): string {
   const stats = statOf(path);
   return `${stats?.ino} ${stats?.mtimeMs} ${stats?.size}`;
 }

@@ -63,18 +63,18 @@ export function moveRefs(
   const [first, ...others] = [
     ...(refs.length > 0 ? [[...git, "update-ref", "-m", reason, "--stdin"]] : []),
     ...(branch ? [[...git, "symbolic-ref", "-m", reason, "HEAD", branch]] : []),
-  ].map((words) => `${quoted(...words)} <${quoted(input)}`);
-  const advance = (to: "writing" | "done"): string => quoted("mv", journal.pathIn("moving"), journal.pathIn(to));
+  ].map((words) => `${shellLine(...words)} <${shellLine(input)}`);
+  const advance = (to: "writing" | "done"): string => shellLine("mv", journal.pathIn("moving"), journal.pathIn(to));
   const rest = [
     ...others,
-    ...(index ? [quoted("mv", "-f", index.paths.next, index.paths.index)] : []),
+    ...(index ? [shellLine("mv", "-f", index.paths.next, index.paths.index)] : []),
     advance("done"),
   ];
   const script = [
-    `exec >${quoted(output)} 2>&1`,
+    `exec >${shellLine(output)} 2>&1`,
     // A git that was killed may have moved the refs. One that has failed has not.
     `if ${first}; then ${rest.join(" && ")}; elif [ $? -le 128 ]; then ${advance("writing")}; fi`,
-    index ? quoted("rm", index.paths.lock) : "",
+    index ? shellLine("rm", index.paths.lock) : "",
   ].join("\n");
 
   const env = gitEnvironment();
@@ -138,6 +138,6 @@ function commandFor({ ref, from, to }: RefMove): string {
   return to ? `update ${ref} ${to}${expected}\n` : `delete ${ref}${expected}\n`;
 }
 
-function quoted(...words: string[]): string {
+function shellLine(...words: string[]): string {
   return words.map((word) => `'${word.replaceAll("'", String.raw`'\''`)}'`).join(" ");
 }

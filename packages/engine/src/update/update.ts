@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import {
-  ABSENT,
   type FileRef,
   joinAs,
   Rejected,
@@ -11,7 +10,7 @@ import {
   withReplaced,
   writesInProgress,
 } from "@abreast/coord";
-import { messageOf, PERSON } from "@abreast/events-v3";
+import { ABSENT, messageOf, PERSON } from "@abreast/events-v3";
 import { bytesOfPath, type RawPath, rawPath } from "@abreast/git";
 import { Access } from "../access/access.ts";
 import { Declined } from "../problems.ts";
@@ -66,13 +65,13 @@ export interface Update {
   requests?: readonly Request[] | undefined;
 }
 
-type Plan<P> = (tx: Transaction, access: Access) => P;
+type Planner<P> = (tx: Transaction, access: Access) => P;
 
 /** Makes the update that `plan` gives, all of it or none. `plan` must change nothing, and may run several times. */
 export function update<P extends { update: Update }>(
   workspace: Workspace,
   caller: Caller | undefined,
-  plan: Plan<P>,
+  plan: Planner<P>,
 ): P {
   const lock = lockUpdates(workspace.checkout.worktree, Date.now() + QUEUE_WAIT_MS);
   if (!lock) throw new Declined({ why: "queue_stuck" });
@@ -91,7 +90,7 @@ export function update<P extends { update: Update }>(
 }
 
 /** An update, as the files that it reaches. */
-interface Work extends Update {
+interface UpdateWork extends Update {
   writes: FileWrite[];
   tree: TreeCheckout | undefined;
   /** The paths of its `files` and `contents`. */
@@ -109,7 +108,7 @@ class Attempt {
   private readonly index: NextIndex;
   private readonly access: Access;
   private readonly atStart: { time: number; head: string; index: string };
-  /** Those of the update's files, as they were just after the plan. */
+  /** The stamps of the update's files, as they were just after the plan. */
   private stamps = new Map<string, string>();
 
   constructor(
@@ -129,9 +128,9 @@ class Attempt {
   }
 
   /** Undefined if it has to be planned again. */
-  run<P extends { update: Update }>(plan: Plan<P>): P | undefined {
+  run<P extends { update: Update }>(plan: Planner<P>): P | undefined {
     const { workspace, journal } = this;
-    let tried: { planned: P; work: Work; output?: string | undefined };
+    let tried: { planned: P; work: UpdateWork; output?: string | undefined };
     let isDone: boolean;
     try {
       tried = this.planAndWrite(plan);
@@ -156,7 +155,7 @@ class Attempt {
   }
 
   /** Steps 1 to 4, as far as they get. There is `output`, which is git's, if it came to moving refs. */
-  private planAndWrite<P extends { update: Update }>(plan: Plan<P>) {
+  private planAndWrite<P extends { update: Update }>(plan: Planner<P>) {
     this.holdOffWriters();
     const { tx, result: planned } = this.dryRun(plan);
     const work = this.workFor(this.withinReach(planned.update));
@@ -174,7 +173,7 @@ class Attempt {
     return { ...wanted, index: [] };
   }
 
-  private workFor(wanted: Update): Work {
+  private workFor(wanted: Update): UpdateWork {
     const { files = [], contents = [], index = [], checkout, branch } = wanted;
     const own = [...new Set([...files.map(({ file }) => file.path), ...contents.map(({ path }) => path)])];
     const except = [...own, ...index.map(({ path }) => path)];
@@ -197,7 +196,7 @@ class Attempt {
     }
   }
 
-  private dryRun<R>(look: Plan<R>): { tx: Transaction; result: R } {
+  private dryRun<R>(look: Planner<R>): { tx: Transaction; result: R } {
     const { workspace, caller, access } = this;
     const decide = (tx: Transaction) => {
       if (caller) joinAs(tx, caller.client, caller.id);
@@ -207,7 +206,7 @@ class Attempt {
   }
 
   /** Whether HEAD, the index or a file may have changed after the plan read it, or a call is about to change one. */
-  private isStale(tx: Transaction, work: Work): boolean {
+  private isStale(tx: Transaction, work: UpdateWork): boolean {
     const { access, atStart, previous, index } = this;
     const files = this.filesAt(work.paths);
     this.stamps = new Map(files.map((file) => [file.path, access.stamp(file)]));
@@ -230,7 +229,7 @@ class Attempt {
   }
 
   /** Step 2. False if a file has changed meanwhile. */
-  private prepare(tx: Transaction, work: Work): boolean {
+  private prepare(tx: Transaction, work: UpdateWork): boolean {
     const { journal, staging, index } = this;
     const { writes, tree, files = [] } = work;
     journal.announce(this.entryFor(work));
@@ -264,7 +263,7 @@ class Attempt {
   }
 
   /** Stores the files as they are, which is how what the update replaces is kept. Hooks leave them alone from then on. */
-  private beginWriting(work: Work): boolean {
+  private beginWriting(work: UpdateWork): boolean {
     const { workspace, journal, access, caller, by } = this;
     const { paths, own } = work;
     const decide = (tx: Transaction): Transaction | undefined => {
@@ -291,7 +290,7 @@ class Attempt {
   }
 
   /** Steps 3 and 4. The journal says how far it got. Gives git's output if it came to moving refs. */
-  private write(work: Work): string | undefined {
+  private write(work: UpdateWork): string | undefined {
     const { journal, staging, lock } = this;
     const { refs = [], branch, reason = "agents", tree, index: entries = [] } = work;
     const index = work.locksIndex ? this.index : undefined;
@@ -303,7 +302,7 @@ class Attempt {
     return moveRefs(this.workspace.checkout.worktree, { refs, branch, reason }, { journal, lock, index });
   }
 
-  private entryFor({ paths, refs = [], branch, successors = [] }: Update & Pick<Work, "paths">): JournalEntry {
+  private entryFor({ paths, refs = [], branch, successors = [] }: Update & Pick<UpdateWork, "paths">): JournalEntry {
     const { by, staging } = this;
     const { swaps } = staging;
     return { by, paths, mounts: staging.mounts(), swaps, refs: [...refs], branch, successors: [...successors] };
@@ -314,7 +313,7 @@ class Attempt {
   }
 
   /** Weaves and index entries are planned on one commit. The move of another branch's ref is not. */
-  private hasHeadMoved({ paths, locksIndex }: Work): boolean {
+  private hasHeadMoved({ paths, locksIndex }: UpdateWork): boolean {
     return (paths.length > 0 || locksIndex) && this.head() !== this.atStart.head;
   }
 
@@ -328,7 +327,7 @@ class Attempt {
   }
 }
 
-function isEmpty({ locksIndex, paths, refs = [], requests = [] }: Work): boolean {
+function isEmpty({ locksIndex, paths, refs = [], requests = [] }: UpdateWork): boolean {
   return !locksIndex && paths.length + refs.length + requests.length === 0;
 }
 

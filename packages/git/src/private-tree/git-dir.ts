@@ -11,27 +11,27 @@ import { makeFolder, remove, textOf } from "./paths.ts";
 // and could not be made where `.git` is read-only.
 
 /** What a private repository takes from the checkout's, or from one of its submodules. */
-export interface Origin {
+export interface SourceRepository {
   repository: Repository;
   commonDir: string;
   objectFormat: string;
   branch: string | undefined;
   /** In the form of `packed-refs`. */
   refs: string;
-  config: Setting[];
+  config: GitSetting[];
   /** The folder of git's hooks, where that is in the working tree. */
   hooksFolder: string | undefined;
   /** What a sparse checkout has of the files. */
   sparsePatterns: string | undefined;
 }
 
-type Setting = [key: string, value: string | undefined];
+type GitSetting = [key: string, value: string | undefined];
 
 /** Settings that describe the checkout's own files, or that `git config --list` has already followed. */
 const NOT_TAKEN = /^(core\.(repositoryformatversion|bare|worktree)$|index\.sparse$|(extensions|include|includeif)\.)/;
 
 /** What keeps `git status` quick and exact there, and leaves no process behind. */
-const OWN_SETTINGS: Setting[] = [
+const OWN_SETTINGS: GitSetting[] = [
   ["core.bare", "false"],
   ["core.fsmonitor", "false"],
   ["core.ignorestat", "false"],
@@ -46,7 +46,7 @@ const OWN_SETTINGS: Setting[] = [
 const COPIED = ["hooks", "info", "shallow", "git-crypt"];
 const KEPT_BETWEEN_RUNS = ["index", "objects"];
 
-export function readOrigin(repository: Repository): Origin {
+export function readOrigin(repository: Repository): SourceRepository {
   const { root } = repository;
   const facts = [
     "--show-object-format",
@@ -75,7 +75,12 @@ export function readOrigin(repository: Repository): Origin {
 }
 
 /** Puts the repository at `root` in the origin's image, at `head`, whatever a command has done to it. */
-export function resetGitDir(root: string, origin: Origin, head: string | undefined, ignored: { path: string }[]): void {
+export function resetGitDir(
+  root: string,
+  origin: SourceRepository,
+  head: string | undefined,
+  ignored: { path: string }[],
+): void {
   const gitDir = join(root, ".git");
   const write = (name: string, text: string): void => {
     mkdirSync(dirname(join(gitDir, name)), { recursive: true });
@@ -112,26 +117,26 @@ function literal(character: string): string {
 }
 
 /** The repository's own settings. The user's too if any depends on where a repository is, as a work identity may. */
-function configOf(repository: Repository): Setting[] {
+function configOf(repository: Repository): GitSetting[] {
   const { stdout } = repository.require(["config", "--list", "--show-scope", "-z"]);
   const entries = [...stdout.matchAll(/(\w+)\0([^\0\n]+)(?:\n([^\0]*))?\0/g)];
   const isConditional = entries.some(([, , key]) => key?.startsWith("includeif."));
   const scopes = ["local", "worktree", ...(isConditional ? ["system", "global"] : [])];
-  return entries.flatMap(([, scope = "", key = "", value]): Setting[] => {
+  return entries.flatMap(([, scope = "", key = "", value]): GitSetting[] => {
     if (!scopes.includes(scope) || NOT_TAKEN.test(key)) return [];
     const isRelativeUrl = /^remote\..*url$/.test(key) && value?.startsWith(".");
     return [[key, isRelativeUrl ? resolve(repository.root, value ?? "") : value]];
   });
 }
 
-function configText(root: string, { config, objectFormat, hooksFolder }: Origin): string {
-  const own: Setting[] = [...OWN_SETTINGS, ["core.ignorecase", `${spellingIn(root).ignoresCase}`]];
+function configText(root: string, { config, objectFormat, hooksFolder }: SourceRepository): string {
+  const own: GitSetting[] = [...OWN_SETTINGS, ["core.ignorecase", `${spellingIn(root).ignoresCase}`]];
   if (hooksFolder !== undefined) own.push(["core.hookspath", hooksFolder || "."]);
   if (objectFormat === "sha1") own.push(["core.repositoryformatversion", "0"]);
   else own.push(["core.repositoryformatversion", "1"], ["extensions.objectformat", objectFormat]);
 
   const quoted = (text: string): string => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
-  const entry = ([key, value]: Setting): string => {
+  const entry = ([key, value]: GitSetting): string => {
     const [, section, subsection, name] = /^([^.]+)\.(?:(.*)\.)?([^.]+)$/.exec(key) ?? [];
     const heading = subsection === undefined ? section : `${section} ${quoted(subsection)}`;
     return `[${heading}]\n\t${name}${value === undefined ? "" : ` = ${quoted(value)}`}\n`;

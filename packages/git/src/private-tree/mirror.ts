@@ -29,12 +29,12 @@ export interface MirrorOptions {
 export type Mirrored = [source: number, target: number, entries?: MirroredEntry[]];
 type MirroredEntry = [name: string, Mirrored];
 
-interface Job extends MirrorOptions {
+interface CopyJob extends MirrorOptions {
   top: string;
 }
 
 /** One file or folder on both sides. */
-interface Pair {
+interface PathPair {
   source: string;
   target: string;
   last: Mirrored | undefined;
@@ -64,7 +64,7 @@ function isOwn(present: fs.Stats, last: Mirrored | undefined, ownBefore: number)
   return present.ctimeMs !== last?.[1] && present.ctimeMs < ownBefore;
 }
 
-function update(job: Job, pair: Pair): Mirrored | undefined {
+function update(job: CopyJob, pair: PathPair): Mirrored | undefined {
   try {
     const stats = fs.lstatSync(pair.source);
     return stats.isDirectory() ? updateFolder(job, pair, stats) : updateFile(job, pair, stats);
@@ -86,7 +86,7 @@ function isReadable(path: string): boolean {
   }
 }
 
-function updateFolder(job: Job, pair: Pair, { ctimeMs }: fs.Stats): Mirrored {
+function updateFolder(job: CopyJob, pair: PathPair, { ctimeMs }: fs.Stats): Mirrored {
   const { source, target, last } = pair;
   const keepsAllOwn = job.ownBefore === Number.POSITIVE_INFINITY;
   const isPresent = keepsAllOwn && last !== undefined && statOf(target)?.ctimeMs === last[1];
@@ -121,7 +121,7 @@ function isSame(source: string, target: string): boolean {
   return fs.readFileSync(source).equals(fs.readFileSync(target));
 }
 
-function updateFile(job: Job, pair: Pair, stats: fs.Stats): Mirrored | undefined {
+function updateFile(job: CopyJob, pair: PathPair, stats: fs.Stats): Mirrored | undefined {
   const { source, target, last } = pair;
   const isUnchanged = last?.[0] === stats.ctimeMs;
   if (isUnchanged && pair.isPresent) return last;
@@ -148,7 +148,7 @@ function updateFile(job: Job, pair: Pair, stats: fs.Stats): Mirrored | undefined
 }
 
 /** A link into the checkout, as a workspace package's is, leads to the same place in the private tree. */
-function linkTarget({ top, places }: Job, source: string, target: string): string {
+function linkTarget({ top, places }: CopyJob, source: string, target: string): string {
   const destination = resolve(dirname(source), fs.readlinkSync(source));
   if (isInside(destination, top)) return relative(dirname(source), destination) || ".";
   // `npm link` goes out to a global folder, and from there back into the checkout.

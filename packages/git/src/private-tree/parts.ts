@@ -5,7 +5,7 @@ import type { Selection } from "../entries.ts";
 import { isInside, statOf } from "../files.ts";
 import { realPath } from "../locate.ts";
 import { Repository } from "../repository.ts";
-import { type Origin, readOrigin, resetGitDir } from "./git-dir.ts";
+import { readOrigin, resetGitDir, type SourceRepository } from "./git-dir.ts";
 import { type Mirrored, type MirrorOptions, mirror, withdraw } from "./mirror.ts";
 import { hasRealParents, makeParents, remove, removeAndPrune, textOf } from "./paths.ts";
 import { Sources } from "./sources.ts";
@@ -23,7 +23,7 @@ const TRUSTED_MS = 5 * 60 * 1000;
 export interface Part {
   /** From the tree's root, with a slash at its end unless it is empty. */
   prefix: string;
-  origin: Origin;
+  origin: SourceRepository;
   selection: Selection;
   untracked: Untracked[];
   /** Its submodules that are at another commit than its HEAD records. */

@@ -5,7 +5,7 @@ import { contentOf, isInside, parentsOf, statOf } from "../files.ts";
 import type { Repository } from "../repository.ts";
 import { readStatus, STATUS } from "../status.ts";
 import { isDependency, isHookSetting, isToolSetting } from "./ecosystems.ts";
-import type { Origin } from "./git-dir.ts";
+import type { SourceRepository } from "./git-dir.ts";
 import { textOf } from "./paths.ts";
 
 export const LIST_UNTRACKED = ["ls-files", "--others", "--directory", "-z"];
@@ -36,7 +36,12 @@ export interface Wishes {
 }
 
 /** `prefix` leads from the checkout's root to the origin's, if that is a submodule. */
-export function findUntracked(origin: Origin, selection: Selection, wishes: Wishes, prefix: string): Untracked[] {
+export function findUntracked(
+  origin: SourceRepository,
+  selection: Selection,
+  wishes: Wishes,
+  prefix: string,
+): Untracked[] {
   const { repository, hooksFolder } = origin;
   const { root } = repository;
   const linked = patternsOf(wishes.link ?? []);

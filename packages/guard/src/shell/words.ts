@@ -1,5 +1,11 @@
-import type { ArithmeticExpression, ParsedScript, SyntaxNode, Word, WordPart } from "unbash";
-import { forEachChild } from "unbash";
+import {
+  type ArithmeticExpression,
+  forEachChild,
+  type ParsedScript,
+  type SyntaxNode,
+  type Word,
+  type WordPart,
+} from "unbash";
 import { opaque } from "../call.ts";
 import { isKnown, type Lazy, UNKNOWN } from "../unknown.ts";
 import { expandBraces } from "./braces.ts";

@@ -11,7 +11,7 @@ import {
 } from "@opentelemetry/otlp-transformer";
 import type { Warn } from "../history/reader.ts";
 import type { Destination } from "./destination.ts";
-import type { Span } from "./spans.ts";
+import type { ExportedSpan } from "./spans.ts";
 
 /** `refused` is the collector's verdict on the request. An `outage` may pass by itself. */
 export type ExportOutcome =
@@ -48,7 +48,7 @@ export class Collector {
     );
   }
 
-  async send(spans: Span[]): Promise<ExportOutcome> {
+  async send(spans: ExportedSpan[]): Promise<ExportOutcome> {
     this.response = {};
     const { error } = await new Promise<{ error?: Error }>((resolve) => this.delegate.export(spans, resolve));
     if (error) return failure(error);

@@ -8,7 +8,7 @@ import { WorkTracker } from "../history/work.ts";
 import { Collector } from "./collector.ts";
 import { ExportCursor } from "./cursor.ts";
 import type { Destination } from "./destination.ts";
-import { resourceOf, type Span, spanOf } from "./spans.ts";
+import { type ExportedSpan, resourceOf, spanOf } from "./spans.ts";
 
 const MOST_SPANS_A_REQUEST = 512;
 const FIRST_PAUSE_MS = 1000;
@@ -16,7 +16,7 @@ const LONGEST_PAUSE_MS = 60_000;
 
 /** `through` is the event that finished its last span. */
 interface SpanBatch {
-  spans: Span[];
+  spans: ExportedSpan[];
   through: string;
 }
 
@@ -87,7 +87,7 @@ class Exporter {
     if (batch.spans.length > 0) yield batch;
   }
 
-  private async deliver(spans: Span[]): Promise<number> {
+  private async deliver(spans: ExportedSpan[]): Promise<number> {
     const { name } = this.destination;
     for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
       const answer = await this.collector.send(spans);

@@ -13,9 +13,9 @@ import type { JsonTraceSerializer } from "@opentelemetry/otlp-transformer";
 import { detectResources, envDetector, type Resource, resourceFromAttributes } from "@opentelemetry/resources";
 import manifest from "../../../../package.json";
 import type { Roster } from "../history/roster.ts";
-import type { FinishedWork, Work } from "../history/work.ts";
+import type { FinishedWork, PastWork } from "../history/work.ts";
 
-export type Span = Parameters<typeof JsonTraceSerializer.serializeRequest>[0][number];
+export type ExportedSpan = Parameters<typeof JsonTraceSerializer.serializeRequest>[0][number];
 
 const SCOPE = { name: manifest.name, version: manifest.version };
 
@@ -30,7 +30,7 @@ export function resourceOf(checkout: Checkout): Resource {
 }
 
 /** A turn is the root of a trace, and its tool calls are its children. */
-export function spanOf(work: FinishedWork, roster: Roster, resource: Resource): Span {
+export function spanOf(work: FinishedWork, roster: Roster, resource: Resource): ExportedSpan {
   const { at: end, outcome } = work.ending;
   const turn = work.kind === "call" ? work.turn : undefined;
   const { client, parent } = roster.member(work.instanceId);
@@ -71,12 +71,12 @@ export function spanOf(work: FinishedWork, roster: Roster, resource: Resource): 
   };
 }
 
-function spanContextOf(work: Work, root: Work): SpanContext {
+function spanContextOf(work: PastWork, root: PastWork): SpanContext {
   return { traceId: digest(root).slice(0, 32), spanId: digest(work).slice(-16), traceFlags: TraceFlags.SAMPLED };
 }
 
 /** An event id is unique within one ledger. With its session's id, it is unique across machines too. */
-function digest({ instanceId, eventId }: Work): string {
+function digest({ instanceId, eventId }: PastWork): string {
   return Bun.SHA256.hash(`${instanceId} ${eventId}`, "hex");
 }
 

@@ -2,8 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { openStore } from "@abreast/engine";
 import type { Diagnostic, Event } from "@abreast/events-v3";
-import type { Checkout } from "@abreast/git";
-import { stampOf, statOf } from "@abreast/git";
+import { type Checkout, stampOf, statOf } from "@abreast/git";
 
 /** How often a command that follows the ledger looks for more. */
 const POLL_MS = 250;

@@ -1,6 +1,6 @@
 import type { Event, EventOf } from "@abreast/events-v3";
 
-export interface Turn {
+export interface PastTurn {
   kind: "turn";
   instanceId: string;
   /** The event that began it; or the one that ended it, if its beginning is not in the ledger. */
@@ -10,25 +10,25 @@ export interface Turn {
   ending?: { at: number; outcome: EventOf<"turn.completed">["outcome"] };
 }
 
-export interface ToolCall extends Omit<Turn, "kind" | "ending"> {
+export interface ToolCall extends Omit<PastTurn, "kind" | "ending"> {
   kind: "call";
   tool: string;
   callId: string;
   paths: string[];
   /** A subagent has no turns, so its calls belong to the turn that started it. */
-  turn?: Turn;
+  turn?: PastTurn;
   ending?: { at: number; outcome: EventOf<"tool.completed">["outcome"] };
 }
 
-export type Work = Turn | ToolCall;
-export type FinishedWork = Work & Required<Pick<Work, "ending">>;
+export type PastWork = PastTurn | ToolCall;
+export type FinishedWork = PastWork & Required<Pick<PastWork, "ending">>;
 
 /** Pairs the events that begin turns and tool calls with those that end them. */
 export class WorkTracker {
   /** By the id of the event that began it. */
-  readonly open = new Map<string, Work>();
+  readonly open = new Map<string, PastWork>();
   // These are by instance id.
-  private readonly turns = new Map<string, Turn>();
+  private readonly turns = new Map<string, PastTurn>();
   private readonly tasks = new Map<string, string>();
 
   /** Takes in the next event, and gives the work that it finishes. */
@@ -77,19 +77,19 @@ export class WorkTracker {
     };
   }
 
-  private close({ caused_by: [cause = ""] }: Event): Work | undefined {
+  private close({ caused_by: [cause = ""] }: Event): PastWork | undefined {
     const work = this.open.get(cause);
     this.open.delete(cause);
     return work;
   }
 
   /** The task is taken at the end, since a session declares it in the course of its turn. */
-  private finish<W extends Work, Outcome>(work: W, { time, outcome }: { time: string; outcome: Outcome }) {
+  private finish<W extends PastWork, Outcome>(work: W, { time, outcome }: { time: string; outcome: Outcome }) {
     const at = Math.max(work.start, Date.parse(time));
     return { ...work, task: this.tasks.get(work.instanceId), ending: { at, outcome } };
   }
 }
 
-function turnFrom({ id, instance_id, time }: Event): Turn {
+function turnFrom({ id, instance_id, time }: Event): PastTurn {
   return { kind: "turn", instanceId: instance_id, eventId: id, start: Date.parse(time) };
 }

@@ -1,8 +1,7 @@
 import { answersTo } from "@abreast/coord";
 import { fileAt } from "@abreast/engine";
 import { bodySchema, type Event } from "@abreast/events-v3";
-import type { Checkout } from "@abreast/git";
-import { spellingIn, writeTarget } from "@abreast/git";
+import { type Checkout, spellingIn, writeTarget } from "@abreast/git";
 import { usageError } from "@abreast/render";
 import { Roster } from "../history/roster.ts";
 

@@ -3,7 +3,7 @@ import type { Event } from "@abreast/events-v3";
 import { Repository } from "@abreast/git";
 import type { AuthorsWork, MadeCommit } from "@abreast/render";
 
-interface Tally {
+interface AuthorTotals {
   files: Set<string>;
   commits: string[];
   /** By whoever committed them: the files in which that took this author's lines. */
@@ -12,7 +12,7 @@ interface Tally {
 
 /** What each author has changed and committed. */
 export class AuthorTally {
-  private readonly tallies = new Map<string, Tally>();
+  private readonly tallies = new Map<string, AuthorTotals>();
   private readonly tasks = new Map<string, string>();
 
   constructor(private readonly isShown: (at: number) => boolean) {}
@@ -51,7 +51,7 @@ export class AuthorTally {
     });
   }
 
-  private tally(id: string): Tally {
+  private tally(id: string): AuthorTotals {
     return this.tallies.getOrInsertComputed(id, () => ({ files: new Set(), commits: [], taken: new Map() }));
   }
 }

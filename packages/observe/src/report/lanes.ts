@@ -1,7 +1,7 @@
 import { type Event, PERSON } from "@abreast/events-v3";
 import { describeEvent, type Lane, type Mark, oneLine, quotedPaths } from "@abreast/render";
 import type { Roster } from "../history/roster.ts";
-import type { Work } from "../history/work.ts";
+import type { PastWork } from "../history/work.ts";
 
 interface Track {
   marks: Mark[];
@@ -38,7 +38,7 @@ export class Lanes {
   }
 
   /** Work that is still open is drawn up to its session's last event. */
-  add(work: Work): void {
+  add(work: PastWork): void {
     const track = this.track(work.instanceId);
     const { at: end = Math.max(work.start, track.lastAt), outcome = "still open" } = work.ending ?? {};
     if (!this.isShown(end)) return;

@@ -7,7 +7,7 @@ import { branchesAsJson, type Incident, incidentOf, type Report, renderReport } 
 import { withProgress } from "../history/progress.ts";
 import { damageWarning, LedgerReader, type Warn } from "../history/reader.ts";
 import { replayStart } from "../history/roster.ts";
-import { type Work, WorkTracker } from "../history/work.ts";
+import { type PastWork, WorkTracker } from "../history/work.ts";
 import { AuthorTally } from "./authors.ts";
 import { Lanes } from "./lanes.ts";
 import { ContestTally, ToolTally } from "./tallies.ts";
@@ -38,7 +38,7 @@ function gatherReport(checkout: Checkout, since: number | undefined, warn: Warn)
   const period = { from: Number.POSITIVE_INFINITY, to: 0 };
   let events = 0;
 
-  const addWork = (work: Work): void => {
+  const addWork = (work: PastWork): void => {
     lanes.add(work);
     if (work.kind === "call" && isShown(work.ending?.at ?? work.start)) tools.add(work);
   };

@@ -1,7 +1,6 @@
 import { basename } from "node:path";
 import { intentOf, overviewOf, type View } from "@abreast/coord";
-import type { Workspace } from "@abreast/engine";
-import { Access, currentState } from "@abreast/engine";
+import { Access, currentState, type Workspace } from "@abreast/engine";
 import type { Diagnostic, Event } from "@abreast/events-v3";
 import { type Board, branchesAsJson, type Incident, incidentOf } from "@abreast/render";
 import { LedgerReader } from "../history/reader.ts";
