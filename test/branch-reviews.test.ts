@@ -119,3 +119,16 @@ test("unapply and apply keep what a branch has done with ignored files", async (
   await ok(ada, "pull");
   expect([checkout.snapshot(), await checkout.git("status", "--porcelain")]).toEqual([before[0], ""]);
 });
+
+test("where an applied branch's lines meet others, it is their own author who is named", async () => {
+  const { checkout, forge, sessions } = await withForge(machine, { "list.txt": LIST });
+  const [ada, bo] = sessions;
+  await replace(ada, "list.txt", "two\n", "two\nada\n");
+  await ok(ada, "commit", "--branch", "topic", "-m", "Ada");
+  await bo.write("new.txt");
+  await ok(bo, "commit", "--branch", "topic", "-m", "Bo");
+  await ok(checkout, "branch", "unapply", "topic");
+  await forge.commit("main", "Elsewhere", (clone) => clone.edit("list.txt", "two\n", "two\ntheirs\n"));
+  await ok(checkout, "pull");
+  expect(await ok(checkout, "branch", "apply", "topic")).toContain(`lines 3-4: ${ada.label} on the branch`);
+});

@@ -132,8 +132,9 @@ export class BranchLines {
       const earlier = earlierWeaves(tree.tx, tree.fileAt(path)).find((old) => this.own(old).length > 0);
       const asItWas = earlier && this.asItWas(earlier, change, isAsBefore);
       if (earlier && asItWas && this.putBack(weave, earlier)) continue;
-      const laid = tree.laid(weave, this.author(), asItWas ?? change, branch.name);
-      tree.set(path, earlier ? this.withOldAuthors(laid, earlier) : laid);
+      const author = this.author(earlier);
+      const laid = tree.laid(weave, author, asItWas ?? change, branch.name);
+      tree.set(path, earlier ? this.withOldAuthors(laid, earlier, author) : laid);
     }
   }
 
@@ -300,17 +301,19 @@ export class BranchLines {
     return isGone ? commits.renamed(path, base, head) : path;
   }
 
-  /** The change for lines that come with no author of their own. */
-  private author(): ChangeId {
-    return changeId({ owner: this.branch.owner, branch: this.branch.name });
+  /** The change for lines that come with no author of their own. Its owner is told of a merge, so `earlier` should have lines of theirs. */
+  private author(earlier?: Weave): ChangeId {
+    const { name, owner } = this.branch;
+    const owners = earlier ? ownersOf(this.own(earlier)) : [];
+    return changeId({ owner: owners.includes(owner) ? owner : (owners[0] ?? owner), branch: name });
   }
 
   private own(weave: Weave): ChangeId[] {
     return changesOn(weave, [this.branch.name]);
   }
 
-  private withOldAuthors(weave: Weave, earlier: Weave): Weave {
-    return withAuthorsFrom(weave, this.author(), earlier, (id) => changeOf(id).branch === this.branch.name);
+  private withOldAuthors(weave: Weave, earlier: Weave, author = this.author()): Weave {
+    return withAuthorsFrom(weave, author, earlier, (id) => changeOf(id).branch === this.branch.name);
   }
 
   /** `floor` is what the branch rests on, `lower` is that with the branch, and `upper` is all other work on top of `lower`. */
