@@ -12,7 +12,7 @@ import {
   type Transaction,
 } from "@abreast/coord";
 import {
-  type Ending,
+  type CommandExit,
   isInside,
   LIST_UNTRACKED,
   type Progress,
@@ -45,7 +45,7 @@ export interface Outset {
   root: string;
 }
 
-export interface RunResult extends Ending {
+export interface RunResult extends CommandExit {
   root: string;
   /** The sources that the command changed. */
   changed: string[];

@@ -17,7 +17,7 @@ import {
 import type { Event } from "@abreast/events-v3";
 import { type AppliedBranch, listBranches } from "./branch/list.ts";
 import { dryRun } from "./transactions/begin.ts";
-import { submitAnd } from "./transactions/submit.ts";
+import { preview, submitAnd } from "./transactions/submit.ts";
 import type { Caller, Workspace } from "./workspace.ts";
 
 const HOUR_MS = 60 * 60 * 1000;
@@ -40,6 +40,11 @@ export function stateAtAGlance(workspace: Readable): Transaction {
     snapshot(tx, { glance: "all", hurried: "hook" });
     return tx;
   });
+}
+
+/** The applied branches. It stores nothing. */
+export function currentBranches(workspace: Workspace): AppliedBranch[] {
+  return preview(workspace, undefined, listBranches);
 }
 
 /** The state that a session's box shows. It records that the box was shown, and the task if one is given. */

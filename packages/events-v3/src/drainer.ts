@@ -14,7 +14,7 @@ import { createFile, ensureDirectory, undoingFailure } from "./writes.ts";
 /** A rotation can wait for the next drain, so it does not wait long for the claim lock. */
 const ROTATION_WAIT_MS = 50;
 
-interface Transfer {
+interface Transferred {
   events: number;
   receipt: Receipt;
 }
@@ -37,7 +37,7 @@ export class Drainer<S> {
   }
 
   /** Appends the ready rows to the ledger, and writes the receipt for them. */
-  transfer(): Transfer {
+  transfer(): Transferred {
     const { files } = this;
     const ledger = listLedger(files);
     let found = scanLedgerTail(files, ledger);
@@ -84,12 +84,12 @@ export class Drainer<S> {
   }
 
   /** Starts a generation when the last is wholly in the ledger, so that only the newest ever has ready rows. */
-  #rotate(deadline: number): Transfer | undefined {
+  #rotate(deadline: number): Transferred | undefined {
     const { files } = this;
     this.publisher.load();
     const lock = files.disk.lock(files.claimLock, deadline);
     if (!lock) return undefined;
-    let last: Transfer;
+    let last: Transferred;
     let previous: string;
     try {
       const fold = this.publisher.catchUp();

@@ -35,7 +35,7 @@ export {
   worktreeNamed,
 } from "./locate.ts";
 export { authorVariables } from "./objects.ts";
-export { type Ending, runInTree } from "./private-tree/command.ts";
+export { type CommandExit, runInTree } from "./private-tree/command.ts";
 export type { Server } from "./private-tree/servers.ts";
 export { expirePrivateTrees, privateTreeUsage, removePrivateTrees } from "./private-tree/slots.ts";
 export { type Progress, withPrivateTree } from "./private-tree/tree.ts";

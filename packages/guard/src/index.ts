@@ -1,5 +1,4 @@
 export { analyse } from "./analyse.ts";
 export type { Analysis, Effect, Host } from "./analysis.ts";
 export { readCodexPatch } from "./codex-patch.ts";
-export { format } from "./programs/formatters.ts";
 export { quote } from "./quote.ts";

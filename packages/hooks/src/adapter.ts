@@ -9,7 +9,7 @@ export interface Host {
   cwd: string;
 }
 
-export interface Replacement {
+export interface TextReplacement {
   from: string;
   to: string;
   everywhere: boolean;
@@ -22,7 +22,7 @@ export interface Replacement {
 /** What an edit tool does to its one file: writes all of it, replaces quoted text in order, or changes a part of it. */
 export type TextEdit =
   | { content: string; keepsCrlf?: boolean }
-  | { replacements: Replacement[] }
+  | { replacements: TextReplacement[] }
   | { transform(text: string): string | undefined };
 
 /** One payload, understood. */

@@ -1,4 +1,4 @@
-import type { Replacement, TextEdit } from "./adapter.ts";
+import type { TextEdit, TextReplacement } from "./adapter.ts";
 
 const BOM = "\ufeff";
 
@@ -24,7 +24,7 @@ export function applyEdit(edit: TextEdit, before: Buffer | undefined): Buffer | 
   return Buffer.from(text, "latin1");
 }
 
-function replace(text: string, replacement: Replacement): string | undefined {
+function replace(text: string, replacement: TextReplacement): string | undefined {
   const { from, to, everywhere, takesLineEnd, keepsFinalNewline } = replacement;
   // Quoting nothing is how these tools create a file.
   if (from === "") return text.trim() === "" ? bytesOf(to) : undefined;

@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
 import type { ReportedCall, Signal } from "@abreast/coord";
 import * as v from "valibot";
-import type { Delivery, Replacement, TextEdit } from "./adapter.ts";
+import type { Delivery, TextEdit, TextReplacement } from "./adapter.ts";
 import { count, distinct, jsonText, maybe, text } from "./fields.ts";
 
 /** A client's tools by what they do. One that is not listed, as MCP tools never are, may do anything. */
@@ -44,7 +44,7 @@ export type ToolInput = v.InferOutput<ReturnType<typeof toolInputSchema>>;
 /** Undefined unless the input says all that the edit does. */
 export function textEditOf(
   input: Partial<ToolInput>,
-  { keepsCrlf, ...manner }: Pick<Replacement, "takesLineEnd" | "keepsFinalNewline"> & { keepsCrlf?: boolean } = {},
+  { keepsCrlf, ...manner }: Pick<TextReplacement, "takesLineEnd" | "keepsFinalNewline"> & { keepsCrlf?: boolean } = {},
 ): TextEdit | undefined {
   if (!input) return undefined;
   const content = input.content ?? input.contents;

@@ -44,7 +44,7 @@ export function sessionCalled(view: View, text: string): Session {
 }
 
 /** For an error about a name. The sessions that have not ended come first. */
-export function sessionsThereAre(view: View): string {
+function sessionsThereAre(view: View): string {
   const sessions = Object.values(view.sessions).sort((a, b) => Number(Boolean(a.ended)) - Number(Boolean(b.ended)));
   const labels = sessions
     .slice(0, MOST_NAMED)

@@ -2,10 +2,9 @@ import {
   applyBranch,
   type BranchReport,
   type Caller,
+  currentBranches,
   inQueue,
-  listBranches,
   mergeBranch,
-  preview,
   rebaseBranch,
   unapplyBranch,
   type Workspace,
@@ -51,7 +50,7 @@ export default defineCommand({
   },
   run({ args }) {
     const workspace = openWorkspace();
-    const branches = preview(workspace, undefined, listBranches);
+    const branches = currentBranches(workspace);
     if (args.json) printJson(branchesAsJson(branches));
     else print(renderBranches(branches, commandFormatFor(workspace.checkout, process.cwd())));
   },

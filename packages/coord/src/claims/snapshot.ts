@@ -22,7 +22,7 @@ const MOST_KEPT_IGNORED = 50;
 const FEW_FILES = 300;
 
 /** Which files to look at. */
-export interface Scope {
+export interface SnapshotScope {
   files?: readonly FileRef[];
   /** All that git says has changed in this worktree, and all that has a claim there. */
   worktree?: string;
@@ -52,7 +52,7 @@ interface BaseMove {
  * what is no longer uncommitted. Nothing else does. Git says which files have changed, and the claims only whose they are.
  * `ended` are calls that have just ended, whose files are looked at too.
  */
-export function snapshot(tx: Transaction, scope: Scope, ended: readonly Suspect[] = []): void {
+export function snapshot(tx: Transaction, scope: SnapshotScope, ended: readonly Suspect[] = []): void {
   const { view, access } = tx;
   const glanced = glancedAt(tx, scope);
   const asked = distinct([...(scope.files ?? []), ...ended.flatMap(filesOf)]);
@@ -107,7 +107,7 @@ export function snapshot(tx: Transaction, scope: Scope, ended: readonly Suspect[
 }
 
 /** Gives each file's change its author, and records those that need not wait. */
-function recordOutdated(tx: Transaction, scope: Scope, outdated: Outdated[], suspects: Suspect[]): void {
+function recordOutdated(tx: Transaction, scope: SnapshotScope, outdated: Outdated[], suspects: Suspect[]): void {
   const { view, access } = tx;
   const files = releaseUnread(tx, outdated).filter(({ file }) => !updateOf(tx, file));
   const gone = files.filter(({ file }) => access.stamp(file) === ABSENT).map(({ file }) => file);
@@ -136,7 +136,7 @@ function recordOutdated(tx: Transaction, scope: Scope, outdated: Outdated[], sus
 }
 
 /** Whether an open call may still be writing the file, or a formatter has run whose session has yet to report it. */
-function isUnfinished(tx: Transaction, { glance }: Scope, seen: Sighting, suspects: Suspect[]): boolean {
+function isUnfinished(tx: Transaction, { glance }: SnapshotScope, seen: Sighting, suspects: Suspect[]): boolean {
   const { file, now } = seen;
   if (suspects.some((suspect) => mayBeWriting(suspect, seen))) return true;
   const editor = recentEdits(tx.view, now).findLast(({ call }) => writes(call, file));
@@ -146,7 +146,7 @@ function isUnfinished(tx: Transaction, { glance }: Scope, seen: Sighting, suspec
 }
 
 /** The person's own files are left out, and so are unread ones: whoever is about to write or take one looks at it first. */
-function glancedAt(tx: Transaction, scope: Scope): Holding[] {
+function glancedAt(tx: Transaction, scope: SnapshotScope): Holding[] {
   const { glance, hurried } = scope;
   if (glance === undefined) return [];
   // A parent's hooks are silent while its subagent runs.
@@ -159,7 +159,7 @@ function glancedAt(tx: Transaction, scope: Scope): Holding[] {
 
 function toLookAt(
   { view, access }: Transaction,
-  { hurried }: Scope,
+  { hurried }: SnapshotScope,
   wanted: (group: ClaimGroup) => boolean,
 ): Holding[] {
   const unread = hurried ? [] : view.claims.list((group) => group.deferred === true && wanted(group));

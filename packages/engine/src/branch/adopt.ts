@@ -13,7 +13,6 @@ import {
 } from "@abreast/changes";
 import { alterChange, changeId, changeOf, type Transaction } from "@abreast/coord";
 import type { Branch } from "@abreast/events-v3";
-import { Repository } from "@abreast/git";
 import type { Access } from "../access/access.ts";
 import { Branches } from "./branches.ts";
 import type { FileChange } from "./commits.ts";
@@ -30,7 +29,7 @@ const ENTRY = /^(?:refs\/heads\/)?(\S+)@\{(\d+)\} agents commit: \w+ on (\w+) by
 
 /** Applies each such branch whose lines are all uncommitted in the tree, oldest first, so that of two which share lines the older has them. */
 export function adoptBranches(tx: Transaction, access: Access): void {
-  const repository = new Repository(access.checkout.worktree.root);
+  const { repository } = access;
   const log = reflogOfBranches(repository, "^agents commit: ");
   // A branch's entries come newest first, and the last one says when it was made.
   const made = new Map(

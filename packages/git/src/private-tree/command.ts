@@ -9,14 +9,14 @@ const FORWARDED = ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2
 /** A terminal sends these to the command too, and many programs take a second Ctrl-C to mean "skip the clean-up". */
 const FROM_KEYBOARD = ["SIGINT", "SIGQUIT"];
 
-export interface Ending {
+export interface CommandExit {
   /** As a shell gives it. */
   exitCode: number;
   notStarted?: GitProblem;
 }
 
 /** Runs a command in a folder of the tree, with this process's input, output and signals. */
-export async function runInTree(tree: PrivateTree, folder: string, command: string[]): Promise<Ending> {
+export async function runInTree(tree: PrivateTree, folder: string, command: string[]): Promise<CommandExit> {
   // The folder may be new, and not part of this selection.
   makeParents(tree.root, join(folder, "any"));
   let child: Bun.Subprocess | undefined;
