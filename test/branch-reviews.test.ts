@@ -132,3 +132,28 @@ test("where an applied branch's lines meet others, it is their own author who is
   await ok(checkout, "pull");
   expect(await ok(checkout, "branch", "apply", "topic")).toContain(`lines 3-4: ${ada.label} on the branch`);
 });
+
+test("a suggestion that conflicts within lines that the branch adds is resolved in place", async () => {
+  const { checkout, forge, sessions } = await withForge(machine, { "list.txt": LIST }, 1);
+  const [ada] = sessions;
+  await pushed(ada, "topic", "two\n", "two\nbegin\nada\nend\n");
+  await forge.commit("topic", "Suggestion", (clone) => clone.edit("list.txt", "ada", "suggested"));
+  await replace(ada, "list.txt", "ada", "mine");
+  await ok(ada, "commit", "--branch", "topic", "-m", "Mine");
+  await ok(ada, "pull", "--markers");
+  expect(await declined(ada, "push")).toContain("conflict markers");
+  await resolve(ada, "list.txt", "both\n");
+  await ok(ada, "branch", "rebase", "topic");
+  await ok(ada, "push");
+  expect(await linesOn(forge.bare, "topic")).toEqual(["+begin", "+both", "+end"]);
+
+  await forge.merge("topic", "squash");
+  await replace(ada, "list.txt", "seven", "late");
+  await ok(ada, "commit", "--branch", "topic", "-m", "Late");
+  expect(await ok(ada, "push")).toContain("had been deleted");
+  for (const words of ["pull", "branch rebase topic", "push"]) await ok(ada, ...words.split(" "));
+  expect([await linesOn(forge.bare, "topic"), await statesIn(checkout)]).toEqual([
+    ["-seven", "+late"],
+    { topic: "pushed" },
+  ]);
+});

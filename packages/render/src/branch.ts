@@ -77,6 +77,11 @@ export function renderPush({ name, remote, tip, how, base, said }: PushReport, f
   const forced = how === "forced" ? ", in place of the commits that it was rewritten from" : "";
   return [
     how === "unchanged" ? `${quoted(remote)} already has ${what}.` : `Pushed ${what} to ${quoted(remote)}${forced}.`,
+    ...(how === "again"
+      ? [
+          `Its remote branch had been deleted, so its pull request may have been merged or closed. If it was merged, run ${spelled(format, "pull")} and ${spelled(format, "branch", "rebase", name)}, and push again, before opening another.`,
+        ]
+      : []),
     ...(base ? [`The base for its pull request is ${quoted(base.name)}.`] : []),
     ...(base && !base.isPushed
       ? [`That branch is not pushed as it is here: ${spelled(format, "push", base.name)} does so.`]

@@ -334,6 +334,8 @@ export class BranchLines {
     }
     const { after: version } = this.inTree(change.path);
     const merged = changed(version, change);
+    // A resolution within lines that the branch adds looks like a second addition at that place, and not like a conflict.
+    if (isHere && (this.branch.incoming || merged.bothKept?.length)) return false;
     if (!merged.conflicts) return !isSameVersion(merged.version, version);
     // The tree has other lines where the branch's belong. That is how a resolved conflict looks, also one in which the other
     // side won. But a resolution leaves the rest of the branch in place, and a wipe does not.

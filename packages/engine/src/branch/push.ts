@@ -17,7 +17,8 @@ export interface PushReport {
   name: string;
   remote: string;
   tip: string;
-  how: "new" | "forward" | "forced" | "unchanged";
+  /** `again`: the remote branch had been deleted. */
+  how: "new" | "again" | "forward" | "forced" | "unchanged";
   /** The branch that its pull request goes into. None for the branch that is checked out. */
   base?: { name: string; isPushed: boolean } | undefined;
   /** What the remote printed, which often has the address of the pull request. */
@@ -51,7 +52,8 @@ export async function pushBranch(
   const found = fetchBranches(repository, refs, remote, [name]);
   if ("stderr" in found) throw new Declined({ why: "remote_failed", remote, action: "reach", stderr: found.stderr });
   const there = found.get(name);
-  const how = there === tip ? "unchanged" : there ? wayOver(branches, { name, tip, there, remote }, branch) : "new";
+  const absent = branch?.remote ? "again" : "new";
+  const how = there === tip ? "unchanged" : there ? wayOver(branches, { name, tip, there, remote }, branch) : absent;
 
   const ref = HEADS + name;
   if (how !== "unchanged") {
@@ -119,6 +121,8 @@ function wayOver(
   const isWoundBack = branch?.remote && there !== branch.remote && commits.isAncestor(there, branch.remote);
   if (commits.isAncestor(there, tip) && !isWoundBack) return "forward";
   if (there !== branch?.remote) {
+    const paths = branch?.incoming ? branches.lines(branch).unresolved() : [];
+    if (paths.length > 0) throw new Declined({ why: "branch_has_markers", name, paths });
     throw new Declined({
       why: "remote_ahead",
       name,
