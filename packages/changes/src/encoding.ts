@@ -117,35 +117,45 @@ function wrapImports(text: string): string {
 }
 
 function addLastCommas(text: string): string {
-  let result = "";
-  let done = 0;
+  const insertions: [at: number, text: string][] = [];
   for (const { 0: found, index } of text.matchAll(/\n[ \t]*[}\]]|(?:\{\}|\[\])(?=,?\r?\n)/g)) {
     const end = index + found.length;
     if (found.startsWith("\n")) {
-      const code = endOfCode(text, index);
-      if (code === 0 || ",{[".includes(text.charAt(code - 1))) continue;
-      result += `${text.slice(done, code)},${text.slice(code, end)}${NO_COMMA}`;
+      const ends = endsOfLastItem(text, index);
+      if (ends.some((code) => code === 0 || ",{[".includes(text.charAt(code - 1)))) continue;
+      for (const code of ends) insertions.push([code, ","]);
     } else {
       const line = text.slice(text.lastIndexOf("\n", index) + 1, text.indexOf("\n", end) + 1);
       if (codeIn(line).length < line.trimEnd().length) continue;
-      const gap = (line.endsWith("\r\n") ? "\r\n" : "\n") + line.slice(0, line.search(/[^ \t]/));
-      result += text.slice(done, end - 1) + gap + text.charAt(end - 1) + NO_COMMA;
+      insertions.push([end - 1, (line.endsWith("\r\n") ? "\r\n" : "\n") + line.slice(0, line.search(/[^ \t]/))]);
     }
-    done = end;
+    insertions.push([end, NO_COMMA]);
   }
-  return result + text.slice(done);
+  insertions.sort(([one], [other]) => one - other);
+  const parts = insertions.map(([at, added], index) => text.slice(insertions[index - 1]?.[0] ?? 0, at) + added);
+  return parts.join("") + text.slice(insertions.at(-1)?.[0] ?? 0);
 }
 
 function removeLastCommas(text: string): string {
-  let result = "";
-  let done = 0;
-  for (let mark = text.indexOf(NO_COMMA); mark >= 0; mark = text.indexOf(NO_COMMA, mark + 1)) {
-    const code = endOfCode(text, text.lastIndexOf("\n", mark));
-    if (text.charAt(code - 1) !== ",") continue;
-    result += text.slice(done, code - 1);
-    done = code;
-  }
-  return (result + text.slice(done)).replace(/([{[])\r?\n[ \t]*(?=[}\]]\0c)/g, "$1");
+  const ends: number[] = [];
+  for (let mark = text.indexOf(NO_COMMA); mark >= 0; mark = text.indexOf(NO_COMMA, mark + 1))
+    ends.push(...endsOfLastItem(text, text.lastIndexOf("\n", mark)).filter((code) => text.charAt(code - 1) === ","));
+  ends.sort((one, other) => one - other);
+  const parts = ends.map((code, index) => text.slice(ends[index - 1] ?? 0, code - 1));
+  return (parts.join("") + text.slice(ends.at(-1) ?? 0)).replace(/([{[])\r?\n[ \t]*(?=[}\]]\0c)/g, "$1");
+}
+
+/** Where the item before this newline ends. After conflict markers there are two, one for each side that has any. */
+function endsOfLastItem(text: string, newline: number): number[] {
+  const startOfLine = (end: number): number => text.lastIndexOf("\n", end - 1) + 1;
+  const code = endOfCode(text, newline);
+  const last = startOfLine(code);
+  if (!text.startsWith(">>>>>>> ", last)) return [code];
+  const middle = text.lastIndexOf("\n=======", last);
+  if (middle < 0 || middle < text.lastIndexOf("\n>>>>>>> ", last - 2)) return [code];
+  return [middle, last - 1]
+    .map((end) => endOfCode(text, end))
+    .filter((end) => !/^[<=]{7}/.test(text.slice(startOfLine(end), end)));
 }
 
 /** Where the last code before this newline ends. Blank lines and comments are no code. */

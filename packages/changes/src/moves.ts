@@ -119,7 +119,7 @@ export function followMoves(drafts: readonly Draft[]): void {
         }));
         const [longest] = blocks.sort((one, other) => other.pairs.length - one.pairs.length);
         // One `return None` among the new lines of an edit is the editor's own, though the edit deletes another.
-        const least = draft.edit.how === "edit" ? Math.min(2, telling) : 1;
+        const least = Math.min(2, telling);
         const found = longest?.pairs.filter(([{ text }]) => isTelling(text)).length ?? 0;
         if (longest && found >= least) move(longest.source.draft, draft, longest.pairs);
       });

@@ -86,6 +86,20 @@ describe("conflict markers", () => {
   const carried = carry(weave, version("p x u q"), { markers: holder });
   const write = (from, text) => record({ weave: from, next: file(text), author: "person", how: "correct" }).weave;
 
+  test("in JSON's last item leave each side valid", () => {
+    const json = (version) => `${JSON.stringify({ name: "x", dependencies: { a: version } }, null, 2)}\n`;
+    for (const [base, ours, theirs] of [
+      [json("1"), json("2"), json("3")],
+      ['{\n  "name": "x"\n}\n', json("2"), json("3")],
+    ]) {
+      const marked = carry(play("a.json", base, ["A", ours]).weave, file(theirs), { markers: holder });
+      const keep = (side) => textOf(marked).replace(/<{7}.*\n([^<]*)={7}\n([^>]*)>{7}.*\n/, side);
+      expect([keep("$1"), keep("$2")]).toEqual([theirs, ours]);
+      const resolved = record({ weave: marked.weave, next: file(ours), author: "A", how: "edit" }).weave;
+      expect([authorsOf(resolved), alone(resolved, "A")]).toEqual([["A"], ours]);
+    }
+  });
+
   test("show both sides whole, and belong to the change that conflicted", () => {
     expect(carry(weave, version("p x u q")).conflicts).toEqual([{ authors: ["A"], lines: [[2, 2]], marked: false }]);
     expect(carried.conflicts).toEqual([{ authors: ["A"], lines: [[2, 7]], marked: true }]);

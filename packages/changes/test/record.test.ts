@@ -232,3 +232,9 @@ test("so is a move into a new file", () => {
   ]);
   expect([alone(moved.weave, "B"), moved.removed]).toEqual([lines("one two three"), []]);
 });
+
+test("one line that a save's new function shares with a dropped one has not moved", () => {
+  const { weave } = playLines("p q r s", ["A", "a1 a2 return p q r s"], ["person", "p q r s b1 b2 return", "correct"]);
+  expect(alone(weave, "person")).toBe(lines("p q r s b1 b2 return"));
+  expect(alone(weave, "A")).toBe(lines("p q r s"));
+});
