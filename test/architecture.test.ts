@@ -16,7 +16,7 @@ const MAY_IMPORT = {
 /** The packages that do I/O may use the platform and libraries freely, and of the workspaces only these. */
 const MAY_BUILD_ON = {
   git: ["events-v3"],
-  engine: ["changes", "coord", "events-v3", "git", "guard", "hooks", "render"],
+  engine: ["changes", "coord", "events-v3", "git", "guard", "hooks"],
   install: ["coord", "engine", "events-v3", "git", "hooks", "render"],
   observe: ["coord", "engine", "events-v3", "git", "hooks", "render", "render/time"],
 };

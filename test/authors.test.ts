@@ -42,7 +42,7 @@ describe("two agents in one file", () => {
   test("a confirmation lapses when the facts change", async () => {
     const { checkout, ada } = await sharing(machine, { edited: false });
     checkout.write({ "notes.md": "a draft\n" });
-    expect((await ada.shell("git reset --hard")).refusal).toContain('The user has changes in "notes.md"');
+    expect((await ada.shell("git reset --hard")).refusal).toContain('The person has changes in "notes.md"');
     checkout.write({ "notes.md": "a longer draft\n" });
     expect((await ada.shell("git reset --hard")).refusal).toBeDefined();
     expect((await ada.shell("git reset --hard")).refusal).toBeUndefined();
@@ -142,7 +142,7 @@ describe("whose a change is", () => {
     await tests.succeed();
     expect(await changesOf(checkout, ada.name)).toEqual(ADAS);
     expect(await changesOf(checkout, "person")).toEqual(["-  return 2;", "+  return 'user';", "+saved"]);
-    expect((await ada.requestShell("git checkout app.ts")).refusal).toContain("The user has changes");
+    expect((await ada.requestShell("git checkout app.ts")).refusal).toContain("The person has changes");
   });
 
   test("a line that the person corrects stays its author's, and so does a save in the middle of an edit", async () => {

@@ -78,7 +78,7 @@ function differing(world: World, before: (string | undefined)[]): string[] {
 }
 
 /** Notes what `wipe` takes out of the tree. What the person takes of their own typing, they had in view. */
-export function losing(world: World, wipe: () => void, { byPerson = true } = {}): void {
+function losing(world: World, wipe: () => void, { byPerson = true } = {}): void {
   const before = world.tokens();
   wipe();
   const gone = before.filter((token) => world.authors.has(token) && !world.tokens().includes(token));
