@@ -85,7 +85,9 @@ describe("dependencies", () => {
 describe("ignored files", () => {
   test("are there, except one that may have been built from a peer's changes", async () => {
     const old = { "src/old.o": "", "src/old-local.o": "", "dist/app.js": "", "dist/kept/a": "" };
-    const { checkout, ada, bo } = await scene(old, { ".worktreeinclude": "# Wanted\nnamed.o\ndist/kept/\n" });
+    const { checkout, ada, bo } = await scene(old, {
+      ".worktreeinclude": "\uFEFFnamed.o\r\n# Wanted\r\ndist/kept/\r\n",
+    });
     utimesSync(checkout.at("src/old.o"), 1000, 1000);
     await bo.edit("src/a.ts", "a", "b");
     await Bun.sleep(20);

@@ -41,6 +41,19 @@ const nameIn = (sent = "") => match(/you are agent-(\w+)/, sent);
 describe.skipIf(lacksTmux || cannotRunClients())("in a terminal", () => {
   beforeAll(() => installClients("claudeCode", "codex"), DOWNLOAD_MS);
 
+  test("Claude Code shows agents status --line as its status line, which init leaves alone", async () => {
+    const checkout = await wired();
+    const file = ".claude/settings.local.json";
+    const statusLine = { type: "command", command: "agents status --line" };
+    checkout.write({ [file]: JSON.stringify({ ...JSON.parse(checkout.read(file)), statusLine }) });
+    await checkout.init("claude-code");
+    expect(JSON.parse(checkout.read(file)).statusLine).toEqual(statusLine);
+    const peer = await checkout.newcomer().begin();
+    await peer.send("PermissionRequest", { tool_name: "Bash", tool_input: { command: "make" } });
+    await using claude = await openClaudeCode(workplace(checkout));
+    await claude.shows(`${peer.label} needs input`);
+  });
+
   test("Claude Code goes through a permission dialog, an interrupt, /clear and /background", async () => {
     const checkout = await wired();
     await using claude = await openClaudeCode(workplace(checkout));

@@ -77,5 +77,5 @@ export function namesIn(folder: string): string[] {
 }
 
 export function textOf(path: string): string {
-  return existsSync(path) && statSync(path).isFile() ? readFileSync(path, "utf8") : "";
+  return existsSync(path) && statSync(path).isFile() ? new TextDecoder().decode(readFileSync(path)) : "";
 }
