@@ -116,7 +116,7 @@ function disturbance(
     case "displaced":
       return `${who} restored earlier work in ${files}, which took out some of your changes there. Re-read before editing there again. \`${format.cli} restore\` lists your version.`;
     case "unstashed":
-      return `the stash entry that had your uncommitted work in ${files} is gone, and the work has not come back. That may have been meant, so ask before you bring it back with ${restoreCommand(paths, format)}.`;
+      return `the stash entry that had your uncommitted work in ${files} is gone, and the work is not in the working tree. That may have been meant, so ask before you bring it back with ${restoreCommand(paths, format)}.`;
   }
   const when = {
     peer: `during a command of ${who}`,
