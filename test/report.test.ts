@@ -42,12 +42,14 @@ test("it says what each author changed, committed, and has yet to commit", async
   checkout.write({ "docs/guide.md": "mine\n", "abreast.config.json": "{" });
   const commit = (await checkout.must(["git", "rev-parse", "HEAD~"])).slice(0, 7);
 
+  const head = (await checkout.must(["git", "rev-parse", "HEAD"])).slice(0, 7);
+
   const page = await checkout.must(["agents", "report", "--out", "-"]);
   const section = /id="authors".*?<tbody>(.*?)<\/tbody>/s.exec(page)?.[1] ?? "";
   const rows = section.split("<tr>").slice(1);
   expect(rows.map((row) => row.replace(/(<.*?>|\s)+/g, " ").trim())).toEqual([
     `${ada.label} Mend src/a.ts src/new.ts ${commit} Mend a 1 file +1 -0 1 file +2 -0`,
-    `${bo.label} src/b.ts 1 file, by person –`,
+    `${bo.label} src/b.ts ${head} Bo&#x27;s 1 file +1 -1 1 file, by person –`,
     "person abreast.config.json docs/guide.md 2 files +2 -1",
   ]);
   expect(page).toContain("No session got in another");

@@ -32,6 +32,7 @@ export { type Omission, type Outset, type RunResult, runCommand } from "./run.ts
 export { authorCalled, operandsOf, placesOf } from "./selection/names.ts";
 export type { Dependency, SelectionProblem } from "./selection/problems.ts";
 export type { Leftovers, Selected } from "./selection/select.ts";
+export { inferredIn } from "./selection/select.ts";
 export { type Address, sendMessage } from "./send.ts";
 export { loadSettings, usableSettings } from "./settings.ts";
 export { currentBranches, currentState, sessionState, stateAtAGlance, whoWrote, withForgotten } from "./status.ts";

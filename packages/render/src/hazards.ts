@@ -79,7 +79,7 @@ export function adviceOnDanger({ kind, exclude }: Danger, gitVerbs: readonly str
   const option = `-e ${exclude && /^[\w./-]+$/.test(exclude) ? exclude : "<path>"}`;
   const leaveOut = gitVerbs.includes("clean")
     ? `Add \`${option}\` to \`git clean\` to exclude it.`
-    : "Exclude that path from the command.";
+    : "Leave that path alone.";
   switch (kind) {
     case "history":
       return gitVerbs.includes("pull")

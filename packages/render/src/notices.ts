@@ -34,7 +34,7 @@ function sentence(notice: Notice, paths: string[], format: CommandFormat): strin
     case "inherited":
       return `the uncommitted changes in ${files} are yours from before this conversation. \`${format.cli} diff\` shows them.`;
     case "assigned":
-      return `${oneLine(notice.by)} assigned the uncommitted changes in ${quotedPaths(notice.paths, 5)}${notice.more > 0 ? ` +${notice.more} more` : ""} to you. They are yours now, and \`${format.cli} diff\` shows them.`;
+      return `${oneLine(notice.by).replace(/^person$/, "the person")} assigned the uncommitted changes in ${quotedPaths(notice.paths, 5)}${notice.more > 0 ? ` +${notice.more} more` : ""} to you. They are yours now, and \`${format.cli} diff\` shows them.`;
     case "released":
       return `${oneLine(notice.by)} released your claim on ${files}. Your changes there are still yours, and others may now change them.`;
     case "disturbed":

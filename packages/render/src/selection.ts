@@ -32,7 +32,7 @@ export function leftovers(left: Leftovers, format: CommandFormat) {
     unignored.length > 0 &&
       `Still tracked, since git does not ignore them: ${listed(unignored)}. To untrack one, add it to .gitignore, and see that git rm --cached has taken it out of the index.`,
     background.length > 0 &&
-      `Left out as the person's, since they were made outside any call: changes in ${listed(background)}. If a command in the background made all of a file's changes, \`${format.cli} commit person -m TEXT -- FILE\` takes them.`,
+      `Left out as the person's, since they were made outside any call: changes in ${listed(background)}. If your command in the background made some of them, tell the person, who can assign those to you.`,
     nested.length > 0 && `Files in a submodule or a nested repository are left out: ${listed(nested)}.`,
     misnamed.length > 0 && `Files with a name that is not UTF-8 are left out: ${listed(misnamed)}.`,
   ].filter((line) => line !== false);

@@ -1,6 +1,6 @@
 import type { Party } from "@abreast/coord";
-import { countsOf, gitDiffOf, type Patch, patchesOf, type Workspace } from "@abreast/engine";
-import { headingOf, noteOnSelection } from "@abreast/render";
+import { countsOf, gitDiffOf, inferredIn, type Patch, patchesOf, type Workspace } from "@abreast/engine";
+import { headingOf, noteOnSelection, quotedPaths } from "@abreast/render";
 import { defineCommand } from "citty";
 import { callerOf, openWorkspace, sessionFlag } from "../command-line/arguments.ts";
 import { choiceIn, doubtFlags, newFlag, pathsOperand, turnsFlag } from "../command-line/operands.ts";
@@ -36,6 +36,9 @@ export default defineCommand({
     const patches = patchesOf(workspace, caller, choice);
     const format = commandFormatFor(workspace.checkout, process.cwd());
     for (const note of patches.flatMap(({ selected }) => noteOnSelection(selected, "diff", format))) log.info(note);
+    const inferred = patches.flatMap(({ selected }) => inferredIn(selected));
+    if (inferred.length > 0)
+      log.info(`In doubt, since the person may have made them: some changes in ${quotedPaths(inferred)}.`);
     if (args.json) return printJson(patches.map((patch) => jsonOf(workspace, patch)));
 
     const options = [...(args.stat ? ["--stat", "--summary"] : PATCH), ...(usesColour() ? ["--color"] : [])];

@@ -182,6 +182,11 @@ function leftNoTime(suspect: Suspect, { file, now }: Sighting): boolean {
   return isReplaced || (!call.asked && endedAt - call.startedAt < QUICK_MS);
 }
 
+/** Whether a formatter was given this very file, and was so quick that all of the change must be its own. */
+export function wasQuickOn(suspect: Suspect, seen: Sighting): boolean {
+  return reachOf(suspect.call).names(seen.file.path) && leftNoTime(suspect, seen);
+}
+
 function couldHaveWritten(suspect: Suspect, seen: Sighting): boolean {
   const { call, outcome } = suspect;
   const { file } = seen;

@@ -22,7 +22,7 @@ import { nameIn } from "../steps/step.ts";
 import { storeStep } from "../steps/store.ts";
 import type { Transaction } from "../transaction.ts";
 import type { Claim, FileRef, View } from "../view.ts";
-import { type Attribution, attribute, doubtAmong, inDoubt, type Suspect } from "./attribution.ts";
+import { type Attribution, attribute, doubtAmong, inDoubt, type Suspect, wasQuickOn } from "./attribution.ts";
 import { claimedWeave, headFor } from "./claim.ts";
 import { contentAfter } from "./impact.ts";
 import { sightingOf, tidierOf } from "./suspects.ts";
@@ -105,12 +105,15 @@ function refined(
   const [old, next] = [currentOf(before)?.text ?? "", reading.version?.text ?? ""];
   if (hasSameLetters(old, next)) return by;
 
-  // More has changed than a formatter changes, so somebody else has written there too.
+  // More has changed than a formatter usually changes, so somebody else may have written there too.
+  const seen = sightingOf(tx, file);
   const others = attribute(
-    sightingOf(tx, file),
+    seen,
     suspects.filter(({ call }) => !call.formats),
   );
-  if (others.ground !== "outside" || !hasReformatting(file.path, old, next)) return others;
+  if (others.ground !== "outside") return others;
+  if (suspect && wasQuickOn(suspect, seen)) return { ...by, how: "overwrite", ground: "named" };
+  if (!hasReformatting(file.path, old, next)) return others;
   return suspect ? inDoubt([suspect]) : { author: doubtAmong([by.author]), how: "overwrite", ground: "doubt" };
 }
 
