@@ -62,10 +62,9 @@ test("one's own inherited lines are wiped only by confirming, or by naming the f
   expect(rulings({ id: "me", mark: "inherited" }, { sweep: false })).toBe("pass pass pass pass pass");
 });
 
-test("lines in doubt are guarded as the person's, and a sweep of a live peer's into a commit is confirmed", () => {
-  for (const id of ["me", "parent", "ended"])
+test("lines in doubt are guarded as the person's", () => {
+  for (const id of ["me", "parent", "working", "ended"])
     expect(rulings({ id, mark: "inferred" }, { sweep: false })).toBe(rulings({ id: "person" }));
-  expect(rulings({ id: "working", mark: "inferred" })).toBe("pass pass pass confirm confirm");
 });
 
 test("in a shared file, only a wipe is stopped", () => {

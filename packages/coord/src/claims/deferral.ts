@@ -14,7 +14,7 @@ import type { Changed } from "./recording.ts";
 
 const MOST_READ = 3000;
 /** Of files that nobody has asked about: the person's, who may have forgotten to ignore a folder, or a build's output. */
-const MOST_UNASKED = 200;
+const MOST_UNASKED = 500;
 const MOST_IN_ONE_EVENT = 1000;
 const MOST_TOLD = 3;
 

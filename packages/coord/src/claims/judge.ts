@@ -47,7 +47,7 @@ export type Finding = Pick<Conflict, "id" | "ruling" | "reason" | "rule" | "mark
  * Whose the lines are, to the caller. `nobody`: the person's, or in doubt. `doubted`: in doubt, and a live peer's if they
  * are not the person's. `assumed`: the caller's own, from before `/clear` or in a file whose steps are damaged.
  */
-type Relation = "own" | "family" | "working" | "resting" | "gone" | "nobody" | "doubted" | "assumed";
+type Relation = "own" | "family" | "working" | "resting" | "gone" | "nobody" | "assumed";
 
 // biome-ignore format: a table
 const TABLE: Record<Relation, Record<Harm, Ruling>> = {
@@ -57,7 +57,6 @@ const TABLE: Record<Relation, Record<Harm, Ruling>> = {
   resting: { beside: "notice", unforeseen: "confirm", rewrite: "confirm", wipe: "refuse",  commit: "refuse" },
   gone:    { beside: "notice", unforeseen: "notice",  rewrite: "notice",  wipe: "confirm", commit: "notice" },
   nobody:  { beside: "pass",   unforeseen: "pass",    rewrite: "pass",    wipe: "confirm", commit: "notice" },
-  doubted: { beside: "pass",   unforeseen: "pass",    rewrite: "pass",    wipe: "confirm", commit: "confirm" },
   assumed: { beside: "pass",   unforeseen: "pass",    rewrite: "pass",    wipe: "confirm", commit: "pass" },
 };
 
@@ -142,11 +141,10 @@ function onLines(situation: Situation, actor: string, { touch, harms, indivisibl
 }
 
 function relationOf(situation: Situation, actor: string, share: Pick<Share, "id" | "mark">, claim?: Claim): Relation {
-  const isKin = isFamily(situation.view, share.id, actor);
-  const presence = presenceOf(situation, share.id, claim);
-  if (share.mark === "inferred") return !isKin && isPresent(presence) ? "doubted" : "nobody";
+  // A change in doubt may be the person's, and is guarded as that.
+  if (share.mark === "inferred") return "nobody";
   if (share.id === actor) return share.mark ? "assumed" : "own";
-  return isKin ? "family" : RELATIONS[presence];
+  return isFamily(situation.view, share.id, actor) ? "family" : RELATIONS[presenceOf(situation, share.id, claim)];
 }
 
 /** What keeps the whole file from the caller: another's write in flight, or a reservation. */
