@@ -164,9 +164,14 @@ test("a formatter's sweep claims only what it changes", async () => {
   const [a] = await checkout.sessions(1);
   const call = await a.requestShell("prettier --write src");
   expect(await checkout.holders()).toEqual({});
-  checkout.write({ "src/b.ts": "formatted\n" });
+  // No formatter adds a word, so the change to free.ts is a save of the person's.
+  checkout.write({ "src/b.ts": "b;\n", "src/free.ts": "free\nsaved\n" });
   await call.succeed();
   expect(await checkout.holders()).toEqual({ "src/b.ts": a.name });
+  const named = await a.requestShell("prettier --write src/a.ts");
+  checkout.write({ "src/a.ts": "formatted\n" });
+  await named.succeed();
+  expect(await checkout.holders()).toEqual({ "src/a.ts": a.name, "src/b.ts": a.name });
 });
 
 test("a pathspec does not limit git stash --staged", async () => {

@@ -182,9 +182,9 @@ function leftNoTime(suspect: Suspect, { file, now }: Sighting): boolean {
   return isReplaced || (!call.asked && endedAt - call.startedAt < QUICK_MS);
 }
 
-/** Whether a formatter was given this very file, and was so quick that all of the change must be its own. */
+/** Whether a formatter was given this very file, and not its folder, and was so quick that all of the change must be its own. */
 export function wasQuickOn(suspect: Suspect, seen: Sighting): boolean {
-  return reachOf(suspect.call).names(seen.file.path) && leftNoTime(suspect, seen);
+  return writes(suspect.call, seen.file) && leftNoTime(suspect, seen);
 }
 
 function couldHaveWritten(suspect: Suspect, seen: Sighting): boolean {
