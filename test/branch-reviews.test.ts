@@ -157,3 +157,85 @@ test("a suggestion that conflicts within lines that the branch adds is resolved 
     { topic: "pushed" },
   ]);
 });
+
+test("a branch does not count as applied while HEAD has its lines, though a peer had rewritten one", async () => {
+  const { checkout, sessions } = await withForge(machine, { "list.txt": LIST, "other.txt": LIST });
+  const [ada, bo] = sessions;
+  await replace(ada, "other.txt", "two\n", "two\nbegin\nada\nend\n");
+  await pushed(ada, "topic", "two", "ada");
+  for (const path of ["list.txt", "other.txt"]) await buildOn(ada, bo, path, "ada", "rewritten");
+  const files = checkout.snapshot();
+  await checkout.git("commit", "-qam", "All");
+  expect(await statesIn(checkout)).toEqual({});
+  await ok(ada, "branch", "apply", "topic");
+  await ok(ada, "pull");
+  expect([checkout.snapshot(), await statesIn(checkout)]).toEqual([files, {}]);
+
+  await checkout.git("reset", "--quiet", "HEAD~1");
+  expect(await statesIn(checkout)).toEqual({ topic: "pushed" });
+  await checkout.git("checkout", "--", "list.txt");
+  await checkout.git("commit", "-qam", "What is left");
+  expect(await statesIn(checkout)).toEqual({ topic: "missing" });
+});
+
+test("a branch whose conflict is resolved on another is still in conflict, and can be resolved by itself", async () => {
+  const { checkout, forge, sessions } = await withForge(machine, { "list.txt": LIST }, 1);
+  const [ada] = sessions;
+  await pushed(ada, "first", "two", "ada");
+  await pushed(ada, "second", "four", "more");
+  await forge.commit("main", "Elsewhere", (clone) => clone.edit("list.txt", "two\nthree\nfour\n", "theirs\n"));
+  await ok(ada, "pull", "--markers");
+  expect(await statesIn(checkout)).toEqual({ first: "conflict", second: "conflict" });
+  await resolve(ada, "list.txt", "all\n");
+  await ok(ada, "branch", "rebase", "first");
+  expect(await statesIn(checkout)).toEqual({ first: "diverged", second: "conflict" });
+
+  const steps = "`agents branch unapply first` and `agents branch apply second --markers`";
+  expect(await ok(ada, "branch")).toContain(steps);
+  expect(await declined(ada, "branch", "rebase", "second")).toContain(steps);
+  await ok(ada, "branch", "unapply", "first");
+  await ok(ada, "branch", "apply", "second", "--markers");
+  await resolve(ada, "list.txt", "theirs, and more\n");
+  await ok(ada, "branch", "rebase", "second");
+  expect([await linesOn(checkout, "first"), await linesOn(checkout, "second")]).toEqual([
+    ["-theirs", "+all"],
+    ["-theirs", "+theirs, and more"],
+  ]);
+});
+
+test("one deletion of its remote branch finishes a branch only once", async () => {
+  const { checkout, forge, sessions } = await withForge(machine, { "list.txt": LIST }, 1);
+  const [ada] = sessions;
+  await pushed(ada, "topic", "two", "ada");
+  await forge.script("git push -q origin :topic");
+  expect(await ok(ada, "pull")).toContain("finished");
+  await ok(ada, "branch", "apply", "topic");
+  expect(await ok(ada, "pull")).not.toContain("finished");
+  expect([checkout.read("list.txt"), await statesIn(checkout)]).toEqual([
+    LIST.replace("two", "ada"),
+    { topic: "unpushed" },
+  ]);
+
+  await ok(ada, "push");
+  expect(await statesIn(checkout)).toEqual({ topic: "pushed" });
+  await forge.script("git push -q origin :topic");
+  expect(await ok(ada, "pull")).toContain("finished");
+});
+
+test("no branch of a shared conflict is missing, whichever side the resolution keeps", async () => {
+  const cases = [
+    { second: "", resolution: "ada\nthree\n", state: "conflict" },
+    { second: "more\n", resolution: "ada\nthree\nmore\n", state: "pushed" },
+  ];
+  for (const { second, resolution, state } of cases) {
+    const { checkout, forge, sessions } = await withForge(machine, { "list.txt": LIST }, 1);
+    const [ada] = sessions;
+    await pushed(ada, "first", "two", "ada");
+    await pushed(ada, "second", "four\n", second);
+    await forge.commit("main", "Elsewhere", (clone) => clone.edit("list.txt", "two\nthree\nfour\n", "theirs\n"));
+    await ok(ada, "pull", "--markers");
+    expect(await statesIn(checkout)).toEqual({ first: "conflict", second: "conflict" });
+    await resolve(ada, "list.txt", resolution);
+    expect(await statesIn(checkout)).toEqual({ first: "pushed", second: state });
+  }
+});

@@ -148,6 +148,9 @@ test("a suggestion that conflicts with an unpushed commit is resolved in place",
   await ok(ada, "pull", "--markers");
   expect(await statesIn(checkout)).toEqual({ topic: "conflict" });
   await resolve(ada, "list.txt", "both\n");
+  expect(await declined(ada, "commit", "--branch", "topic", "-m", "Resolve")).toMatch(
+    /yet to take in the commits of its remote branch.*`agents branch rebase topic`/s,
+  );
   await ok(ada, "branch", "rebase", "topic");
   await ok(ada, "push");
   expect(await subjectsOn(forge.bare, "topic")).toEqual(["ada", "Suggestion", "unpushed"]);

@@ -98,6 +98,8 @@ function branchSchema() {
     owner: text,
     /** The last commit of its remote branch that it has taken in or pushed. */
     remote: v.optional(text),
+    /** What `remote` was when the deletion of that branch finished this one. One deletion finishes it only once. */
+    deletedRemote: v.optional(text),
     /** Our own rewrite of `remote`, which has all its work. A tip that descends from it may be pushed by force. */
     rewrite: v.optional(text),
     /** A later remote commit, which conflicts with the branch's own. Its lines are in the tree, and not yet on the ref. */

@@ -125,10 +125,18 @@ export function workOf(work: readonly Work[]): string {
     .join(", ");
 }
 
-function hintFor({ name, state, detail }: AppliedBranch, format: CommandFormat): string | undefined {
+/** The commands that give a branch markers of its own, where other branches' lines are in the place of its conflict. */
+export function stepsToMarkers(name: string, holders: readonly string[], format: CommandFormat): string {
+  const aside = holders.map((other) => spelled(format, "branch", "unapply", other)).join(", ");
+  return `${aside ? `${aside} and ` : ""}${spelled(format, "branch", "apply", name, "--markers")}`;
+}
+
+function hintFor({ name, state, detail, holders }: AppliedBranch, format: CommandFormat): string | undefined {
   const [branch, run] = [quoted(name), (...words: string[]): string => spelled(format, ...words, name)];
   if (detail === "deleted")
     return `The ref of ${branch} was deleted. ${run("branch", "apply")} makes it again, and ${run("branch", "unapply")} takes its lines out.`;
+  if (holders)
+    return `${branch} conflicts with HEAD, and the lines in that place are on ${holders.map((other) => quoted(other)).join(", ")}. If they are to stand for it too, run ${run("branch", "unapply")}, which keeps its commits. To resolve it by itself, run ${stepsToMarkers(name, holders, format)}.`;
   if (state === "missing")
     return `Lines of ${branch} have left the tree. Unless a stash will bring them back, ${run("branch", "apply")} lays them again. If they are no longer wanted, run ${run("branch", "unapply")}.`;
   if (detail === "resolved")

@@ -63,7 +63,10 @@ export class Branches {
       ({ worktree, at: _, ...branch }: (typeof view.branches)[number]) =>
         worktree === tree.worktree && this.known.set(branch.name, { branch, applied });
     view.unapplied.forEach(add(false));
-    appliedIn(view, tree.worktree).forEach(add(true));
+    // Lines that a stash brings back are no request to keep a finished branch, so the next pull finishes it again.
+    appliedIn(view, tree.worktree)
+      .map((branch) => (view.branches.includes(branch) ? branch : { ...branch, deletedRemote: undefined }))
+      .forEach(add(true));
     for (const branch of this.applied()) if (!this.tipOf(branch.name)) this.followRename(branch);
   }
 

@@ -50,7 +50,7 @@ export function applyBranch(
     }
     let branch = branches.open(name, caller?.id ?? PERSON);
     const tip = branches.lastCommit(branch);
-    const hadAll = wasApplied && tip === branch.tip && branches.lines(branch).presence() !== "missing";
+    const hadAll = wasApplied && tip === branch.tip && branches.lines(branch).toLay().length === 0;
     if (wasApplied && tip !== branch.tip && !branch.incoming) {
       const span = branches.spanOf(branch, tip);
       if (branches.lines(branch).hasLines()) branches.lines(branch).move(span);
@@ -316,5 +316,6 @@ function replayConflict(branches: Branches, branch: Branch, onto: Onto, paths: s
     onto: onto.name,
     paths,
     cure,
+    holders: presence === "missing" ? branches.lines(branch).conflictHolders() : [],
   });
 }

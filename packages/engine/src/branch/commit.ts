@@ -158,8 +158,7 @@ function requireResolved(branches: Branches, branch: Branch): void {
   const { name } = branch;
   const paths = branches.lines(branch).unresolved();
   if (paths.length > 0) throw new Declined({ why: "branch_has_markers", name, paths });
-  if (branch.incoming)
-    throw new Declined({ why: "needs_commits", name, paths: branches.lines(branch).paths(), lacks: "target" });
+  if (branch.incoming) throw new Declined({ why: "rebase_first", name });
 }
 
 function newBranch(branches: Branches, name: string, base: string | undefined, owner: string): Start {

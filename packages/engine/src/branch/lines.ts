@@ -5,6 +5,7 @@ import {
   currentOf,
   discard,
   isSameVersion,
+  lay,
   markersIn,
   neededBy,
   reassign,
@@ -29,7 +30,7 @@ import {
 import type { Branch } from "@abreast/events-v3";
 import { isLockfile } from "../lockfiles/make.ts";
 import type { FileChange, Span } from "./commits.ts";
-import { changed, editedRenames, hasOtherHunks } from "./merge.ts";
+import { changed, editedRenames, hasChange, hasOtherHunks } from "./merge.ts";
 import type { Place, PlannedTree } from "./tree.ts";
 
 // One branch's lines in the working tree: whether they are there, and how they are laid, moved and taken out.
@@ -85,7 +86,7 @@ export class BranchLines {
 
   presence(): Presence {
     if (this.unresolved().length > 0) return "conflict";
-    if (this.lacking().length > 0) return "missing";
+    if (this.lacking().some((change) => !this.wasCommitted(change))) return "missing";
     return this.hasLines() || this.changes().length === 0 ? "laid" : "in_head";
   }
 
@@ -93,8 +94,28 @@ export class BranchLines {
   hasResolution(): boolean {
     return this.changes().some((change) => {
       const under = [baseOf(this.tree.weave(change.path)), this.inTree(change.path).before];
-      return !isLockfile(change.path) && under.every((version) => changed(version, change).conflicts);
+      const conflicts = !isLockfile(change.path) && under.every((version) => changed(version, change).conflicts);
+      return conflicts && !this.wasCommitted(change);
     });
+  }
+
+  /**
+   * The other branches that hold a conflict of this one's, if that is all that it lacks. Where two branches meet HEAD
+   * between one pair of markers, the markers and whatever is retyped between them go on only one.
+   */
+  conflictHolders(): string[] {
+    const holders = this.lacking().map((change) => {
+      const weave = this.tree.weave(change.path);
+      if (!changed(baseOf(weave), change).conflicts) return [];
+      const met = lay(weave, this.author(), change).conflicts.flatMap(({ authors }) => authors);
+      // A resolution that keeps this branch's side is no conflict for it, and is known by taking that conflict away.
+      const settling = authorsOf(weave).filter(
+        (id) => !changed(currentOf(split(weave, withNeeds(weave, [id])).lower), change).conflicts,
+      );
+      const names = [...met, ...settling].flatMap((id) => changeOf(id).branch ?? []);
+      return names.filter((name) => name !== this.branch.name && !this.below.includes(name));
+    });
+    return holders.every((names) => names.length > 0) ? [...new Set(holders.flat())] : [];
   }
 
   /** The changes of its commits that the tree does not have. */
@@ -102,6 +123,12 @@ export class BranchLines {
     this.tree.load(this.laidPaths());
     const hasLines = this.hasLines();
     return this.changes().filter((change) => this.lacks(change, hasLines));
+  }
+
+  /** What `lay` would lay. A line that HEAD has in a rewritten form is laid only with markers, which a rebase may need. */
+  toLay(): FileChange[] {
+    const lacking = this.lacking().filter(({ path }) => !this.branch.wiped?.includes(path));
+    return this.tree.options.markers ? lacking : lacking.filter((change) => !this.wasCommitted(change));
   }
 
   /** What the branch's lines make of the file, as a change to what is under them. */
@@ -116,7 +143,7 @@ export class BranchLines {
    */
   lay({ isAsBefore }: { isAsBefore: boolean }): void {
     const { tree, branch } = this;
-    const changes = this.lacking().filter(({ path }) => !branch.wiped?.includes(path));
+    const changes = this.toLay();
     const unclaimed = changes.flatMap(({ path, before }) => {
       const file = tree.fileAt(path);
       return !before && !tree.tx.view.claims.get(file) && currentOf(tree.weave(path)) ? file : [];
@@ -129,7 +156,7 @@ export class BranchLines {
         continue;
       }
       const weave = tree.weave(path);
-      const earlier = earlierWeaves(tree.tx, tree.fileAt(path)).find((old) => this.own(old).length > 0);
+      const earlier = this.lastWeave(path);
       const asItWas = earlier && this.asItWas(earlier, change, isAsBefore);
       if (earlier && asItWas && this.putBack(weave, earlier)) continue;
       const author = this.author(earlier);
@@ -245,6 +272,27 @@ export class BranchLines {
     const renamed = (id: ChangeId) =>
       changeOf(id).branch === this.branch.name ? alterChange(id, { branch: name }) : id;
     for (const path of this.heldPaths()) this.tree.set(path, reassign(this.tree.weave(path), renamed));
+  }
+
+  /** The latest of the file's earlier weaves that had lines of the branch. */
+  private lastWeave(path: string): Weave | undefined {
+    return earlierWeaves(this.tree.tx, this.tree.fileAt(path)).find((old) => this.own(old).length > 0);
+  }
+
+  /**
+   * Whether a commit of HEAD took the file with this change and all that was on top of it, as `git commit -a` does. If a
+   * peer had rewritten one of the lines, HEAD's text alone looks like a rival's.
+   */
+  private wasCommitted(change: FileChange): boolean {
+    const { commits, head } = this.tree;
+    const { path } = change;
+    const [weave, earlier] = [this.tree.weave(path), this.lastWeave(path)];
+    if (!head || !earlier || this.own(weave).length > 0) return false;
+    const all = { path, before: baseOf(earlier), after: currentOf(earlier) };
+    if ([baseOf(weave), all.after].some((version) => isSameVersion(version, all.before))) return false;
+    if (!hasChange(this.inTree(path, earlier).after, change)) return false;
+    const since = commits.listTouching([head, `^${this.branch.base}`], [path]);
+    return since.some((commit) => hasChange(commits.versionAt(commit, path), all));
   }
 
   /** The branch's part in an earlier weave of the file, if that still stands for this change. */

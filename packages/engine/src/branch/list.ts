@@ -16,6 +16,8 @@ export interface AppliedBranch {
   state: BranchState;
   /** Why it is in that state, where the way forward depends on it. */
   detail?: "deleted" | "rewritten" | "moved" | "resolved" | undefined;
+  /** The other branches whose lines are in the place of its conflict. */
+  holders?: string[];
 }
 
 /** The applied branches, each after the one that it is stacked on. It asks no remote, and starts no git if there are none. */
@@ -37,7 +39,10 @@ export function listBranches(tx: Transaction, access: Access): AppliedBranch[] {
 }
 
 /** Undefined while HEAD has the branch's lines, when it does not count as applied. */
-function standingOf(branches: Branches, branch: Branch): Pick<AppliedBranch, "state" | "detail"> | undefined {
+function standingOf(
+  branches: Branches,
+  branch: Branch,
+): Pick<AppliedBranch, "state" | "detail" | "holders"> | undefined {
   const { commits, head } = branches.tree;
   const { name } = branch;
   const lines = branches.lines(branch);
@@ -46,11 +51,14 @@ function standingOf(branches: Branches, branch: Branch): Pick<AppliedBranch, "st
   if (presence === "missing" && !lines.hasLines() && head && hasLanded(commits, branch, head)) return undefined;
   const tip = branches.tipOf(name);
   if (!tip) return { state: "missing", detail: "deleted" };
+  const holders = presence === "missing" ? lines.conflictHolders() : [];
+  if (holders.length > 0) return { state: "conflict", holders };
   if (presence !== "laid") return { state: presence };
 
   const isResolved = branch.incoming !== undefined || lines.hasResolution();
   const detail = tip !== branch.tip ? "moved" : isResolved ? "resolved" : undefined;
   const remote = branches.refs.tracking(name) ?? branch.remote;
+  if (remote === branch.deletedRemote) return { state: "unpushed", detail };
   if (remote === tip) return { state: "pushed", detail };
   if (!remote || commits.isAncestor(remote, tip)) return { state: "unpushed", detail };
   if (commits.isAncestor(tip, remote)) return { state: "behind", detail };

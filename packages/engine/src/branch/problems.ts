@@ -33,12 +33,14 @@ export type BranchProblem =
       onto: string;
       paths: string[];
       cure: "apply" | "lay" | "pull" | "switch";
+      /** The other branches whose lines are in the place of its conflict. */
+      holders: string[];
     }
   | { why: "pull_first"; name: string; onto: string }
   | { why: "target_gone"; name: string; target: string }
   | { why: "not_target"; name: string; target: string; isStacked: boolean }
   // commit --branch
-  | { why: "apply_first"; name: string }
+  | { why: "apply_first" | "rebase_first"; name: string }
   | { why: "no_such_base"; base: string }
   | { why: "base_of_existing"; name: string; target: string }
   | { why: "no_first_commit" }

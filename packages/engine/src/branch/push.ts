@@ -84,7 +84,8 @@ export async function pushBranch(
     const record = now.get(name);
     // A rebase that ran beside the push has rewritten the very commit that was pushed.
     const rewrite = record?.rewrite === branch?.rewrite ? undefined : record?.rewrite;
-    if (record && record.remote !== tip) now.set({ ...record, remote: tip, rewrite }, "pushed");
+    if (record && (record.remote !== tip || record.deletedRemote))
+      now.set({ ...record, remote: tip, rewrite, deletedRemote: undefined }, "pushed");
     return { update: { requests: now.toUpdate().requests } };
   });
   const target = name === refs.current ? undefined : (branch ?? branches.open(name, PERSON)).target;

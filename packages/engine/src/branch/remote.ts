@@ -67,7 +67,9 @@ export function pullBranches(
   };
   each((old) => {
     const remote = remoteOf(old.name);
-    const branch = branches.withRemote(branches.withRemote(old, remote?.seen), remote?.commit);
+    const known = remote?.commit && old.deletedRemote ? { ...old, deletedRemote: undefined } : old;
+    const branch = branches.withRemote(branches.withRemote(known, remote?.seen), remote?.commit);
+    const isNewlyDeleted = remote && !remote.commit && branch.remote !== branch.deletedRemote;
     if (branch !== old) branches.set(branch, "updated");
     const isStacked = branches.isApplied(branch.target);
     const root = branches.rootTarget(branch);
@@ -78,8 +80,8 @@ export function pullBranches(
     else if (below && isLanded(branches, branch, remote?.commit, below)) {
       branches.lines(branch).rename(branch.target);
       branches.finish(branch, "landed", branch.target);
-    } else if (remote && !remote.commit && isAllPushed(branches, branch, undefined))
-      branches.finish(branch, "deleted", root);
+    } else if (isNewlyDeleted && isAllPushed(branches, branch, undefined))
+      branches.finish({ ...branch, deletedRemote: branch.remote }, "deleted", root);
     else if (newest && isLandedAltered(branches, branch, remote?.commit, newest))
       branches.finish(branch, "altered", root);
     else if (newest) dropLanded(branches, branch, newest, to);

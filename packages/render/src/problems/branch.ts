@@ -1,5 +1,5 @@
 import type { BranchProblem } from "@abreast/engine";
-import { placeRows, shellWord, spelled, workOf } from "../branch.ts";
+import { placeRows, shellWord, spelled, stepsToMarkers, workOf } from "../branch.ts";
 import type { CommandFormat } from "../command-format.ts";
 import { linesOf, oneLine, plural, quoted, quotedPath, quotedPaths } from "../text.ts";
 import { whyNoLockfile } from "./lockfiles.ts";
@@ -49,8 +49,8 @@ export const BRANCH_PROBLEMS: Wording<BranchProblem> = {
           ]
         : []),
     ].join("\n"),
-  replay_conflict: ({ name, target, onto, paths, cure }, format) => {
-    const apply = spelled(format, "branch", "apply", name, "--markers");
+  replay_conflict: ({ name, target, onto, paths, cure, holders }, format) => {
+    const apply = stepsToMarkers(name, holders, format);
     const first = {
       pull: `Run ${spelled(format, "pull", "--markers")}`,
       apply: `Run ${apply}`,
@@ -71,6 +71,9 @@ export const BRANCH_PROBLEMS: Wording<BranchProblem> = {
 
   apply_first: ({ name }, format) =>
     `The branch ${quoted(name)} is not applied as it stands. ${UNCHANGED}\nRun ${spelled(format, "branch", "apply", name)}, and then this again.`,
+  rebase_first: ({ name }, format) =>
+    `The branch ${quoted(name)} has yet to take in the commits of its remote branch that conflicted with its own. ${UNCOMMITTED}\n` +
+    `${spelled(format, "branch", "rebase", name)} does so, and takes the resolution from the tree. Any other changes can be committed after that.`,
   no_such_base: ({ base }) => `--base ${quoted(base)} names no commit. ${UNCOMMITTED} Give a branch, a commit or HEAD.`,
   base_of_existing: ({ name, target }) =>
     `--base is for a new branch, and ${quoted(name)} has already started on ${quoted(target)}. ${UNCOMMITTED} Leave --base out.`,
