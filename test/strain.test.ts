@@ -132,8 +132,10 @@ test("a file whose name is not UTF-8 is guarded, and is neither committed nor di
   const call = await ada.requestShell("./generate");
   fs.writeFileSync(path, "made\n");
   await call.succeed();
-  for (const command of ["git clean -fd", "rm src/*", "rm -r src", "git add -A", "find src -type f -delete"])
+  for (const command of ["git clean -fd", "rm src/*", "rm -r src", "find src -type f -delete"])
     expect([command, (await bo.requestShell(command)).refusal]).toEqual([command, expect.stringContaining(ada.label)]);
+  // A script made the file, so it is in doubt, and staging it draws the notice that the person's work does.
+  expect((await bo.requestShell("git add -A")).context).toContain("src/caf");
 
   expect(await ada.agents("discard", "--inferred", "--", "src")).toMatchObject({
     code: 1,

@@ -31,7 +31,7 @@ export const RESTORE_PROBLEMS: Wording<RestoreProblem> = {
 };
 
 export function renderCopies(copies: readonly Copy[], now: number): string {
-  if (copies.length === 0) return "Nothing to restore: no work has been lost or discarded.";
+  if (copies.length === 0) return "Nothing to restore.";
   const rows = copies.map(({ file, digest, size, at, kind, owners, step }) => [
     oneLine(file.worktree ? `${file.path} (worktree ${file.worktree})` : file.path),
     digest?.slice(0, 8) ?? "-",
@@ -44,9 +44,7 @@ export function renderCopies(copies: readonly Copy[], now: number): string {
 
 export function renderRestored({ files, unchanged, left, displaced }: Restored, format: CommandFormat): string {
   const lines = [
-    ...unchanged.map(
-      ({ path }) => `Nothing is missing from the working file ${quotedPath(path)}, so it stays as it is.`,
-    ),
+    ...unchanged.map(({ path }) => `The working file ${quotedPath(path)} is already as a restore would leave it.`),
     files.length > 0 && `Restored ${quotedFiles(files)}.`,
     displaced.owners.length > 0 && `That replaced ${workOf(displaced.owners)}, which \`${format.cli} restore\` lists.`,
     ...left.map((drop) => leftOut(drop, format)),
