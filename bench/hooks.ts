@@ -24,11 +24,12 @@ const TARGETS: Record<string, number | undefined> = {
 /** With 1,000 uncommitted files, as a multiple of the cost with ten. */
 const CROWD_TARGETS: typeof TARGETS = { "test run": 1.3, "quiet prompt": 1.3, "prompt after claims changed": 1.3 };
 const MOST_GROWTH = 1.15;
+const MOST_FLOORS_FOR_LINE = 2.5;
 /** Against the other checkout. */
 const MOST_SLOWDOWN = 1.1;
 const MOST_MEMORY = 1;
 
-const PARTS = { kinds, crowd, memory, bytecode, shared, history, "long-turn": longTurn, load, large };
+const PARTS = { kinds, crowd, memory, bytecode, shared, history, "long-turn": longTurn, line, load, large };
 const QUICK = ["kinds", "crowd", "memory"];
 const { values, positionals } = parseArgs({
   options: { rounds: { type: "string" }, against: { type: "string" } },
@@ -187,6 +188,19 @@ function growth(title: string, shape: Shape, targetOf: (kind: string) => number 
       times(costOf(grown, kind) / costOf(plain, kind), targetOf(kind)),
       `${targetOf(kind) ?? ""}`,
     ]),
+  ]);
+}
+
+function line(): void {
+  const { me } = new Scene(rig, { files: 200 });
+  const [floors, lines]: [Outcome[], Outcome[]] = [[], []];
+  for (let round = 0; round < rounds; round++) {
+    floors.push(rig.run(floorOf(me.read()[0])));
+    lines.push(rig.run(me.agents("status --line")));
+  }
+  show(`agents status --line. The floor is ${ms(floors).toFixed(1)} ms.`, [
+    ["time", "floors", "target"],
+    [`${ms(lines).toFixed(1)} ms`, times(ms(lines) / ms(floors), MOST_FLOORS_FOR_LINE), `${MOST_FLOORS_FOR_LINE}`],
   ]);
 }
 
