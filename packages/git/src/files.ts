@@ -1,6 +1,16 @@
-import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats, statSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  type Stats,
+  statSync,
+} from "node:fs";
 import { basename, dirname, isAbsolute, resolve } from "node:path";
-import { ABSENT, codeOf } from "@abreast/events-v3";
+import { ABSENT, codeOf, isReadOnly } from "@abreast/events-v3";
 import { realPath } from "./locate.ts";
 
 /** As many links in a row as Linux follows. */
@@ -77,4 +87,14 @@ export function rawPath(path: string): RawPath {
 
 export function bytesOfPath(path: RawPath): Buffer {
   return Buffer.from(path, "latin1");
+}
+
+export function isWritable(folder: string): boolean {
+  try {
+    accessSync(folder, constants.W_OK);
+    return true;
+  } catch (error) {
+    if (isReadOnly(error)) return false;
+    throw error;
+  }
 }

@@ -16,6 +16,7 @@ export {
   contentOf,
   hasUtf8Name,
   isInside,
+  isWritable,
   parentsOf,
   type RawPath,
   rawPath,

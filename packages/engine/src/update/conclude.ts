@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { currentOf } from "@abreast/changes";
 import { applyRequest, joinAs, type Request, requestSchema, type Transaction } from "@abreast/coord";
 import { codeOf, messageOf } from "@abreast/events-v3";
-import { Repository, rawPath, type Worktree, worktreeNamed } from "@abreast/git";
+import { isWritable, Repository, rawPath, type Worktree, worktreeNamed } from "@abreast/git";
 import * as v from "valibot";
 import { Access } from "../access/access.ts";
 import { begin } from "../transactions/begin.ts";
@@ -10,7 +10,6 @@ import type { Workspace } from "../workspace.ts";
 import { flushAll } from "./disk.ts";
 import { Journal, lockUpdates } from "./journal.ts";
 import { NextIndex } from "./next-index.ts";
-import { isWritable } from "./queue.ts";
 import { finishMovingRefs } from "./refs.ts";
 import { Staging } from "./staging.ts";
 

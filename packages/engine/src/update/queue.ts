@@ -1,7 +1,6 @@
-import { accessSync, constants } from "node:fs";
 import { join } from "node:path";
-import { isReadOnly, systemDisk } from "@abreast/events-v3";
-import { type Checkout, Repository, type Worktree } from "@abreast/git";
+import { systemDisk } from "@abreast/events-v3";
+import { type Checkout, isWritable, Repository, type Worktree } from "@abreast/git";
 import { Declined } from "../problems.ts";
 
 // A commit, a pull or a switch prepares its commits, with their hooks, long before its update. These keep two of them
@@ -45,14 +44,4 @@ export function requireNoOperation({ root, gitDir }: Worktree): void {
 export function requireWritableGit({ worktree, commonDir }: Checkout): void {
   const folder = [worktree.gitDir, join(commonDir, "objects")].find((folder) => !isWritable(folder));
   if (folder) throw new Declined({ why: "git_read_only", folder });
-}
-
-export function isWritable(folder: string): boolean {
-  try {
-    accessSync(folder, constants.W_OK);
-    return true;
-  } catch (error) {
-    if (isReadOnly(error)) return false;
-    throw error;
-  }
 }

@@ -11,7 +11,7 @@ import {
   writesInProgress,
 } from "@abreast/coord";
 import { ABSENT, messageOf, PERSON } from "@abreast/events-v3";
-import { bytesOfPath, type RawPath, rawPath } from "@abreast/git";
+import { bytesOfPath, isWritable, type RawPath, rawPath } from "@abreast/git";
 import { Access } from "../access/access.ts";
 import { Declined } from "../problems.ts";
 import { drainIfFree, preview, publish } from "../transactions/submit.ts";
@@ -21,7 +21,7 @@ import { concludeUpdates, finishOrUndo, recordUpdate, type UpdateRecord } from "
 import { type FileContent, type FileWrite, writesFor } from "./files.ts";
 import { Journal, type JournalEntry, lockUpdates, type UpdateLock } from "./journal.ts";
 import { type IndexEntry, NextIndex } from "./next-index.ts";
-import { isWritable, MOST_ATTEMPTS, QUEUE_WAIT_MS } from "./queue.ts";
+import { MOST_ATTEMPTS, QUEUE_WAIT_MS } from "./queue.ts";
 import { flushObjects, movedMeanwhile, moveRefs, type RefMove } from "./refs.ts";
 import { Staging } from "./staging.ts";
 

@@ -1,8 +1,8 @@
-import { accessSync, constants, existsSync, mkdirSync, renameSync, rmdirSync, symlinkSync, utimesSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmdirSync, symlinkSync, utimesSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
 import { codeOf, isReadOnly, mayBeRunning, processOf, replaceFile, systemDisk } from "@abreast/events-v3";
-import { isInside, statOf } from "../files.ts";
+import { isInside, isWritable, statOf } from "../files.ts";
 import { type Checkout, findCheckout, realPath } from "../locate.ts";
 import { GitError } from "../problems.ts";
 import { hasRealParents, remove } from "./paths.ts";
@@ -231,13 +231,7 @@ function usableBase(worktree: string): string {
 function isUsable(base: string): boolean {
   const stats = statOf(base);
   if (!stats?.isDirectory() || stats.uid !== process.getuid?.() || (stats.mode & 0o077) !== 0) return false;
-  try {
-    accessSync(base, constants.W_OK);
-    return true;
-  } catch (error) {
-    if (isReadOnly(error)) return false;
-    throw error;
-  }
+  return isWritable(base);
 }
 
 function poolIn(base: string, worktree: string): string {
