@@ -3,6 +3,7 @@ import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Machine } from "./support/machine.ts";
 import { ADAS, APP, BOS, changesOf, sharing } from "./support/shared-file.ts";
+import { killedAt, strace } from "./support/strace.ts";
 
 const machine = new Machine().withAgents();
 const rest = (session) => session.send("Stop", { stop_hook_active: true });
@@ -270,7 +271,6 @@ describe("the record", () => {
     expect(await changesOf(checkout, "unknown")).toEqual([...ADAS, ...BOS]);
   });
 
-  const strace = Bun.which("strace");
   test.skipIf(!strace)("it survives a kill of the hook at any of its writes", async () => {
     const { checkout, ada, bo } = await sharing(machine);
     let kills = 0;
@@ -291,17 +291,8 @@ describe("the record", () => {
           tool_name: "Edit",
           tool_use_id: call.id,
         };
-        const inject = [
-          strace,
-          "-o",
-          "/dev/null",
-          "-e",
-          `trace=${syscall}`,
-          "-e",
-          `inject=${syscall}:signal=KILL:when=${nth}`,
-        ];
         const stdin = JSON.stringify({ ...result, tool_input: input });
-        killed = (await checkout.run([...inject, machine.hook, "claude-code"], { stdin })).code !== 0;
+        killed = (await checkout.run([...killedAt(syscall, nth), machine.hook, "claude-code"], { stdin })).code !== 0;
         kills += Number(killed);
         await call.endBatch();
       }

@@ -6,6 +6,7 @@ import { findCheckout } from "@abreast/git";
 import { Checkout, checkoutOn } from "./support/checkout.ts";
 import { Machine } from "./support/machine.ts";
 import { ADAS, BOS, changesOf } from "./support/shared-file.ts";
+import { killedAt, strace } from "./support/strace.ts";
 
 // Never make these fixtures again: they stand for the states that users already have. A new format gets one of its own.
 const WHOLE_FILES = join(import.meta.dir, "fixtures/state-format-3");
@@ -129,22 +130,14 @@ test("what 0.1 stored opens whole, by the first command", async () => {
   expect(await checkout.must(["agents", "restore"])).toStartWith("Nothing to restore");
 });
 
-const strace = Bun.which("strace");
 test.skipIf(!strace)("a migration that is killed at any write is made again, once", async () => {
   const checkout = await leftByRelease();
   let kills = 0;
   for (const syscall of ["rename,renameat,renameat2", "fsync,fdatasync", "unlink,unlinkat"]) {
     for (const nth of [1, 2]) {
-      const inject = [
-        strace,
-        "-o",
-        "/dev/null",
-        "-e",
-        `trace=${syscall}`,
-        "-e",
-        `inject=${syscall}:signal=KILL:when=${nth}`,
-      ];
-      kills += Number((await checkout.run([...inject, join(machine.bin, "agents"), "reconcile"])).code !== 0);
+      kills += Number(
+        (await checkout.run([...killedAt(syscall, nth), join(machine.bin, "agents"), "reconcile"])).code !== 0,
+      );
     }
   }
   expect(kills).toBeGreaterThan(2);
